@@ -1,0 +1,97 @@
+// Package report holds what an analysis found, apart from how it is shown.
+package report
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Status is the outcome of a report or of one check.
+type Status string
+
+// A report is passed, incomplete, failed or refused. A check is passed, failed
+// or skipped.
+const (
+	Passed     Status = "passed"
+	Incomplete Status = "incomplete"
+	Failed     Status = "failed"
+	Refused    Status = "refused"
+	Skipped    Status = "skipped"
+)
+
+// A Check is one question that a command asked. A skipped one gives its reason
+// and the way to make it run.
+type Check struct {
+	ID     string `json:"id"`
+	Status Status `json:"status"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// A Section is prose for people: a title over plain lines. Programs find the
+// same facts in [Report.Fields].
+type Section struct {
+	Title string
+	Lines []string
+}
+
+// A Report is the result of one command.
+type Report struct {
+	// Channel, Commit, Version and Standing say what the report is about.
+	// Each is empty where it is not known.
+	Channel, Commit, Version, Standing string
+	// Refused is set when the command would not answer for an unaudited commit.
+	Refused bool
+
+	Checks   []Check
+	Findings []Finding
+	Sections []Section
+	// Fields are the command's own additions to the JSON form.
+	Fields map[string]any
+}
+
+// Check records a check that ran, with its findings. It failed if one of them
+// is an error.
+func (r *Report) Check(id string, findings ...Finding) {
+	status := Passed
+	if Count(findings, Error) > 0 {
+		status = Failed
+	}
+	r.Checks = append(r.Checks, Check{ID: id, Status: status})
+	r.Findings = append(r.Findings, findings...)
+}
+
+// Skipf records a check that applies and did not run, or not to its end. The
+// reason ends with the way to make it run.
+func (r *Report) Skipf(id, format string, args ...any) {
+	r.Checks = append(r.Checks, Check{ID: id, Status: Skipped, Reason: fmt.Sprintf(format, args...)})
+}
+
+// Section adds a titled list of lines, unless there are none.
+func (r *Report) Section(title string, lines ...string) {
+	if len(lines) > 0 {
+		r.Sections = append(r.Sections, Section{Title: title, Lines: lines})
+	}
+}
+
+// Field adds a key to the JSON form.
+func (r *Report) Field(key string, value any) {
+	if r.Fields == nil {
+		r.Fields = map[string]any{}
+	}
+	r.Fields[key] = value
+}
+
+// Status returns the report's outcome. A refusal wins over a failure, and a
+// report with a skipped check never passes.
+func (r *Report) Status() Status {
+	switch {
+	case r.Refused:
+		return Refused
+	case Count(r.Findings, Error) > 0:
+		return Failed
+	case slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Status == Skipped }):
+		return Incomplete
+	default:
+		return Passed
+	}
+}

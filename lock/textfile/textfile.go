@@ -1,0 +1,90 @@
+// Package textfile turns stored bytes into text and names places in it.
+package textfile
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns data as UTF-8. A byte order mark selects UTF-8 or UTF-16 and
+// is dropped; without one the bytes stay as they are.
+func Decode(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, err
+}
+
+// LF returns text with every CRLF replaced by LF, which undoes what git does
+// to a checkout on Windows.
+func LF(text []byte) []byte {
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+}
+
+// A Place is a line of a file. File is slash-separated and relative to the
+// project or repository root. Line counts from 1, and is 0 for a whole file.
+type Place struct {
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitzero"`
+}
+
+// String returns "file:line", or "file" for a whole file.
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// Errorf returns an [*Error] at p.
+func (p Place) Errorf(format string, args ...any) error {
+	return &Error{Place: p, Err: fmt.Errorf(format, args...)}
+}
+
+// An Error is input that cannot be read: where, and why.
+type Error struct {
+	Place
+	Err error
+}
+
+func (e *Error) Error() string { return e.Place.String() + ": " + e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Lines holds the offset of each line feed in a text.
+type Lines []int
+
+// Index finds the lines of text.
+func Index(text []byte) Lines {
+	lines := make(Lines, 0, bytes.Count(text, []byte("\n")))
+	for start := 0; ; {
+		i := bytes.IndexByte(text[start:], '\n')
+		if i < 0 {
+			return lines
+		}
+		lines = append(lines, start+i)
+		start += i + 1
+	}
+}
+
+// At returns the line, counted from 1, that holds the byte at offset.
+func (l Lines) At(offset int) int {
+	i, _ := slices.BinarySearch(l, offset)
+	return i + 1
+}
+
+// ConflictLine returns the line of the first git merge-conflict marker in
+// text, or 0 if there is none.
+func ConflictLine(text []byte) int {
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		for _, marker := range []string{"<<<<<<<", "=======", ">>>>>>>"} {
+			if bytes.HasPrefix(line, []byte(marker)) {
+				return number
+			}
+		}
+	}
+	return 0
+}
