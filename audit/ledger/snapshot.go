@@ -1,0 +1,164 @@
+package ledger
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dshlock/dshlock/contracts"
+)
+
+// A Standing says whether, and how, a commit has been audited.
+type Standing string
+
+// The standings. Only the first three occur in the built-in ledger.
+const (
+	StandingBaseline   Standing = "baseline"
+	StandingSuperseded Standing = "superseded"
+	StandingHistorical Standing = "historical"
+	StandingReviewed   Standing = "reviewed"
+	StandingUnaudited  Standing = "unaudited"
+)
+
+// A State says whether a commit has a capability. The zero State is unknown.
+type State = contracts.State
+
+// The states.
+const (
+	Unknown = contracts.Unknown
+	Absent  = contracts.Absent
+	Present = contracts.Present
+)
+
+// A Snapshot is one audited commit and what is known of it.
+type Snapshot struct {
+	Repository string `json:"repository"`
+	Commit     string `json:"commit"`
+	// Tree is the id of the commit's tree. The built-in snapshots lack it.
+	Tree string `json:"tree,omitempty"`
+	// OverlayDigest is the SHA-256 of the patch that was audited with the commit, if any.
+	OverlayDigest string   `json:"overlayDigest,omitempty"`
+	Version       string   `json:"version"`
+	Tag           string   `json:"tag,omitempty"`
+	Standing      Standing `json:"standing,omitempty"`
+
+	DocsDigest        string `json:"docsDigest"`
+	CatalogDigest     string `json:"catalogDigest"`
+	PackageCount      int    `json:"packageCount"`
+	SkillCount        int    `json:"skillCount"`
+	ProductSkillCount int    `json:"productSkillCount"`
+	Node              string `json:"node,omitempty"`
+	PackageManager    string `json:"packageManager,omitempty"`
+	// PrivatePackages are packages known never to be published. The list is
+	// not complete; a catalog's is.
+	PrivatePackages []string `json:"privatePackages,omitempty"`
+
+	// Facts are by capability id. A missing id is unknown.
+	Facts map[string]Fact `json:"facts"`
+	// Rules are the behaviours known to hold. Any other is unknown.
+	Rules      []Rule       `json:"rules,omitempty"`
+	Notes      []Note       `json:"notes,omitempty"`
+	Acceptance []Acceptance `json:"acceptance,omitempty"`
+}
+
+// A Fact is what is known of one capability, or one probe, at one commit.
+type Fact struct {
+	State State `json:"state"`
+	// Number or Numbers is the value of a present capability that has one.
+	Number  *int  `json:"number,omitzero"`
+	Numbers []int `json:"numbers,omitempty"`
+	// Reason says why the state is unknown.
+	Reason string `json:"reason,omitempty"`
+	// Evidence lists the files that a probe read. Where it is empty, the
+	// capability's own evidence paths apply.
+	Evidence []string `json:"evidence,omitempty"`
+}
+
+// Equal reports whether f and g have the same state and value.
+func (f Fact) Equal(g Fact) bool { return f.State == g.State && f.value() == g.value() }
+
+// String returns the fact's value if it has one, and else its state.
+func (f Fact) String() string {
+	if value := f.value(); value != "" {
+		return value
+	}
+	return f.State.String()
+}
+
+func (f Fact) value() string {
+	switch {
+	case f.State != Present:
+		return ""
+	case f.Number != nil:
+		return strconv.Itoa(*f.Number)
+	case len(f.Numbers) > 0:
+		return strings.ReplaceAll(fmt.Sprint(slices.Sorted(slices.Values(f.Numbers))), " ", ", ")
+	default:
+		return ""
+	}
+}
+
+// A Rule says that a [Behaviour] holds at a snapshot.
+type Rule struct {
+	ID contracts.Rule `json:"id"`
+	// Evidence lists the files that implement the behaviour, from the
+	// repository root. It is empty for a rule that a reviewer stated.
+	Evidence []string `json:"evidence,omitempty"`
+}
+
+// A Note is advice on one subject at one snapshot.
+type Note struct {
+	Title string `json:"title"`
+	// Capabilities are the ids that the note is about; none means the whole snapshot.
+	Capabilities []string `json:"capabilities,omitempty"`
+	Cautions     []string `json:"cautions,omitempty"`
+	// Inspect lists Harness files and folders to read, from the repository root.
+	Inspect []string `json:"inspect,omitempty"`
+	// Test lists cases to test.
+	Test []string `json:"test,omitempty"`
+}
+
+// An Acceptance is a known risk that tests of correctness do not clear. It is
+// pending until a reviewer records a budget for it.
+type Acceptance struct {
+	ID           string   `json:"id"`
+	Capabilities []string `json:"capabilities,omitempty"`
+	Text         string   `json:"text,omitempty"`
+	Budget       string   `json:"budget,omitempty"`
+}
+
+// Pending returns the acceptance items that have no agreed budget.
+func (s *Snapshot) Pending() []Acceptance {
+	return slices.DeleteFunc(slices.Clone(s.Acceptance), func(a Acceptance) bool { return a.Budget != "" })
+}
+
+// Contract returns what a project may rely on at s. A nil document stands for
+// the packaged one.
+func (s *Snapshot) Contract(document *contracts.Document) *contracts.Contract {
+	if document == nil {
+		document = contracts.PackagedDocument()
+	}
+	c := &contracts.Contract{
+		SchemaVersion: contracts.SchemaVersion,
+		Repository:    s.Repository, Commit: s.Commit, OverlayDigest: s.OverlayDigest,
+		Version: s.Version, Standing: string(s.Standing),
+		Capabilities:               map[string]contracts.Fact{},
+		DevSessionProtocolVersions: document.ProtocolVersions(),
+		Document:                   document,
+	}
+	for _, capability := range Capabilities() {
+		fact := s.Facts[capability.ID]
+		entry := contracts.Fact{State: fact.State}
+		if fact.State == Present {
+			entry.Number, entry.Numbers = fact.Number, slices.Sorted(slices.Values(fact.Numbers))
+		}
+		c.Capabilities[capability.ID] = entry
+	}
+	for _, rule := range s.Rules {
+		c.Rules = append(c.Rules, rule.ID)
+	}
+	slices.Sort(c.Rules)
+	c.Rules = slices.Compact(c.Rules)
+	return c
+}

@@ -1,0 +1,114 @@
+// Package contracts reads the contract of one audited DeepSeek Harness commit
+// and answers what a Go host may rely on there.
+//
+// "dshlock generate" writes a contract into a project as the constant JSON,
+// which [Parse] reads. Every answer has three values: where the audit does not
+// say, it is unknown, and unknown is the zero value of every answer type.
+package contracts
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+)
+
+// SchemaVersion is the version of the contract's JSON form.
+const SchemaVersion = 1
+
+// A State says whether a commit has a capability. The zero State is unknown.
+type State uint8
+
+// The states, which JSON spells in lower case.
+const (
+	Unknown State = iota
+	Absent
+	Present
+)
+
+func (s State) String() string { return name(s, "absent", "present") }
+
+// MarshalText returns the state's name.
+func (s State) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// UnmarshalText reads a state's name.
+func (s *State) UnmarshalText(text []byte) error {
+	for state := range Present + 1 {
+		if string(text) == state.String() {
+			*s = state
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not present, absent or unknown", text)
+}
+
+// name returns the name of a value that counts from 1, with 0 for unknown.
+func name[T ~uint8](value T, names ...string) string {
+	if value == 0 || int(value) > len(names) {
+		return "unknown"
+	}
+	return names[value-1]
+}
+
+// A Fact is what is known of one capability at one commit. A present
+// capability may have a value: one number, or a list of them.
+type Fact struct {
+	State   State `json:"state"`
+	Number  *int  `json:"number,omitzero"`
+	Numbers []int `json:"numbers,omitempty"`
+}
+
+// A Contract is what a project may rely on at one audited commit.
+type Contract struct {
+	SchemaVersion int    `json:"schema_version"`
+	Repository    string `json:"repository"`
+	Commit        string `json:"commit"`
+	// OverlayDigest is the SHA-256 of the patch that was audited with the commit, if any.
+	OverlayDigest string `json:"overlay_digest,omitempty"`
+	Version       string `json:"version"`
+	// Standing is baseline, superseded, historical or reviewed.
+	Standing string `json:"standing"`
+	// Capabilities holds the facts by capability id. A missing id is unknown.
+	Capabilities map[string]Fact `json:"capabilities"`
+	// Rules are the behaviours known to hold. Any other is unknown.
+	Rules []Rule `json:"rules"`
+
+	// DevSessionProtocolVersions and Document come from the capability document
+	// of the agent's cloud protocol. They are not read from the commit.
+	DevSessionProtocolVersions []int     `json:"dev_session_protocol_versions"`
+	Document                   *Document `json:"capability_document"`
+}
+
+// Parse reads a contract, such as the constant JSON of a generated file.
+func Parse(text string) (*Contract, error) {
+	var c Contract
+	err := json.Unmarshal([]byte(text), &c)
+	if c.SchemaVersion > SchemaVersion {
+		err = fmt.Errorf("schema_version is %d, and this module reads %d; upgrade github.com/dshlock/dshlock", c.SchemaVersion, SchemaVersion)
+	} else if err == nil && (c.SchemaVersion != SchemaVersion || c.Commit == "") {
+		err = errors.New("schema_version or commit is missing; run dshlock generate")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read DSH contract: %w", err)
+	}
+	return &c, nil
+}
+
+// MustParse is [Parse] for a generated constant. It panics on an error.
+func MustParse(text string) *Contract {
+	c, err := Parse(text)
+	if err != nil {
+		panic(err)
+	}
+	return c
+}
+
+// State returns the state of the capability with that id.
+func (c *Contract) State(id string) State { return c.Capabilities[id].State }
+
+// Holds reports whether rule is known to hold. False means unknown.
+func (c *Contract) Holds(rule Rule) bool { return slices.Contains(c.Rules, rule) }
+
+// A Rule names a behaviour that no declaration shows.
+type Rule string
