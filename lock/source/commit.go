@@ -1,0 +1,127 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// MaxDepth is how deep folders may nest.
+const MaxDepth = 256
+
+// A Commit is the files of one commit. Paths are slash-separated and relative
+// to its root, which is "" or ".". Symbolic links are never followed.
+type Commit struct {
+	// ID is the commit's full id, in lower case.
+	ID string
+	// Tree is the id of its root folder.
+	Tree ID
+	// Repo holds it.
+	Repo *Repo
+}
+
+// Commit returns the commit that ref names; see [Repo.Resolve].
+func (r *Repo) Commit(ref string) (*Commit, error) {
+	name, err := r.Resolve(ref)
+	if err != nil {
+		return nil, err
+	}
+	id := plumbing.NewHash(name)
+	data, err := r.read(id, plumbing.CommitObject)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := r.firstID(id, data, "tree ")
+	if err != nil {
+		return nil, err
+	}
+	return &Commit{ID: name, Tree: tree, Repo: r}, nil
+}
+
+// Entry returns what is at path.
+func (c *Commit) Entry(path string) (Entry, error) {
+	entry := Entry{Mode: Dir, ID: c.Tree}
+	if path == "" || path == "." {
+		return entry, nil
+	}
+	for start := 0; start <= len(path); start += len(entry.Name) + 1 {
+		entries, err := c.list(path[:max(start-1, 0)], entry)
+		if err != nil {
+			return Entry{}, err
+		}
+		name, _, _ := strings.Cut(path[start:], "/")
+		var ok bool
+		if entry, ok = Find(entries, name); !ok {
+			return Entry{}, c.pathError(path, fs.ErrNotExist)
+		}
+	}
+	return entry, nil
+}
+
+// ReadDir returns the entries of the folder at path; see [Repo.Tree]. If
+// something else is there, the error matches [fs.ErrNotExist].
+func (c *Commit) ReadDir(path string) ([]Entry, error) {
+	entry, err := c.Entry(path)
+	if err != nil {
+		return nil, err
+	}
+	if entry.Mode != Dir {
+		return nil, c.pathError(path, fmt.Errorf("not a folder: %w", fs.ErrNotExist))
+	}
+	return c.list(path, entry)
+}
+
+// ReadFile returns the content of the regular file at path, which the caller
+// must not change. If something else is there, the error matches
+// [fs.ErrNotExist].
+func (c *Commit) ReadFile(path string) ([]byte, error) {
+	entry, err := c.Entry(path)
+	if err != nil {
+		return nil, err
+	}
+	if !entry.Mode.IsRegular() {
+		return nil, c.pathError(path, fmt.Errorf("not a regular file: %w", fs.ErrNotExist))
+	}
+	return c.ReadEntry(path, entry)
+}
+
+// ReadEntry returns the content of a file or symbolic link that was found at
+// path. It is [Repo.Blob] with errors that say where the blob belongs.
+func (c *Commit) ReadEntry(path string, entry Entry) ([]byte, error) {
+	data, err := c.Repo.Blob(entry.ID)
+	return data, c.locate(path, err)
+}
+
+// list returns the entries of what was found at path: none, unless it is a folder.
+func (c *Commit) list(path string, entry Entry) ([]Entry, error) {
+	if entry.Mode != Dir {
+		return nil, nil
+	}
+	if strings.Count(path, "/") >= MaxDepth {
+		return nil, c.pathError(path, fmt.Errorf("nested deeper than the limit of %d folders", MaxDepth))
+	}
+	entries, err := c.Repo.Tree(entry.ID)
+	return entries, c.locate(path, err)
+}
+
+// locate adds the path to an error from reading an object.
+func (c *Commit) locate(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if path == "" {
+		path = "."
+	}
+	if missing, ok := errors.AsType[*MissingError](err); ok {
+		missing.Path, missing.Commit = path, c.ID
+		return missing
+	}
+	return c.pathError(path, err)
+}
+
+func (c *Commit) pathError(path string, err error) error {
+	return fmt.Errorf("%s at commit %.12s: %w", path, c.ID, err)
+}

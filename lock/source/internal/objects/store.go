@@ -1,0 +1,198 @@
+// Package objects reads a git object database: loose objects, packs and
+// alternates.
+//
+// It takes object ids and the delta format from go-git, but finds and inflates
+// objects itself. go-git's storage decodes a whole index before its first
+// look-up and serves one goroutine; here indexes and packs are mapped into
+// memory and shared, so opening costs the same for any size of repository.
+package objects
+
+import (
+	"bytes"
+	"crypto/sha1"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// MaxSize is the size of the largest object that is read.
+const MaxSize = 64 << 20
+
+// ErrNotFound is returned for an object that the database lacks.
+var ErrNotFound = errors.New("object not found")
+
+var (
+	errTooLarge = fmt.Errorf("larger than the limit of %d MiB", MaxSize>>20)
+	errDamaged  = errors.New("its data is damaged; run git fsck in the repository, or fetch it again")
+)
+
+// An Object is a commit, tree, blob or tag. Data must not be changed.
+type Object struct {
+	Type plumbing.ObjectType
+	Data []byte
+}
+
+// A Store is an object database. It is safe for concurrent use.
+type Store struct {
+	dirs  []string
+	bases baseCache
+
+	mu     sync.RWMutex // held for reading while a pack's memory is in use
+	packs  []*pack
+	closed bool
+}
+
+// Open opens the database in dir, a repository's "objects" folder.
+func Open(dir string) (*Store, error) {
+	s := &Store{}
+	if err := s.addDir(dir); err != nil {
+		return nil, err
+	}
+	if err := s.scan(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// addDir adds dir and the databases that it borrows from. Like git, it passes
+// over an alternate that is gone: its objects are then missing.
+func (s *Store) addDir(dir string) error {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil || slices.Contains(s.dirs, dir) {
+		return err
+	}
+	s.dirs = append(s.dirs, dir)
+	alternates, _ := os.ReadFile(filepath.Join(dir, "info", "alternates"))
+	for line := range strings.Lines(string(alternates)) {
+		line = strings.TrimRight(line, "\r\n")
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		if unquoted, err := strconv.Unquote(line); err == nil && line[0] == '"' {
+			line = unquoted
+		}
+		if !filepath.IsAbs(line) {
+			line = filepath.Join(dir, line)
+		}
+		if err := s.addDir(line); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// scan opens the packs that are not open yet.
+func (s *Store) scan() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return fs.ErrClosed
+	}
+	for _, dir := range s.dirs {
+		entries, err := os.ReadDir(filepath.Join(dir, "pack"))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		for _, entry := range entries {
+			stem, ok := strings.CutSuffix(filepath.Join(dir, "pack", entry.Name()), ".idx")
+			if !ok || slices.ContainsFunc(s.packs, func(p *pack) bool { return p.stem == stem }) {
+				continue
+			}
+			switch p, err := openPack(stem); {
+			case err == nil:
+				s.packs = append(s.packs, p)
+			case !errors.Is(err, fs.ErrNotExist): // else git is replacing it
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Close releases the packs. Objects already read stay valid.
+func (s *Store) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var err error
+	for _, p := range s.packs {
+		err = errors.Join(err, p.close())
+	}
+	s.packs, s.closed = nil, true
+	return err
+}
+
+// Read returns an object, having checked that its content has that id.
+func (s *Store) Read(id plumbing.Hash) (Object, error) {
+	object, err := s.find(id)
+	if errors.Is(err, ErrNotFound) {
+		// A fetch or a repack may have made a pack since the last scan.
+		if err = s.scan(); err == nil {
+			object, err = s.find(id)
+		}
+	}
+	if err == nil && object.id() != id {
+		return Object{}, errDamaged
+	}
+	return object, err
+}
+
+func (s *Store) find(id plumbing.Hash) (Object, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, p := range s.packs {
+		if offset, ok := p.index.offset(id); ok {
+			return p.read(offset, &s.bases)
+		}
+	}
+	name := id.String()
+	for _, dir := range s.dirs {
+		data, err := os.ReadFile(filepath.Join(dir, name[:2], name[2:]))
+		if err == nil {
+			return parseLoose(data)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return Object{}, err
+		}
+	}
+	return Object{}, ErrNotFound
+}
+
+// WithPrefix lists the objects whose id starts with prefix, which is two or
+// more lower-case hex digits.
+func (s *Store) WithPrefix(prefix string) ([]plumbing.Hash, error) {
+	if err := s.scan(); err != nil {
+		return nil, err
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var ids []plumbing.Hash
+	for _, p := range s.packs {
+		ids = append(ids, p.index.withPrefix(prefix)...)
+	}
+	for _, dir := range s.dirs {
+		entries, _ := os.ReadDir(filepath.Join(dir, prefix[:2]))
+		for _, entry := range entries {
+			if name := prefix[:2] + entry.Name(); strings.HasPrefix(name, prefix) && plumbing.IsHash(name) {
+				ids = append(ids, plumbing.NewHash(name))
+			}
+		}
+	}
+	slices.SortFunc(ids, func(a, b plumbing.Hash) int { return bytes.Compare(a[:], b[:]) })
+	return slices.Compact(ids), nil
+}
+
+func (o Object) id() (id plumbing.Hash) {
+	hash := sha1.New()
+	header := append(append(make([]byte, 0, 32), o.Type.String()...), ' ')
+	hash.Write(append(strconv.AppendInt(header, int64(len(o.Data)), 10), 0))
+	hash.Write(o.Data)
+	hash.Sum(id[:0])
+	return id
+}
