@@ -34,6 +34,10 @@ type Finding struct {
 	Details []string `json:"details,omitempty"`
 	// Fix is the next step.
 	Fix string `json:"fix,omitempty"`
+	// Check is the id of the check that found it.
+	Check string `json:"check,omitempty"`
+	// Waived is the reason that the project gave for waiving it.
+	Waived string `json:"waived,omitempty"`
 }
 
 // Errorf returns an error finding of this kind.

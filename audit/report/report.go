@@ -57,7 +57,35 @@ func (r *Report) Check(id string, findings ...Finding) {
 		status = Failed
 	}
 	r.Checks = append(r.Checks, Check{ID: id, Status: status})
-	r.Findings = append(r.Findings, findings...)
+	for _, f := range findings {
+		f.Check = id
+		r.Findings = append(r.Findings, f)
+	}
+}
+
+// Waive turns finding i into a note that gives the reason. Its check passes if
+// no other error is left in it.
+func (r *Report) Waive(i int, reason string) {
+	waived := &r.Findings[i]
+	waived.Severity, waived.Waived = Note, reason
+	if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Check == waived.Check && f.Severity == Error }) {
+		return
+	}
+	for j, check := range r.Checks {
+		if check.ID == waived.Check && check.Status == Failed {
+			r.Checks[j].Status = Passed
+		}
+	}
+}
+
+// Merge adds the checks, findings, sections and fields of other to r.
+func (r *Report) Merge(other *Report) {
+	r.Checks = append(r.Checks, other.Checks...)
+	r.Findings = append(r.Findings, other.Findings...)
+	r.Sections = append(r.Sections, other.Sections...)
+	for key, value := range other.Fields {
+		r.Field(key, value)
+	}
 }
 
 // Skipf records a check that applies and did not run, or not to its end. The
