@@ -57,6 +57,8 @@ type Fact struct {
 	State   State `json:"state"`
 	Number  *int  `json:"number,omitzero"`
 	Numbers []int `json:"numbers,omitempty"`
+	// Doc says what a present capability is.
+	Doc string `json:"doc,omitempty"`
 }
 
 // A Contract is what a project may rely on at one audited commit.
@@ -109,6 +111,3 @@ func (c *Contract) State(id string) State { return c.Capabilities[id].State }
 
 // Holds reports whether rule is known to hold. False means unknown.
 func (c *Contract) Holds(rule Rule) bool { return slices.Contains(c.Rules, rule) }
-
-// A Rule names a behaviour that no declaration shows.
-type Rule string

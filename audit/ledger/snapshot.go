@@ -102,8 +102,8 @@ func (f Fact) value() string {
 // A Rule says that a [Behaviour] holds at a snapshot.
 type Rule struct {
 	ID contracts.Rule `json:"id"`
-	// Evidence lists the files that implement the behaviour, from the
-	// repository root. It is empty for a rule that a reviewer stated.
+	// Evidence lists the files and folders that implement the behaviour, from
+	// the repository root. It is empty for a rule that a reviewer stated.
 	Evidence []string `json:"evidence,omitempty"`
 }
 
@@ -152,6 +152,7 @@ func (s *Snapshot) Contract(document *contracts.Document) *contracts.Contract {
 		entry := contracts.Fact{State: fact.State}
 		if fact.State == Present {
 			entry.Number, entry.Numbers = fact.Number, slices.Sorted(slices.Values(fact.Numbers))
+			entry.Doc = capability.Doc
 		}
 		c.Capabilities[capability.ID] = entry
 	}

@@ -1,0 +1,152 @@
+// Package codegen writes a contract as Go source.
+//
+// The file imports nothing, and has a constant for each present capability and
+// for no other, so code that names a capability compiles only against a commit
+// that has it. Its second line records its [Inputs], from which it can be made
+// again and compared.
+package codegen
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"go/token"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dshlock/dshlock/contracts"
+)
+
+// DefaultFile is the name of a generated file, unless the project picks another.
+const DefaultFile = "dsh_contract.go"
+
+// Generate returns c as a gofmt-clean Go file. The same arguments always give
+// the same bytes.
+func Generate(c *contracts.Contract, options Options) ([]byte, error) {
+	record, err := Inputs{Commit: c.Commit, OverlayDigest: c.OverlayDigest, Options: options}.record()
+	if err != nil {
+		return nil, err
+	}
+	if c.Document == nil || len(c.DevSessionProtocolVersions) == 0 {
+		return nil, fmt.Errorf("the contract of %s names no dev-session protocol version", c.Commit)
+	}
+	text, err := sourceJSON(c, jsontext.WithIndent("  "))
+	if err != nil {
+		return nil, fmt.Errorf("write the contract of %s: %w", c.Commit, err)
+	}
+
+	f := file{jen.NewFile(options.Package)}
+	f.HeaderComment(generatedLine)
+	f.HeaderComment(record)
+	if c.Standing == "historical" {
+		f.HeaderComment("// HISTORICAL: this commit is kept for analysis, and is no baseline for new work.")
+	}
+	f.identity(c)
+	if err := f.capabilities(c); err != nil {
+		return nil, err
+	}
+	f.protocol(c)
+	sum := sha256.Sum256([]byte(text))
+	f.constant("Digest", "is the SHA-256 of JSON, in hex.", jen.Lit(hex.EncodeToString(sum[:])))
+	f.constant("JSON", "is the whole contract, absent and unknown capabilities included. "+
+		"Package github.com/dshlock/dshlock/contracts parses it.", jen.Op("`"+text+"`"))
+
+	var out bytes.Buffer
+	if err := f.Render(&out); err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
+}
+
+// sourceJSON returns value as JSON that can stand in a Go comment or raw string.
+func sourceJSON(value any, options ...json.Options) (string, error) {
+	text, err := json.Marshal(value, append(options, json.Deterministic(true))...)
+	return strings.NewReplacer("`", `\u0060`, "\ufeff", `\ufeff`).Replace(string(text)), err
+}
+
+type file struct{ *jen.File }
+
+func (f file) identity(c *contracts.Contract) {
+	f.constant("Commit", "is the audited DeepSeek Harness commit. This file holds for no other.", jen.Lit(c.Commit))
+	if c.OverlayDigest != "" {
+		f.constant("OverlayDigest", "is the SHA-256 of the patch that was audited with Commit.", jen.Lit(c.OverlayDigest))
+	}
+	f.constant("Version", "is the version that Commit declares. Only Commit identifies an API.", jen.Lit(c.Version))
+	f.constant("Standing", "is baseline, superseded, historical or reviewed.", jen.Lit(c.Standing))
+}
+
+func (f file) capabilities(c *contracts.Contract) error {
+	for _, id := range slices.Sorted(maps.Keys(c.Capabilities)) {
+		fact, name := c.Capabilities[id], goName(id)
+		if fact.State != contracts.Present {
+			continue
+		}
+		if !token.IsIdentifier(name) {
+			return fmt.Errorf("capability %q has no Go name", id)
+		}
+		f.constant("Capability"+name, "is present at Commit. "+fact.Doc, jen.Lit(id))
+		switch doc := "the value of Capability" + name + "."; {
+		case fact.Number != nil:
+			f.comment(name, "is "+doc)
+			f.Const().Id(name).Int().Op("=").Lit(*fact.Number)
+		case len(fact.Numbers) > 0:
+			f.list(name, "returns "+doc, fact.Numbers)
+		}
+	}
+	return nil
+}
+
+func (f file) protocol(c *contracts.Contract) {
+	f.list("DevSessionProtocolVersions", "returns the dev-session protocol versions that a client may attach to. "+
+		"They come from the capability document, not from Commit.", c.DevSessionProtocolVersions)
+	f.constant("DocumentDigest", "is the SHA-256 of the capability document, as compact JSON with sorted keys.",
+		jen.Lit(c.Document.Digest()))
+}
+
+func (f file) constant(name, doc string, value jen.Code) {
+	f.comment(name, doc)
+	f.Const().Id(name).Op("=").Add(value)
+}
+
+// list writes a function, since a variable could be changed by its users.
+func (f file) list(name, doc string, numbers []int) {
+	f.comment(name, doc)
+	f.Func().Id(name).Params().Index().Int().Block(jen.Return(jen.Index().Int().ValuesFunc(func(g *jen.Group) {
+		for _, n := range numbers {
+			g.Lit(n)
+		}
+	})))
+}
+
+// comment writes the doc comment of name, wrapped. No line break in doc survives.
+func (f file) comment(name, doc string) {
+	const width = 80
+	f.Line()
+	line := "// " + name
+	for word := range strings.FieldsSeq(doc) {
+		if len(line)+1+len(word) > width {
+			f.Comment(line)
+			line = "//"
+		}
+		line += " " + word
+	}
+	f.Comment(line)
+}
+
+// goName turns an id such as "http-proxy" into HTTPProxy.
+func goName(id string) string {
+	var name strings.Builder
+	for word := range strings.FieldsFuncSeq(id, func(r rune) bool { return r == '-' }) {
+		if word == "id" || word == "fs" || word == "http" {
+			word = strings.ToUpper(word)
+		}
+		name.WriteString(strings.ToUpper(word[:1]) + word[1:])
+	}
+	return name.String()
+}
