@@ -8,7 +8,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/dshlock/dshlock/lock/textfile"
@@ -101,17 +103,18 @@ func (d *Dir) read(name string) ([]byte, error) {
 	return buffer.Bytes(), err
 }
 
-// GitRoot returns the top of the git work tree that holds the absolute path,
-// or "" if there is none.
-func GitRoot(path string) string {
-	for {
-		if _, err := os.Lstat(filepath.Join(path, ".git")); err == nil {
-			return path
-		}
-		parent := filepath.Dir(path)
-		if parent == path {
-			return ""
-		}
-		path = parent
+// CleanName returns the name of the file that a path from a stored file
+// means, with either kind of separator. It is an error if on any system the
+// path is absolute, leaves the project, or leads into git's own folder.
+func CleanName(text string) (string, error) {
+	name := path.Clean(strings.ReplaceAll(text, `\`, "/"))
+	if name == "." || !fs.ValidPath(name) || !filepath.IsLocal(name) || strings.ContainsAny(name, ":\x00") {
+		return "", fmt.Errorf("%q is not a path inside the project", text)
 	}
+	for part := range strings.SplitSeq(name, "/") {
+		if part = strings.ToLower(strings.TrimRight(part, ". ")); part == ".git" || part == "git~1" {
+			return "", fmt.Errorf("%q is a path inside git's own folder", text)
+		}
+	}
+	return name, nil
 }

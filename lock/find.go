@@ -1,0 +1,159 @@
+package lock
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/lock/project"
+)
+
+// A Project is a folder and its pins.
+type Project struct {
+	Dir *project.Dir
+	// File is the pin file that takes precedence, or nil if there is none.
+	File *File
+
+	others []*File
+	// next is the first of the readers that has not run.
+	next int
+	tree *npm.Tree
+}
+
+// A reader returns the pin files of one kind that a project has.
+type reader func(context.Context, *Project) ([]*File, error)
+
+func readers() []reader {
+	return []reader{
+		document(FileName, func(_ string, text []byte) (*File, error) { return Parse(text) }),
+		document("upstream.json", parseUpstream),
+		document("vendor/harness-upstream.json", parseVendored),
+		func(ctx context.Context, p *Project) ([]*File, error) { return listed(readSubmodule(ctx, p.Dir)) },
+		document("dsh-source.json", parseSource),
+		func(ctx context.Context, p *Project) ([]*File, error) {
+			tree, err := p.Tree(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return packagePins(tree), nil
+		},
+	}
+}
+
+func document(name string, parse func(name string, text []byte) (*File, error)) reader {
+	return func(_ context.Context, p *Project) ([]*File, error) {
+		if !p.Dir.Exists(name) {
+			return nil, nil
+		}
+		text, err := p.Dir.ReadText(name)
+		if err != nil {
+			return nil, err
+		}
+		return listed(parse(name, text))
+	}
+}
+
+func listed(file *File, err error) ([]*File, error) {
+	if file == nil || err != nil {
+		return nil, err
+	}
+	return []*File{file}, nil
+}
+
+// Read reads the pin file that takes precedence in dir.
+func Read(ctx context.Context, dir *project.Dir) (*Project, error) {
+	p := &Project{Dir: dir}
+	for all := readers(); p.File == nil && p.next < len(all); p.next++ {
+		files, err := all[p.next](ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		if len(files) > 0 {
+			p.File, p.others = files[0], files[1:]
+		}
+	}
+	return p, nil
+}
+
+// Others reads the project's remaining pin files, in order of precedence.
+func (p *Project) Others(ctx context.Context) ([]*File, error) {
+	for all := readers(); p.next < len(all); p.next++ {
+		files, err := all[p.next](ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		p.others = append(p.others, files...)
+	}
+	return p.others, nil
+}
+
+// Tree returns the JavaScript side of the project.
+func (p *Project) Tree(ctx context.Context) (*npm.Tree, error) {
+	if p.tree == nil {
+		tree, err := npm.Read(ctx, p.Dir)
+		if err != nil {
+			return nil, err
+		}
+		p.tree = tree
+	}
+	return p.tree, nil
+}
+
+// Find reads the project that the folder at path belongs to: the nearest
+// folder at or above it that holds a pin, within the enclosing git repository.
+// A package whose only pin is its own package.json belongs to the workspace
+// that lists it. Where there is no pin, the project is the folder itself.
+//
+// Find calls prepare, if it is not nil, on each folder before it reads it.
+// The caller closes the project's Dir.
+func Find(ctx context.Context, path string, prepare func(*project.Dir) error) (*Project, error) {
+	path, err := filepath.Abs(path)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	found, err := readFolder(ctx, path, prepare)
+	if err != nil {
+		return nil, err
+	}
+	top := project.GitRoot(path)
+	for path != top && path != filepath.Dir(path) && (found.File == nil || found.File.Name == npm.ManifestFile) {
+		path = filepath.Dir(path)
+		above, err := readFolder(ctx, path, prepare)
+		if err != nil {
+			_ = found.Dir.Close()
+			return nil, err
+		}
+		if above.File != nil && (found.File == nil || above.lists(ctx, found)) {
+			found, above = above, found
+		}
+		_ = above.Dir.Close()
+	}
+	return found, nil
+}
+
+func readFolder(ctx context.Context, path string, prepare func(*project.Dir) error) (p *Project, err error) {
+	dir, err := project.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	if prepare != nil {
+		err = prepare(dir)
+	}
+	if err == nil {
+		p, err = Read(ctx, dir)
+	}
+	if err != nil {
+		_ = dir.Close()
+	}
+	return p, err
+}
+
+// lists reports whether member is a package of p's workspace.
+func (p *Project) lists(ctx context.Context, member *Project) bool {
+	folder, _ := filepath.Rel(p.Dir.Path, member.Dir.Path) // p lies above member
+	tree, err := p.Tree(ctx)
+	return err == nil && tree.HasMember(filepath.ToSlash(folder))
+}

@@ -1,0 +1,33 @@
+package npm
+
+import (
+	"io/fs"
+	"path"
+
+	"github.com/dshlock/dshlock/lock/jsondoc"
+)
+
+// Installed returns the DSH packages in the node_modules folder of each
+// manifest. What a link leads to outside the project is not read, and what
+// cannot be read is not installed.
+func (t *Tree) Installed() []Copy {
+	var copies []Copy
+	for _, manifest := range t.Manifests {
+		folder := path.Join(manifest.Folder, "node_modules", Scope)
+		entries, _ := fs.ReadDir(t.dir.Root.FS(), folder)
+		for _, entry := range entries {
+			name := Scope + entry.Name()
+			if !IsDSH(name) || t.own[name] {
+				continue
+			}
+			installed, err := readManifest(t.dir, path.Join(folder, entry.Name(), ManifestFile))
+			if err != nil {
+				continue
+			}
+			if version := installed.Doc.Get("version"); version.Is(jsondoc.String) {
+				copies = append(copies, Copy{name, version.Text, Registry, version.Place})
+			}
+		}
+	}
+	return copies
+}

@@ -1,0 +1,62 @@
+package npm
+
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/lock/textfile"
+)
+
+// A Lockfile lists the copies of DSH packages that an install makes.
+type Lockfile struct {
+	Name   string
+	Copies []Copy
+}
+
+var lockfileReaders = []struct {
+	name string
+	read func(file string, text []byte) ([]Copy, error)
+}{
+	{"pnpm-lock.yaml", readPnpmLock},
+	{"npm-shrinkwrap.json", readPackageLock},
+	{"package-lock.json", readPackageLock},
+	{"yarn.lock", readYarnLock},
+}
+
+// IsLockfile reports whether a file of that base name is a lockfile.
+func IsLockfile(name string) bool {
+	for _, reader := range lockfileReaders {
+		if reader.name == name {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Tree) readLockfiles() error {
+	for _, reader := range lockfileReaders {
+		if !t.dir.Exists(reader.name) {
+			continue
+		}
+		text, err := t.dir.ReadText(reader.name)
+		if err != nil {
+			return err
+		}
+		if line := textfile.ConflictLine(text); line > 0 {
+			return textfile.Place{File: reader.name, Line: line}.Errorf("merge-conflict marker; resolve the conflict")
+		}
+		copies, err := reader.read(reader.name, text)
+		if err != nil {
+			return err
+		}
+		copies = slices.DeleteFunc(copies, func(c Copy) bool { return t.own[c.Name] })
+		for _, c := range copies {
+			if c.Origin == Registry && !IsVersion(c.Version) {
+				return c.At.Errorf("%s is locked at %q, which is not a version", c.Name, c.Version)
+			}
+		}
+		if len(copies) > 0 {
+			t.Lockfiles = append(t.Lockfiles, Lockfile{reader.name, copies})
+		}
+	}
+	return nil
+}

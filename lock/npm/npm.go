@@ -1,0 +1,108 @@
+// Package npm reads what a JavaScript project declares, locks and installs of
+// DSH, whether npm, pnpm or Yarn manages it.
+package npm
+
+import (
+	"strings"
+
+	"github.com/dshlock/dshlock/lock/textfile"
+)
+
+// Names of packages.
+const (
+	// Scope starts the name of every package of the Harness.
+	Scope = "@deepseek-ai/"
+	// CLI is the package of the dsh program.
+	CLI = Scope + "dsh"
+	// Cordis is the plugin framework. It has versions of its own.
+	Cordis = Scope + "cordis"
+)
+
+// IsDSH reports whether the package is one that carries a DSH release's version.
+func IsDSH(name string) bool { return name == CLI || strings.HasPrefix(name, CLI+"-") }
+
+// An Origin says where a copy of a package comes from.
+type Origin string
+
+// The origins. Only a copy from the registry stands for its release.
+const (
+	Registry  Origin = "registry"
+	Patched   Origin = "patched"
+	Aliased   Origin = "aliased"
+	Tarball   Origin = "tarball"
+	Git       Origin = "git"
+	Linked    Origin = "linked"
+	Workspace Origin = "workspace"
+)
+
+// A Copy is one instance of a DSH package.
+type Copy struct {
+	Name string
+	// Version is what the copy calls itself, or "" if that is not recorded.
+	Version string
+	Origin  Origin
+	At      textfile.Place
+}
+
+// OriginOf tells the origin from the specifier that name is asked for with.
+func OriginOf(name, spec string) Origin {
+	protocol, rest, hasProtocol := strings.Cut(spec, ":")
+	switch {
+	case protocol == "workspace" && hasProtocol:
+		return Workspace
+	case protocol == "patch" && hasProtocol:
+		return Patched
+	case protocol == "npm" && hasProtocol:
+		// Yarn writes npm:1.2.3 for the package itself.
+		if target, _ := splitSpec(rest); target == name || IsRange(rest) {
+			return Registry
+		}
+		return Aliased
+	case strings.HasPrefix(spec, "git") && hasProtocol, strings.Contains(spec, ".git#"), strings.Contains(spec, "//codeload."):
+		return Git
+	case strings.HasPrefix(protocol, "http") && hasProtocol, strings.Contains(spec, ".tgz"), strings.Contains(spec, ".tar"):
+		return Tarball
+	case LinkPath(spec) != "":
+		return Linked
+	case strings.Contains(spec, "/"):
+		return Git // owner/repository
+	}
+	return Registry
+}
+
+// LinkPath returns the path that a link:, portal:, file: or bare path
+// specifier names, and "" for any other.
+func LinkPath(spec string) string {
+	for _, protocol := range []string{"link:", "portal:", "file://", "file:"} {
+		if path, ok := strings.CutPrefix(spec, protocol); ok {
+			return strings.ReplaceAll(path, `\`, "/")
+		}
+	}
+	if strings.HasPrefix(spec, ".") || strings.HasPrefix(spec, "/") {
+		return spec
+	}
+	return ""
+}
+
+// splitSpec splits "name@spec", where name may have a scope.
+func splitSpec(text string) (name, spec string) {
+	if text != "" {
+		if i := strings.IndexByte(text[1:], '@'); i >= 0 {
+			return text[:i+1], text[i+2:]
+		}
+	}
+	return text, ""
+}
+
+// originOfDownload tells the origin from the address that a lockfile records.
+// Registries serve a release under its name and version; any other address is
+// somebody's own build.
+func originOfDownload(name, version, address string) Origin {
+	address = strings.NewReplacer("%2f", "/", "%2F", "/", "%40", "@").Replace(address)
+	fromRegistry := strings.Contains(address, name+"/-/") && strings.Contains(address, "-"+version+".tgz") ||
+		strings.Contains(address, "/download/"+name+"/"+version+"/")
+	if fromRegistry && strings.HasPrefix(address, "http") {
+		return Registry
+	}
+	return OriginOf(name, address)
+}
