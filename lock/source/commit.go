@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -13,7 +14,7 @@ import (
 const MaxDepth = 256
 
 // A Commit is the files of one commit. Paths are slash-separated and relative
-// to its root, which is "" or ".". Symbolic links are never followed.
+// to its root, which is "" or ".". Only [Commit.ReadLinked] follows symbolic links.
 type Commit struct {
 	// ID is the commit's full id, in lower case.
 	ID string
@@ -124,4 +125,34 @@ func (c *Commit) locate(path string, err error) error {
 
 func (c *Commit) pathError(path string, err error) error {
 	return fmt.Errorf("%s at commit %.12s: %w", path, c.ID, err)
+}
+
+// ReadLinked is [Commit.ReadFile], but follows symbolic links. One that leads
+// out of the commit, or to no file, is an error that does not match
+// [fs.ErrNotExist].
+func (c *Commit) ReadLinked(file string) ([]byte, error) {
+	const mostLinks = 40
+	at, links := ".", 0
+	for rest := strings.Split(file, "/"); len(rest) > 0; {
+		at, rest = path.Join(at, rest[0]), rest[1:]
+		entry, err := c.Entry(at)
+		if err != nil {
+			break // and fail below
+		} else if entry.Mode != Symlink {
+			continue
+		}
+		target, err := c.ReadEntry(at, entry)
+		if err != nil {
+			return nil, err
+		}
+		if links++; links > mostLinks || path.IsAbs(string(target)) {
+			break
+		}
+		at, rest = path.Dir(at), append(strings.Split(string(target), "/"), rest...)
+	}
+	data, err := c.ReadFile(at)
+	if links > 0 && errors.Is(err, fs.ErrNotExist) {
+		return nil, c.pathError(file, errors.New("the symbolic link leads to no file of the commit"))
+	}
+	return data, err
 }

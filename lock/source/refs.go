@@ -31,19 +31,24 @@ func (r *Repo) Resolve(ref string) (string, error) {
 	if !isRefName(ref) {
 		return r.revParse(ref)
 	}
-	// The order is that of gitrevisions(7), and then as git checkout guesses.
-	for _, pattern := range []string{"%s", "refs/%s", tagPrefix + "%s", "refs/heads/%s", "refs/remotes/%s", "refs/remotes/%s/HEAD"} {
-		if commit, ok, err := r.refCommit(fmt.Sprintf(pattern, ref)); ok || err != nil {
+	for _, name := range fullNames(ref) {
+		if commit, ok, err := r.refCommit(name); ok || err != nil {
 			return commit, err
 		}
 	}
 	if isAbbreviation(ref) {
 		return r.expand(ref)
 	}
+	// As git checkout does, take a branch that only the remote has.
 	if commit, ok, err := r.refCommit("refs/remotes/origin/" + ref); ok || err != nil {
 		return commit, err
 	}
 	return r.revParse(ref)
+}
+
+// fullNames lists the refs that name may mean, in the order of gitrevisions(7).
+func fullNames(name string) []string {
+	return []string{name, "refs/" + name, tagPrefix + name, "refs/heads/" + name, "refs/remotes/" + name, "refs/remotes/" + name + "/HEAD"}
 }
 
 // Tag returns the id of the commit that a tag points at, or "" if there is no

@@ -188,6 +188,18 @@ func (s *Store) WithPrefix(prefix string) ([]plumbing.Hash, error) {
 	return slices.Compact(ids), nil
 }
 
+// PacksAreWhole reports whether every pack and index matches its checksum.
+func (s *Store) PacksAreWhole() bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	isWhole := func(file []byte) bool {
+		end := max(len(file)-sha1.Size, 0)
+		sum := sha1.Sum(file[:end])
+		return bytes.Equal(sum[:], file[end:])
+	}
+	return !slices.ContainsFunc(s.packs, func(p *pack) bool { return !isWhole(p.data) || !isWhole(p.indexData) })
+}
+
 func (o Object) id() (id plumbing.Hash) {
 	hash := sha1.New()
 	header := append(append(make([]byte, 0, 32), o.Type.String()...), ' ')

@@ -1,0 +1,169 @@
+package source
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// An address is a repository's URL, in the parts that git sees.
+type address struct {
+	scheme string // "" for a local path, and for ssh's short form, "user@host:path"
+	user   string // with any password
+	host   string // with any port; "" for a local path
+	path   string
+	query  string // from "?" or "#" on
+}
+
+// parseAddress accepts any text, as a URL that is malformed may hold a password
+// all the same.
+func parseAddress(text string) address {
+	scheme, rest, hasScheme := strings.Cut(text, "://")
+	if !hasScheme {
+		before, _, hasColon := strings.Cut(text, ":")
+		isDrive := len(before) == 1
+		if !hasColon || isDrive || strings.ContainsAny(before, `/\`) {
+			return address{path: text}
+		}
+		scheme, rest = "", text
+	}
+	a := address{scheme: scheme}
+	// A password that was not escaped may hold "/", "?" or "#". Then there seems
+	// to be a host with a strange port, or a second "@".
+	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
+	_, port, _ := strings.Cut(authority[strings.LastIndexByte(authority, ']')+1:], ":")
+	if hasScheme && (strings.Trim(port, "0123456789") != "" || strings.HasSuffix(authority, ":")) {
+		authority = strings.ReplaceAll(rest, "/@", "/-") // but a path may hold an npm scope
+		if !strings.Contains(authority, "@") {
+			authority = rest
+		}
+	}
+	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
+		a.user, rest = rest[:at], rest[at+1:]
+	}
+	if !hasScheme {
+		end := strings.IndexByte(rest+":", ':')
+		a.host, a.path = rest[:end], rest[end:]
+		return a
+	}
+	end := strings.IndexAny(rest+"?", "?#")
+	rest, a.query = rest[:end], rest[end:]
+	end = strings.IndexByte(rest+"/", '/')
+	a.host, a.path = rest[:end], rest[end:]
+	return a
+}
+
+// protocol returns the scheme as git knows it: npm puts "git+" before it.
+func (a address) protocol() string {
+	if a.scheme == "" && a.host != "" {
+		return "ssh"
+	}
+	return strings.TrimPrefix(strings.ToLower(a.scheme), "git+")
+}
+
+func (a address) String() string {
+	text := a.host + a.path + a.query
+	if a.user != "" {
+		text = a.user + "@" + text
+	}
+	if a.scheme != "" {
+		text = a.scheme + "://" + text
+	}
+	return text
+}
+
+// Redact returns a repository's URL without what may be a credential: a
+// password, a user name other than ssh's, a query and a fragment. Any other URL
+// or path is returned as it is.
+func Redact(repository string) string {
+	a := parseAddress(repository)
+	if a.user == "" && a.query == "" {
+		return repository
+	}
+	if a.user, _, _ = strings.Cut(a.user, ":"); a.protocol() != "ssh" {
+		a.user = ""
+	}
+	a.query = ""
+	return a.String()
+}
+
+// Canonical returns one name for the ways to spell a repository's URL, such as
+// "github.com/deepseek-ai/deepseek-harness". It has no scheme, credentials,
+// usual port or ".git". That of a local path is its absolute path.
+func Canonical(repository string) string {
+	a := parseAddress(strings.TrimSpace(repository))
+	if a.host == "" {
+		if path, err := filepath.Abs(a.path); err == nil {
+			return path
+		}
+		return a.path
+	}
+	usualPort := map[string]string{"https": ":443", "http": ":80", "ssh": ":22", "git": ":9418"}[a.protocol()]
+	host := strings.TrimSuffix(strings.ToLower(a.host), usualPort)
+	path := strings.Trim(strings.TrimPrefix(a.path, ":"), "/")
+	if host == "github.com" {
+		path = strings.ToLower(path)
+	}
+	return host + "/" + strings.TrimSuffix(path, ".git")
+}
+
+// fetchable returns the address to give git, or refuses one that could make it
+// run a program or take an option.
+func fetchable(repository string) (address, error) {
+	a := parseAddress(repository)
+	var err error
+	switch before, _, _ := strings.Cut(repository, "/"); {
+	case repository == "":
+		return a, errors.New("no repository is named to fetch from")
+	case strings.ContainsFunc(repository, unicode.IsControl):
+		err = errors.New("it holds a control character")
+	case strings.HasPrefix(repository, "-") || strings.HasPrefix(a.user, "-") || strings.HasPrefix(a.host, "-"):
+		err = errors.New(`it or its host starts with "-"`)
+	case strings.Contains(before, "::") && !strings.Contains(before, "["),
+		!slices.Contains([]string{"", "https", "http", "ssh", "git", "file"}, a.protocol()):
+		err = errors.New("only https, http, ssh, git and file URLs and local paths are fetched")
+	case a.scheme != "":
+		a.scheme = a.protocol()
+		a.query, _, _ = strings.Cut(a.query, "#")
+	case a.host == "":
+		a.path, err = filepath.Abs(a.path)
+	}
+	if err != nil {
+		return a, fmt.Errorf("cannot fetch from %q: %w", Redact(repository), err)
+	}
+	return a, nil
+}
+
+// scrub returns a line that git or a server said, without credentials or
+// control characters.
+func (a address) scrub(line string) string {
+	line = strings.ReplaceAll(line, a.String(), Redact(a.String()))
+	// The user's git settings may have put in another URL.
+	for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return c == '\'' || c == ' ' }) {
+		if strings.Contains(word, "://") {
+			line = strings.ReplaceAll(line, word, Redact(word))
+		}
+	}
+	user, password, _ := strings.Cut(a.user, ":")
+	if a.protocol() == "ssh" {
+		user = ""
+	}
+	for _, secret := range []string{a.query, password, user} {
+		plain, _ := url.PathUnescape(secret)
+		for _, spelling := range []string{secret, plain} {
+			if len(spelling) > 3 { // shorter ones are parts of any word
+				line = strings.ReplaceAll(line, spelling, "***")
+			}
+		}
+	}
+	return strings.TrimSpace(strings.Map(func(c rune) rune {
+		if unicode.IsControl(c) {
+			return ' '
+		}
+		return c
+	}, line))
+}
