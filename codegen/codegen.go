@@ -8,8 +8,6 @@ package codegen
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"go/token"
 	"maps"
@@ -21,6 +19,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/lock/jsondoc"
 )
 
 // DefaultFile is the name of a generated file, unless the project picks another.
@@ -52,8 +51,7 @@ func Generate(c *contracts.Contract, options Options) ([]byte, error) {
 		return nil, err
 	}
 	f.protocol(c)
-	sum := sha256.Sum256([]byte(text))
-	f.constant("Digest", "is the SHA-256 of JSON, in hex.", jen.Lit(hex.EncodeToString(sum[:])))
+	f.constant("Digest", "is the SHA-256 of JSON, in hex.", jen.Lit(jsondoc.Digest([]byte(text))))
 	f.constant("JSON", "is the whole contract, absent and unknown capabilities included. "+
 		"Package github.com/dshlock/dshlock/contracts parses it.", jen.Op("`"+text+"`"))
 

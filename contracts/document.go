@@ -51,8 +51,8 @@ func PackagedDocument() *Document {
 }
 
 // ParseDocument reads a capability document in UTF-8. Both fixed keys are
-// required: a positive integer, and a list of one or more of them. Every error
-// is a [*DocumentError].
+// required: a version from 1 up, and a list of one or more positive integers.
+// Every error is a [*DocumentError].
 func ParseDocument(text []byte) (*Document, error) { return parseDocument(text, true) }
 
 // ParseDocumentLenient is [ParseDocument] for a server's document, in which a
@@ -100,9 +100,9 @@ func parseDocument(text []byte, strict bool) (*Document, error) {
 	}
 	version := fixed[keyVersion]
 	if len(version) != 1 || version[0].number == 0 {
-		return nil, errorAt(text, version.offset(), "%s must be a positive integer", keyVersion)
+		return nil, errorAt(text, version.offset(), "%s must be a number from 1 up", keyVersion)
 	}
-	d.version = version[0].number
+	d.version = int(version[0].number)
 	if d.protocols, err = protocolList(text, fixed[keyProtocols]); err != nil && strict {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func parseDocument(text []byte, strict bool) (*Document, error) {
 type token struct {
 	kind   jsontext.Kind
 	offset int64
-	number int // 0 unless the token is a positive integer
+	number float64 // 0 unless the token is a number that can be a version
 }
 
 type tokens []token
@@ -145,7 +145,7 @@ func scanDocument(text []byte) (map[string]tokens, error) {
 		case isKey:
 			key = next.String()
 		case key == keyVersion || key == keyProtocols:
-			fixed[key] = append(fixed[key], token{next.Kind(), offset, positiveInteger(next)})
+			fixed[key] = append(fixed[key], token{next.Kind(), offset, versionNumber(next)})
 		}
 	}
 	if rest := bytes.TrimLeft(text[decoder.InputOffset():], " \t\r\n"); len(rest) > 0 {
@@ -154,15 +154,15 @@ func scanDocument(text []byte) (map[string]tokens, error) {
 	return fixed, nil
 }
 
-func positiveInteger(t jsontext.Token) int {
+func versionNumber(t jsontext.Token) float64 {
 	if t.Kind() != '0' {
 		return 0
 	}
 	n, _ := strconv.ParseFloat(t.String(), 64)
-	if n < 1 || n > math.MaxInt32 || n != math.Trunc(n) {
+	if n < 1 || n > math.MaxInt32 {
 		return 0
 	}
-	return int(n)
+	return n
 }
 
 func protocolList(text []byte, list tokens) ([]int, error) {
@@ -171,10 +171,10 @@ func protocolList(text []byte, list tokens) ([]int, error) {
 	}
 	var versions []int
 	for _, element := range list[1 : len(list)-1] {
-		if element.number == 0 {
+		if element.number == 0 || element.number != math.Trunc(element.number) {
 			return nil, errorAt(text, element.offset, "%s may hold only positive integers", keyProtocols)
 		}
-		versions = append(versions, element.number)
+		versions = append(versions, int(element.number))
 	}
 	slices.Sort(versions)
 	return slices.Compact(versions), nil
