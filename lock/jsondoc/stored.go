@@ -1,17 +1,13 @@
 package jsondoc
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"math"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/collate"
-	"golang.org/x/text/language"
 )
 
 // Stored returns From(value) as JavaScript's JSON.stringify prints it with a
@@ -27,15 +23,6 @@ func Digest(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-var collators = sync.Pool{New: func() any { return collate.New(language.English) }}
-
-// Compare orders strings as JavaScript's localeCompare does in English.
-func Compare(a, b string) int {
-	collator := collators.Get().(*collate.Collator)
-	defer collators.Put(collator)
-	return collator.CompareString(a, b)
-}
-
 func appendValue(out []byte, v *Value, depth int) []byte {
 	switch v.Kind {
 	case Bool:
@@ -47,8 +34,11 @@ func appendValue(out []byte, v *Value, depth int) []byte {
 	case Array:
 		return appendItems(out, v.Items, "[]", depth)
 	case Object:
-		members := slices.Clone(v.Items)
-		slices.SortStableFunc(members, func(a, b *Value) int { return compareKeys(a.Key, b.Key) })
+		members := v.Items
+		if !slices.IsSortedFunc(members, compareKeys) {
+			members = slices.Clone(members)
+			slices.SortStableFunc(members, compareKeys)
+		}
 		return appendItems(out, members, "{}", depth)
 	default:
 		return append(out, "null"...)
@@ -58,6 +48,9 @@ func appendValue(out []byte, v *Value, depth int) []byte {
 func appendItems(out []byte, items []*Value, brackets string, depth int) []byte {
 	out = append(out, brackets[0])
 	for i, item := range items {
+		if cap(out)-len(out) < 256 {
+			out = slices.Grow(out, len(out)+1024) // append alone would grow a long text by a quarter
+		}
 		if i > 0 {
 			out = append(out, ',')
 		}
@@ -95,22 +88,4 @@ func appendNumber(out []byte, literal string) []byte {
 	default:
 		return append(out, jsontext.Float(n).String()...)
 	}
-}
-
-func compareKeys(a, b string) int {
-	if order := cmp.Compare(arrayIndex(a), arrayIndex(b)); order != 0 {
-		return order
-	}
-	return Compare(a, b)
-}
-
-// arrayIndex returns the index that key spells, or one past the largest if it
-// spells none.
-func arrayIndex(key string) uint64 {
-	if key == "0" || key != "" && '1' <= key[0] && key[0] <= '9' {
-		if n, err := strconv.ParseUint(key, 10, 32); err == nil {
-			return n
-		}
-	}
-	return math.MaxUint32
 }
