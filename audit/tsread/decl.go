@@ -139,6 +139,24 @@ func (p Param) String() string {
 // Has reports whether d has any of the flags.
 func (d *Decl) Has(flags Flags) bool { return d.Flags&flags != 0 }
 
+// HasTypeParam reports whether d declares a type parameter with that name.
+func (d *Decl) HasTypeParam(name string) bool {
+	if !strings.Contains(d.TypeParams, name) {
+		return false
+	}
+	f, err := Tokenize(".ts", []byte(d.TypeParams))
+	if err != nil {
+		return false
+	}
+	return slices.ContainsFunc(f.splitType(1, len(f.Tokens)-1, ','), func(param Span) bool {
+		i := param.Start
+		for f.Is(i, "const") || f.Is(i, "in") || f.Is(i, "out") {
+			i++
+		}
+		return f.Is(i, name)
+	})
+}
+
 // Arity returns the least and the most arguments that d takes. The most is -1 after a rest parameter.
 func (d *Decl) Arity() (least, most int) {
 	for i, p := range d.Params {

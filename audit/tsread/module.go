@@ -1,24 +1,8 @@
 package tsread
 
-import "sync"
-
-var tokenBuffers = sync.Pool{New: func() any { return new([]Token) }}
-
-// Read is [Tokenize] followed by [File.Module], for callers that need no tokens. The result shares
-// no memory with text.
-func Read(name string, text []byte) (*Module, error) {
-	buffer := tokenBuffers.Get().(*[]Token)
-	defer tokenBuffers.Put(buffer)
-	f, err := tokenize(name, text, (*buffer)[:0])
-	if err != nil {
-		return nil, err
-	}
-	*buffer = f.Tokens
-	return f.Module()
-}
-
 // Module reads the file's top-level imports, exports and declarations, and steps over other
-// statements. A malformed import, export or member is a *textfile.Error.
+// statements. The result shares no memory with the file. A malformed import, export or member is a
+// *textfile.Error.
 func (f *File) Module() (*Module, error) {
 	r := &reader{File: f}
 	m := r.block(0, len(f.Tokens))

@@ -2,7 +2,9 @@ package tsread
 
 import (
 	"path"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 	"unsafe"
@@ -14,14 +16,14 @@ import (
 // unless name ends in .ts, .mts or .cts. The file keeps text, which must not change afterwards.
 // Every error is a *textfile.Error.
 func Tokenize(name string, text []byte) (*File, error) {
-	return tokenize(name, text, make([]Token, 0, min(len(text)/8, MaxTokens)+8))
-}
-
-func tokenize(name string, text []byte, tokens []Token) (*File, error) {
 	if len(text) > MaxSize {
 		return nil, textfile.Place{File: name}.Errorf("the file is larger than the limit of %d MiB", MaxSize>>20)
 	}
-	s := &scanner{File: File{Name: name, Tokens: tokens, data: text, text: unsafe.String(unsafe.SliceData(text), len(text))}}
+	s := &scanner{File: File{Name: name, data: text, text: unsafe.String(unsafe.SliceData(text), len(text))}}
+	if spare, ok := spareTokens.Get().(*[]Token); ok {
+		s.Tokens = *spare
+	}
+	s.Tokens = slices.Grow(s.Tokens, len(text)/8)
 	switch strings.ToLower(path.Ext(name)) {
 	case ".ts", ".mts", ".cts":
 	case ".tsx":
@@ -42,6 +44,16 @@ func tokenize(name string, text []byte, tokens []Token) (*File, error) {
 		return nil, s.err
 	}
 	return &s.File, nil
+}
+
+var spareTokens sync.Pool
+
+// Release lets a later [Tokenize] reuse the memory of f's tokens, and leaves f empty. It is only an
+// aid to speed.
+func (f *File) Release() {
+	tokens := f.Tokens[:0]
+	f.Tokens = nil
+	spareTokens.Put(&tokens)
 }
 
 type scanner struct {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// maxValueTokens is the length of the longest initializer that a [Decl] keeps.
+// maxValueTokens is the length of the longest array or object that a [Decl] keeps. A call may be longer.
 const maxValueTokens = 1000
 
 // A ValueKind says what form a value has.
@@ -38,7 +38,7 @@ type Value struct {
 func (f *File) ValueOf(span Span) Value { return f.value(span.Start, span.End, 0) }
 
 func (f *File) initialValue(i, end int) *Value {
-	if end-i > maxValueTokens {
+	if end-i > maxValueTokens && f.Kind(i) != Name {
 		return nil
 	}
 	if v := f.value(i, end, 0); v.Kind != OtherValue {

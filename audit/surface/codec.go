@@ -1,0 +1,190 @@
+package surface
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/tsread"
+	"github.com/dshlock/dshlock/lock/cache"
+)
+
+// A codec writes or reads the cache's entries; one method describes each type for both directions.
+// It is ten times as fast as JSON or gob here, because the strings that it reads are slices of the entry.
+type codec struct {
+	reading, failed bool
+	in              string
+	out             []byte
+}
+
+func encode[T any](value *T, describe func(*codec, *T)) []byte {
+	c := codec{out: make([]byte, 0, 1024)}
+	describe(&c, value)
+	return c.out
+}
+
+func decode[T any](data string, value *T, describe func(*codec, *T)) bool {
+	c := codec{reading: true, in: data}
+	describe(&c, value)
+	return !c.failed && c.in == ""
+}
+
+func number[T ~int | ~uint8 | ~uint16](c *codec, n *T) {
+	if !c.reading {
+		c.out = binary.AppendUvarint(c.out, uint64(*n))
+		return
+	}
+	value, size := binary.Uvarint([]byte(c.in[:min(len(c.in), 4)]))
+	c.failed = c.failed || size <= 0
+	*n, c.in = T(value), c.in[max(size, 0):]
+}
+
+// length is a number that the rest of the input must have room for.
+func (c *codec) length(n int) int {
+	if number(c, &n); c.reading && n > len(c.in) {
+		c.failed = true
+		return 0
+	}
+	return n
+}
+
+func (c *codec) text(s *string) {
+	if n := c.length(len(*s)); c.reading {
+		*s, c.in = c.in[:n], c.in[n:]
+	} else {
+		c.out = append(c.out, *s...)
+	}
+}
+
+func (c *codec) hash(bytes []byte) {
+	if c.reading {
+		c.in = c.in[copy(bytes, c.in):]
+	} else {
+		c.out = append(c.out, bytes...)
+	}
+}
+
+func (c *codec) flag(b *bool) {
+	var n uint8
+	if *b {
+		n = 1
+	}
+	if number(c, &n); c.reading {
+		*b = n == 1
+	}
+}
+
+func list[T any](c *codec, items *[]T, describe func(*codec, *T)) {
+	if n := c.length(len(*items)); c.reading && n > 0 {
+		*items = make([]T, n)
+	}
+	for i := 0; i < len(*items) && !c.failed; i++ {
+		describe(c, &(*items)[i])
+	}
+}
+
+func optional[T any](c *codec, pointer **T, describe func(*codec, *T)) {
+	set := *pointer != nil
+	if c.flag(&set); !set {
+		return
+	}
+	if c.reading {
+		*pointer = new(T)
+	}
+	describe(c, *pointer)
+}
+
+type storedIndex struct {
+	packages []*Package
+	entries  []binding
+	segments []cache.Key
+	files    []indexedFile
+}
+
+func (c *codec) index(x *storedIndex) {
+	list(c, &x.packages, func(c *codec, p **Package) { optional(c, p, (*codec).pkg) })
+	list(c, &x.entries, func(c *codec, b *binding) { c.text(&b.from); c.text(&b.name) })
+	list(c, &x.segments, func(c *codec, key *cache.Key) { c.hash(key[:]) })
+	list(c, &x.files, func(c *codec, f *indexedFile) {
+		c.text(&f.path)
+		c.hash(f.id[:])
+		number(c, &f.segment)
+		c.failed = c.failed || f.segment >= len(x.segments)
+	})
+	c.failed = c.failed || slices.Contains(x.packages, nil)
+}
+
+func (c *codec) pkg(p *Package) {
+	c.text(&p.Name)
+	c.text(&p.Version)
+	c.text(&p.Dir)
+	c.text(&p.twin)
+	c.flag(&p.Private)
+	c.hash(p.Tree[:])
+	list(c, &p.routes, func(c *codec, r *route) { c.text(&r.subpath); list(c, &r.targets, (*codec).text) })
+}
+
+type storedBlob struct {
+	key  blobKey
+	data string
+}
+
+func (c *codec) segment(blobs *[]storedBlob) {
+	list(c, blobs, func(c *codec, b *storedBlob) { c.hash(b.key.id[:]); c.text(&b.key.ext); c.text(&b.data) })
+}
+
+func (c *codec) blob(b *blob) {
+	optional(c, &b.module, (*codec).module)
+	list(c, &b.dynamic, (*codec).text)
+	list(c, &b.provided, (*codec).decl)
+	c.text(&b.fault)
+	number(c, &b.faultLine)
+}
+
+func (c *codec) module(m *tsread.Module) {
+	list(c, &m.Imports, func(c *codec, imp *tsread.Import) {
+		c.text(&imp.From)
+		number(c, &imp.Line)
+		list(c, &imp.Names, (*codec).binding)
+		c.flag(&imp.Reexport)
+		c.flag(&imp.TypeOnly)
+	})
+	list(c, &m.Exports, (*codec).binding)
+	list(c, &m.Decls, (*codec).decl)
+	c.flag(&m.IsModule)
+	c.flag(&m.ExportsAll)
+	c.flag(&m.Assigned)
+}
+
+func (c *codec) binding(b *tsread.Binding) {
+	c.text(&b.Name)
+	c.text(&b.As)
+	number(c, &b.Line)
+	c.flag(&b.TypeOnly)
+}
+
+func (c *codec) decl(d *tsread.Decl) {
+	number(c, &d.Kind)
+	number(c, &d.Flags)
+	c.text(&d.Name)
+	number(c, &d.Line)
+	c.text(&d.TypeParams)
+	c.text(&d.Type)
+	list(c, &d.Params, func(c *codec, p *tsread.Param) {
+		c.text(&p.Name)
+		c.text(&p.Type)
+		c.flag(&p.Optional)
+		c.flag(&p.Rest)
+	})
+	c.text(&d.Returns)
+	list(c, &d.Bases, (*codec).text)
+	optional(c, &d.Value, (*codec).value)
+	list(c, &d.Members, (*codec).decl)
+	optional(c, &d.Body, (*codec).module)
+}
+
+func (c *codec) value(v *tsread.Value) {
+	number(c, &v.Kind)
+	c.text(&v.Key)
+	c.text(&v.Text)
+	list(c, &v.Items, (*codec).value)
+}

@@ -1,0 +1,200 @@
+package surface
+
+import (
+	"bytes"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dshlock/dshlock/audit/tsread"
+	"github.com/dshlock/dshlock/lock/source"
+	"github.com/dshlock/dshlock/lock/textfile"
+)
+
+// A blobKey names a file's content and the extension that says how to read it.
+type blobKey struct {
+	id  source.ID
+	ext string
+}
+
+func keyFor(name string, id source.ID) blobKey { return blobKey{id, path.Ext(name)} }
+
+// A blob is what a source file says, wherever it lies.
+type blob struct {
+	module   *tsread.Module
+	dynamic  []string      // the modules of import('…')
+	provided []tsread.Decl // the services that it registers at run time
+	// fault says why the text cannot be parsed.
+	fault     string
+	faultLine int
+	// err says why the repository cannot give the text.
+	err error
+
+	names memo[*tsread.Module, *names]
+}
+
+// A file is a blob at a path of one commit.
+type file struct {
+	scope
+	path string
+	key  blobKey
+	blob *blob
+	// doubt says why the file cannot be read. It then has no module.
+	doubt string
+
+	importsOnce sync.Once
+	imports     []link
+}
+
+// A link is where an import leads: to a source file, or else nowhere for a reason.
+type link struct {
+	path     string
+	doubt    string
+	relative bool
+}
+
+func (s *Surface) file(name string) *file {
+	return s.files.get(name, func() *file {
+		f := &file{path: name}
+		f.file = f
+		switch err := s.load(f); {
+		case err != nil:
+			f.doubt = err.Error()
+		case f.blob.fault != "":
+			f.doubt = textfile.Place{File: name, Line: f.blob.faultLine}.String() + ": " + f.blob.fault
+		default:
+			f.module = f.blob.module
+		}
+		return f
+	})
+}
+
+func (s *Surface) load(f *file) error {
+	if err := s.ctx.Err(); err != nil {
+		return err
+	}
+	id, ok := s.saved.files[f.path]
+	if !ok {
+		entry, err := s.Commit.Entry(f.path)
+		if err != nil {
+			return err
+		}
+		id = entry.ID
+	}
+	f.key = keyFor(f.path, id)
+	read := func() *blob {
+		data, err := s.Commit.ReadEntry(f.path, source.Entry{ID: id})
+		if err != nil {
+			return &blob{err: err}
+		}
+		return parseBlob(f.path, data)
+	}
+	b := s.reader.blobs.get(f.key, func() *blob {
+		if b := s.reader.restoreBlob(f.key); b != nil {
+			return b
+		}
+		return read()
+	})
+	if b.err != nil {
+		b = read() // the error may be of another path, commit or repository
+	}
+	if b.err == nil {
+		f.blob = b
+	}
+	return b.err
+}
+
+func parseBlob(name string, data []byte) *blob {
+	b := &blob{}
+	text, err := textfile.Decode(data)
+	var tokens *tsread.File
+	if err == nil {
+		tokens, err = tsread.Tokenize(name, text)
+	}
+	if err == nil {
+		defer tokens.Release()
+		b.module, err = tokens.Module()
+		if bytes.Contains(text, []byte("import(")) || bytes.Contains(text, []byte("provide(")) || bytes.Contains(text, []byte("super(")) {
+			b.readCalls(tokens)
+		}
+	}
+	if placed, ok := errors.AsType[*textfile.Error](err); ok {
+		b.fault, b.faultLine = placed.Err.Error(), placed.Line
+	} else if err != nil {
+		b.fault = err.Error()
+	}
+	return b
+}
+
+// readCalls finds import('module'), ctx.provide('service') and super(ctx, 'service').
+func (b *blob) readCalls(f *tsread.File) {
+	for i, token := range f.Tokens {
+		if token.Kind != tsread.String || !f.Is(i+1, ")") && !f.Is(i+1, ",") {
+			continue
+		}
+		switch {
+		case f.Is(i-1, "(") && f.Is(i-2, "import"):
+			b.dynamic = append(b.dynamic, f.Value(i))
+		case f.Is(i-1, "(") && f.Is(i-2, "provide") && (f.Is(i-4, "ctx") || f.Is(i-4, "reflect")),
+			f.Is(i-1, ",") && f.Is(i-2, "ctx") && f.Is(i-4, "super"):
+			b.provided = append(b.provided, tsread.Decl{Kind: tsread.Property, Name: f.Value(i), Line: f.Line(i)})
+		}
+	}
+	slices.Sort(b.dynamic)
+	b.dynamic = slices.Compact(b.dynamic)
+}
+
+// FileID returns the id of a file's content, or the zero id if the commit has no such file.
+func (s *Surface) FileID(name string) source.ID {
+	if id, ok := s.saved.files[name]; ok {
+		return id
+	}
+	entry, _ := s.Commit.Entry(name)
+	return entry.ID
+}
+
+// follow resolves an import written in f.
+func (s *Surface) follow(f *file, specifier string) link {
+	if !strings.HasPrefix(specifier, ".") {
+		if p, _ := s.Package(specifier); p == nil {
+			return link{doubt: specifier + " is outside the workspace"}
+		}
+		entry := s.Entry(specifier)
+		if entry.Absent() {
+			entry.Reason = f.path + " imports " + specifier + ", which its package does not export"
+		}
+		return link{path: entry.File, doubt: entry.Reason}
+	}
+	name := path.Join(path.Dir(f.path), specifier)
+	switch found, err := s.findFile(name); {
+	case err != nil:
+		return link{doubt: err.Error(), relative: true}
+	case found == "" || !isCode(found):
+		return link{doubt: f.path + " imports " + specifier + ", which has no source code in the repository"}
+	default:
+		return link{path: found, relative: true}
+	}
+}
+
+// links returns where the imports of f lead.
+func (s *Surface) links(f *file) []link {
+	f.importsOnce.Do(func() {
+		if f.module == nil {
+			return
+		}
+		add := func(specifier string) {
+			if l := s.follow(f, specifier); l.path != "" || l.relative {
+				f.imports = append(f.imports, l)
+			}
+		}
+		for _, imp := range f.module.Imports {
+			add(imp.From)
+		}
+		for _, specifier := range f.blob.dynamic {
+			add(specifier)
+		}
+	})
+	return f.imports
+}

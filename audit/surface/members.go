@@ -1,0 +1,293 @@
+package surface
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/tsread"
+)
+
+// Members returns the members of a symbol, with those that it inherits and that augmentations add:
+// the instance members of a class, interface or alias, and else the members of the value, as
+// [Surface.Statics] does. Private and protected members are included, with their flags. A union has
+// the members of all its parts. An index signature makes the table incomplete.
+func (s *Surface) Members(symbol Symbol) Table {
+	return s.remember(symbol, "instance", func(w *walk) Table { return w.symbol(symbol) })
+}
+
+// Statics returns the members of a symbol used as a value: the static members and constructors of a
+// class, the exports of a namespace or module, the members of an enum, or those of a variable's or
+// property's type.
+func (s *Surface) Statics(symbol Symbol) Table {
+	return s.remember(symbol, "static", func(w *walk) Table { return w.value(symbol) })
+}
+
+// MembersOf returns the members of a type that the declaration d writes, such as a parameter's.
+func (s *Surface) MembersOf(d Decl, t tsread.Type) Table {
+	return s.members.get(membersKey{d.Decl, d.File, 0, t.Text}, func() Table { return s.newWalk(s.whole(), "").typ(d, t) })
+}
+
+type membersKey struct {
+	decl  *tsread.Decl
+	file  string
+	decls int
+	what  string
+}
+
+func keyOf(symbol Symbol, what string) membersKey {
+	if len(symbol.Decls) == 0 {
+		return membersKey{file: symbol.Module, what: what + symbol.Name + symbol.Reason}
+	}
+	return membersKey{symbol.Decls[0].Decl, symbol.Decls[0].File, len(symbol.Decls), what}
+}
+
+func (s *Surface) remember(symbol Symbol, what string, compute func(*walk) Table) Table {
+	return s.members.get(keyOf(symbol, what), func() Table { return compute(s.newWalk(s.whole(), "")) })
+}
+
+// A walk collects the members of one type. It visits each declaration once, so cycles and diamonds end.
+type walk struct {
+	*Surface
+	program *program
+	side    string
+	done    map[membersKey]Table
+	depth   int
+}
+
+func (s *Surface) newWalk(p *program, side string) *walk {
+	return &walk{Surface: s, program: p, side: side, done: map[membersKey]Table{}}
+}
+
+func (w *walk) once(symbol Symbol, what string, compute func() Table) Table {
+	key := keyOf(symbol, what)
+	if t, ok := w.done[key]; ok {
+		return t
+	}
+	if w.depth >= MaxHops {
+		return Table{Incomplete: fmt.Sprintf("%s is more than the limit of %d types away", symbol.Name, MaxHops)}
+	}
+	w.done[key] = Table{Incomplete: symbol.Name + " refers to itself"}
+	w.depth++
+	t := compute()
+	w.depth--
+	w.done[key] = t
+	return t
+}
+
+func isType(d Decl) bool {
+	return d.Kind == tsread.Class || d.Kind == tsread.Interface || d.Kind == tsread.Alias
+}
+
+// merged returns a symbol's declarations with those of its augmentations, and why more may exist.
+func (w *walk) merged(symbol Symbol) ([]Decl, string) {
+	if len(symbol.Decls) == 0 {
+		if symbol.Module != "" {
+			return nil, ""
+		}
+		return nil, cmp.Or(symbol.Reason, symbol.Name+" is not declared")
+	}
+	first := symbol.Decls[0]
+	at := target{first.File, first.Name}
+	if block := first.scope.block; block != nil && block.Kind != tsread.Namespace {
+		at.module = cmp.Or(w.follow(first.scope.file, block.Name).path, block.Name)
+	} else if block != nil || first.owner != nil {
+		return symbol.Decls, ""
+	}
+	augments := w.program.augments[at]
+	if len(augments) == 0 {
+		return symbol.Decls, ""
+	}
+	// What a package adds to its own interface, by a relative path, is there on both sides.
+	return slices.DeleteFunc(slices.Clone(withDecls(symbol.Decls, augments)), func(d Decl) bool {
+		return d.scope.block != nil && !strings.HasPrefix(d.scope.block.Name, ".") && !w.program.onSide(d.File, w.side)
+	}), w.program.doubt
+}
+
+func (w *walk) symbol(symbol Symbol) Table {
+	if !slices.ContainsFunc(symbol.Decls, isType) {
+		return w.value(symbol)
+	}
+	return w.once(symbol, "instance", func() Table {
+		decls, doubt := w.merged(symbol)
+		b := builder{incomplete: doubt}
+		for _, d := range decls {
+			if d.Kind == tsread.Alias && d.Members == nil {
+				b.merge(w.typ(d, tsread.ParseType(d.Type)))
+			} else if isType(d) {
+				b.addMembers(d, d.Members, func(m *tsread.Decl) bool { return d.Kind != tsread.Class || !isStatic(m) })
+			}
+		}
+		for _, d := range decls {
+			for _, base := range d.Bases {
+				b.inherit(w.typ(d, tsread.ParseType(base)))
+			}
+		}
+		return b.table()
+	})
+}
+
+func isStatic(m *tsread.Decl) bool { return m.Has(tsread.Static) || m.Kind == tsread.Constructor }
+
+func anyMember(*tsread.Decl) bool { return true }
+
+func (b *builder) addMembers(owner Decl, members []tsread.Decl, keep func(*tsread.Decl) bool) {
+	for i := range members {
+		switch m := &members[i]; {
+		case !keep(m):
+		case m.Kind == tsread.IndexSignature:
+			b.doubt(owner.Name + " takes any key")
+		default:
+			b.addDecl(Decl{Decl: m, File: owner.File, scope: owner.scope, owner: &owner})
+		}
+	}
+}
+
+func (w *walk) value(symbol Symbol) Table {
+	if symbol.Module != "" {
+		return w.exportsOf(&w.file(symbol.Module).scope, w.program.added)
+	}
+	return w.once(symbol, "static", func() Table {
+		decls, doubt := w.merged(symbol)
+		b := builder{incomplete: doubt}
+		for _, d := range decls {
+			switch d.Kind {
+			case tsread.Class:
+				b.addMembers(d, d.Members, isStatic)
+				for _, base := range d.Bases {
+					b.inherit(w.value(w.ResolveType(d, tsread.ParseType(base))))
+				}
+			case tsread.Enum:
+				b.addMembers(d, d.Members, anyMember)
+			case tsread.Namespace:
+				b.merge(w.exportsOf(inside(d), nil))
+			case tsread.Variable, tsread.Property:
+				b.merge(w.holder(d))
+			}
+		}
+		return b.table()
+	})
+}
+
+// holder returns the members of what a variable or a property holds.
+func (w *walk) holder(d Decl) Table {
+	switch {
+	case d.Type != "":
+		return w.typ(d, tsread.ParseType(d.Type))
+	case d.Value != nil && d.Value.Kind == tsread.NameValue:
+		return w.value(w.Resolve(d, d.Value.Text))
+	case d.Value == nil || d.Value.Kind != tsread.ObjectValue:
+		return Table{Incomplete: "the type of " + d.Name + " is inferred"}
+	}
+	var b builder
+	members := make([]tsread.Decl, 0, len(d.Value.Items))
+	for i, item := range d.Value.Items {
+		if item.Key == "" {
+			b.doubt(d.Name + " has computed or spread keys")
+		} else {
+			members = append(members, tsread.Decl{Kind: tsread.Property, Name: item.Key, Line: d.Line, Value: &d.Value.Items[i]})
+		}
+	}
+	b.addMembers(d, members, anyMember)
+	return b.table()
+}
+
+// typ returns the members of a type that d writes.
+func (w *walk) typ(d Decl, t tsread.Type) Table {
+	var b builder
+	switch t.Kind {
+	case tsread.NamedType:
+		symbol := w.ResolveType(d, t)
+		if !symbol.Present() && !d.hasTypeParam(t.Name) {
+			if table, ok := w.builtin(d, t); ok {
+				return table
+			}
+		}
+		return w.symbol(symbol)
+	case tsread.QueryType:
+		return w.value(w.ResolveType(d, t))
+	case tsread.ObjectType, tsread.FunctionType:
+		members := slices.Clone(t.Members)
+		for i := range members {
+			members[i].Line = d.Line
+		}
+		b.addMembers(d, members, anyMember)
+	case tsread.UnionType, tsread.IntersectionType:
+		for _, part := range t.Args {
+			b.merge(w.typ(d, part))
+		}
+	case tsread.IndexedType:
+		if key := t.Args[1]; key.Kind == tsread.LiteralType {
+			return w.value(w.typ(d, t.Args[0]).Get(key.Name))
+		}
+		fallthrough
+	default:
+		b.doubt("the members of " + t.Text + " need a type checker")
+	}
+	return b.table()
+}
+
+// builtin returns the members of those of the language's own types that only rearrange other types'.
+func (w *walk) builtin(d Decl, t tsread.Type) (Table, bool) {
+	switch name, n := t.Name, len(t.Args); {
+	case name == "null" || name == "undefined" || name == "never" || name == "void":
+		return Table{}, true
+	case n == 1 && (name == "Readonly" || name == "NonNullable" || name == "NoInfer"):
+		return w.typ(d, t.Args[0]), true
+	case n == 1 && (name == "Partial" || name == "Required"):
+		return withOptional(w.typ(d, t.Args[0]), name == "Partial"), true
+	case n == 2 && (name == "Pick" || name == "Omit"):
+		keys, ok := w.keys(d, t.Args[1], 0)
+		return w.typ(d, t.Args[0]).filter(func(s Symbol) bool { return slices.Contains(keys, s.Name) == (name == "Pick") }), ok
+	case n == 2 && name == "Record":
+		keys, ok := w.keys(d, t.Args[0], 0)
+		var b builder
+		for _, key := range keys {
+			b.addMembers(d, []tsread.Decl{{Kind: tsread.Property, Name: key, Line: d.Line, Type: t.Args[1].Text}}, anyMember)
+		}
+		return b.table(), ok
+	}
+	return Table{}, false
+}
+
+// keys returns the strings of a union of literals, looking through at most two aliases.
+func (w *walk) keys(d Decl, t tsread.Type, aliases int) ([]string, bool) {
+	switch t.Kind {
+	case tsread.LiteralType:
+		return []string{t.Name}, true
+	case tsread.UnionType:
+		var all []string
+		for _, part := range t.Args {
+			keys, ok := w.keys(d, part, aliases)
+			if !ok {
+				return nil, false
+			}
+			all = append(all, keys...)
+		}
+		return all, true
+	case tsread.NamedType:
+		for _, alias := range w.ResolveType(d, t).Decls {
+			if alias.Kind == tsread.Alias && aliases < 2 {
+				return w.keys(alias, tsread.ParseType(alias.Type), aliases+1)
+			}
+		}
+	}
+	return nil, false
+}
+
+// withOptional returns a copy of t whose members are all optional, or all required.
+func withOptional(t Table, optional bool) Table {
+	b := builder{incomplete: t.Incomplete}
+	for _, symbol := range t.Symbols {
+		for _, d := range symbol.Decls {
+			changed := *d.Decl
+			if changed.Flags &^= tsread.Optional; optional {
+				changed.Flags |= tsread.Optional
+			}
+			d.Decl = &changed
+			b.addDecl(d)
+		}
+	}
+	return b.table()
+}
