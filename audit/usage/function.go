@@ -1,0 +1,122 @@
+package usage
+
+import (
+	"github.com/dshlock/dshlock/audit/tsread"
+)
+
+// A parameter gives the value of a function's parameter index, written at token at.
+type parameter func(index, at int) *value
+
+// function reads the arrow function or function expression at i, if there is one.
+func (s *scanner) function(i int, given parameter) (next int, ok bool) {
+	if s.Is(i, "async") && (s.Kind(i+1) == tsread.Name || s.Is(i+1, "(") || s.Is(i+1, "<")) {
+		i++
+	}
+	switch {
+	case s.Is(i, "function"):
+		if i++; s.Is(i, "*") {
+			i++
+		}
+		name := ""
+		if s.Kind(i) == tsread.Name {
+			if name, i = s.Text(i), i+1; s.scope.outer != nil {
+				s.bind(name, s.scope, nil)
+			}
+		}
+		if given == nil {
+			return s.method(name, i, nil), true
+		}
+		return s.body(i, given, nil), true
+	case s.Kind(i) == tsread.Name && s.Is(i+1, "=>") || s.isArrow(i):
+		return s.body(i, given, s.frame.class), true
+	}
+	return i, false
+}
+
+func (s *scanner) isArrow(i int) bool {
+	if s.typed {
+		i = s.TypeArgumentsEnd(i)
+	}
+	if !s.Is(i, "(") {
+		return false
+	}
+	after := s.Next(i)
+	return s.Is(after, "=>") || s.typed && s.Is(after, ":") && s.Is(s.TypeEnd(after+1), "=>")
+}
+
+// method reads a function called name, from its parameters on.
+func (s *scanner) method(name string, i int, in *class) int {
+	if name == "apply" || name == "constructor" && in.extendsHarness() {
+		return s.body(i, s.pluginParameter, in)
+	}
+	return s.body(i, nil, in)
+}
+
+// pluginParameter describes the parameters of a function called apply, which
+// is a plugin's entry or else something like a reducer.
+func (s *scanner) pluginParameter(index, at int) *value {
+	switch {
+	case index > 0:
+		return presume(s.Text(at))
+	case namedLikeContext(s.Text(at)):
+		return &value{kind: contextKind}
+	case s.Is(at-3, "function") || s.Is(at, "{"):
+		return &value{kind: contextKind, guess: &guess{}}
+	}
+	return nil
+}
+
+// body reads a function from its parameters on.
+func (s *scanner) body(i int, given parameter, in *class) int {
+	_, next := s.nested(func(i int) (*value, int) {
+		outer := s.frame
+		s.open()
+		defer func() { s.close(); s.frame = outer }()
+		s.frame = frame{scope: s.scope, class: in}
+
+		var returns annotation
+		returns, i = s.annotation(s.parameters(s.TypeArgumentsEnd(i), given))
+		if s.frame.returns = returns.value; returns.value.is(promiseKind) {
+			s.frame.returns = returns.value.inner
+		}
+		if s.Is(i, "=>") {
+			if i++; !s.Is(i, "{") {
+				return nil, s.returned(i)
+			}
+		}
+		if s.Is(i, "{") {
+			return nil, s.block(i)
+		}
+		return nil, i
+	}, i)
+	return next
+}
+
+// parameters binds the list at open, or the one name of an arrow function.
+func (s *scanner) parameters(open int, given parameter) int {
+	if given == nil {
+		given = func(_, at int) *value { return presume(s.Text(at)) }
+	}
+	if !s.Is(open, "(") {
+		s.pattern(open, s.scope, given(0, open))
+		return open + 1
+	}
+	for index, i, end := 0, open+1, s.Match(open); i < end && s.err == nil; i++ {
+		at := s.modifiersEnd(i)
+		var v *value
+		if s.Is(at, "...") {
+			at++
+		} else if !s.Is(at, "this") {
+			v, index = given(index, at), index+1
+		}
+		if i = s.Next(at); s.Is(i, "?") {
+			i++
+		}
+		var note annotation
+		if note, i = s.annotation(i); s.Is(i, "=") {
+			_, i = s.expression(i + 1)
+		}
+		s.pattern(at, s.scope, s.annotated(s.Text(at), v, note)).fixed = note.value != nil
+	}
+	return s.Next(open)
+}

@@ -1,0 +1,239 @@
+package usage
+
+import (
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/tsread"
+)
+
+func (s *scanner) statements(i, end int) {
+	for i < end && s.err == nil {
+		i = max(s.statement(i), i+1)
+	}
+}
+
+func (s *scanner) block(open int) int {
+	s.open()
+	s.statements(open+1, s.Match(open))
+	s.close()
+	return s.Next(open)
+}
+
+// statement reads a statement or, of one such as "if", its head.
+func (s *scanner) statement(i int) int {
+	if s.Is(i, "{") {
+		return s.block(i)
+	}
+	if s.Kind(i) == tsread.Name {
+		if next := s.declaration(i); next > i {
+			return next
+		}
+		if next := s.control(i); next > i {
+			return next
+		}
+	}
+	_, next := s.expression(i)
+	return next
+}
+
+// control reads what a keyword of control flow starts, or returns i.
+func (s *scanner) control(i int) int {
+	switch s.Text(i) {
+	case "else", "do", "finally", "throw", "break", "continue", "default":
+		return i + 1
+	case "if", "while":
+		condition, next := s.group(i + 1)
+		condition.test()
+		return next
+	case "for":
+		return s.loop(i + 1)
+	case "switch":
+		_, body := s.group(i + 1)
+		outer := s.frame.onType
+		s.frame.onType = s.namesType(body - 2)
+		defer func() { s.frame.onType = outer }()
+		return s.block(body)
+	case "case":
+		v, next := s.expression(i + 1)
+		if s.frame.onType {
+			s.record(v)
+		}
+		return next
+	case "try":
+		outer := s.frame.trying
+		s.frame.trying = outer || s.Is(s.Next(i+1), "catch")
+		defer func() { s.frame.trying = outer }()
+		return s.block(i + 1)
+	case "catch":
+		if !s.Is(i+1, "(") {
+			return i + 1
+		}
+		s.open()
+		defer s.close()
+		s.pattern(i+2, s.scope, nil)
+		return s.block(s.Next(i + 1))
+	case "return":
+		if s.Kind(i+1) == tsread.EOF || s.Tokens[i+1].Newline {
+			return i + 1
+		}
+		return s.returned(i + 1)
+	}
+	return i
+}
+
+func (s *scanner) returned(i int) int {
+	v, next := s.expression(i)
+	v.meet(Handed)
+	s.literal(s.frame.returns, v)
+	return next
+}
+
+func (s *scanner) loop(open int) int {
+	if s.Is(open, "await") {
+		open++
+	}
+	s.open()
+	defer s.close()
+	s.statements(open+1, s.Match(open))
+	if body := s.Next(open); s.Is(body, "{") {
+		return s.block(body)
+	} else if !s.Is(body, "for") && !s.Is(body, "if") {
+		return s.statement(body)
+	}
+	// The body is a statement with a body of its own, which is read apart from
+	// its head. The loop's variables stay in scope for it.
+	s.scope = &scope{outer: s.scope.outer}
+	return s.Next(open)
+}
+
+// declaration reads what a declaring keyword starts, or returns i.
+func (s *scanner) declaration(i int) int {
+	named := s.Kind(i+1) == tsread.Name && !s.Tokens[i+1].Newline
+	switch word := s.Text(i); word {
+	case "import":
+		if !s.Is(i+1, "(") && !s.Is(i+1, ".") {
+			return s.clauseEnd(i + 1)
+		}
+	case "export":
+		if next := i + 1; s.Is(next, "{") || s.Is(next, "*") || s.Is(next, "type") && s.Kind(next+1) != tsread.Name {
+			return s.clauseEnd(next)
+		}
+		return i + 1
+	case "const", "let", "var", "using":
+		if s.Is(i+1, "enum") {
+			return i + 1
+		} else if word == "var" {
+			return s.variables(i+1, s.frame.scope)
+		} else if word != "using" || named {
+			return s.variables(i+1, s.scope)
+		}
+	case "abstract", "declare":
+		if named {
+			return i + 1
+		}
+	case "interface", "enum", "type", "namespace", "module", "global":
+		if s.typed {
+			return s.typeDeclaration(i)
+		}
+	}
+	return i
+}
+
+// clauseEnd steps over the rest of an import or export list, which
+// [scanner.imports] has read.
+func (s *scanner) clauseEnd(i int) int {
+	for s.Kind(i) != tsread.String && s.Kind(i) != tsread.EOF && !s.Is(i, ";") {
+		if s.Is(i, "=") {
+			return s.ExpressionEnd(i + 1)
+		}
+		if i = s.Next(i); s.Is(i-1, "}") && !s.Is(i, "from") {
+			return i
+		}
+	}
+	return i + 1
+}
+
+// typeDeclaration reads an interface, an alias, an enum or the head of a
+// namespace, or returns i.
+func (s *scanner) typeDeclaration(i int) int {
+	if !s.Is(i, "global") && s.Kind(i+1) != tsread.Name && s.Kind(i+1) != tsread.String {
+		return i
+	}
+	end := s.TypeArgumentsEnd(i + 2)
+	switch s.Text(i) {
+	case "namespace", "module":
+		return i + 2
+	case "global":
+		if s.Is(i+1, "{") {
+			return i + 1
+		}
+		return i
+	case "type":
+		if !s.Is(end, "=") {
+			return i
+		}
+		end = s.TypeEnd(end + 1)
+	default:
+		for s.Is(end, "extends") || s.Is(end, ",") {
+			end = s.TypeEnd(end + 1)
+		}
+		end = s.Next(end)
+	}
+	if s.scope.outer != nil {
+		if decls := s.DeclsAt(i); len(decls) == 1 {
+			s.types[decls[0].Name] = &decls[0]
+		}
+	}
+	return s.typeText(i+2, end)
+}
+
+func (s *scanner) variables(i int, in *scope) int {
+	for s.err == nil {
+		target := i
+		if i = s.Next(i); s.Is(i, "!") {
+			i++
+		}
+		var note annotation
+		var v *value
+		switch note, i = s.annotation(i); {
+		case s.Is(i, "="):
+			v, i = s.initializer(s.Text(target), i+1)
+		case s.Is(i, "of"):
+			v, i = s.expression(i + 1)
+			v = s.element(v, target)
+		case !note.written && namedLikeContext(s.Text(target)):
+			// It is assigned later, perhaps after the code that reads it.
+			v = presume(s.Text(target))
+		}
+		s.literal(note.value, v)
+		s.pattern(target, in, s.annotated(s.Text(target), v, note)).fixed = note.value != nil
+		if !s.Is(i, ",") {
+			break
+		}
+		i++
+	}
+	return i
+}
+
+// initializer reads the expression that a variable or a property called name is set to.
+func (s *scanner) initializer(name string, i int) (*value, int) {
+	if name == "apply" {
+		if next, ok := s.function(i, s.pluginParameter); ok {
+			return nil, next
+		}
+	}
+	v, next := s.expression(i)
+	if name == "inject" && !s.Is(i-1, ":") {
+		s.inject(v)
+	}
+	return v, next
+}
+
+// namesType reports whether token i ends an expression such as event.type.
+func (s *scanner) namesType(i int) bool {
+	if s.Is(i, "]") {
+		i--
+	}
+	name := strings.Trim(s.Text(i), `'"`)
+	return name == "type" || strings.HasSuffix(name, "Type")
+}
