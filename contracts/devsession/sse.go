@@ -40,12 +40,14 @@ func (e *eventReader) splitLine(text []byte, atEOF bool) (int, []byte, error) {
 		e.afterCR, e.searched = text[end] == '\r', 0
 		return end + 1, text[start:end], nil
 	}
-	if atEOF && len(text) > start {
-		e.searched = 0
-		return len(text), text[start:], nil
+	if !atEOF {
+		e.searched = len(text)
+		return 0, nil, nil
 	}
-	e.searched = len(text)
-	return 0, nil, nil
+	if e.searched = 0; len(text) == start {
+		return len(text), nil, nil
+	}
+	return len(text), text[start:], nil
 }
 
 // next returns the next event's data, which is valid until the next call. At
