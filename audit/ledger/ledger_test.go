@@ -161,6 +161,26 @@ func TestBaselinePackageIsFresh(t *testing.T) {
 	assert.Equal(t, string(want), string(textfile.LF(got)), "run: go generate ./contracts/baseline")
 }
 
+func TestManualMatchesTheData(t *testing.T) {
+	page, err := os.ReadFile("../../docs/snapshots.md")
+	require.NoError(t, err)
+	hasRow := func(id, meaning string, cell func(*Snapshot) string) {
+		row := "| `" + id + "` | " + meaning + " |"
+		for _, s := range Builtin() {
+			row += " " + cell(s) + " |"
+		}
+		assert.True(t, strings.Contains(string(page), row), "docs/snapshots.md lacks: %s", row)
+	}
+	for _, c := range Capabilities() {
+		hasRow(c.ID, c.Title, func(s *Snapshot) string { return s.Facts[c.ID].String() })
+	}
+	for _, b := range Behaviours() {
+		hasRow(string(b.ID), b.Text, func(s *Snapshot) string {
+			return map[bool]string{true: "holds", false: "unknown"}[s.Contract(nil).Holds(b.ID)]
+		})
+	}
+}
+
 func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {
 		for _, s := range Builtin() {
