@@ -78,6 +78,16 @@ func TestGenerate(t *testing.T) {
 	}
 }
 
+func TestDocumentAtTheLimitSurvives(t *testing.T) {
+	text := `{"contract_version":1,"dev_session_protocol_versions":[1],"a":"%s"}`
+	document, err := contracts.ParseDocument(fmt.Appendf(nil, text, strings.Repeat("x", contracts.MaxDocumentSize-len(text))))
+	require.NoError(t, err)
+	c := contracts.MustParse(baseline.JSON)
+	c.Document = document
+	values := constants(t, generate(t, c, codegen.Options{Package: "host"}))
+	assert.Equal(t, values["DocumentDigest"], contracts.MustParse(values["JSON"]).Document.Digest())
+}
+
 func TestGenerateRefuses(t *testing.T) {
 	for _, name := range []string{"", "_", "func", "my-host", "a\nimport b"} {
 		_, err := codegen.Generate(contracts.MustParse(baseline.JSON), codegen.Options{Package: name})

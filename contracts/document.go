@@ -53,11 +53,13 @@ func PackagedDocument() *Document {
 // ParseDocument reads a capability document in UTF-8. Both fixed keys are
 // required: a version from 1 up, and a list of one or more positive integers.
 // Every error is a [*DocumentError].
-func ParseDocument(text []byte) (*Document, error) { return parseDocument(text, true) }
+func ParseDocument(text []byte) (*Document, error) { return parseDocument(text, MaxDocumentSize, true) }
 
 // ParseDocumentLenient is [ParseDocument] for a server's document, in which a
 // missing or unusable protocol list is no error: it names no protocols.
-func ParseDocumentLenient(text []byte) (*Document, error) { return parseDocument(text, false) }
+func ParseDocumentLenient(text []byte) (*Document, error) {
+	return parseDocument(text, MaxDocumentSize, false)
+}
 
 // ContractVersion returns the document's major version.
 func (d *Document) ContractVersion() int { return d.version }
@@ -76,18 +78,19 @@ func (d *Document) Digest() string {
 // at every depth (RFC 8785).
 func (d *Document) MarshalJSON() ([]byte, error) { return d.canonical.Clone(), nil }
 
-// UnmarshalJSON reads a document as [ParseDocumentLenient] does.
+// UnmarshalJSON reads a document as [ParseDocumentLenient] does, but of any
+// size: within a contract it is indented, and so larger than it was.
 func (d *Document) UnmarshalJSON(text []byte) error {
-	parsed, err := ParseDocumentLenient(text)
+	parsed, err := parseDocument(text, math.MaxInt, false)
 	if err == nil {
 		*d = *parsed
 	}
 	return err
 }
 
-func parseDocument(text []byte, strict bool) (*Document, error) {
-	if len(text) > MaxDocumentSize {
-		return nil, &DocumentError{1, fmt.Errorf("larger than the limit of %d bytes", MaxDocumentSize)}
+func parseDocument(text []byte, limit int, strict bool) (*Document, error) {
+	if len(text) > limit {
+		return nil, &DocumentError{1, fmt.Errorf("larger than the limit of %d bytes", limit)}
 	}
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	fixed, err := scanDocument(text)
