@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/tsread"
 	"github.com/dshlock/dshlock/lock/jsondoc"
 )
 
@@ -93,6 +94,21 @@ func (p *Package) Specifiers() []string {
 	return specifiers
 }
 
+// Wildcards maps each wildcard specifier that a package exports, such as "a/src/*", to the paths of
+// its source files, such as "packages/a/src/*". A pattern for files that are not code is left out.
+func (s *Surface) Wildcards(p *Package) map[string]string {
+	wildcards := map[string]string{}
+	for _, r := range p.routes {
+		if !strings.HasPrefix(r.subpath, "./") || strings.Count(r.subpath, "*") != 1 || len(r.targets) == 0 || !mayBeCode(r.targets[0]) {
+			continue
+		}
+		if sources := s.sourcesOf(p, r.targets[0]); len(sources) > 0 && strings.Count(sources[0], "*") == 1 {
+			wildcards[p.Name+r.subpath[1:]] = sources[0]
+		}
+	}
+	return wildcards
+}
+
 // Entry resolves an import specifier.
 func (s *Surface) Entry(specifier string) Entry {
 	return s.entries.get(specifier, func() Entry {
@@ -136,7 +152,7 @@ func (s *Surface) findEntry(specifier string) Entry {
 			switch {
 			case err != nil:
 				return Entry{Status: Status{Reason: err.Error()}}
-			case file != "" && isCode(file):
+			case file != "" && tsread.IsCode(file):
 				return presentEntry(specifier, file)
 			case file != "":
 				return presentEntry(specifier, "")
@@ -202,15 +218,7 @@ func (s *Surface) readOutputs(p *Package) []output {
 	return outputs
 }
 
-func isCode(name string) bool {
-	switch path.Ext(name) {
-	case ".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs":
-		return true
-	}
-	return false
-}
-
-func mayBeCode(target string) bool { return isCode(target) || path.Ext(target) == "" }
+func mayBeCode(target string) bool { return tsread.IsCode(target) || path.Ext(target) == "" }
 
 // findFile returns the file that the compiler reads for an import of name, or "" if there is none.
 func (s *Surface) findFile(name string) (string, error) {
@@ -222,7 +230,7 @@ func (s *Surface) findFile(name string) (string, error) {
 		switch {
 		case err == nil && entry.Mode.IsRegular():
 			return candidate, nil
-		case err == nil && isCode(candidate):
+		case err == nil && tsread.IsCode(candidate):
 			return "", fmt.Errorf("%s is not a regular file", candidate)
 		case err != nil && !errors.Is(err, fs.ErrNotExist):
 			return "", err
@@ -233,18 +241,14 @@ func (s *Surface) findFile(name string) (string, error) {
 
 // isWritten reports whether name is TypeScript that no build makes.
 func isWritten(name string) bool {
-	return isCode(name) && strings.Contains(path.Ext(name), "t") && !isDeclarations(name)
-}
-
-func isDeclarations(name string) bool {
-	return strings.HasSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")
+	return tsread.IsTypeScript(name) && !tsread.IsDeclarations(name)
 }
 
 func candidates(name string) []string {
 	switch {
 	case isWritten(name):
 		return []string{name}
-	case !isCode(name):
+	case !tsread.IsCode(name):
 		return append([]string{name + ".ts", name + ".tsx", name + ".d.ts", name + ".js", name + ".jsx", name}, candidates(name+"/index.js")...)
 	}
 	stem := strings.TrimSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")

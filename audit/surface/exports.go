@@ -2,7 +2,6 @@ package surface
 
 import (
 	"cmp"
-	"path"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/tsread"
@@ -81,7 +80,7 @@ func (sc *scope) doubt() string {
 		return cmp.Or(sc.file.doubt, "the module has no body")
 	case sc.module.Assigned:
 		return sc.file.path + ` uses "export ="`
-	case sc.block == nil && !sc.module.IsModule && strings.Contains(path.Ext(sc.file.path), "js"):
+	case sc.block == nil && !sc.module.IsModule && !tsread.IsTypeScript(sc.file.path):
 		return sc.file.path + " is not an ES module"
 	}
 	return ""

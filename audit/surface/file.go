@@ -171,7 +171,7 @@ func (s *Surface) follow(f *file, specifier string) link {
 	switch found, err := s.findFile(name); {
 	case err != nil:
 		return link{doubt: err.Error(), relative: true}
-	case found == "" || !isCode(found):
+	case found == "" || !tsread.IsCode(found):
 		return link{doubt: f.path + " imports " + specifier + ", which has no source code in the repository"}
 	default:
 		return link{path: found, relative: true}

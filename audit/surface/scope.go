@@ -19,7 +19,7 @@ func (sc *scope) decl(d *tsread.Decl) Decl { return Decl{Decl: d, File: sc.file.
 
 func (sc *scope) isAmbient() bool {
 	if sc.block == nil {
-		return isDeclarations(sc.file.path)
+		return tsread.IsDeclarations(sc.file.path)
 	}
 	return sc.block.Has(tsread.Ambient) || sc.block.Kind != tsread.Namespace || sc.parent.isAmbient()
 }

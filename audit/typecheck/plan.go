@@ -1,0 +1,253 @@
+package typecheck
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/tsread"
+	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/project"
+	"github.com/dshlock/dshlock/lock/source"
+)
+
+// A plan divides a project's files among programs, as its tsconfig files do. So a Host half and a
+// Client half, in which one service key may have two types, are checked apart.
+type plan struct {
+	root     string // the project's real path
+	programs []*program
+	// owners has every source file, with the program whose errors in it count. Where that is nil,
+	// those of any program that imports the file do.
+	owners   map[string]*program
+	problems []string
+}
+
+// A program is one run of the compiler.
+type program struct {
+	config *tsconfig
+	files  []string // in byte order
+	// imports has the scopes that the packages of its files import from; see [scopeOf].
+	imports map[string]bool
+	// indirect is set if they may reach the Harness through the project's other packages.
+	indirect bool
+}
+
+func newPlan(ctx context.Context, dir *project.Dir) (*plan, error) {
+	all, err := dir.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{root: realPath(dir.Path), owners: map[string]*program{}}
+	var sources []string
+	for _, name := range all {
+		if !tsread.IsCode(name) {
+			continue
+		}
+		// A listed file may be deleted, or be a link that leads out of the project.
+		if info, err := dir.Root.Stat(name); err == nil && info.Mode().IsRegular() {
+			sources, p.owners[name] = append(sources, name), nil
+		}
+	}
+	for _, config := range p.readConfigs(dir, all) {
+		p.add(&program{config: config, files: config.choose(sources)})
+	}
+	p.addStrays(sources)
+	if !slices.ContainsFunc(p.programs, func(p *program) bool { return slices.ContainsFunc(p.files, isImplementation) }) {
+		return nil, ErrNoTypeScript
+	}
+	return p, p.readImports(ctx, dir, all)
+}
+
+func isImplementation(name string) bool { return !tsread.IsDeclarations(name) }
+
+// readConfigs returns the project's tsconfig files in the order in which they claim files: deeper
+// folders first, and in one folder what tsconfig.json refers to, tsconfig.json, and then the others.
+func (p *plan) readConfigs(dir *project.Dir, all []string) []*tsconfig {
+	var names []string
+	for _, name := range all {
+		if base := path.Base(name); (strings.HasPrefix(base, "tsconfig") || base == "jsconfig.json") && path.Ext(base) == ".json" && dir.Exists(name) {
+			names = append(names, name)
+		}
+	}
+	isMain := func(name string) bool { return path.Base(name)[1:] == "sconfig.json" }
+	rank := func(name string) int {
+		if isMain(name) {
+			return 2 * strings.Count(name, "/")
+		}
+		return 2*strings.Count(name, "/") - 1
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return rank(b) - rank(a) })
+	var configs []*tsconfig
+	seen := map[string]bool{}
+	var visit func(name string, referred bool)
+	visit = func(name string, referred bool) {
+		if seen[name] || !dir.Exists(name) {
+			return
+		}
+		seen[name] = true
+		config, err := readConfig(dir, name)
+		if err != nil {
+			p.problems = append(p.problems, "the options of "+name+" were not used: "+err.Error())
+			return
+		}
+		for _, reference := range config.references {
+			visit(reference, true)
+		}
+		// Any other file that lists no sources is there to be extended.
+		if referred || isMain(name) || config.lists["files"] != nil || config.lists["include"] != nil {
+			configs = append(configs, config)
+		}
+	}
+	for _, name := range names {
+		visit(name, false)
+	}
+	return configs
+}
+
+// add takes a program if it has files that none before it has. One that only adds files, such as
+// tests, to a program with the same options joins that one.
+func (p *plan) add(next *program) {
+	overlaps := map[*program]int{}
+	for _, name := range next.files {
+		overlaps[p.owners[name]]++
+	}
+	if overlaps[nil] == 0 {
+		return
+	}
+	owner := next
+	for other, shared := range overlaps {
+		if other != nil && len(overlaps) == 2 && shared == len(other.files) && maps.Equal(other.config.checking(p.root), next.config.checking(p.root)) {
+			owner, other.files = other, next.files
+		}
+	}
+	if owner == next {
+		p.programs = append(p.programs, next)
+	}
+	for _, name := range next.files {
+		p.owners[name] = cmp.Or(p.owners[name], owner)
+	}
+}
+
+// addStrays places the TypeScript files that no tsconfig lists, except for built declarations. They
+// join the nearest program, or are checked by themselves if its folder has several.
+func (p *plan) addStrays(sources []string) {
+	byDir := map[string][]*program{}
+	for _, program := range p.programs {
+		dir := path.Dir(program.config.name)
+		byDir[dir] = append(byDir[dir], program)
+	}
+	homes := map[string]*program{}
+	for _, name := range sources {
+		dirs := ancestors(name)
+		built := tsread.IsDeclarations(name) && slices.ContainsFunc(dirs, func(dir string) bool {
+			return slices.Contains([]string{"lib", "dist", "build", "out"}, path.Base(dir))
+		})
+		if p.owners[name] != nil || !tsread.IsTypeScript(name) || built {
+			continue
+		}
+		dir := dirs[len(dirs)-1]
+		if i := slices.IndexFunc(dirs, func(dir string) bool { return byDir[dir] != nil }); i >= 0 {
+			dir = dirs[i]
+		}
+		if homes[dir] == nil {
+			if near := byDir[dir]; len(near) == 1 {
+				homes[dir] = near[0]
+			} else {
+				homes[dir] = &program{config: strictConfig(dir)}
+				if len(near) > 0 {
+					homes[dir].config = near[0].config
+				}
+				p.programs = append(p.programs, homes[dir])
+			}
+		}
+		p.owners[name], homes[dir].files = homes[dir], append(homes[dir].files, name)
+	}
+	for _, home := range homes {
+		slices.Sort(home.files)
+	}
+}
+
+// readImports notes what each program may import. It goes by whole packages, since a file reaches
+// the Harness through its neighbours too.
+func (p *plan) readImports(ctx context.Context, dir *project.Dir, all []string) error {
+	if len(p.programs) == 1 {
+		p.programs[0].indirect = true
+		return nil
+	}
+	imports, own := map[string]map[string]bool{".": {}}, map[string]bool{}
+	for _, name := range all {
+		if path.Base(name) == "package.json" {
+			imports[path.Dir(name)] = map[string]bool{}
+			text, _ := dir.ReadText(name) // a broken manifest names no package
+			manifest, _ := jsondoc.ParseLenient(name, text)
+			own[scopeOf(manifest.Get("name").Str())] = true
+		}
+	}
+	importsOf := func(name string) map[string]bool {
+		dirs := ancestors(name)
+		return imports[dirs[slices.IndexFunc(dirs, func(dir string) bool { return imports[dir] != nil })]]
+	}
+	var files []string
+	for name, owner := range p.owners {
+		if owner != nil {
+			files = append(files, name)
+		}
+	}
+	scopes, err := source.Map(ctx, files, func(name string) ([]string, error) { return importedScopes(dir, name), nil })
+	for i := range scopes {
+		for _, scope := range scopes[i] {
+			importsOf(files[i])[scope] = true
+		}
+	}
+	for _, program := range p.programs {
+		program.imports = map[string]bool{}
+		for _, name := range program.files {
+			maps.Copy(program.imports, importsOf(name))
+		}
+		program.indirect = program.imports[unreadable] || program.config.options["paths"] != nil || intersect(program.imports, own)
+	}
+	return err
+}
+
+// unreadable stands for the scopes that a file with a syntax error imports from.
+const unreadable = "/"
+
+func importedScopes(dir *project.Dir, name string) []string {
+	text, err := dir.ReadText(name)
+	if err != nil {
+		return []string{unreadable}
+	}
+	f, err := tsread.Tokenize(name, text)
+	if err != nil {
+		return []string{unreadable}
+	}
+	defer f.Release()
+	var scopes []string
+	for i, token := range f.Tokens {
+		if token.Kind == tsread.String && (f.Is(i-1, "from") || f.Is(i-1, "import") || f.Is(i-1, "module") || f.Is(i-2, "import") || f.Is(i-2, "require")) {
+			scopes = append(scopes, scopeOf(f.Value(i)))
+		}
+	}
+	return scopes
+}
+
+func intersect(a, b map[string]bool) bool {
+	for key := range a {
+		if b[key] {
+			return true
+		}
+	}
+	return false
+}
+
+// using returns the programs that may import from those scopes, or all if none seems to.
+func (p *plan) using(scopes map[string]bool) []*program {
+	programs := slices.DeleteFunc(slices.Clone(p.programs), func(p *program) bool { return !p.indirect && !intersect(p.imports, scopes) })
+	if len(programs) == 0 {
+		return p.programs
+	}
+	return programs
+}
