@@ -21,7 +21,7 @@ func (s *scanner) imports(parsed *tsread.Module) {
 		if !s.follows(imp.From) {
 			continue
 		}
-		erased := imp.TypeOnly || isDeclarations(s.file.Name)
+		erased := imp.TypeOnly || tsread.IsDeclarations(s.file.Name)
 		isValue := func(b tsread.Binding) bool { return !b.TypeOnly }
 		module := &Ref{File: s.file, Line: imp.Line, Op: Module, Name: imp.From}
 		module.TypeOnly = erased || len(imp.Names) > 0 && !slices.ContainsFunc(imp.Names, isValue)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/tsread"
 	"github.com/dshlock/dshlock/lock/jsondoc"
 )
 
@@ -67,7 +68,7 @@ func (l *layout) file(name string) *File {
 		}
 	}
 	inside := strings.TrimPrefix(name, f.Package+"/")
-	if top, _, ok := strings.Cut(inside, "/"); ok && isCode(name) {
+	if top, _, ok := strings.Cut(inside, "/"); ok && tsread.IsCode(name) {
 		f.Built = l.isBuilt(f.Package, top)
 	}
 	f.Built = f.Built || strings.HasSuffix(name, ".min.js") || strings.HasPrefix(name, ".yarn/") || strings.HasPrefix(name, ".pnp.")
@@ -87,7 +88,7 @@ func (l *layout) isBuilt(pkg, top string) bool {
 	built, known := l.built[dir]
 	if !known {
 		built = slices.ContainsFunc(l.under(dir), func(name string) bool {
-			return isCode(name) && l.resolve(path.Join(pkg, "src", strings.TrimSuffix(name[len(dir):], path.Ext(name)))) != ""
+			return tsread.IsCode(name) && l.resolve(path.Join(pkg, "src", strings.TrimSuffix(name[len(dir):], path.Ext(name)))) != ""
 		})
 		l.built[dir] = built
 	}
@@ -97,7 +98,7 @@ func (l *layout) isBuilt(pkg, top string) bool {
 // resolve returns the file that a relative import means by target, or "".
 func (l *layout) resolve(target string) string {
 	stem := target
-	if isCode(target) {
+	if tsread.IsCode(target) {
 		stem = strings.TrimSuffix(target, path.Ext(target))
 	}
 	for _, base := range []string{stem, path.Join(stem, "index")} {
@@ -126,25 +127,4 @@ func isTest(name string) bool {
 		}
 	}
 	return strings.Contains(base, ".test.") || strings.Contains(base, ".spec.") || strings.Contains(base, ".e2e.")
-}
-
-func isCode(name string) bool {
-	switch path.Ext(name) {
-	case ".js", ".jsx", ".mjs", ".cjs":
-		return true
-	}
-	return IsTypeScript(name)
-}
-
-// IsTypeScript reports whether a file's name is that of TypeScript.
-func IsTypeScript(name string) bool {
-	switch path.Ext(name) {
-	case ".ts", ".tsx", ".mts", ".cts":
-		return true
-	}
-	return false
-}
-
-func isDeclarations(name string) bool {
-	return IsTypeScript(name) && strings.HasSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")
 }

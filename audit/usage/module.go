@@ -38,16 +38,21 @@ type symbol struct {
 func (m *module) load(parsed *tsread.Module) {
 	m.once.Do(func() {
 		if parsed == nil {
-			text, err := m.reader.dir.ReadText(m.file.Name)
-			if err != nil {
-				return
-			}
-			if parsed, err = tsread.Read(m.file.Name, text); err != nil {
-				return
-			}
+			parsed = m.parse()
 		}
 		m.index(parsed)
 	})
+}
+
+func (m *module) parse() *tsread.Module {
+	if text, err := m.reader.dir.ReadText(m.file.Name); err == nil {
+		if tokens, err := tsread.Tokenize(m.file.Name, text); err == nil {
+			if parsed, err := tokens.Module(); err == nil {
+				return parsed
+			}
+		}
+	}
+	return &tsread.Module{}
 }
 
 func (m *module) index(parsed *tsread.Module) {

@@ -52,7 +52,7 @@ func scan(m *module, text []byte) result {
 		return result{err: err}
 	}
 	s := &scanner{
-		File: tokens, result: result{file: m.file}, module: m, typed: IsTypeScript(m.file.Name),
+		File: tokens, result: result{file: m.file}, module: m, typed: tsread.IsTypeScript(m.file.Name),
 		scope: &scope{}, vars: map[string]*variable{}, types: map[string]*tsread.Decl{}, mirrored: map[mirrorKey]bool{},
 	}
 	s.frame.scope = s.scope
@@ -110,7 +110,9 @@ func (s *scanner) extend(of *Ref, op Op, name string, i int) *value {
 // spreadTests marks a ref optional if the file tests for the same thing
 // anywhere, as in "if (a.b) a.b()".
 func (s *scanner) spreadTests() {
-	spreads := func(ref *Ref) bool { return ref.Mirror == "" && (ref.Op == Member || ref.Op == Lookup) }
+	spreads := func(ref *Ref) bool {
+		return ref.Mirror == "" && (ref.Op == Member || ref.Op == Lookup || ref.Op == Service)
+	}
 	tested, names := map[string]bool{}, map[string]bool{}
 	for _, ref := range s.refs {
 		if ref.Optional && spreads(ref) {

@@ -14,6 +14,8 @@ const maxAliases = 8
 type annotation struct {
 	// written says that there is one, and that it is not any or unknown.
 	written bool
+	// constant says that it is "const", which changes nothing.
+	constant bool
 	// value is a value of that type.
 	value *value
 }
@@ -78,12 +80,12 @@ func (s *scanner) typeAt(i int) (annotation, int) {
 	if end == i+1 {
 		switch s.Text(i) {
 		case "any", "unknown", "never", "const":
-			return annotation{}, end
+			return annotation{constant: s.Is(i, "const")}, end
 		case "string", "number", "boolean", "void":
 			return annotation{written: true}, end
 		}
 	}
-	return annotation{true, s.typeValue(s.module, s.TypeAt(i), i, 0)}, end
+	return annotation{written: true, value: s.typeValue(s.module, s.TypeAt(i), i, 0)}, end
 }
 
 // annotated returns the value of a variable that is given v and has a type.
@@ -94,7 +96,9 @@ func (s *scanner) annotated(name string, v *value, note annotation) *value {
 		return v
 	case doubted && note.value.is(shapeKind) && namedLikeContext(name) && s.actsAsContext(note.value.shape):
 		return s.cast(presume(name), note)
-	case doubted, v.is(objectKind) && note.value != nil:
+	case v.is(objectKind) && !note.value.is(refKind) && !note.value.is(contextKind):
+		return v
+	case doubted, v.is(objectKind):
 		return note.value
 	}
 	return s.cast(v, note)
@@ -105,8 +109,10 @@ func (s *scanner) annotated(name string, v *value, note annotation) *value {
 func (s *scanner) cast(v *value, to annotation) *value {
 	t := to.value
 	switch {
-	case t == nil, v.is(objectKind), v.is(arrayKind):
-		// An object literal that is cast to a Harness type is a mock.
+	case v.is(objectKind) && !to.constant:
+		// A literal that is cast is a mock, or is meant to escape checking.
+		return nil
+	case t == nil, v.is(arrayKind):
 		return v
 	case v.is(contextKind) && t.is(shapeKind):
 		s.mirrorContext(t.shape)
@@ -252,7 +258,7 @@ func (s *scanner) shapeMember(sh *shape, name string, i, depth int) *value {
 	}
 	if at := slices.IndexFunc(sh.members, func(d tsread.Decl) bool { return d.Name == name }); at >= 0 {
 		d := &sh.members[at]
-		note := annotation{d.Type != "" && d.Type != "any" || d.Has(tsread.Callable), s.declared(sh.module, d, i, depth)}
+		note := annotation{written: d.Type != "" && d.Type != "any" || d.Has(tsread.Callable), value: s.declared(sh.module, d, i, depth)}
 		if !isAssigned {
 			assigned = presume(name)
 		}

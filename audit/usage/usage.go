@@ -21,6 +21,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/tsread"
 	"github.com/dshlock/dshlock/lock/jsondoc"
 	"github.com/dshlock/dshlock/lock/progress"
 	"github.com/dshlock/dshlock/lock/project"
@@ -119,18 +120,18 @@ func (r *reader) choose(uses *Uses) (files []*File) {
 	}
 	r.modules = map[string]*module{}
 	for _, name := range r.names {
-		if !isCode(name) && !isCordisFile(name) && !patches[name] && path.Base(name) != "package.json" {
+		if !tsread.IsCode(name) && !isCordisFile(name) && !patches[name] && path.Base(name) != "package.json" {
 			continue
 		}
 		file := r.file(name)
-		if file == nil || file.Built && isDeclarations(name) {
+		if file == nil || file.Built && tsread.IsDeclarations(name) {
 			continue
 		}
 		files = append(files, file)
-		if isCode(name) {
+		if tsread.IsCode(name) {
 			r.modules[name] = &module{reader: r, file: file}
 		}
-		if IsTypeScript(name) && !file.Built {
+		if tsread.IsTypeScript(name) && !file.Built {
 			uses.TypeScript = append(uses.TypeScript, name)
 		}
 	}
@@ -146,7 +147,7 @@ func (r *reader) read(file *File, wanted func(*File, []byte) bool) result {
 	switch {
 	case err != nil:
 		return result{err: err}
-	case !isCode(file.Name):
+	case !tsread.IsCode(file.Name):
 		cordis, err := ReadCordis(file, text)
 		if err != nil {
 			return result{err: err}
