@@ -1,6 +1,8 @@
 package source
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -30,9 +32,9 @@ func (r *Repo) Checkout(ctx context.Context) (*Checkout, error) {
 		return nil, err
 	}
 	// The flags override settings that would hide a change.
-	out, err := gitcmd.Output(ctx, r.WorkTree, "status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
+	out, err := r.git(ctx, "status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.WorkTree, err)
+		return nil, err
 	}
 	_, err = os.Lstat(filepath.Join(r.WorkTree, ".env"))
 	checkout := &Checkout{Head: head, DotEnv: err == nil}
@@ -40,4 +42,18 @@ func (r *Repo) Checkout(ctx context.Context) (*Checkout, error) {
 		checkout.Changed = append(checkout.Changed, record[len("XY "):])
 	}
 	return checkout, nil
+}
+
+// git runs git at the repository's path. It fetches nothing that a partial
+// clone lacks, and follows no replacement refs.
+func (r *Repo) git(ctx context.Context, args ...string) ([]byte, error) {
+	cmd := gitcmd.Command(ctx, r.Path, args...)
+	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_NO_REPLACE_OBJECTS=1")
+	var said bytes.Buffer
+	cmd.Stderr = &said
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: git: %s (%w)", r.Path, bytes.TrimSpace(said.Bytes()), err))
+	}
+	return out, nil
 }

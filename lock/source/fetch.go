@@ -22,7 +22,7 @@ import (
 // ReleasePrefix and a version make the name of a release's tag.
 const ReleasePrefix = "dsh-v"
 
-// AllReleases, as a ref to [Fetch], stands for every release tag.
+// AllReleases stands for every release tag, as a ref to [Fetch].
 const AllReleases = ReleasePrefix + "*"
 
 // fetchedHead is where the copy keeps the commit of the remote's HEAD.

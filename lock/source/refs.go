@@ -14,8 +14,6 @@ import (
 	"unicode"
 
 	"github.com/go-git/go-git/v5/plumbing"
-
-	"github.com/dshlock/dshlock/lock/gitcmd"
 )
 
 const tagPrefix = "refs/tags/"
@@ -219,25 +217,12 @@ func (r *Repo) revParse(ref string) (string, error) {
 // ask runs a git command that looks something up in the repository, and
 // returns nothing if git does not find it.
 func (r *Repo) ask(args ...string) ([]byte, error) {
-	cmd := gitcmd.Command(context.Background(), r.Path, args...)
-	cmd.Env = append(cmd.Env, "GIT_DIR="+r.gitDir)
-	cmd.Env = append(cmd.Env, offline...)
-	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		if exit.ExitCode() == 1 {
-			return nil, nil
-		}
-		err = errors.New(string(bytes.TrimSpace(exit.Stderr)))
+	out, err := r.git(context.Background(), append([]string{"--git-dir=" + r.gitDir}, args...)...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return nil, nil
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: git %s: %w", r.Path, args[0], err)
-	}
-	return out, nil
+	return out, err
 }
-
-// offline keeps git from fetching what a partial clone lacks, and from
-// following replacement refs.
-var offline = []string{"GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_NO_REPLACE_OBJECTS=1"}
 
 // isRefName reports whether git allows name, under refs/, for a ref.
 func isRefName(name string) bool {

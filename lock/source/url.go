@@ -35,8 +35,7 @@ func parseAddress(text string) address {
 	// A password that was not escaped may hold "/", "?" or "#". Then there seems
 	// to be a host with a strange port, or a second "@".
 	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
-	_, port, _ := strings.Cut(authority[strings.LastIndexByte(authority, ']')+1:], ":")
-	if hasScheme && (strings.Trim(port, "0123456789") != "" || strings.HasSuffix(authority, ":")) {
+	if hasScheme && hasStrangePort(authority) {
 		authority = strings.ReplaceAll(rest, "/@", "/-") // but a path may hold an npm scope
 		if !strings.Contains(authority, "@") {
 			authority = rest
@@ -53,8 +52,17 @@ func parseAddress(text string) address {
 	end := strings.IndexAny(rest+"?", "?#")
 	rest, a.query = rest[:end], rest[end:]
 	end = strings.IndexByte(rest+"/", '/')
+	if a.protocol() == "ssh" && hasStrangePort(rest[:end]) { // npm's "git+ssh://git@host:path"
+		end = strings.LastIndexByte(rest[:end], ':')
+	}
 	a.host, a.path = rest[:end], rest[end:]
 	return a
+}
+
+// hasStrangePort reports whether a colon in host has no number after it.
+func hasStrangePort(host string) bool {
+	_, port, ok := strings.Cut(host[strings.LastIndexByte(host, ']')+1:], ":")
+	return ok && (port == "" || strings.Trim(port, "0123456789") != "")
 }
 
 // protocol returns the scheme as git knows it: npm puts "git+" before it.
@@ -126,6 +134,8 @@ func fetchable(repository string) (address, error) {
 	case strings.Contains(before, "::") && !strings.Contains(before, "["),
 		!slices.Contains([]string{"", "https", "http", "ssh", "git", "file"}, a.protocol()):
 		err = errors.New("only https, http, ssh, git and file URLs and local paths are fetched")
+	case a.scheme != "" && strings.HasPrefix(a.path, ":"):
+		a.scheme, a.query = "", ""
 	case a.scheme != "":
 		a.scheme = a.protocol()
 		a.query, _, _ = strings.Cut(a.query, "#")

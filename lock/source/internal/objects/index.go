@@ -54,7 +54,7 @@ func (x index) search(id plumbing.Hash) int {
 }
 
 // offset returns where the object starts in the pack.
-func (x index) offset(id plumbing.Hash) (uint64, bool) {
+func (x index) offset(id plumbing.Hash) (int64, bool) {
 	i := x.search(id)
 	if i == x.count() || !bytes.Equal(x.id(i), id[:]) {
 		return 0, false
@@ -64,7 +64,7 @@ func (x index) offset(id plumbing.Hash) (uint64, bool) {
 	if at := (offset - large) * 8; offset >= large && at+8 <= uint64(len(x.largeOffsets)) {
 		offset = binary.BigEndian.Uint64(x.largeOffsets[at:])
 	}
-	return offset, true
+	return int64(offset), true
 }
 
 func (x index) withPrefix(prefix string) (ids []plumbing.Hash) {

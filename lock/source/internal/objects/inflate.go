@@ -1,8 +1,9 @@
 package objects
 
 import (
-	"bytes"
+	"bufio"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,23 +15,26 @@ import (
 // An inflater reads one zlib stream after another. It leaves their checksums
 // unread, as every object is checked against its id.
 type inflater struct {
-	input bytes.Reader
+	input *bufio.Reader
 	flate io.ReadCloser
 }
 
-var inflaters = sync.Pool{New: func() any { return &inflater{flate: flate.NewReader(new(bytes.Reader))} }}
+var inflaters = sync.Pool{New: func() any {
+	input := bufio.NewReader(nil)
+	return &inflater{input, flate.NewReader(input)}
+}}
 
-// inflate returns the first size bytes of a zlib stream, or those that it has
-// and an error.
-func inflate(stream []byte, size uint64) ([]byte, error) {
+// inflate returns the first size bytes of the zlib stream at offset, or those
+// that it has and an error.
+func inflate(file io.ReaderAt, offset int64, size uint64) ([]byte, error) {
 	const zlibHeader = 2
 	if size > MaxSize {
 		return nil, errTooLarge
 	}
 	z := inflaters.Get().(*inflater)
 	defer inflaters.Put(z)
-	z.input.Reset(stream[min(zlibHeader, len(stream)):])
-	if err := z.flate.(flate.Resetter).Reset(&z.input, nil); err != nil {
+	z.input.Reset(io.NewSectionReader(file, offset+zlibHeader, math.MaxInt64))
+	if err := z.flate.(flate.Resetter).Reset(z.input, nil); err != nil {
 		return nil, err
 	}
 	data := make([]byte, size)
@@ -41,9 +45,9 @@ func inflate(stream []byte, size uint64) ([]byte, error) {
 }
 
 // parseLoose reads a loose object: "TYPE SIZE\x00DATA", compressed.
-func parseLoose(file []byte) (Object, error) {
+func parseLoose(file io.ReaderAt) (Object, error) {
 	const longestHeader = 32
-	start, _ := inflate(file, longestHeader) // a small object ends sooner
+	start, _ := inflate(file, 0, longestHeader) // a small object ends sooner
 	header, _, ended := strings.Cut(string(start), "\x00")
 	name, digits, _ := strings.Cut(header, " ")
 	kind, kindErr := plumbing.ParseObjectType(name)
@@ -51,7 +55,7 @@ func parseLoose(file []byte) (Object, error) {
 	if !ended || kindErr != nil || sizeErr != nil {
 		return Object{}, errDamaged
 	}
-	data, err := inflate(file, uint64(len(header))+1+size)
+	data, err := inflate(file, 0, uint64(len(header))+1+size)
 	if err != nil {
 		return Object{}, err
 	}

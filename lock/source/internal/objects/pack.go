@@ -1,71 +1,84 @@
 package objects
 
 import (
+	"bytes"
+	"crypto/sha1"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
-	"sync"
 
 	"github.com/edsrzf/mmap-go"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 )
 
-// A pack is a pack file and its index, both mapped into memory.
+// A pack is a pack file and its index. Only the index is mapped into memory:
+// the pages of a mapped pack would count towards the process's size.
 type pack struct {
 	stem      string // the path of both files, less the extension
-	data      mmap.MMap
+	file      *os.File
 	indexData mmap.MMap
 	index     index
 }
 
 func openPack(stem string) (*pack, error) {
-	p := &pack{stem: stem}
-	var err error
-	if p.data, err = mapFile(stem + ".pack"); err != nil {
+	indexFile, err := os.Open(stem + ".idx")
+	if err != nil {
 		return nil, err
 	}
-	if p.indexData, err = mapFile(stem + ".idx"); err != nil {
-		return nil, errors.Join(err, p.data.Unmap())
+	defer indexFile.Close()
+	p := &pack{stem: stem}
+	if p.file, err = os.Open(stem + ".pack"); err != nil {
+		return nil, err
 	}
-	if p.index, err = parseIndex(p.indexData); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s.idx: %w", stem, err), p.close())
+	if p.indexData, err = mmap.Map(indexFile, mmap.RDONLY, 0); err == nil {
+		p.index, err = parseIndex(p.indexData)
+	}
+	if err != nil {
+		p.close()
+		return nil, fmt.Errorf("%s.idx cannot be read: %w", stem, err)
 	}
 	return p, nil
 }
 
-func mapFile(path string) (mmap.MMap, error) {
+func (p *pack) close() error { return errors.Join(p.file.Close(), p.indexData.Unmap()) }
+
+// isWhole reports whether a file ends in the SHA-1 of the rest of it.
+func isWhole(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return false
 	}
 	defer file.Close()
-	data, err := mmap.Map(file, mmap.RDONLY, 0)
+	info, err := file.Stat()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return false
 	}
-	return data, nil
+	hash := sha1.New()
+	_, copyErr := io.CopyN(hash, file, info.Size()-sha1.Size)
+	sum, err := io.ReadAll(file)
+	return copyErr == nil && err == nil && bytes.Equal(sum, hash.Sum(nil))
 }
-
-func (p *pack) close() error { return errors.Join(p.data.Unmap(), p.indexData.Unmap()) }
 
 // An entry is a whole object or a delta in a pack.
 type entry struct {
-	offset uint64
 	kind   plumbing.ObjectType
-	size   uint64 // of stream, once inflated
-	base   uint64 // the offset of what a delta applies to
-	stream []byte
+	stream int64  // the offset of its zlib stream
+	size   uint64 // of that, once inflated
+	base   int64  // the offset of what a delta applies to
 }
 
-func (p *pack) entry(offset uint64) (entry, error) {
-	if offset >= uint64(len(p.data)) {
+func (p *pack) entry(offset int64) (entry, error) {
+	// No header is longer, and at least a stream and a checksum follow it.
+	var header [1 + binary.MaxVarintLen64 + idSize]byte
+	if n, _ := p.file.ReadAt(header[:], offset); n <= idSize {
 		return entry{}, errDamaged
 	}
-	first, rest := p.data[offset], p.data[offset+1:]
-	e := entry{offset: offset, kind: plumbing.ObjectType(first >> 4 & 7), size: uint64(first & 15)}
+	first, rest := header[0], header[1:]
+	e := entry{kind: plumbing.ObjectType(first >> 4 & 7), size: uint64(first & 15)}
 	if first&0x80 != 0 {
 		high, n := binary.Uvarint(rest)
 		if n <= 0 {
@@ -79,23 +92,21 @@ func (p *pack) entry(offset uint64) (entry, error) {
 		distance, n := offsetVarint(rest)
 		e.base, rest, ok = offset-distance, rest[n:], n > 0
 	case plumbing.REFDeltaObject:
-		if ok = len(rest) >= idSize; ok {
-			e.base, ok = p.index.offset(plumbing.Hash(rest))
-			rest = rest[idSize:]
-		}
+		e.base, ok = p.index.offset(plumbing.Hash(rest))
+		rest = rest[idSize:]
 	}
 	if !ok {
 		return entry{}, errDamaged
 	}
-	e.stream = rest
+	e.stream = offset + int64(len(header)-len(rest))
 	return e, nil
 }
 
 // offsetVarint decodes the distance back to a delta's base, and returns how
 // many bytes it took: 0 if it does not end.
-func offsetVarint(data []byte) (distance uint64, n int) {
+func offsetVarint(data []byte) (distance int64, n int) {
 	for i, b := range data[:min(len(data), binary.MaxVarintLen64)] {
-		if distance = distance<<7 | uint64(b&0x7f); b < 0x80 {
+		if distance = distance<<7 | int64(b&0x7f); b < 0x80 {
 			return distance, i + 1
 		}
 		distance++
@@ -104,7 +115,7 @@ func offsetVarint(data []byte) (distance uint64, n int) {
 }
 
 // read returns the object at offset, applying its chain of deltas.
-func (p *pack) read(offset uint64, bases *baseCache) (Object, error) {
+func (p *pack) read(offset int64, bases *baseCache) (Object, error) {
 	const longestChain = 10_000 // git writes at most 4095
 	var chain []entry
 	object, cached := bases.get(place{p, offset})
@@ -115,7 +126,7 @@ func (p *pack) read(offset uint64, bases *baseCache) (Object, error) {
 		}
 		if !e.kind.IsDelta() {
 			object.Type = e.kind
-			if object.Data, err = inflate(e.stream, e.size); err != nil {
+			if object.Data, err = inflate(p.file, e.stream, e.size); err != nil {
 				return Object{}, err
 			}
 			break
@@ -126,15 +137,15 @@ func (p *pack) read(offset uint64, bases *baseCache) (Object, error) {
 	for _, e := range slices.Backward(chain) {
 		bases.put(place{p, e.base}, object)
 		var err error
-		if object.Data, err = e.apply(object.Data); err != nil {
+		if object.Data, err = p.apply(e, object.Data); err != nil {
 			return Object{}, err
 		}
 	}
 	return object, nil
 }
 
-func (e entry) apply(base []byte) ([]byte, error) {
-	delta, err := inflate(e.stream, e.size)
+func (p *pack) apply(e entry, base []byte) ([]byte, error) {
+	delta, err := inflate(p.file, e.stream, e.size)
 	if err != nil {
 		return nil, err
 	}
@@ -148,40 +159,4 @@ func (e entry) apply(base []byte) ([]byte, error) {
 		return nil, errDamaged
 	}
 	return data, nil
-}
-
-type place struct {
-	pack   *pack
-	offset uint64
-}
-
-// A baseCache keeps the objects that deltas were lately applied to, in two
-// generations: when the young one is full, the old one is dropped.
-type baseCache struct {
-	mu         sync.Mutex
-	young, old map[place]Object
-	size       int
-}
-
-func (c *baseCache) get(at place) (Object, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	object, ok := c.young[at]
-	if !ok {
-		object, ok = c.old[at]
-	}
-	return object, ok
-}
-
-func (c *baseCache) put(at place, object Object) {
-	const generationSize = 4 << 20
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if _, ok := c.young[at]; ok {
-		return
-	}
-	if c.size += len(object.Data); c.young == nil || c.size > generationSize {
-		c.old, c.young, c.size = c.young, map[place]Object{}, len(object.Data)
-	}
-	c.young[at] = object
 }

@@ -3,8 +3,8 @@
 //
 // It takes object ids and the delta format from go-git, but finds and inflates
 // objects itself. go-git's storage decodes a whole index before its first
-// look-up and serves one goroutine; here indexes and packs are mapped into
-// memory and shared, so opening costs the same for any size of repository.
+// look-up and serves one goroutine; here an index is searched in place and
+// shared, so opening costs the same for any size of repository.
 package objects
 
 import (
@@ -154,9 +154,10 @@ func (s *Store) find(id plumbing.Hash) (Object, error) {
 	}
 	name := id.String()
 	for _, dir := range s.dirs {
-		data, err := os.ReadFile(filepath.Join(dir, name[:2], name[2:]))
+		file, err := os.Open(filepath.Join(dir, name[:2], name[2:]))
 		if err == nil {
-			return parseLoose(data)
+			defer file.Close()
+			return parseLoose(file)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return Object{}, err
 		}
@@ -192,12 +193,7 @@ func (s *Store) WithPrefix(prefix string) ([]plumbing.Hash, error) {
 func (s *Store) PacksAreWhole() bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	isWhole := func(file []byte) bool {
-		end := max(len(file)-sha1.Size, 0)
-		sum := sha1.Sum(file[:end])
-		return bytes.Equal(sum[:], file[end:])
-	}
-	return !slices.ContainsFunc(s.packs, func(p *pack) bool { return !isWhole(p.data) || !isWhole(p.indexData) })
+	return !slices.ContainsFunc(s.packs, func(p *pack) bool { return !isWhole(p.stem+".pack") || !isWhole(p.stem+".idx") })
 }
 
 func (o Object) id() (id plumbing.Hash) {
