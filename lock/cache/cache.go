@@ -11,6 +11,7 @@
 //
 //	entries/KEY        a SHA-256 of the key and the data, then the data
 //	folders/KEY/       files that another program reads
+//	locks/XX           held while a folder is in use
 //	repositories/KEY/  a bare repository for each URL that was fetched from
 package cache
 
@@ -37,6 +38,7 @@ const DefaultLimit = 512 << 20
 const (
 	entries      = "entries"
 	folders      = "folders"
+	locks        = "locks"
 	repositories = "repositories"
 )
 
@@ -144,7 +146,7 @@ func (c *Cache) Put(key Key, data []byte) {
 		os.Remove(file.Name())
 		return
 	}
-	c.grew(onDisk(int64(len(data))))
+	c.grew(onDisk(int64(sha256.Size + len(data))))
 }
 
 // Memo returns the value stored under key, or else computes and stores it. The

@@ -30,15 +30,15 @@ func (f *Folder) Close() error { return f.release() }
 // be moved: they must not hold its path. Where the cache cannot be written,
 // the folder is a temporary one.
 func (c *Cache) Folder(ctx context.Context, key Key, fill func(dir string) error) (*Folder, error) {
-	if c == nil || c.prepare(folders) != nil {
-		return temporary("", fill)
-	}
-	// Every user of any folder shares one lock, which removing needs alone.
-	lock := c.folderLock()
-	if ok, _ := lock.TryRLock(); !ok {
-		return temporary("", fill)
+	elsewhere := func() (*Folder, error) { return temporary(filepath.Join(os.TempDir(), "dshlock"), fill) }
+	if c == nil || c.prepare(folders) != nil || c.prepare(locks) != nil {
+		return elsewhere()
 	}
 	dir := c.path(folders, key)
+	lock := c.lockOf(dir)
+	if ok, _ := lock.TryRLock(); !ok {
+		return elsewhere()
+	}
 	sealKey := NewKey("folder", key.String())
 	if want, ok := c.Get(sealKey); ok {
 		if got, _, err := survey(ctx, dir); err == nil && bytes.Equal(got, want) {
@@ -46,10 +46,10 @@ func (c *Cache) Folder(ctx context.Context, key Key, fill func(dir string) error
 			return &Folder{Dir: dir, release: lock.Close}, nil
 		}
 	}
-	fresh, err := temporary(filepath.Dir(dir), fill)
+	fresh, err := temporary(dir, fill)
 	if err != nil {
 		lock.Close()
-		return temporary("", fill) // the cache may be read-only or full
+		return elsewhere() // the cache may be read-only or full
 	}
 	seal, size, err := survey(ctx, fresh.Dir)
 	if err != nil {
@@ -57,7 +57,7 @@ func (c *Cache) Folder(ctx context.Context, key Key, fill func(dir string) error
 	}
 	if os.Rename(fresh.Dir, dir) != nil {
 		// A damaged folder is in the way, or one that another process has just
-		// made. Either may be in use, so it is only replaced if no folder is.
+		// made. Either may be in use, so it is only replaced if it is not.
 		return &Folder{Dir: fresh.Dir, release: func() error {
 			lock.Close()
 			if alone, _ := lock.TryLock(); alone && os.RemoveAll(dir) == nil && os.Rename(fresh.Dir, dir) == nil {
@@ -67,17 +67,33 @@ func (c *Cache) Folder(ctx context.Context, key Key, fill func(dir string) error
 		}}, nil
 	}
 	c.Put(sealKey, seal)
-	return &Folder{Dir: dir, release: func() error {
-		defer c.grew(size)
-		return lock.Close()
-	}}, nil
+	c.grew(size)
+	return &Folder{Dir: dir, release: lock.Close}, nil
 }
 
-func (c *Cache) folderLock() *flock.Flock { return flock.New(filepath.Join(c.Dir, "folders.lock")) }
+// removeUnused removes a folder, and reports whether it was not in use.
+func (c *Cache) removeUnused(dir string) bool {
+	lock := c.lockOf(dir)
+	defer lock.Close()
+	alone, err := lock.TryLock()
+	if !alone && err == nil {
+		return false
+	}
+	os.RemoveAll(dir)
+	return true
+}
 
-// temporary fills a new folder in parent, which lasts until it is closed.
-func temporary(parent string, fill func(dir string) error) (*Folder, error) {
-	dir, err := os.MkdirTemp(parent, "dshlock-")
+// lockOf returns the lock that a folder's users share, and that removing it needs
+// alone. A lock cannot be removed safely, so there are few: one for all names
+// that start with the same two digits.
+func (c *Cache) lockOf(dir string) *flock.Flock {
+	return flock.New(filepath.Join(c.Dir, locks, fmt.Sprintf("%.2s", filepath.Base(dir))))
+}
+
+// temporary fills a new folder whose path starts with prefix. It lasts until it
+// is closed.
+func temporary(prefix string, fill func(dir string) error) (*Folder, error) {
+	dir, err := os.MkdirTemp(filepath.Dir(prefix), filepath.Base(prefix)+"-")
 	if err != nil {
 		return nil, err
 	}

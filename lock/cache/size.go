@@ -13,7 +13,7 @@ import (
 const blockSize = 4096
 
 // onDisk returns the room that a file of that size takes.
-func onDisk(size int64) int64 { return (size/blockSize + 1) * blockSize }
+func onDisk(size int64) int64 { return max((size+blockSize-1)/blockSize, 1) * blockSize }
 
 // grew records that size bytes were added. Measuring the cache is slow, so it
 // is done each time that an eighth of the limit has been: the length of a
@@ -35,26 +35,26 @@ func (c *Cache) grew(size int64) {
 
 // An item is an entry, a folder, or what an interrupted run left of one.
 type item struct {
+	part string
 	path string
 	size int64
 	used time.Time
 }
 
 // trim drops what was used longest ago, until there is room for the next
-// eighth of the limit. Folders stay while any is in use.
+// eighth of the limit. A folder stays while it is in use.
 func (c *Cache) trim() {
-	stored, room := c.items(entries), c.Limit-c.Limit/8
-	lock := c.folderLock()
-	defer lock.Close()
-	if alone, _ := lock.TryLock(); alone {
-		stored = append(stored, c.items(folders)...)
-	}
-	slices.SortFunc(stored, func(a, b item) int { return b.used.Compare(a.used) })
+	stored, excess := append(c.items(entries), c.items(folders)...), c.Limit/8-c.Limit
 	for _, it := range stored {
-		if it.size > room {
-			os.RemoveAll(it.path)
-		} else {
-			room -= it.size
+		excess += it.size
+	}
+	slices.SortFunc(stored, func(a, b item) int { return a.used.Compare(b.used) })
+	for _, it := range stored {
+		if excess <= 0 {
+			return
+		}
+		if it.part == entries && os.RemoveAll(it.path) == nil || it.part == folders && c.removeUnused(it.path) {
+			excess -= it.size
 		}
 	}
 }
@@ -64,7 +64,7 @@ func (c *Cache) items(part string) []item {
 	items := make([]item, len(listed))
 	for i, entry := range listed {
 		it := &items[i]
-		it.path = filepath.Join(c.Dir, part, entry.Name())
+		it.part, it.path = part, filepath.Join(c.Dir, part, entry.Name())
 		_ = filepath.Walk(it.path, func(path string, info fs.FileInfo, _ error) error {
 			if info != nil { // else it has just been removed
 				it.size += onDisk(info.Size())
@@ -99,10 +99,10 @@ func (c *Cache) Clear() error {
 	if c == nil {
 		return nil
 	}
-	lock := c.folderLock()
-	if alone, err := lock.TryLock(); err == nil && !alone {
-		return fmt.Errorf("another dshlock is using the cache at %s; try again when it has finished", c.Dir)
+	for _, it := range c.items(folders) {
+		if !c.removeUnused(it.path) {
+			return fmt.Errorf("another dshlock is using the cache at %s; try again when it has finished", c.Dir)
+		}
 	}
-	err := os.RemoveAll(filepath.Join(c.Dir, folders))
-	return errors.Join(err, lock.Close(), os.RemoveAll(c.Dir))
+	return os.RemoveAll(c.Dir)
 }
