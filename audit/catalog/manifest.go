@@ -161,6 +161,9 @@ func glob(commit *source.Commit, pattern string) ([]string, error) {
 					inner = append(inner, path.Join(dir, entry.Name))
 				}
 			}
+			if len(inner) > source.MaxEntries {
+				return nil, inCommit(commit, fmt.Errorf("%s fits more than the limit of %d folders", pattern, source.MaxEntries))
+			}
 		}
 		dirs = inner
 	}
