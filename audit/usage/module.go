@@ -47,6 +47,7 @@ func (m *module) load(parsed *tsread.Module) {
 func (m *module) parse() *tsread.Module {
 	if text, err := m.reader.dir.ReadText(m.file.Name); err == nil {
 		if tokens, err := tsread.Tokenize(m.file.Name, text); err == nil {
+			defer tokens.Release()
 			if parsed, err := tokens.Module(); err == nil {
 				return parsed
 			}

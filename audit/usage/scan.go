@@ -47,6 +47,7 @@ func scan(m *module, text []byte) result {
 	if err != nil {
 		return result{err: err}
 	}
+	defer tokens.Release()
 	parsed, err := tokens.Module()
 	if err != nil {
 		return result{err: err}

@@ -1,0 +1,132 @@
+package compat
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/audit/surface"
+	"github.com/dshlock/dshlock/audit/usage"
+	"github.com/dshlock/dshlock/lock/textfile"
+)
+
+// maxDeclarations is the most overloads or parts of one declaration that a finding quotes.
+const maxDeclarations = 3
+
+// findings collects what the rules say, and weighs it by where it was found.
+type findings struct {
+	all []placedFinding
+}
+
+type placedFinding struct {
+	report.Finding
+	file *usage.File
+}
+
+func (fs *findings) add(ref *usage.Ref, said ...report.Finding) {
+	for _, f := range said {
+		switch {
+		case f.Code == "":
+			continue
+		case ref.Optional && ref.Op != usage.Call && ref.Op != usage.New:
+			f = soften(f, "the project allows for its absence")
+		case !isImport(ref) && (ref.File.Test || ref.Root().File.Test) || ref.Op == usage.Row && ref.File.Test:
+			f = soften(f, "in a test, this may be a mock")
+		}
+		if ref.Mirror != "" {
+			f = f.With("the project's own " + ref.Mirror + " describes it here, which hides the change from the compiler")
+		}
+		fs.all = append(fs.all, placedFinding{f, ref.File})
+	}
+}
+
+// list returns each finding once. What build output only repeats of its
+// package's source is left out: the next build mends it.
+func (fs *findings) list() (list []report.Finding) {
+	type key struct {
+		where   string
+		line    int
+		message string
+	}
+	inSource := map[key]bool{}
+	for _, f := range fs.all {
+		if !f.file.Built && !f.file.Test {
+			inSource[key{where: f.file.Package, message: f.Message}] = true
+		}
+	}
+	seen := map[key]int{}
+	for _, f := range fs.all {
+		if f.file.Built {
+			if inSource[key{where: f.file.Package, message: f.Message}] {
+				continue
+			}
+			f.Finding = f.With("this is build output: if its source is already mended, build again")
+		}
+		if i, ok := seen[key{f.File, f.Line, f.Message}]; !ok {
+			seen[key{f.File, f.Line, f.Message}], list = len(list), append(list, f.Finding)
+		} else if f.Severity == report.Error {
+			list[i] = f.Finding
+		}
+	}
+	// That a declaration changed is no news on a line with a break.
+	broken := map[textfile.Place]bool{}
+	for _, f := range list {
+		broken[f.Place] = broken[f.Place] || f.Code != codeDeclarationChanged
+	}
+	list = slices.DeleteFunc(list, func(f report.Finding) bool { return f.Code == codeDeclarationChanged && broken[f.Place] })
+	report.Sort(list)
+	return list
+}
+
+// soften makes an error a warning, and says why.
+func soften(f report.Finding, why string) report.Finding {
+	if f.Severity != report.Error {
+		return f
+	}
+	return f.As(report.Warning).With(excuse + why)
+}
+
+const excuse = "not an error: "
+
+// harden undoes [soften].
+func harden(f report.Finding) report.Finding {
+	f.Details = slices.DeleteFunc(slices.Clone(f.Details), func(line string) bool { return strings.HasPrefix(line, excuse) })
+	return f.As(report.Error)
+}
+
+// quote returns a line of detail for each declaration, with its Harness file.
+func quote(label string, decls []surface.Decl) (lines []string) {
+	for _, d := range decls[:min(len(decls), maxDeclarations)] {
+		lines = append(lines, fmt.Sprintf("%s: %s (%s)", label, clip(d.Signature()), d.Place()))
+	}
+	return lines
+}
+
+func wasAndNow(before, after []surface.Decl) []string {
+	return slices.Concat(quote("was", before), quote("now", after))
+}
+
+func clip(text string) string {
+	const most = 300
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return text
+}
+
+// listed joins the first few names, and counts the rest. A limit of 0 is none.
+func listed(names []string, limit int) string {
+	if limit > 0 && len(names) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+	}
+	return strings.Join(names, ", ")
+}
+
+// count returns "1 file" or "2 files".
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,221 @@
+package compat
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/audit/surface"
+	"github.com/dshlock/dshlock/audit/usage"
+)
+
+const (
+	codePackageRemoved   report.Code = "package-removed"
+	codeSubpathRemoved   report.Code = "subpath-removed"
+	codeExportRemoved    report.Code = "export-removed"
+	codeImportUnresolved report.Code = "import-unresolved"
+	codeModuleUnshared   report.Code = "module-unshared"
+)
+
+// dshPrefix starts the names of the Harness's own packages.
+const dshPrefix = usage.Scope + "dsh-"
+
+func packageRemoved(m *move, u use) []report.Finding {
+	if u.Of != nil || !u.lost() {
+		return nil
+	}
+	if _, status := m.to.Package(u.Name); !status.Absent() {
+		return nil
+	}
+	old, _ := m.from.Package(u.Name)
+	f := codePackageRemoved.Errorf(u.Place(), "the package %s is gone in %s", old.Name, m.to.name).With("was: " + old.Dir)
+	if u.Op == usage.Dependency {
+		f.Message += ", and " + u.Field + " names it"
+	}
+	moved, heirs := m.whereNow(u), m.heirs(old)
+	switch {
+	case len(moved) > 0:
+		f = f.With(moved...).Fixf("import those names from where they are now")
+	case len(heirs) > 0:
+		f = f.Fixf("it was probably replaced by %s: name that instead, or do without it", strings.Join(heirs, " or "))
+	default:
+		f = f.Fixf("remove this; `dshlock api %s --names` lists what is left", m.to.name)
+	}
+	return one(m.unlessDeclared(u, f))
+}
+
+// heirs returns the new packages that may stand in for one that is gone: the
+// one in its folder, those that took over most of its exports, or those with a
+// name like its own.
+func (m *move) heirs(old *surface.Package) []string {
+	var added []string
+	packages, _ := m.to.Packages()
+	for _, p := range packages {
+		if _, status := m.from.Package(p.Name); !status.Absent() {
+			continue
+		} else if p.Dir == old.Dir {
+			return []string{p.Name}
+		}
+		added = append(added, p.Name)
+	}
+	exports := m.from.Exports(old.Name).Symbols
+	taken := map[string]int{}
+	for _, symbol := range exports {
+		for _, specifier := range m.newExporters(symbol.Name) {
+			if taken[specifier]++; 2*taken[specifier] > len(exports) && len(exports) > 2 {
+				return []string{usage.PackageOf(specifier)}
+			}
+		}
+	}
+	return likely(old.Name, added)
+}
+
+// whereNow says where the names that u takes from a lost module are exported now.
+func (m *move) whereNow(u use) (lines []string) {
+	for _, ref := range m.namesFrom(u.Ref) {
+		if now := m.movedTo(ref); len(now) > 0 {
+			lines = append(lines, ref.Name+" is now in "+listed(now, maxSuggestions))
+		}
+	}
+	slices.Sort(lines)
+	return slices.Compact(lines)
+}
+
+func (m *move) namesFrom(module *usage.Ref) []*usage.Ref {
+	if m.names == nil {
+		m.names = map[*usage.Ref][]*usage.Ref{}
+		for _, ref := range m.uses.Refs {
+			if ref.IsImport() {
+				m.names[ref.Of] = append(m.names[ref.Of], ref)
+			}
+		}
+	}
+	return m.names[module]
+}
+
+// movedTo returns the specifiers from which an imported name can be had now:
+// those that gained it, or else those that export the same declaration.
+func (m *move) movedTo(name *usage.Ref) []string {
+	if gained := m.newExporters(name.Name); len(gained) > 0 {
+		return gained
+	}
+	before := m.from.resolve(name)
+	return slices.DeleteFunc(slices.Clone(m.exportersOf(name.Name)), func(specifier string) bool {
+		return before.present() && !slices.Equal(m.to.Export(specifier, name.Name).Signatures(), before.Signatures())
+	})
+}
+
+func (m *move) newExporters(name string) []string {
+	return slices.DeleteFunc(slices.Clone(m.exportersOf(name)), func(specifier string) bool {
+		return m.from != nil && m.from.Export(specifier, name).Present()
+	})
+}
+
+// exportersOf returns the specifiers of published packages that export a name
+// at the new commit. The names that every plugin has say nothing, and have none.
+func (m *move) exportersOf(name string) []string {
+	if m.exporters == nil {
+		m.exporters = map[string][]string{}
+		packages, _ := m.to.Packages()
+		for _, p := range packages {
+			for _, specifier := range p.Specifiers() {
+				for _, symbol := range m.to.Exports(specifier).Symbols {
+					if !p.Private && !strings.Contains(p.Dir, "/test-support/") {
+						m.exporters[symbol.Name] = append(m.exporters[symbol.Name], specifier)
+					}
+				}
+			}
+		}
+		for _, common := range []string{"default", "apply", "inject", "name", "Config"} {
+			delete(m.exporters, common)
+		}
+	}
+	return m.exporters[name]
+}
+
+func subpathRemoved(m *move, u use) []report.Finding {
+	if u.Of != nil || !u.lost() {
+		return nil
+	}
+	p, _ := m.to.Package(u.Name)
+	f := codeSubpathRemoved.Errorf(u.Place(), "%s is no longer an entry point in %s", u.Name, m.to.name).
+		With("was: "+cmp.Or(m.from.Entry(u.Name).File, u.Name), "now: "+listed(p.Specifiers(), 8)+" ("+p.ManifestPath()+")").
+		With(m.whereNow(u)...).
+		Fixf("use an entry point that is left; `dshlock api %s %s` shows the main one", m.to.name, p.Name)
+	return one(m.unlessDeclared(u, f))
+}
+
+func exportRemoved(m *move, u use) []report.Finding {
+	if !u.IsImport() || !u.lost() {
+		return nil
+	}
+	f := codeExportRemoved.Errorf(u.Place(), "%s no longer exports %s in %s", u.Of.Name, u.Name, m.to.name).With(quote("was", u.before.Decls)...)
+	u.before.among, u.after.among = m.from.Exports(u.Of.Name), m.to.Exports(u.Of.Name)
+	if moved := m.movedTo(u.Ref); len(moved) > 0 {
+		f = f.Fixf("import it from %s", listed(moved, maxSuggestions))
+	} else {
+		f = m.replace(u, f, "do without it; `dshlock api %s %s` lists what is left", m.to.name, u.Of.Name)
+	}
+	return one(m.unlessDeclared(u, f))
+}
+
+// importUnresolved is the outright check: it needs no earlier commit.
+func importUnresolved(m *move, u use) []report.Finding {
+	if !u.after.absent() || u.Op == usage.Dependency || m.declares(u) {
+		return nil
+	}
+	if u.IsImport() {
+		f := codeImportUnresolved.Errorf(u.Place(), "%s does not export %s in %s", u.Of.Name, u.Name, m.to.name).
+			Fixf("`dshlock api %s %s --names` lists what it exports", m.to.name, u.Of.Name)
+		if others := m.exportersOf(u.Name); len(others) > 0 {
+			f = f.Fixf("import it from %s", listed(others, maxSuggestions))
+		}
+		return one(f)
+	}
+	name := usage.PackageOf(u.Name)
+	if p, _ := m.to.Package(name); p != nil {
+		return one(codeImportUnresolved.Errorf(u.Place(), "%s is not an entry point in %s", u.Name, m.to.name).
+			Fixf("use one of %s", listed(p.Specifiers(), 8)))
+	}
+	if !strings.HasPrefix(name, dshPrefix) {
+		// The scope also has packages that were never in the workspace.
+		return nil
+	}
+	f := codeImportUnresolved.Errorf(u.Place(), "%s has no package %s", m.to.name, name).With(m.whereNow(u)...).
+		Fixf("remove this, or name a package that `dshlock scan %s --format json` lists", m.to.name)
+	if m.uses.Own.Redirects(name) {
+		f = soften(f, "a package.json takes it from a path, a URL or an alias, so it may be someone else's")
+	}
+	return one(f)
+}
+
+// declares reports whether u imports only types, which the project declares itself.
+func (m *move) declares(u use) bool { return u.TypeOnly && m.uses.Own.Declares(u.Ref) }
+
+func (m *move) unlessDeclared(u use, f report.Finding) report.Finding {
+	if m.declares(u) {
+		return soften(f, "only types are imported, and the project declares them itself")
+	}
+	return f
+}
+
+func moduleUnshared(m *move, u use) []report.Finding {
+	if u.Op != usage.Module || m.from == nil || u.TypeOnly || u.File.Side != usage.Client || u.File.Test {
+		return nil
+	}
+	before := m.from.SharedModules().Get(u.Name)
+	if !before.Present() || !m.to.SharedModules().Get(u.Name).Absent() || m.requests(u) {
+		return nil
+	}
+	return one(codeModuleUnshared.Errorf(u.Place(), "the browser no longer shares %s in %s, so a bundle that requires it fails to load", u.Name, m.to.name).
+		With("was: listed in " + before.Decls[0].Name + " (" + before.Decls[0].Place().String() + ")").
+		Fixf("bundle it, or stop importing its values"))
+}
+
+// requests reports whether u's package asks the browser for the module by name.
+func (m *move) requests(u use) bool {
+	return slices.ContainsFunc(m.uses.Refs, func(ref *usage.Ref) bool {
+		return ref.Field == "dsh.client.external" && ref.Name == u.Name && ref.File.Package == u.File.Package
+	})
+}
