@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -116,7 +117,8 @@ func (c *compiler) output(ctx context.Context, dir string, args ...string) (stri
 	cmd := exec.CommandContext(ctx, c.path, args...)
 	var out bytes.Buffer
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &out, &out, time.Second
-	cmd.Env = append(cmd.Environ(), "PATH="+strings.Join(c.search, string(filepath.ListSeparator)))
+	// TypeScript 7 is a Go program, and a third faster with fewer collections. Of two settings the last counts.
+	cmd.Env = slices.Concat([]string{"GOGC=400"}, cmd.Environ(), []string{"PATH=" + strings.Join(c.search, string(filepath.ListSeparator))})
 	stopChildrenToo(cmd)
 	err := cmd.Run()
 	if ctx.Err() != nil {

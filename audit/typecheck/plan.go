@@ -1,7 +1,6 @@
 package typecheck
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -9,9 +8,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/tsread"
-	"github.com/dshlock/dshlock/lock/jsondoc"
 	"github.com/dshlock/dshlock/lock/project"
-	"github.com/dshlock/dshlock/lock/source"
 )
 
 // A plan divides a project's files among programs, as its tsconfig files do. So a Host half and a
@@ -29,7 +26,7 @@ type plan struct {
 type program struct {
 	config *tsconfig
 	files  []string // in byte order
-	// imports has the scopes that the packages of its files import from; see [scopeOf].
+	// imports has the scopes that its files may import from; see [scopeOf].
 	imports map[string]bool
 	// indirect is set if they may reach the Harness through the project's other packages.
 	indirect bool
@@ -107,28 +104,34 @@ func (p *plan) readConfigs(dir *project.Dir, all []string) []*tsconfig {
 	return configs
 }
 
-// add takes a program if it has files that none before it has. One that only adds files, such as
-// tests, to a program with the same options joins that one.
+// add takes a program if it has files that none before it has. Each run of the compiler costs time, so
+// one that only adds tests joins the program beside it that has the same options.
 func (p *plan) add(next *program) {
-	overlaps := map[*program]int{}
-	for _, name := range next.files {
-		overlaps[p.owners[name]]++
-	}
-	if overlaps[nil] == 0 {
+	fresh := slices.DeleteFunc(slices.Clone(next.files), func(name string) bool { return p.owners[name] != nil })
+	if len(fresh) == 0 {
 		return
 	}
-	owner := next
-	for other, shared := range overlaps {
-		if other != nil && len(overlaps) == 2 && shared == len(other.files) && maps.Equal(other.config.checking(p.root), next.config.checking(p.root)) {
-			owner, other.files = other, next.files
-		}
+	var alike []*program
+	if !slices.ContainsFunc(fresh, func(name string) bool { return !isTest(name) }) {
+		alike = slices.DeleteFunc(slices.Clone(p.programs), func(other *program) bool {
+			return path.Dir(other.config.name) != path.Dir(next.config.name) || !maps.Equal(other.config.checking(p.root), next.config.checking(p.root))
+		})
 	}
-	if owner == next {
+	if len(alike) == 1 {
+		alike[0].files = sortedSet(append(alike[0].files, next.files...))
+		next = alike[0]
+	} else {
 		p.programs = append(p.programs, next)
 	}
-	for _, name := range next.files {
-		p.owners[name] = cmp.Or(p.owners[name], owner)
+	for _, name := range fresh {
+		p.owners[name] = next
 	}
+}
+
+func isTest(name string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == '.' || r == '_' }), func(word string) bool {
+		return word == "test" || word == "tests" || word == "spec"
+	})
 }
 
 // addStrays places the TypeScript files that no tsconfig lists, except for built declarations. They
@@ -170,84 +173,3 @@ func (p *plan) addStrays(sources []string) {
 	}
 }
 
-// readImports notes what each program may import. It goes by whole packages, since a file reaches
-// the Harness through its neighbours too.
-func (p *plan) readImports(ctx context.Context, dir *project.Dir, all []string) error {
-	if len(p.programs) == 1 {
-		p.programs[0].indirect = true
-		return nil
-	}
-	imports, own := map[string]map[string]bool{".": {}}, map[string]bool{}
-	for _, name := range all {
-		if path.Base(name) == "package.json" {
-			imports[path.Dir(name)] = map[string]bool{}
-			text, _ := dir.ReadText(name) // a broken manifest names no package
-			manifest, _ := jsondoc.ParseLenient(name, text)
-			own[scopeOf(manifest.Get("name").Str())] = true
-		}
-	}
-	importsOf := func(name string) map[string]bool {
-		dirs := ancestors(name)
-		return imports[dirs[slices.IndexFunc(dirs, func(dir string) bool { return imports[dir] != nil })]]
-	}
-	var files []string
-	for name, owner := range p.owners {
-		if owner != nil {
-			files = append(files, name)
-		}
-	}
-	scopes, err := source.Map(ctx, files, func(name string) ([]string, error) { return importedScopes(dir, name), nil })
-	for i := range scopes {
-		for _, scope := range scopes[i] {
-			importsOf(files[i])[scope] = true
-		}
-	}
-	for _, program := range p.programs {
-		program.imports = map[string]bool{}
-		for _, name := range program.files {
-			maps.Copy(program.imports, importsOf(name))
-		}
-		program.indirect = program.imports[unreadable] || program.config.options["paths"] != nil || intersect(program.imports, own)
-	}
-	return err
-}
-
-// unreadable stands for the scopes that a file with a syntax error imports from.
-const unreadable = "/"
-
-func importedScopes(dir *project.Dir, name string) []string {
-	text, err := dir.ReadText(name)
-	if err != nil {
-		return []string{unreadable}
-	}
-	f, err := tsread.Tokenize(name, text)
-	if err != nil {
-		return []string{unreadable}
-	}
-	defer f.Release()
-	var scopes []string
-	for i, token := range f.Tokens {
-		if token.Kind == tsread.String && (f.Is(i-1, "from") || f.Is(i-1, "import") || f.Is(i-1, "module") || f.Is(i-2, "import") || f.Is(i-2, "require")) {
-			scopes = append(scopes, scopeOf(f.Value(i)))
-		}
-	}
-	return scopes
-}
-
-func intersect(a, b map[string]bool) bool {
-	for key := range a {
-		if b[key] {
-			return true
-		}
-	}
-	return false
-}
-
-// using returns the programs that may import from those scopes, or all if none seems to.
-func (p *plan) using(scopes map[string]bool) []*program {
-	programs := slices.DeleteFunc(slices.Clone(p.programs), func(p *program) bool { return !p.indirect && !intersect(p.imports, scopes) })
-	if len(programs) == 0 {
-		return p.programs
-	}
-	return programs
-}

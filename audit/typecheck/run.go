@@ -45,7 +45,8 @@ func (c *Checker) run(ctx context.Context, p *program, harness *layout) (*Result
 	}
 	args := []string{"--project", configFile, "--pretty", "false"}
 	if c.compiler.major >= 7 {
-		args = append(args, "--checkers", "1") // each further checker works out the Harness's types again
+		// Programs run side by side already, and each further thread works out the Harness's types again.
+		args = append(args, "--singleThreaded")
 	}
 	result := &Result{}
 	for attempt := 1; ; attempt++ {
