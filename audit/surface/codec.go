@@ -9,10 +9,11 @@ import (
 )
 
 // A codec writes or reads the cache's entries; one method describes each type for both directions.
-// It is ten times as fast as JSON or gob here, because the strings that it reads are slices of the entry.
+// A warm run is mostly this decoding, so the strings that it reads are slices of the entry, not copies.
 type codec struct {
 	reading, failed bool
 	in              string
+	at              int // in in
 	out             []byte
 }
 
@@ -25,7 +26,7 @@ func encode[T any](value *T, describe func(*codec, *T)) []byte {
 func decode[T any](data string, value *T, describe func(*codec, *T)) bool {
 	c := codec{reading: true, in: data}
 	describe(&c, value)
-	return !c.failed && c.in == ""
+	return !c.failed && c.at == len(c.in)
 }
 
 func number[T ~int | ~uint8 | ~uint16](c *codec, n *T) {
@@ -33,14 +34,20 @@ func number[T ~int | ~uint8 | ~uint16](c *codec, n *T) {
 		c.out = binary.AppendUvarint(c.out, uint64(*n))
 		return
 	}
-	value, size := binary.Uvarint([]byte(c.in[:min(len(c.in), 4)]))
-	c.failed = c.failed || size <= 0
-	*n, c.in = T(value), c.in[max(size, 0):]
+	*n = 0
+	for shift := 0; c.at < len(c.in) && shift < 28; shift += 7 {
+		b := c.in[c.at]
+		c.at++
+		if *n |= T(b&0x7f) << shift; b < 0x80 {
+			return
+		}
+	}
+	c.failed = true
 }
 
 // length is a number that the rest of the input must have room for.
 func (c *codec) length(n int) int {
-	if number(c, &n); c.reading && n > len(c.in) {
+	if number(c, &n); c.reading && n > len(c.in)-c.at {
 		c.failed = true
 		return 0
 	}
@@ -48,16 +55,17 @@ func (c *codec) length(n int) int {
 }
 
 func (c *codec) text(s *string) {
-	if n := c.length(len(*s)); c.reading {
-		*s, c.in = c.in[:n], c.in[n:]
-	} else {
+	if n := c.length(len(*s)); !c.reading {
 		c.out = append(c.out, *s...)
+	} else if n > 0 {
+		*s = c.in[c.at : c.at+n]
+		c.at += n
 	}
 }
 
 func (c *codec) hash(bytes []byte) {
 	if c.reading {
-		c.in = c.in[copy(bytes, c.in):]
+		c.at += copy(bytes, c.in[c.at:])
 	} else {
 		c.out = append(c.out, bytes...)
 	}

@@ -44,7 +44,7 @@ func (s *Surface) evaluate(d Decl, v tsread.Value, steps *int) tsread.Value {
 	items := make([]tsread.Value, 0, len(v.Items))
 	for _, item := range v.Items {
 		value := s.evaluate(d, item, steps)
-		if value.Key = item.Key; value.Kind == tsread.SpreadValue && value.Items[0].Kind == v.Kind {
+		if value.Key = item.Key; value.Kind == tsread.SpreadValue && value.Items[0].Kind == v.Kind && v.Kind < tsread.CallValue {
 			items = append(items, value.Items[0].Items...)
 		} else {
 			items = append(items, value)

@@ -195,25 +195,34 @@ func (s *Surface) readOutputs(p *Package) []output {
 	var outputs []output
 	entries, _ := s.Commit.ReadDir(p.Dir) // read before, for package.json
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name, "tsconfig") || path.Ext(entry.Name) != ".json" {
+		if !entry.Mode.IsRegular() || !strings.HasPrefix(entry.Name, "tsconfig") || path.Ext(entry.Name) != ".json" {
 			continue
 		}
-		text, err := s.readText(path.Join(p.Dir, entry.Name))
-		if err != nil {
+		named := s.reader.outputs.get(entry.ID, func() []output { return s.namedOutputs(path.Join(p.Dir, entry.Name)) })
+		if named == nil {
 			s.incomplete.Store(true)
-			continue
 		}
-		config, _ := ParseTSConfig(entry.Name, text) // the customary folders stand in for a broken file
-		options := config.Get("compilerOptions")
-		for _, key := range []string{"declarationDir", "outDir"} {
-			if to := options.Get(key).Str(); to != "" {
-				outputs = append(outputs, output{cmp.Or(options.Get("rootDir").Str(), "src"), path.Clean(to)})
-			}
-		}
+		outputs = append(outputs, named...)
 	}
 	slices.SortStableFunc(outputs, func(a, b output) int { return len(b.to) - len(a.to) })
 	for _, to := range []string{"lib/types", "dist/types", "lib", "dist", "build", "out", "types"} {
 		outputs = append(outputs, output{"src", to})
+	}
+	return outputs
+}
+
+// namedOutputs returns the folders that a tsconfig file names, and nil if the repository lacks it.
+func (s *Surface) namedOutputs(name string) []output {
+	text, err := s.readText(name)
+	if err != nil {
+		return nil
+	}
+	config, _ := ParseTSConfig(name, text) // the customary folders stand in for a broken file
+	options, outputs := config.Get("compilerOptions"), []output{}
+	for _, key := range []string{"declarationDir", "outDir"} {
+		if to := options.Get(key).Str(); to != "" {
+			outputs = append(outputs, output{cmp.Or(options.Get("rootDir").Str(), "src"), path.Clean(to)})
+		}
 	}
 	return outputs
 }

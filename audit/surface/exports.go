@@ -97,12 +97,12 @@ func (s *Surface) ResolveType(d Decl, t tsread.Type) Symbol {
 	return s.newSearch().resolve(d, t.From, t.Name)
 }
 
-// A search follows one name, and never takes a step twice.
+// A search follows one name, and ends when its steps go round in a circle.
 type search struct {
 	*Surface
-	added map[*scope]Table // see [program]
-	seen  map[step]bool
-	hops  int
+	added       map[*scope]Table // see [program]
+	seen        map[step]bool
+	hops, steps int
 }
 
 type step struct {
@@ -172,10 +172,14 @@ func (q *search) hop(sc *scope, name string, take func() Symbol) Symbol {
 		return Symbol{Status: absent, Name: name}
 	case q.hops >= MaxHops:
 		return Symbol{Status: unknownf("%s is more than the limit of %d re-exports away", name, MaxHops), Name: name}
-	case q.seen == nil:
-		q.seen = map[step]bool{}
 	}
-	q.seen[at] = true
+	// Nearly every search ends within a few steps, and is faster without the record.
+	if q.steps++; q.steps > 8 {
+		if q.seen == nil {
+			q.seen = map[step]bool{}
+		}
+		q.seen[at] = true
+	}
 	q.hops++
 	defer func() { q.hops-- }()
 	return take()

@@ -1,10 +1,7 @@
 package surface
 
 import (
-	"bytes"
-	"errors"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
@@ -12,28 +9,6 @@ import (
 	"github.com/dshlock/dshlock/lock/source"
 	"github.com/dshlock/dshlock/lock/textfile"
 )
-
-// A blobKey names a file's content and the extension that says how to read it.
-type blobKey struct {
-	id  source.ID
-	ext string
-}
-
-func keyFor(name string, id source.ID) blobKey { return blobKey{id, path.Ext(name)} }
-
-// A blob is what a source file says, wherever it lies.
-type blob struct {
-	module   *tsread.Module
-	dynamic  []string      // the modules of import('…')
-	provided []tsread.Decl // the services that it registers at run time
-	// fault says why the text cannot be parsed.
-	fault     string
-	faultLine int
-	// err says why the repository cannot give the text.
-	err error
-
-	names memo[*tsread.Module, *names]
-}
 
 // A file is a blob at a path of one commit.
 type file struct {
@@ -43,6 +18,9 @@ type file struct {
 	blob *blob
 	// doubt says why the file cannot be read. It then has no module.
 	doubt string
+
+	mu       sync.Mutex
+	resolved map[string]link // by specifier
 
 	importsOnce sync.Once
 	imports     []link
@@ -65,7 +43,7 @@ func (s *Surface) file(name string) *file {
 		case f.blob.fault != "":
 			f.doubt = textfile.Place{File: name, Line: f.blob.faultLine}.String() + ": " + f.blob.fault
 		default:
-			f.module = f.blob.module
+			f.module, f.resolved = f.blob.module, make(map[string]link, len(f.blob.module.Imports))
 		}
 		return f
 	})
@@ -106,46 +84,6 @@ func (s *Surface) load(f *file) error {
 	return b.err
 }
 
-func parseBlob(name string, data []byte) *blob {
-	b := &blob{}
-	text, err := textfile.Decode(data)
-	var tokens *tsread.File
-	if err == nil {
-		tokens, err = tsread.Tokenize(name, text)
-	}
-	if err == nil {
-		defer tokens.Release()
-		b.module, err = tokens.Module()
-		if bytes.Contains(text, []byte("import(")) || bytes.Contains(text, []byte("provide(")) || bytes.Contains(text, []byte("super(")) {
-			b.readCalls(tokens)
-		}
-	}
-	if placed, ok := errors.AsType[*textfile.Error](err); ok {
-		b.fault, b.faultLine = placed.Err.Error(), placed.Line
-	} else if err != nil {
-		b.fault = err.Error()
-	}
-	return b
-}
-
-// readCalls finds import('module'), ctx.provide('service') and super(ctx, 'service').
-func (b *blob) readCalls(f *tsread.File) {
-	for i, token := range f.Tokens {
-		if token.Kind != tsread.String || !f.Is(i+1, ")") && !f.Is(i+1, ",") {
-			continue
-		}
-		switch {
-		case f.Is(i-1, "(") && f.Is(i-2, "import"):
-			b.dynamic = append(b.dynamic, f.Value(i))
-		case f.Is(i-1, "(") && f.Is(i-2, "provide") && (f.Is(i-4, "ctx") || f.Is(i-4, "reflect")),
-			f.Is(i-1, ",") && f.Is(i-2, "ctx") && f.Is(i-4, "super"):
-			b.provided = append(b.provided, tsread.Decl{Kind: tsread.Property, Name: f.Value(i), Line: f.Line(i)})
-		}
-	}
-	slices.Sort(b.dynamic)
-	b.dynamic = slices.Compact(b.dynamic)
-}
-
 // FileID returns the id of a file's content, or the zero id if the commit has no such file.
 func (s *Surface) FileID(name string) source.ID {
 	if id, ok := s.saved.files[name]; ok {
@@ -157,6 +95,17 @@ func (s *Surface) FileID(name string) source.ID {
 
 // follow resolves an import written in f.
 func (s *Surface) follow(f *file, specifier string) link {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	l, ok := f.resolved[specifier]
+	if !ok {
+		l = s.findLink(f, specifier)
+		f.resolved[specifier] = l
+	}
+	return l
+}
+
+func (s *Surface) findLink(f *file, specifier string) link {
 	if !strings.HasPrefix(specifier, ".") {
 		if p, _ := s.Package(specifier); p == nil {
 			return link{doubt: specifier + " is outside the workspace"}

@@ -208,11 +208,7 @@ func (w *walk) typ(d Decl, t tsread.Type) Table {
 	case tsread.QueryType:
 		return w.value(w.ResolveType(d, t))
 	case tsread.ObjectType, tsread.FunctionType:
-		members := slices.Clone(t.Members)
-		for i := range members {
-			members[i].Line = d.Line
-		}
-		b.addMembers(d, members, anyMember)
+		return withOwner(d, t.Members)
 	case tsread.UnionType, tsread.IntersectionType:
 		for _, part := range t.Args {
 			b.merge(w.typ(d, part))
@@ -224,70 +220,6 @@ func (w *walk) typ(d Decl, t tsread.Type) Table {
 		fallthrough
 	default:
 		b.doubt("the members of " + t.Text + " need a type checker")
-	}
-	return b.table()
-}
-
-// builtin returns the members of those of the language's own types that only rearrange other types'.
-func (w *walk) builtin(d Decl, t tsread.Type) (Table, bool) {
-	switch name, n := t.Name, len(t.Args); {
-	case name == "null" || name == "undefined" || name == "never" || name == "void":
-		return Table{}, true
-	case n == 1 && (name == "Readonly" || name == "NonNullable" || name == "NoInfer"):
-		return w.typ(d, t.Args[0]), true
-	case n == 1 && (name == "Partial" || name == "Required"):
-		return withOptional(w.typ(d, t.Args[0]), name == "Partial"), true
-	case n == 2 && (name == "Pick" || name == "Omit"):
-		keys, ok := w.keys(d, t.Args[1], 0)
-		return w.typ(d, t.Args[0]).filter(func(s Symbol) bool { return slices.Contains(keys, s.Name) == (name == "Pick") }), ok
-	case n == 2 && name == "Record":
-		keys, ok := w.keys(d, t.Args[0], 0)
-		var b builder
-		for _, key := range keys {
-			b.addMembers(d, []tsread.Decl{{Kind: tsread.Property, Name: key, Line: d.Line, Type: t.Args[1].Text}}, anyMember)
-		}
-		return b.table(), ok
-	}
-	return Table{}, false
-}
-
-// keys returns the strings of a union of literals, looking through at most two aliases.
-func (w *walk) keys(d Decl, t tsread.Type, aliases int) ([]string, bool) {
-	switch t.Kind {
-	case tsread.LiteralType:
-		return []string{t.Name}, true
-	case tsread.UnionType:
-		var all []string
-		for _, part := range t.Args {
-			keys, ok := w.keys(d, part, aliases)
-			if !ok {
-				return nil, false
-			}
-			all = append(all, keys...)
-		}
-		return all, true
-	case tsread.NamedType:
-		for _, alias := range w.ResolveType(d, t).Decls {
-			if alias.Kind == tsread.Alias && aliases < 2 {
-				return w.keys(alias, tsread.ParseType(alias.Type), aliases+1)
-			}
-		}
-	}
-	return nil, false
-}
-
-// withOptional returns a copy of t whose members are all optional, or all required.
-func withOptional(t Table, optional bool) Table {
-	b := builder{incomplete: t.Incomplete}
-	for _, symbol := range t.Symbols {
-		for _, d := range symbol.Decls {
-			changed := *d.Decl
-			if changed.Flags &^= tsread.Optional; optional {
-				changed.Flags |= tsread.Optional
-			}
-			d.Decl = &changed
-			b.addDecl(d)
-		}
 	}
 	return b.table()
 }

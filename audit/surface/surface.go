@@ -56,6 +56,7 @@ func (s Status) Absent() bool { return s.State == contracts.Absent }
 type Reader struct {
 	cache    *cache.Cache
 	blobs    memo[blobKey, *blob]
+	outputs  memo[source.ID, []output] // by tsconfig
 	segments memo[cache.Key, map[blobKey]string]
 
 	mu     sync.Mutex

@@ -76,13 +76,17 @@ func (b *builder) add(symbol Symbol) {
 	if b.symbols == nil {
 		b.symbols = map[string]Symbol{}
 	}
-	if old, ok := b.symbols[symbol.Name]; ok {
-		symbol.Decls = withDecls(old.Decls, symbol.Decls)
-	}
+	// Clipped, so that addDecl never appends to another table's declarations.
+	symbol.Decls = slices.Clip(withDecls(b.symbols[symbol.Name].Decls, symbol.Decls))
 	b.symbols[symbol.Name] = symbol
 }
 
-func (b *builder) addDecl(d Decl) { b.add(Symbol{Status: present, Name: d.Name, Decls: []Decl{d}}) }
+func (b *builder) addDecl(d Decl) {
+	if b.symbols == nil {
+		b.symbols = map[string]Symbol{}
+	}
+	b.symbols[d.Name] = Symbol{Status: present, Name: d.Name, Decls: append(b.symbols[d.Name].Decls, d)}
+}
 
 // merge adds all of a table.
 func (b *builder) merge(t Table) {
@@ -112,14 +116,18 @@ func (b *builder) table() Table {
 
 // withDecls returns decls and those of more that it lacks, and changes neither.
 func withDecls(decls, more []Decl) []Decl {
-	known := decls
-	decls = slices.Clip(decls)
-	for _, d := range more {
-		if !slices.ContainsFunc(known, func(k Decl) bool { return k.Decl == d.Decl && k.File == d.File }) {
-			decls = append(decls, d)
-		}
+	if len(decls) == 0 {
+		return more
 	}
-	return decls
+	type identity struct {
+		*tsread.Decl
+		file string
+	}
+	known := map[identity]bool{}
+	for _, d := range decls {
+		known[identity{d.Decl, d.File}] = true
+	}
+	return slices.Concat(decls, slices.DeleteFunc(slices.Clone(more), func(d Decl) bool { return known[identity{d.Decl, d.File}] }))
 }
 
 // filter returns the table of the symbols to keep.

@@ -36,7 +36,7 @@ func (s *Surface) services(p *program, side string) Table {
 	var b builder
 	cordis := s.cordis()
 	ofCordis := func(file string) bool { return cordis != nil && strings.HasPrefix(file, cordis.Dir+"/") }
-	b.merge(s.cordisMembers(p, "Context", side).filter(func(symbol Symbol) bool { return !ofCordis(symbol.Decls[0].File) }))
+	b.merge(s.cordisMembers(p, "Context", side).filter(func(symbol Symbol) bool { return !ofCordis(evidence(symbol, "")) }))
 	for _, f := range p.files {
 		for i := 0; f.module != nil && i < len(f.blob.provided); i++ {
 			d := f.decl(&f.blob.provided[i])

@@ -1,9 +1,12 @@
 package tsread
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // unescape returns a copy of text with JavaScript's escapes decoded.
@@ -64,7 +67,18 @@ func unicodeEscape(text string) (r rune, size int) {
 
 // Quote returns text as a string literal in single quotes.
 func Quote(text string) string {
-	quoted := strconv.Quote(text)
-	quoted = strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
-	return "'" + strings.ReplaceAll(quoted, "'", `\'`) + "'"
+	out := []byte{'\''}
+	for _, r := range text {
+		switch {
+		case r == '\'' || r == '\\':
+			out = append(out, '\\', byte(r))
+		case r == '\n':
+			out = append(out, `\n`...)
+		case !unicode.IsPrint(r):
+			out = fmt.Appendf(out, `\u{%x}`, r)
+		default:
+			out = utf8.AppendRune(out, r)
+		}
+	}
+	return string(append(out, '\''))
 }

@@ -1,5 +1,7 @@
 package tsread
 
+import "strings"
+
 // endsOperand reports whether token i completes an operand, so that a "/" after it divides and a "<"
 // compares.
 func (f *File) endsOperand(i int) bool {
@@ -83,7 +85,7 @@ func (f *File) ExpressionEnd(i int) int {
 			i = f.TypeEnd(i + 1)
 		case c == '<':
 			// Type arguments may hold commas. A comparison has an operand after its ">".
-			if end := f.TypeArgumentsEnd(i); end > i && (!operand || !f.sameLine(end) || f.Kind(end) == Punct || f.Kind(end) == String || f.Kind(end) == TemplateHead) {
+			if end := f.TypeArgumentsEnd(i); end > i && IsTypeScript(f.Name) && (!operand || !f.startsComparand(end)) {
 				i = end
 			} else {
 				i, operand = i+1, false
@@ -95,6 +97,18 @@ func (f *File) ExpressionEnd(i int) int {
 			operand = f.char(i-1) == '}' || f.char(i-1) == ')' || f.endsOperand(i-1)
 		}
 	}
+}
+
+// startsComparand reports whether token i, after a ">", makes that a comparison.
+func (f *File) startsComparand(i int) bool {
+	switch f.Text(i) {
+	case "extends", "implements", "as", "satisfies":
+		return false
+	case "-", "+", "!", "~":
+		return f.sameLine(i)
+	}
+	kind := f.Kind(i)
+	return f.sameLine(i) && kind != Punct && kind != TemplateHead && !strings.HasPrefix(f.Text(i), "`")
 }
 
 // startsStatement reports whether token i cannot continue the expression before it.

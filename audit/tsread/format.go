@@ -29,6 +29,9 @@ func (f *File) Format(start, end int) string {
 			out.WriteString("; ")
 			space = false
 		}
+		if t.char == '{' && f.char(f.Next(i)) == ':' && (f.char(i-1) == '(' || f.char(i-1) == ',') && f.Next(i) < end {
+			t.Kind, text, i = Name, "_", f.Match(i) // a parameter that is a pattern
+		}
 		switch t.Kind {
 		case String:
 			if text[0] != '\'' || strings.IndexByte(text, '\\') >= 0 {

@@ -24,7 +24,7 @@ func Tokenize(name string, text []byte) (*File, error) {
 		s.Tokens = *spare
 	}
 	s.Tokens = slices.Grow(s.Tokens, len(text)/8)
-	switch strings.ToLower(path.Ext(name)) {
+	switch path.Ext(name) {
 	case ".ts", ".mts", ".cts":
 	case ".tsx":
 		s.jsx, s.typed = true, true

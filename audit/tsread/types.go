@@ -168,6 +168,10 @@ func (f *File) TypeArgumentsEnd(i int) int {
 	depth := f.angles(i)
 	for j := i + 1; depth > 0 && depth <= maxTypeDepth && !f.closes(j); j = f.Next(j) {
 		if f.Kind(j) != Punct {
+			// Without semicolons, this is where the statement after "a < b" starts.
+			if f.Tokens[j].Newline && f.endsType(j-1) && !f.Is(j, "extends") {
+				return i
+			}
 			continue
 		}
 		switch f.Text(j) {
