@@ -2,6 +2,8 @@ package lock
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path/filepath"
 
 	"github.com/dshlock/dshlock/lock/npm"
@@ -18,6 +20,8 @@ type Project struct {
 	// next is the first of the readers that has not run.
 	next int
 	tree *npm.Tree
+	// submodule is nil until it is looked for, and then holds the answer.
+	submodule func() (*File, error)
 }
 
 // A reader returns the pin files of one kind that a project has.
@@ -28,7 +32,7 @@ func readers() []reader {
 		document(FileName, func(_ string, text []byte) (*File, error) { return Parse(text) }),
 		document("upstream.json", parseUpstream),
 		document("vendor/harness-upstream.json", parseVendored),
-		func(ctx context.Context, p *Project) ([]*File, error) { return listed(readSubmodule(ctx, p.Dir)) },
+		func(ctx context.Context, p *Project) ([]*File, error) { return listed(p.readSubmodule(ctx)) },
 		document("dsh-source.json", parseSource),
 		func(ctx context.Context, p *Project) ([]*File, error) {
 			tree, err := p.Tree(ctx)
@@ -87,6 +91,23 @@ func (p *Project) Others(ctx context.Context) ([]*File, error) {
 	return p.others, nil
 }
 
+func (p *Project) readSubmodule(ctx context.Context) (*File, error) {
+	if p.submodule == nil {
+		file, err := readSubmodule(ctx, p.Dir)
+		p.submodule = func() (*File, error) { return file, err }
+	}
+	return p.submodule()
+}
+
+// Submodule returns the pin of the project's submodule of the Harness, or nil
+// if it has none that can be read.
+func (p *Project) Submodule(ctx context.Context) *Pin {
+	if file, _ := p.readSubmodule(ctx); file != nil {
+		return file.Default
+	}
+	return nil
+}
+
 // Tree returns the JavaScript side of the project.
 func (p *Project) Tree(ctx context.Context) (*npm.Tree, error) {
 	if p.tree == nil {
@@ -122,7 +143,9 @@ func Find(ctx context.Context, path string, prepare func(*project.Dir) error) (*
 	for path != top && path != filepath.Dir(path) && (found.File == nil || found.File.Name == npm.ManifestFile) {
 		path = filepath.Dir(path)
 		above, err := readFolder(ctx, path, prepare)
-		if err != nil {
+		if errors.Is(err, fs.ErrPermission) && top == "" {
+			break // it is somebody else's folder
+		} else if err != nil {
 			_ = found.Dir.Close()
 			return nil, err
 		}

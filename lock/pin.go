@@ -147,10 +147,15 @@ func (f *File) Select(channel string) (*Pin, error) {
 	return nil, textfile.Place{File: f.Name}.Errorf("%w", f.unknownChannel(channel))
 }
 
-func (f *File) unknownChannel(channel string) error {
+// Channels returns the names of the file's channels.
+func (f *File) Channels() []string {
 	names := make([]string, len(f.Pins))
 	for i, pin := range f.Pins {
 		names[i] = pin.Channel
 	}
-	return fmt.Errorf("unknown channel %q; the channels are: %s", channel, strings.Join(names, ", "))
+	return names
+}
+
+func (f *File) unknownChannel(channel string) error {
+	return fmt.Errorf("unknown channel %q; the channels are: %s", channel, strings.Join(f.Channels(), ", "))
 }

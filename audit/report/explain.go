@@ -11,7 +11,8 @@ import (
 )
 
 // Each file has a "# Topic" line, and under it one "## code" part for each
-// kind of finding.
+// kind of finding. Only what is found in a project's own code and dependencies
+// can be waived.
 //
 //go:embed explain/*.md
 var explainFiles embed.FS
@@ -23,6 +24,8 @@ type Explanation struct {
 	// Summary is the first paragraph of Text, on one line.
 	Summary string `json:"summary"`
 	Text    string `json:"text"`
+	// Waivable says that a project may waive such a finding.
+	Waivable bool `json:"waivable"`
 }
 
 // Explanations returns the explanation of every kind of finding, by topic.
@@ -44,11 +47,12 @@ var explanations = sync.OnceValue(func() (all []Explanation) {
 		data, _ := explainFiles.ReadFile(name) // embedded, and just listed
 		parts := strings.Split(string(textfile.LF(data)), "\n## ")
 		topic := strings.TrimSpace(strings.TrimPrefix(parts[0], "# "))
+		waivable := name == "explain/compat.md" || name == "explain/dependencies.md"
 		for _, part := range parts[1:] {
 			code, text, _ := strings.Cut(part, "\n")
 			text = strings.TrimSpace(text)
 			summary, _, _ := strings.Cut(text, "\n\n")
-			all = append(all, Explanation{Code(code), topic, strings.ReplaceAll(summary, "\n", " "), text})
+			all = append(all, Explanation{Code(code), topic, strings.ReplaceAll(summary, "\n", " "), text, waivable})
 		}
 	}
 	return all

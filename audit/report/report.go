@@ -63,17 +63,21 @@ func (r *Report) Check(id string, findings ...Finding) {
 	}
 }
 
-// Waive turns finding i into a note that gives the reason. Its check passes if
-// no other error is left in it.
-func (r *Report) Waive(i int, reason string) {
-	waived := &r.Findings[i]
-	waived.Severity, waived.Waived = Note, reason
-	if slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Check == waived.Check && f.Severity == Error }) {
-		return
+// Waive turns each finding for which reasonFor gives a reason into a note. A
+// check passes once no error is left in it.
+func (r *Report) Waive(reasonFor func(Finding) string) {
+	cleared, failing := map[string]bool{}, map[string]bool{}
+	for i, f := range r.Findings {
+		if reason := reasonFor(f); reason != "" {
+			r.Findings[i].Severity, r.Findings[i].Waived = Note, reason
+			cleared[f.Check] = true
+		} else if f.Severity == Error {
+			failing[f.Check] = true
+		}
 	}
-	for j, check := range r.Checks {
-		if check.ID == waived.Check && check.Status == Failed {
-			r.Checks[j].Status = Passed
+	for i, check := range r.Checks {
+		if check.Status == Failed && cleared[check.ID] && !failing[check.ID] {
+			r.Checks[i].Status = Passed
 		}
 	}
 }
@@ -92,6 +96,15 @@ func (r *Report) Merge(other *Report) {
 // reason ends with the way to make it run.
 func (r *Report) Skipf(id, format string, args ...any) {
 	r.Checks = append(r.Checks, Check{ID: id, Status: Skipped, Reason: fmt.Sprintf(format, args...)})
+}
+
+// CheckOrSkip is [Report.Check] for a check that may have run only in part. If
+// reason is not empty and no error was found, the check counts as skipped.
+func (r *Report) CheckOrSkip(id, reason string, findings ...Finding) {
+	r.Check(id, findings...)
+	if check := &r.Checks[len(r.Checks)-1]; reason != "" && check.Status == Passed {
+		check.Status, check.Reason = Skipped, reason
+	}
 }
 
 // Section adds a titled list of lines, unless there are none.

@@ -20,11 +20,13 @@ const (
 
 // Parse reads text, the decoded content of file. A duplicate key is an error.
 // Every error is a [*textfile.Error].
-func Parse(file string, text []byte) (*Value, error) { return parse(file, text, false) }
+func Parse(file string, text []byte) (*Value, error) { return newParser(file, text, false).parse(text) }
 
 // ParseLenient is [Parse] as Node reads a package.json: of duplicate keys, the
 // last one counts, and bytes that are not UTF-8 are replaced.
-func ParseLenient(file string, text []byte) (*Value, error) { return parse(file, text, true) }
+func ParseLenient(file string, text []byte) (*Value, error) {
+	return newParser(file, text, true).parse(text)
+}
 
 // From returns value as JSON, following its struct tags. A *Value is returned
 // as it is. It panics on a Go type that JSON cannot hold.
@@ -36,7 +38,9 @@ func From(value any) *Value {
 	if err != nil {
 		panic(err)
 	}
-	v, err := Parse("", text)
+	p := newParser("", text, false)
+	p.unlimited = true // the limits are for input, which this has passed already
+	v, err := p.parse(text)
 	if err != nil {
 		panic(err)
 	}
@@ -48,17 +52,21 @@ func (v *Value) MarshalJSON() ([]byte, error) { return Stored(v), nil }
 
 type parser struct {
 	*jsontext.Decoder
-	file    string
-	lines   textfile.Lines
-	lenient bool
-	count   int
+	file      string
+	lines     textfile.Lines
+	lenient   bool
+	unlimited bool
+	count     int
 }
 
-func parse(file string, text []byte, lenient bool) (*Value, error) {
-	p := parser{
+func newParser(file string, text []byte, lenient bool) *parser {
+	return &parser{
 		Decoder: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(lenient), jsontext.AllowInvalidUTF8(lenient)),
 		file:    file, lines: textfile.Index(text), lenient: lenient,
 	}
+}
+
+func (p *parser) parse(text []byte) (*Value, error) {
 	v, err := p.value()
 	if err == nil {
 		if _, err = p.ReadToken(); errors.Is(err, io.EOF) {
@@ -67,7 +75,7 @@ func parse(file string, text []byte, lenient bool) (*Value, error) {
 			err = errors.New("more text follows the JSON value")
 		}
 	}
-	return nil, Explain(file, text, p.InputOffset(), err)
+	return nil, Explain(p.file, text, p.InputOffset(), err)
 }
 
 // Explain turns an error from a [jsontext.Decoder] that had read text up to
@@ -96,10 +104,10 @@ func (p *parser) value() (*Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.count++; p.count > MaxValues {
+	if p.count++; p.count > MaxValues && !p.unlimited {
 		return nil, fmt.Errorf("more than the limit of %d JSON values", MaxValues)
 	}
-	if p.StackDepth() > MaxDepth {
+	if p.StackDepth() > MaxDepth && !p.unlimited {
 		return nil, fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
 	}
 	v := &Value{Place: p.place()}

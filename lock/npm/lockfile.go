@@ -22,14 +22,13 @@ var lockfileReaders = []struct {
 	{"yarn.lock", readYarnLock},
 }
 
-// IsLockfile reports whether a file of that base name is a lockfile.
-func IsLockfile(name string) bool {
-	for _, reader := range lockfileReaders {
-		if reader.name == name {
-			return true
-		}
+// LockfileNames returns the base names of the lockfiles, in order of precedence.
+func LockfileNames() []string {
+	names := make([]string, len(lockfileReaders))
+	for i, reader := range lockfileReaders {
+		names[i] = reader.name
 	}
-	return false
+	return names
 }
 
 func (t *Tree) readLockfiles() error {

@@ -62,7 +62,7 @@ func OriginOf(name, spec string) Origin {
 		return Git
 	case strings.HasPrefix(protocol, "http") && hasProtocol, strings.Contains(spec, ".tgz"), strings.Contains(spec, ".tar"):
 		return Tarball
-	case LinkPath(spec) != "":
+	case linkPath(spec) != "":
 		return Linked
 	case strings.Contains(spec, "/"):
 		return Git // owner/repository
@@ -70,9 +70,9 @@ func OriginOf(name, spec string) Origin {
 	return Registry
 }
 
-// LinkPath returns the path that a link:, portal:, file: or bare path
+// linkPath returns the path that a link:, portal:, file: or bare path
 // specifier names, and "" for any other.
-func LinkPath(spec string) string {
+func linkPath(spec string) string {
 	for _, protocol := range []string{"link:", "portal:", "file://", "file:"} {
 		if path, ok := strings.CutPrefix(spec, protocol); ok {
 			return strings.ReplaceAll(path, `\`, "/")

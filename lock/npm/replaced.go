@@ -7,19 +7,18 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/lock/jsondoc"
-	"github.com/dshlock/dshlock/lock/project"
 	"github.com/dshlock/dshlock/lock/textfile"
 )
 
 // readReplaced finds the settings that swap a release of a DSH package for
 // other code. Some leave no trace in a lockfile.
-func readReplaced(dir *project.Dir, root *Manifest, l layout) []Copy {
-	var copies []Copy
+func (t *Tree) readReplaced(root *Manifest, l layout) {
 	add := func(selector, spec string, at textfile.Place) {
 		// A selector may start with the packages on the way: "a>b@1", "**/b".
 		name, _ := splitSpec(selector[max(strings.LastIndex(selector, Scope), 0):])
 		if origin := OriginOf(name, spec); IsDSH(name) && origin != Registry && origin != Workspace {
-			copies = append(copies, Copy{Name: name, Origin: origin, At: at})
+			t.Replaced = append(t.Replaced, Copy{Name: name, Origin: origin, At: at})
+			t.addLink(name, spec, at)
 		}
 	}
 	const patch = "patch:"
@@ -30,7 +29,7 @@ func readReplaced(dir *project.Dir, root *Manifest, l layout) []Copy {
 		add(selector, patch, textfile.Place{File: pnpmWorkspaceFile, Line: l.Patches[selector].Line})
 	}
 	if root == nil {
-		return copies
+		return
 	}
 	for _, doc := range []*jsondoc.Value{root.Doc, root.Doc.Get("pnpm")} {
 		for _, row := range slices.Concat(doc.Get("overrides").Members(), doc.Get("resolutions").Members()) {
@@ -43,11 +42,10 @@ func readReplaced(dir *project.Dir, root *Manifest, l layout) []Copy {
 		}
 	}
 	// patch-package names its files @scope+name+version.patch.
-	entries, _ := fs.ReadDir(dir.Root.FS(), "patches") // most projects have no such folder
+	entries, _ := fs.ReadDir(t.dir.Root.FS(), "patches") // most projects have no such folder
 	for _, entry := range entries {
 		if parts := strings.Split(entry.Name(), "+"); len(parts) >= 3 && strings.HasSuffix(entry.Name(), ".patch") {
 			add(parts[0]+"/"+parts[1], patch, textfile.Place{File: "patches/" + entry.Name(), Line: 1})
 		}
 	}
-	return copies
 }

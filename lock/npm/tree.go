@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/lock/project"
+	"github.com/dshlock/dshlock/lock/textfile"
 )
 
 // A Tree is the JavaScript side of a project: its root package, the packages
@@ -17,9 +18,24 @@ type Tree struct {
 	Lockfiles []Lockfile
 	// Replaced are the DSH packages that a patch or an override replaces.
 	Replaced []Copy
+	// Links are the folders that DSH or Cordis is taken from.
+	Links []Link
 
 	dir *project.Dir
 	own map[string]bool
+}
+
+// A Link is a folder that stands in for a package.
+type Link struct {
+	// Path is absolute, or relative to the folder of the file that names it.
+	Path string
+	At   textfile.Place
+}
+
+func (t *Tree) addLink(name, spec string, at textfile.Place) {
+	if (IsDSH(name) || name == Cordis) && OriginOf(name, spec) == Linked {
+		t.Links = append(t.Links, Link{linkPath(spec), at})
+	}
 }
 
 // Read reads the tree in dir. It is empty where dir has no JavaScript project.
@@ -47,9 +63,10 @@ func Read(ctx context.Context, dir *project.Dir) (*Tree, error) {
 		manifest.Requests = slices.DeleteFunc(manifest.Requests, func(r Request) bool { return t.own[r.Name] })
 		for i, request := range manifest.Requests {
 			manifest.Requests[i].Spec = layout.lookUp(request)
+			t.addLink(request.Name, manifest.Requests[i].Spec, request.At)
 		}
 	}
-	t.Replaced = readReplaced(dir, root, layout)
+	t.readReplaced(root, layout)
 	return t, t.readLockfiles()
 }
 

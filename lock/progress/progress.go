@@ -14,7 +14,8 @@ func With(ctx context.Context, show func(step string)) context.Context {
 	return context.WithValue(ctx, key{}, show)
 }
 
-// Stepf says, in a few words, what the work under ctx is doing now.
+// Stepf says, in a few words, what the work under ctx is doing now. An empty
+// step says that there is nothing to show until the next one.
 func Stepf(ctx context.Context, format string, args ...any) {
 	if show, ok := ctx.Value(key{}).(func(string)); ok {
 		show(fmt.Sprintf(format, args...))

@@ -120,3 +120,10 @@ func (d *Dir) ignorePatterns(dir string) ([]gitignore.Pattern, error) {
 	}
 	return patterns, nil
 }
+
+// Forget drops the list that [Dir.Files] made, after files have changed.
+func (d *Dir) Forget() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.files = nil
+}

@@ -1,0 +1,120 @@
+package deps
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+const (
+	codeVersion  report.Code = "dependency-version"
+	codeModified report.Code = "dependency-modified"
+)
+
+// otherVersions finds packages that are asked for, locked or installed at
+// another version than the release's.
+func otherVersions(tree *npm.Tree, release Release) []report.Finding {
+	var findings []report.Finding
+	direct := map[string]bool{}
+	for _, request := range tree.Requests() {
+		direct[request.Name] = true
+		if !npm.IsDSH(request.Name) || request.Section == npm.PeerDependencies || !npm.IsRange(request.Spec) {
+			continue
+		}
+		if admitted, _ := npm.Admits(request.Spec, release.Version); !admitted {
+			findings = append(findings, codeVersion.Errorf(request.At, "%s is asked for at %s, which excludes the pinned %s", request.Name, request.Spec, release.Version).
+				Fixf("ask for %s, and install again", release.Version))
+		}
+	}
+	for _, lockfile := range tree.Lockfiles {
+		findings = append(findings, strays(lockfile.Copies, direct, release.Version, "locked", "update it to %s with your package manager, and commit the lockfile")...)
+	}
+	return append(findings, strays(tree.Installed(), direct, release.Version, "installed", "install again, so that node_modules holds %s")...)
+}
+
+// strays reports each direct dependency at its own line. A release has over
+// two hundred packages, so the others of one version share a finding.
+func strays(copies []npm.Copy, direct map[string]bool, version, how, fix string) []report.Finding {
+	var findings []report.Finding
+	stray := func(c npm.Copy) report.Finding {
+		return codeVersion.Errorf(c.At, "%s is %s at %s, not at the pinned %s", c.Name, how, c.Version, version).Fixf(fix, version)
+	}
+	copies = slices.DeleteFunc(slices.Clone(copies), func(c npm.Copy) bool {
+		return c.Version == "" || c.Version == version || c.Origin == npm.Aliased
+	})
+	for _, group := range groupBy(copies, func(c npm.Copy) string {
+		if direct[c.Name] {
+			return c.At.String()
+		}
+		return c.Version
+	}) {
+		findings = append(findings, stray(group[0]).With(alsoOf(group)...))
+	}
+	return findings
+}
+
+// modified finds packages whose code is not the release's, whatever their version.
+func modified(tree *npm.Tree) []report.Finding {
+	var copies []npm.Copy
+	for _, lockfile := range tree.Lockfiles {
+		copies = append(copies, lockfile.Copies...)
+	}
+	seen := map[string]bool{}
+	// A link is checked as a checkout, and a workspace package is the project's own.
+	copies = slices.DeleteFunc(slices.Concat(tree.Declared(), tree.Replaced, copies), func(c npm.Copy) bool {
+		if c.Origin == npm.Registry || c.Origin == npm.Linked || c.Origin == npm.Workspace || seen[c.Name] {
+			return true
+		}
+		seen[c.Name] = true
+		return false
+	})
+	var findings []report.Finding
+	for _, group := range groupBy(copies, func(c npm.Copy) string { return string(c.Origin) }) {
+		findings = append(findings, codeModified.Warningf(group[0].At, "%s is a %s copy, which the audit of the pinned commit does not cover", group[0].Name, group[0].Origin).
+			With(alsoOf(group)...).Fixf("use the registry's release, or review the difference yourself"))
+	}
+	return findings
+}
+
+// groupBy gathers the copies that have the same key, in order of first appearance.
+func groupBy(copies []npm.Copy, key func(npm.Copy) string) [][]npm.Copy {
+	var groups [][]npm.Copy
+	index := map[string]int{}
+	for _, c := range copies {
+		i, ok := index[key(c)]
+		if !ok {
+			i, index[key(c)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], c)
+	}
+	return groups
+}
+
+// alsoOf names the copies of a group that follow its first, if there are any.
+func alsoOf(group []npm.Copy) []string {
+	const most = 5
+	rest := group[1:]
+	if len(rest) == 0 {
+		return nil
+	}
+	var names []string
+	for _, c := range rest[:min(len(rest), most)] {
+		names = append(names, fmt.Sprintf("%s (%s)", strings.TrimPrefix(c.Name, npm.Scope), cmp.Or(lineIn(c, group[0]), c.At.String())))
+	}
+	if len(rest) > most {
+		names = append(names, fmt.Sprintf("and %d more", len(rest)-most))
+	}
+	return []string{"likewise " + strings.Join(names, ", ")}
+}
+
+// lineIn returns "line N" for a copy in the same file as first, and else "".
+func lineIn(c, first npm.Copy) string {
+	if c.At.File != first.At.File {
+		return ""
+	}
+	return fmt.Sprintf("line %d", c.At.Line)
+}

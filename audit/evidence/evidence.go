@@ -1,0 +1,76 @@
+// Package evidence reads, checks and makes the files that a channel of a lock
+// binds: its catalog, its copies of the product skills, and its Registry and
+// verification reports.
+package evidence
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/project"
+	"github.com/dshlock/dshlock/lock/textfile"
+)
+
+const (
+	codeMissing report.Code = "file-missing"
+	codeDigest  report.Code = "digest-mismatch"
+	codeResaved report.Code = "file-resaved"
+)
+
+// Folder holds a folder for each channel.
+const Folder = "baselines"
+
+// Path returns where dshlock keeps a channel's file, given its key in the lock.
+func Path(channel, key string) string { return path.Join(Folder, channel, key+".json") }
+
+// ReadBound returns the content of a file that has that digest. Otherwise it
+// returns nil, and a finding at the line that binds it, whose next step is fix.
+//
+// A file that only differs by its line ends or its encoding is read as it was
+// stored, with a warning, since tools that hash raw bytes reject it.
+func ReadBound(dir *project.Dir, name, digest string, at textfile.Place, fix string) ([]byte, []report.Finding, error) {
+	data, err := dir.ReadRaw(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, []report.Finding{codeMissing.Errorf(at, "%s is missing", name).Fixf("%s", fix)}, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	actual := jsondoc.Digest(data)
+	if actual == digest {
+		return data, nil, nil
+	}
+	if stored := asStored(data); jsondoc.Digest(stored) == digest {
+		return stored, []report.Finding{
+			codeResaved.Warningf(textfile.Place{File: name, Line: 1}, "%s matches its digest only without its CRLF line ends or byte order mark", name).
+				Fixf("add `/%s -text` to .gitattributes, and check the file out again", attributePattern(name)),
+		}, nil
+	}
+	return nil, []report.Finding{
+		codeDigest.Errorf(at, "%s does not have the digest that binds it", name).With("bound:  "+digest, "actual: "+actual).Fixf("%s", fix),
+	}, nil
+}
+
+// Read is [ReadBound] for a file that a pin binds.
+func Read(dir *project.Dir, artifact *lock.Artifact, fix string) ([]byte, []report.Finding, error) {
+	return ReadBound(dir, artifact.Path.Text, artifact.Digest.Text, artifact.Digest.At, fix)
+}
+
+// asStored undoes what a Windows checkout or editor does to a text file.
+func asStored(data []byte) []byte {
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return data
+	}
+	return textfile.LF(text)
+}
+
+func attributePattern(name string) string {
+	if matched, _ := path.Match(Folder+"/*/*", name); matched {
+		return Folder + "/**"
+	}
+	return name
+}

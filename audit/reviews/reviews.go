@@ -1,0 +1,204 @@
+// Package reviews reads and writes dsh-reviews.json, in which a project
+// records the commits of the Harness that its own people have audited.
+package reviews
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/lock/project"
+	"github.com/dshlock/dshlock/lock/textfile"
+)
+
+// FileName is the file's name, in the project root.
+const FileName = "dsh-reviews.json"
+
+const schemaVersion = "1"
+
+// A Record is one person's audit of one commit, with one overlay or none.
+type Record struct {
+	Repository    string `json:"repository"`
+	Commit        string `json:"commit"`
+	Tree          string `json:"tree"`
+	OverlayDigest string `json:"overlayDigest,omitempty"`
+	Version       string `json:"version"`
+	// Tag is the release tag that pointed at the commit, if one did.
+	Tag string `json:"tag,omitempty"`
+
+	DocsDigest        string `json:"docsDigest"`
+	CatalogDigest     string `json:"catalogDigest"`
+	Node              string `json:"node,omitempty"`
+	PackageManager    string `json:"packageManager,omitempty"`
+	PackageCount      int    `json:"packageCount"`
+	SkillCount        int    `json:"skillCount"`
+	ProductSkillCount int    `json:"productSkillCount"`
+
+	// Capabilities are what the probes found, by id. A missing id is unknown.
+	Capabilities map[string]ledger.Fact `json:"capabilities"`
+	// Rules are the behaviours known to hold. Any other is unknown.
+	Rules map[contracts.Rule]Rule `json:"rules"`
+
+	ReviewedBy string   `json:"reviewedBy"`
+	ReviewedAt string   `json:"reviewedAt"`
+	Notes      []string `json:"notes"`
+	// Budgets are the agreed acceptance budgets, by the id of their item.
+	Budgets map[string]string `json:"acceptance"`
+
+	// Unknown keeps the keys that this dshlock does not know.
+	Unknown map[string]any `json:",embed"`
+
+	doc *jsondoc.Value
+}
+
+// A Rule says why a behaviour is known to hold: a reviewer stated it, or it
+// was carried from a snapshot whose evidence files are identical.
+type Rule struct {
+	StatedBy    string `json:"statedBy,omitempty"`
+	CarriedFrom string `json:"carriedFrom,omitempty"`
+	// Evidence holds the git object id of each file or folder, by its path.
+	Evidence map[string]string `json:"evidence,omitempty"`
+}
+
+// PlaceOf returns the line of a key of a record that was read from the file.
+func (r *Record) PlaceOf(keys ...string) textfile.Place { return r.doc.PlaceOf(keys...) }
+
+// A File is a project's reviews.
+type File struct {
+	Records []*Record
+
+	doc *jsondoc.Value
+}
+
+// Read reads the reviews in dir. There are none if it has no such file.
+func Read(dir *project.Dir) (*File, error) {
+	text, err := dir.ReadText(FileName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &File{}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return Parse(text)
+}
+
+// Parse reads the text of a dsh-reviews.json. Every error is a [*textfile.Error].
+func Parse(text []byte) (*File, error) {
+	doc, err := jsondoc.Parse(FileName, text)
+	if err != nil {
+		return nil, err
+	}
+	if v := doc.Get("schemaVersion"); !v.Is(jsondoc.Number) || strings.TrimSpace(string(jsondoc.Stored(v))) != schemaVersion {
+		return nil, doc.PlaceOf("schemaVersion").Errorf("missing or unknown schemaVersion; this dshlock reads %s", schemaVersion)
+	}
+	if !doc.Get("reviews").Is(jsondoc.Array) {
+		return nil, doc.PlaceOf("reviews").Errorf(`"reviews" must be an array`)
+	}
+	file := &File{doc: doc}
+	seen := map[string]*Record{}
+	for _, v := range doc.Get("reviews").Items {
+		record, err := parseRecord(v)
+		if err != nil {
+			return nil, err
+		}
+		if first := seen[record.Commit+record.OverlayDigest]; first != nil {
+			return nil, record.PlaceOf("commit").Errorf("a second review of this commit; keep it or the one on line %d", first.PlaceOf("commit").Line)
+		}
+		seen[record.Commit+record.OverlayDigest] = record
+		file.Records = append(file.Records, record)
+	}
+	return file, nil
+}
+
+func parseRecord(v *jsondoc.Value) (*Record, error) {
+	r := &Record{doc: v}
+	if err := json.Unmarshal(jsondoc.InOrder(v), r); err != nil {
+		if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+			return nil, v.PlaceOf(slices.Collect(semantic.JSONPointer.Tokens())...).Errorf("%q cannot have this value", semantic.JSONPointer.LastToken())
+		}
+		return nil, v.Place.Errorf("%w", err)
+	}
+	for _, id := range []struct {
+		key    string
+		text   *string
+		digits int
+	}{
+		{"commit", &r.Commit, 40}, {"tree", &r.Tree, 40}, {"docsDigest", &r.DocsDigest, 64},
+		{"catalogDigest", &r.CatalogDigest, 64}, {"overlayDigest", &r.OverlayDigest, 64},
+	} {
+		if *id.text = strings.ToLower(*id.text); !lock.IsHex(*id.text, id.digits) && (id.key != "overlayDigest" || v.Get(id.key) != nil) {
+			return nil, v.PlaceOf(id.key).Errorf("%q must be %d hexadecimal digits", id.key, id.digits)
+		}
+	}
+	for _, key := range []string{"repository", "reviewedBy", "reviewedAt"} {
+		if strings.TrimSpace(v.Get(key).Str()) == "" {
+			return nil, v.PlaceOf(key).Errorf("%q is missing", key)
+		}
+	}
+	if !npm.IsVersion(r.Version) {
+		return nil, v.PlaceOf("version").Errorf("%q is not a version", r.Version)
+	}
+	if r.Tag != "" && r.Tag != lock.TagPrefix+r.Version {
+		return nil, v.PlaceOf("tag").Errorf("%q is not the tag of version %s", r.Tag, r.Version)
+	}
+	return r, nil
+}
+
+// Find returns the record of a commit with that overlay, or nil.
+func (f *File) Find(commit, overlayDigest string) *Record {
+	for _, r := range f.Records {
+		if r.Commit == commit && r.OverlayDigest == overlayDigest {
+			return r
+		}
+	}
+	return nil
+}
+
+// With returns the file's text with the record in the place of any other of
+// its commit and overlay. Records are in order of version, then commit.
+func (f *File) With(record *Record) []byte {
+	old := f.Find(record.Commit, record.OverlayDigest)
+	records := append(slices.DeleteFunc(slices.Clone(f.Records), func(r *Record) bool { return r == old }), record)
+	slices.SortFunc(records, func(a, b *Record) int {
+		return cmp.Or(npm.CompareVersions(a.Version, b.Version), cmp.Compare(a.Commit, b.Commit), cmp.Compare(a.OverlayDigest, b.OverlayDigest))
+	})
+	doc := jsondoc.From(struct{}{})
+	if f.doc != nil {
+		doc = f.doc.Clone()
+	}
+	doc.Set("schemaVersion", &jsondoc.Value{Kind: jsondoc.Number, Text: schemaVersion})
+	list := doc.Set("reviews", []any{})
+	for _, r := range records {
+		list.Items = append(list.Items, cmp.Or(r.doc, jsondoc.From(r)))
+	}
+	return jsondoc.Stored(doc)
+}
+
+// Keep adds to r what people said in an earlier record of the same commit,
+// which may be nil: its notes, its budgets, and the rules that they stated.
+func (r *Record) Keep(earlier *Record) {
+	if earlier == nil {
+		return
+	}
+	r.Unknown = earlier.Unknown
+	fresh := slices.DeleteFunc(slices.Clone(r.Notes), func(note string) bool { return slices.Contains(earlier.Notes, note) })
+	r.Notes = slices.Concat(earlier.Notes, fresh)
+	budgets := map[string]string{}
+	maps.Copy(budgets, earlier.Budgets)
+	maps.Copy(budgets, r.Budgets)
+	r.Budgets = budgets
+	for id, rule := range earlier.Rules {
+		if rule.StatedBy != "" && r.Rules[id].StatedBy == "" {
+			r.Rules[id] = rule
+		}
+	}
+}

@@ -1,0 +1,61 @@
+package audit
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/catalog"
+	"github.com/dshlock/dshlock/audit/deps"
+	"github.com/dshlock/dshlock/lock"
+)
+
+// checkPins checks the project's other pins. Its packages have a check of their own.
+func (v *verification) checkPins(ctx context.Context) error {
+	others, err := v.pins.Others(ctx)
+	if err != nil {
+		return err
+	}
+	others = slices.DeleteFunc(slices.Clone(others), func(f *lock.File) bool { return f.Kind == lock.Packages })
+	if len(others) > 0 {
+		v.Check("pins", v.onPin(v.disagreeingPins(ctx, v.standing, others))...)
+	}
+	return nil
+}
+
+func (v *verification) checkDependencies(ctx context.Context) error {
+	tree, err := v.pins.Tree(ctx)
+	if err != nil || !deps.Applies(tree) {
+		return err
+	}
+	release := releaseOf(v.outline)
+	if version := v.standing.runtimeVersion(); version != "" && version != release.Version {
+		release = deps.Release{Version: version} // the catalog is another release's
+	}
+	if v.standing.snapshot != nil {
+		release.Private = v.standing.snapshot.PrivatePackages
+	}
+	skip := ""
+	switch {
+	case release.Version == "":
+		skip = "the pin gives no one version; " + v.noSource
+	case release.Packages != nil:
+	case v.outline != nil:
+		skip = "the source is not that of the packages, so their names are not checked; pin both to one release"
+	default:
+		skip = "package names are not checked: " + v.noSource
+	}
+	v.CheckOrSkip("dependencies", skip, v.onPin(deps.Pinned(tree, release))...)
+	return nil
+}
+
+// releaseOf returns what the dependency checks need of a catalog, which may be nil.
+func releaseOf(outline *catalog.Outline) deps.Release {
+	if outline == nil {
+		return deps.Release{}
+	}
+	release := deps.Release{Version: outline.Upstream.Version, Packages: map[string]deps.Package{}}
+	for _, p := range outline.Packages {
+		release.Packages[p.Name] = deps.Package{Private: p.Private, Experimental: p.Family == catalog.Experimental, Shared: p.Peer}
+	}
+	return release
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dshlock/dshlock/audit"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+func (a *app) resolve() *cobra.Command {
+	return &cobra.Command{
+		Use:               "resolve [CHANNEL]",
+		Short:             "Name the exact commit, its standing, and where the pin was read",
+		Example:           "  dshlock resolve\n  dshlock resolve edge --format json",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completing(channelNames),
+		PreRunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return nil
+			}
+			if a.options.Channel != "" && a.options.Channel != args[0] {
+				return fmt.Errorf("two channels are named, %s and %s", args[0], a.options.Channel)
+			}
+			a.options.Channel = args[0]
+			return nil
+		},
+		RunE: a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {
+			return p.Resolve(ctx)
+		}),
+	}
+}
+
+func (a *app) verify() *cobra.Command {
+	var options audit.VerifyOptions
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Check that the project is what its pin says: the CI gate",
+		Long: `Check the pin's standing, the files that it binds, generated contracts, dependencies and,
+where the Harness source is at hand, the commit itself and every import. No network is used.`,
+		Example: "  dshlock verify\n  dshlock fetch && dshlock verify --strict --format github",
+		Args:    cobra.NoArgs,
+		RunE: a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {
+			return p.Verify(ctx, options)
+		}),
+	}
+	cmd.Flags().BoolVar(&options.Release, "release", false, "also need ready Registry and passed verification evidence")
+	return cmd
+}
+
+func (a *app) generate() *cobra.Command {
+	var options audit.GenerateOptions
+	var capabilities string
+	cmd := &cobra.Command{
+		Use:     "generate",
+		Short:   "Write the Go contract of the locked snapshot",
+		Example: "  dshlock generate\n  dshlock generate --out internal/dsh --capabilities agent-capabilities.json\n  dshlock generate --check",
+		Args:    cobra.NoArgs,
+	}
+	cmd.RunE = a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {
+		// A go:generate line says all that there is to say, each time that it runs.
+		fromDirective := os.Getenv("GOFILE") != ""
+		if fromDirective || cmd.Flags().Changed("capabilities") {
+			options.Capabilities = &capabilities
+		}
+		if fromDirective && options.Package == "" && options.Out == "" && !cmd.Flags().Changed("directory") {
+			options.Package = strings.TrimSuffix(os.Getenv("GOPACKAGE"), "_test")
+		}
+		return p.Generate(ctx, options)
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&options.Out, "out", "", "write to `FILE`, or into that folder (default dsh_contract.go)")
+	flags.StringVar(&options.Package, "package", "", "the Go package's `NAME` (default: that of the folder)")
+	flags.StringVar(&capabilities, "capabilities", "", "take the dev-session protocols from the capability document in `FILE`")
+	flags.BoolVar(&options.Check, "check", false, "write nothing; show the difference, and fail if there is one")
+	return cmd
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dshlock/dshlock/audit"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+// evidenceFlags adds the flags that choose the companion's evidence.
+func (a *app) evidenceFlags(cmd *cobra.Command, options *audit.CompatOptions, kind string) {
+	flags := cmd.Flags()
+	flags.StringVar(&options.From, "from", "", "compare with `"+kind+"` (default: the selected channel)")
+	flags.BoolVar(&options.NoTypes, "no-types", false, "do not run the TypeScript compiler; the result is then incomplete")
+	flags.StringVar(&options.TSC, "tsc", "", "run the TypeScript compiler at `PATH` (default: tsc on PATH)")
+	flags.BoolVar(&options.ListChanges, "changes", false, "also list the changes that the project does not touch")
+	cmd.MarkFlagsMutuallyExclusive("no-types", "tsc")
+	complete(cmd, "from", a.completing(snapshotNames))
+}
+
+func (a *app) compat() *cobra.Command {
+	var options audit.CompatOptions
+	var matrix bool
+	cmd := &cobra.Command{
+		Use:   "compat (--to REF | --matrix)",
+		Short: "Find what breaks, at which line, on any commit",
+		Long: `Compare what the project uses with the source of any commit, audited or not. This is
+evidence, not an audit: it changes nothing. A REF is a channel, a version, or anything that
+the Harness repository resolves.`,
+		Example: "  dshlock compat --to 0.1.1-rc.2\n  dshlock compat --from 0.1.0-rc.7 --to master --no-types\n  dshlock fetch --all && dshlock compat --matrix",
+		Args:    cobra.NoArgs,
+		RunE: a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {
+			if matrix {
+				return p.Matrix(ctx, options)
+			}
+			return p.Compat(ctx, options)
+		}),
+	}
+	cmd.Flags().StringVar(&options.To, "to", "", "check the project against `REF`")
+	cmd.Flags().BoolVar(&matrix, "matrix", false, "check the project against every release tag")
+	a.evidenceFlags(cmd, &options, "REF")
+	cmd.MarkFlagsOneRequired("to", "matrix")
+	cmd.MarkFlagsMutuallyExclusive("to", "matrix")
+	cmd.MarkFlagsMutuallyExclusive("changes", "matrix")
+	complete(cmd, "to", a.completing(snapshotNames))
+	return cmd
+}
+
+func (a *app) audit() *cobra.Command {
+	var options audit.CompatOptions
+	cmd := &cobra.Command{
+		Use:   "audit --to SNAPSHOT",
+		Short: "Audit a baseline switch between two audited snapshots",
+		Long: `Say what a switch gains and loses, which lines rely on what is lost, what happens to stored
+data, and what to inspect and test. A SNAPSHOT is a channel, or the version, tag or commit of
+an audited snapshot; anything else is refused.`,
+		Example: "  dshlock audit --from 0.1.2-alpha.4 --to 0.1.2-rc.1\n  dshlock audit --to edge",
+		Args:    cobra.NoArgs,
+		RunE: a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {
+			return p.Audit(ctx, options)
+		}),
+	}
+	cmd.Flags().StringVar(&options.To, "to", "", "the `SNAPSHOT` to move to")
+	a.evidenceFlags(cmd, &options, "SNAPSHOT")
+	cmd.MarkFlagsOneRequired("to")
+	complete(cmd, "to", a.completing(snapshotNames))
+	return cmd
+}

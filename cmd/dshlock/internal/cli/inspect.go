@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dshlock/dshlock/audit"
+	"github.com/dshlock/dshlock/audit/catalog"
+	"github.com/dshlock/dshlock/audit/surface"
+	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
+	"github.com/dshlock/dshlock/lock/jsondoc"
+)
+
+func (a *app) scan() *cobra.Command {
+	return &cobra.Command{
+		Use:               "scan [REF]",
+		Short:             "Print a commit's catalog: a summary or, as JSON, the stored file",
+		Example:           "  dshlock scan\n  dshlock scan 0.1.1-rc.2 --format json > catalog.json",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completing(snapshotNames),
+		RunE: a.inProject(func(cmd *cobra.Command, p *audit.Project, args []string) error {
+			scanned, err := p.Scan(cmd.Context(), first(args))
+			if err != nil {
+				return err
+			}
+			if a.format != "json" {
+				return a.print(cmd, nil, "Catalog", summary(scanned))
+			}
+			a.status.show("")
+			_, err = a.stdout.Write(scanned.Stored())
+			return err
+		}),
+	}
+}
+
+func summary(c *catalog.Catalog) []string {
+	u, n := c.Upstream, c.Summary
+	return []string{
+		"version     " + u.Version,
+		"commit      " + u.Commit,
+		"tag         " + cmp.Or(u.Tag, "none"),
+		"repository  " + u.Repository,
+		fmt.Sprintf("toolchain   node %s, %s", u.Node, u.PackageManager),
+		fmt.Sprintf("packages    %d (%d in the release, %d private, %d experimental)", n.PackageCount, n.ReleasePackageCount, n.PrivatePackageCount, n.ExperimentalPackageCount),
+		fmt.Sprintf("skills      %d (%d product)", n.SkillCount, n.ProductSkillCount),
+		fmt.Sprintf("Tool needs  %d packages of the Harness, %d others", len(c.Capabilities.Tool.PublicationClosure), len(c.Capabilities.Tool.ExternalRequirements)),
+		"docs        " + u.DocsDigest,
+		"catalog     " + jsondoc.Digest(c.Stored()),
+	}
+}
+
+func (a *app) api() *cobra.Command {
+	var names bool
+	cmd := &cobra.Command{
+		Use:               "api [REF] [SPECIFIER...]",
+		Short:             "Print a commit's API surface",
+		Example:           "  dshlock api 0.1.1-rc.2 @deepseek-ai/dsh-tools\n  dshlock api --names",
+		ValidArgsFunction: a.completing(snapshotNames),
+		RunE: a.inProject(func(cmd *cobra.Command, p *audit.Project, args []string) error {
+			ref := ""
+			if len(args) > 0 && (!strings.HasPrefix(args[0], "@") || !strings.Contains(args[0], "/")) {
+				ref, args = args[0], args[1:]
+			}
+			s, err := p.Surface(cmd.Context(), ref)
+			if err != nil {
+				return err
+			}
+			if names {
+				return a.printNames(cmd, s, args)
+			}
+			description, err := s.Describe(args...)
+			if err != nil {
+				return err
+			}
+			return a.print(cmd, description, "API of "+s.Commit.ID, description.Lines())
+		}),
+	}
+	cmd.Flags().BoolVar(&names, "names", false, "print only SPECIFIER, a tab and NAME for each export")
+	return cmd
+}
+
+func (a *app) printNames(cmd *cobra.Command, s *surface.Surface, specifiers []string) error {
+	names, unknown, err := s.Names(specifiers...)
+	if err != nil {
+		return err
+	}
+	if a.strict && len(unknown) > 0 {
+		a.exit = exitFailed
+	}
+	if a.format != "text" {
+		exports := map[string][]string{}
+		for _, line := range names {
+			specifier, name, _ := strings.Cut(line, "\t")
+			exports[specifier] = append(exports[specifier], name)
+		}
+		return a.print(cmd, map[string]any{"commit": s.Commit.ID, "exports": exports, "unknown": unknown}, "Exports of "+s.Commit.ID, names)
+	}
+	a.status.show("")
+	out := bufio.NewWriter(a.stdout)
+	for _, line := range names {
+		specifier, name, _ := strings.Cut(line, "\t")
+		out.WriteString(render.Plain(specifier) + "\t" + render.Plain(name) + "\n")
+	}
+	err = out.Flush()
+	for _, line := range unknown {
+		fmt.Fprintln(a.stderr, "unknown:", render.Plain(line))
+	}
+	return err
+}

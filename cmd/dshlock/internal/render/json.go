@@ -1,0 +1,49 @@
+package render
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+// JSON writes any value as indented JSON with a final newline.
+func JSON(w io.Writer, value any) error {
+	text, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(text, '\n'))
+	return err
+}
+
+func mustJSON(out *bytes.Buffer, value any) {
+	if err := JSON(out, value); err != nil {
+		panic(err) // a report holds a Go type that JSON cannot
+	}
+}
+
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func jsonReport(out *bytes.Buffer, r *report.Report, o Options) {
+	mustJSON(out, struct {
+		SchemaVersion int              `json:"schemaVersion"`
+		Command       string           `json:"command"`
+		Status        report.Status    `json:"status"`
+		Channel       *string          `json:"channel"`
+		Commit        *string          `json:"commit"`
+		Version       *string          `json:"version"`
+		Standing      *string          `json:"standing"`
+		Checks        []report.Check   `json:"checks"`
+		Findings      []report.Finding `json:"findings"`
+		Fields        map[string]any   `json:",embed"`
+	}{1, o.Command, r.Status(), orNull(r.Channel), orNull(r.Commit), orNull(r.Version), orNull(r.Standing), r.Checks, r.Findings, r.Fields})
+}

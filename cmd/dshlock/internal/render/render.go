@@ -1,0 +1,141 @@
+// Package render shows a report to people and to programs.
+//
+// A report's strings come from locks, repositories and servers. Each format
+// escapes them, so that they stay text, and none prints a URL's credentials.
+package render
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/source"
+	"github.com/dshlock/dshlock/lock/textfile"
+)
+
+// Options say where and how a report is shown.
+type Options struct {
+	// Command made the report, and Version is dshlock's own.
+	Command, Version string
+	// FromHere and FromRepository are the project root's path, with slashes,
+	// from the working folder and from the top of the git repository.
+	FromHere, FromRepository string
+	// SourceLine returns the text of a line of the project, or "".
+	SourceLine func(textfile.Place) string
+	Colour     bool
+}
+
+var formats = map[string]func(*bytes.Buffer, *report.Report, Options){
+	"text": text, "json": jsonReport, "github": github, "sarif": sarif, "markdown": markdown,
+}
+
+// Formats returns the names that [Report] takes.
+func Formats() []string { return slices.Sorted(maps.Keys(formats)) }
+
+// Report writes r in one of the [Formats].
+func Report(w io.Writer, format string, r *report.Report, o Options) error {
+	var out bytes.Buffer
+	formats[format](&out, redacted(r), o)
+	_, err := w.Write(out.Bytes())
+	return err
+}
+
+// redacted returns r with its findings in order, and without credentials.
+func redacted(r *report.Report) *report.Report {
+	shown := *r
+	shown.Checks, shown.Findings = slices.Clone(r.Checks), slices.Clone(r.Findings)
+	for i := range shown.Checks {
+		shown.Checks[i].Reason = source.RedactText(shown.Checks[i].Reason)
+	}
+	for i := range shown.Findings {
+		f := &shown.Findings[i]
+		f.Message, f.Fix, f.Details = source.RedactText(f.Message), source.RedactText(f.Fix), slices.Clone(f.Details)
+		for j := range f.Details {
+			f.Details[j] = source.RedactText(f.Details[j])
+		}
+	}
+	report.Sort(shown.Findings)
+	return &shown
+}
+
+// Plain returns text as one line that a terminal or a CI log only prints: it
+// holds no credentials, no control characters and no workflow command.
+func Plain(text string) string {
+	var out strings.Builder
+	for _, r := range source.RedactText(text) {
+		switch {
+		case r == '\t' || r == '\n':
+			out.WriteByte(' ')
+		case unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		default:
+			out.WriteRune(r)
+		}
+	}
+	line := strings.NewReplacer("##[", `#\#[`, "##vso[", `#\#vso[`).Replace(out.String())
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		line = strings.Replace(line, "::", `\::`, 1)
+	}
+	return line
+}
+
+func under(root string, at textfile.Place) textfile.Place {
+	if at.File != "" {
+		at.File = path.Join(root, at.File)
+	}
+	return at
+}
+
+// subject says what the report is about, or is "" if it is about no commit.
+func subject(r *report.Report) string {
+	words := slices.DeleteFunc([]string{r.Version, r.Commit}, func(word string) bool { return word == "" })
+	if r.Standing != "" {
+		words = append(words, "("+r.Standing+")")
+	}
+	if r.Channel != "" && len(words) > 0 {
+		return r.Channel + ": " + strings.Join(words, " ")
+	}
+	return strings.Join(words, " ")
+}
+
+// tally counts what keeps the report from being a clean pass.
+func tally(r *report.Report) string {
+	var parts []string
+	count := func(n int, noun string) {
+		if n == 1 {
+			parts = append(parts, "1 "+noun)
+		} else if n > 1 {
+			parts = append(parts, fmt.Sprintf("%d %ss", n, noun))
+		}
+	}
+	count(report.Count(r.Findings, report.Error), "error")
+	count(report.Count(r.Findings, report.Warning), "warning")
+	count(len(skipped(r)), "skipped check")
+	if len(parts) == 0 {
+		return ""
+	}
+	return ": " + strings.Join(parts, ", ")
+}
+
+func skipped(r *report.Report) []report.Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c report.Check) bool { return c.Status != report.Skipped })
+}
+
+// body returns a finding's cause, details and next step, a line each.
+func body(f report.Finding) []string {
+	lines := append([]string{f.Message}, f.Details...)
+	if f.Waived != "" {
+		return append(lines, "waived: "+f.Waived)
+	}
+	if f.Fix != "" {
+		lines = append(lines, "fix: "+f.Fix)
+	}
+	return lines
+}

@@ -1,0 +1,81 @@
+package render
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+// maxSourceLine is the length past which a source line is minified code, and is not shown.
+const maxSourceLine = 240
+
+// paint colours text by the severity or the status that it is about.
+func (o Options) paint(kind, text string) string {
+	if !o.Colour {
+		return text
+	}
+	code := "1"
+	switch kind {
+	case string(report.Error), string(report.Failed), string(report.Refused):
+		code = "1;31"
+	case string(report.Warning), string(report.Skipped), string(report.Incomplete):
+		code = "1;33"
+	case string(report.Passed):
+		code = "32"
+	case string(report.Note):
+		code = "36"
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+func text(out *bytes.Buffer, r *report.Report, o Options) {
+	textSubject(out, r, o)
+	for _, f := range r.Findings {
+		textFinding(out, f, o)
+	}
+	textEnd(out, r, o)
+}
+
+func textSubject(out *bytes.Buffer, r *report.Report, o Options) {
+	if subject := subject(r); subject != "" {
+		fmt.Fprintf(out, "%s\n\n", o.paint("", Plain(subject)))
+	}
+}
+
+// textEnd writes the sections, the checks and the outcome.
+func textEnd(out *bytes.Buffer, r *report.Report, o Options) {
+	for _, section := range r.Sections {
+		fmt.Fprintln(out, o.paint("", Plain(section.Title)))
+		for _, line := range section.Lines {
+			fmt.Fprintln(out, strings.TrimRight("  "+Plain(line), " "))
+		}
+		fmt.Fprintln(out)
+	}
+	for _, check := range r.Checks {
+		fmt.Fprintf(out, "  %s %s", o.paint(string(check.Status), fmt.Sprintf("%-7s", check.Status)), Plain(check.ID))
+		if check.Reason != "" {
+			fmt.Fprintf(out, ": %s", Plain(check.Reason))
+		}
+		fmt.Fprintln(out)
+	}
+	fmt.Fprintf(out, "%s%s\n", o.paint(string(r.Status()), string(r.Status())), tally(r))
+}
+
+func textFinding(out *bytes.Buffer, f report.Finding, o Options) {
+	if f.File != "" {
+		fmt.Fprintf(out, "%s: ", o.paint("", Plain(under(o.FromHere, f.Place).String())))
+	}
+	lines := body(f)
+	fmt.Fprintf(out, "%s: %s [%s]\n", o.paint(string(f.Severity), string(f.Severity)), Plain(lines[0]), f.Code)
+	if o.SourceLine != nil && f.Line > 0 {
+		if line := strings.TrimSpace(o.SourceLine(f.Place)); len(line) > 1 && len(line) <= maxSourceLine {
+			fmt.Fprintf(out, "%5d | %s\n", f.Line, Plain(line))
+		}
+	}
+	for _, line := range lines[1:] {
+		fmt.Fprintf(out, "      = %s\n", Plain(line))
+	}
+	fmt.Fprintln(out)
+}
