@@ -31,9 +31,8 @@ type Comparison struct {
 	Consequences []string `json:"consequences"`
 	// Cautions are the target's, on the capabilities above and on the whole snapshot.
 	Cautions []string `json:"cautions"`
-	// Inspect and Test come from the target's notes on the capabilities above.
-	// Where only the old snapshot has a note on a lost one, they come from
-	// that, and each line names its version.
+	// Inspect and Test come from the target's notes on the capabilities above,
+	// then from the old snapshot's on the lost ones, with its version on each line.
 	Inspect []string `json:"inspect"`
 	Test    []string `json:"test"`
 	// Pending are the target's acceptance items that have no agreed budget.
@@ -82,17 +81,15 @@ func (c *Comparison) add(capability Capability, from, to Fact) {
 
 func (c *Comparison) advise(from, to *Snapshot) {
 	moved := slices.Concat(c.Gained, c.Lost, c.Changed, c.Unknown)
-	unexplained := slices.Clone(c.Lost)
 	for _, note := range to.Notes {
 		if len(note.Capabilities) == 0 || slices.ContainsFunc(moved, note.covers) {
 			c.Cautions = appendNew(c.Cautions, "", note.Cautions...)
 			c.Inspect = appendNew(c.Inspect, "", note.Inspect...)
 			c.Test = appendNew(c.Test, "", note.Test...)
-			unexplained = slices.DeleteFunc(unexplained, note.covers)
 		}
 	}
 	for _, note := range from.Notes {
-		if slices.ContainsFunc(unexplained, note.covers) {
+		if slices.ContainsFunc(c.Lost, note.covers) {
 			origin := " (as of " + from.Version + ")"
 			c.Inspect = appendNew(c.Inspect, origin, note.Inspect...)
 			c.Test = appendNew(c.Test, origin, note.Test...)

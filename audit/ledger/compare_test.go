@@ -42,6 +42,7 @@ func TestCompareFromHistorical(t *testing.T) {
 	assert.Equal(t, []string{"domain-compatible-versions", "invalid-record-backup", "projection-cache-version", "projection-cache-compatible-versions"}, ids(c.Unknown))
 	assert.Regexp(t, "format-v2 Sessions are not downgraded.* isolated home", strings.Join(c.Consequences, "\n"))
 	assert.NotContains(t, strings.Join(c.Cautions, "\n"), "Await agentLoop.create", "the old snapshot's cautions do not apply")
+	assert.Contains(t, c.Inspect, "packages/core/agent-loop/src/index.ts (as of 0.1.3-alpha.1)")
 	assert.Empty(t, c.Pending)
 }
 
