@@ -108,7 +108,11 @@ func useUnknown(m *move, u use) []report.Finding {
 	if u.Name == "" || u.after == nil || u.after.present() || u.after.absent() || !imported && !u.before.present() {
 		return nil
 	}
-	f := codeUseUnknown.Warningf(u.Place(), "it is unknown whether %s has %s: %s", m.to.name, u, u.after.Reason)
+	what := u.String()
+	if u.IsImport() {
+		what = "the export " + u.Name
+	}
+	f := codeUseUnknown.Warningf(u.Place(), "it is unknown whether %s has %s: %s", m.to.name, what, u.after.Reason)
 	if u.IsImport() && !u.before.present() && m.to.Entry(u.Of.Name).File == "" {
 		// No commit has the source of such an entry point, so no run could say more.
 		return one(f.As(report.Note).Fixf("check it against the published package"))

@@ -78,7 +78,7 @@ func (m *merger) index(f *report.Finding) {
 // makes it a finding.
 func (m *merger) place(d typecheck.Diagnostic) {
 	text := fmt.Sprintf("TS%d %s", d.Code, d.Message)
-	if here := m.at[d.Place]; len(here) > 0 {
+	if here := m.findingsOf(d); len(here) > 0 {
 		f := here[max(0, slices.IndexFunc(here, func(f *report.Finding) bool { return f.Severity == report.Error && f.Code != codeModuleUnshared }))]
 		if f.Severity != report.Error {
 			*f = harden(*f)
@@ -92,6 +92,21 @@ func (m *merger) place(d typecheck.Diagnostic) {
 		Fixf("make it fit the new type, which `dshlock api %s SPECIFIER` shows", m.release)
 	m.added = append(m.added, &f)
 	m.index(&f)
+}
+
+// findingsOf returns the findings on an error's line. The compiler puts one
+// argument too many on that argument's line, which may be below the call's.
+func (m *merger) findingsOf(d typecheck.Diagnostic) []*report.Finding {
+	const wrongCount, longestCall = 2554, 30
+	if here := m.at[d.Place]; len(here) > 0 || d.Code != wrongCount {
+		return here
+	}
+	for at := d.Place; at.Line > d.Line-longestCall; at.Line-- {
+		if i := slices.IndexFunc(m.at[at], func(f *report.Finding) bool { return f.Code == codeArgumentsChanged }); i >= 0 && m.folded[m.at[at][i]] == 0 {
+			return m.at[at][i : i+1]
+		}
+	}
+	return nil
 }
 
 func (m *merger) quote(f *report.Finding, line string) {

@@ -205,7 +205,12 @@ func moduleUnshared(m *move, u use) []report.Finding {
 		return nil
 	}
 	before := m.from.SharedModules().Get(u.Name)
-	if !before.Present() || !m.to.SharedModules().Get(u.Name).Absent() || m.requests(u) {
+	after := m.to.SharedModules()
+	if !before.Present() || !after.Get(u.Name).Absent() || m.requests(u) {
+		return nil
+	}
+	// A commit that lacks the whole list, such as that of preloaded modules, loads them another way.
+	if !slices.ContainsFunc(after.Symbols, func(s surface.Symbol) bool { return s.Decls[0].Name == before.Decls[0].Name }) && before.Decls[0].Name != "PLATFORM_MODULES" {
 		return nil
 	}
 	return one(codeModuleUnshared.Errorf(u.Place(), "the browser no longer shares %s in %s, so a bundle that requires it fails to load", u.Name, m.to.name).

@@ -255,6 +255,10 @@ func (r *release) parameter(ref *usage.Ref, of *target) *target {
 		return r.unwrap(list, usage.Element)
 	}
 	callback := parameterOf(r.fitting(ref.Of), ref.Argument)
+	if callback != nil && ref.Name != "" {
+		table, _ := r.members(callback)
+		callback = lookUp(table, ref.Name)
+	}
 	return parameterOf(r.overloads(callback, ""), ref.Index)
 }
 

@@ -77,6 +77,9 @@ func memberRemoved(m *move, u use) []report.Finding {
 	default:
 		return nil
 	}
+	if m.uses.Own.Declares(u.Ref) {
+		f = soften(f, "the project adds a member of that name to an interface of the Harness")
+	}
 	if m.knows(u, u.Of.String()+".") {
 		f = soften(f, "this file tests for a member that only "+m.to.name+" has")
 	}

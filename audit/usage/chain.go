@@ -54,7 +54,7 @@ func (s *scanner) callAt(i int) int {
 // at token at and followed by token next: it is set, called or read.
 func (s *scanner) access(owner *value, name string, at, next int) (*value, int) {
 	if s.isAssignment(next) {
-		v, end := s.initializer(name, next+1)
+		v, end := s.initializer("."+name, next+1)
 		s.store(owner, name, v, s.isNothing(next+1))
 		return v, end
 	}
@@ -80,6 +80,7 @@ func (s *scanner) store(owner *value, name string, v *value, cleared bool) {
 		owner.guess.refuted = true
 	case owner.is(shapeKind) && owner.shape.fields != nil && !cleared:
 		owner.shape.fields[name] = v
+		s.flow.learn(slot{name, variableSlot, owner.shape.at}, v)
 	}
 }
 
@@ -172,20 +173,21 @@ func (s *scanner) construct(i int) (*value, int) {
 // call reads the arguments at open, and returns the result of calling callee.
 func (s *scanner) call(callee *value, open int, construct bool) *value {
 	if !callee.is(refKind) || callee.ref.depth >= maxChain {
-		s.arguments(open, s.foreignCallback(open))
+		name := s.calleeName(open)
+		for index, arg := range s.arguments(open, s.foreignCallback(open)) {
+			s.flow.learn(slot{name: name, index: index}, arg.value)
+		}
 		if callee.is(functionKind) {
 			return callee.inner
 		}
-		return nil
+		return s.flow.read(slot{name: name, index: resultSlot})
 	}
-	op, at := Call, open
+	op := Call
 	if construct {
 		op = New
 	}
-	result := s.extend(callee.ref, op, "", at)
-	args := s.arguments(open, func(argument, index, at int) *value {
-		return s.parameterOf(result.ref, argument, index, at)
-	})
+	result := s.extend(callee.ref, op, "", open)
+	args := s.arguments(open, s.callbacksOf(result.ref))
 	for _, arg := range args {
 		if result.ref.Spread = s.Is(arg.at, "..."); result.ref.Spread {
 			break
@@ -195,20 +197,22 @@ func (s *scanner) call(callee *value, open int, construct bool) *value {
 	return result
 }
 
-// A callback gives the value of the parameter index, written at token at, of a
-// function that is the given argument of a call.
-type callback func(argument, index, at int) *value
+// A callback describes the parameters of a function that is an argument of a
+// call or, if key is not "", a property of that argument.
+type callback func(argument int, key string) parameter
 
 // arguments reads the list at open.
-func (s *scanner) arguments(open int, parameter callback) (args []entry) {
+func (s *scanner) arguments(open int, given callback) (args []entry) {
 	for i, end := open+1, s.Match(open); i < end && s.err == nil; {
 		if s.Is(i, ",") {
 			i++
 			continue
 		}
 		var v *value
-		next, ok := s.function(i, func(index, at int) *value { return parameter(len(args), index, at) })
-		if !ok {
+		next, ok := s.function(i, "", given(len(args), ""))
+		if !ok && s.Is(i, "{") && (s.Is(s.Next(i), ",") || s.Next(i) == end) {
+			v, next = s.object(i, func(key string) parameter { return given(len(args), key) }), s.Next(i)
+		} else if !ok {
 			v, next = s.expression(i)
 			v.meet(Handed)
 		}
@@ -223,23 +227,54 @@ func (s *scanner) arguments(open int, parameter callback) (args []entry) {
 // foreignCallback describes the callbacks of a call to something unknown. A
 // method's, as in app.use(ctx => …), get that library's own kind of context.
 func (s *scanner) foreignCallback(open int) callback {
-	method := s.IsProperty(open - 1)
-	return func(_, _, at int) *value {
+	if s.IsProperty(open - 1) {
+		return s.refutedContexts
+	}
+	return noCallback
+}
+
+func noCallback(int, string) parameter { return nil }
+
+func (s *scanner) refutedContexts(_ int, key string) parameter {
+	if key != "" {
+		return nil
+	}
+	return func(_, at int) *value {
 		v := presume(s.Text(at))
 		if v != nil {
-			v.guess.refuted = method
+			v.guess.refuted = true
 		}
 		return v
 	}
 }
 
-func (s *scanner) parameterOf(of *Ref, argument, index, at int) *value {
-	if v := presume(s.Text(at)); v != nil && strings.HasSuffix(strings.ToLower(s.Text(at)), "ctx") {
-		return v
+// firstParameter describes callbacks that are given v.
+func firstParameter(v *value) callback {
+	return func(_ int, key string) parameter {
+		if key != "" {
+			return nil
+		}
+		return func(index, _ int) *value {
+			if index > 0 {
+				return nil
+			}
+			return v
+		}
 	}
-	v := s.extend(of, Parameter, "", at)
-	if v != nil {
-		v.ref.Argument, v.ref.Index = argument, index
+}
+
+// callbacksOf describes the callbacks of a Call, or the listener of a Listen.
+func (s *scanner) callbacksOf(of *Ref) callback {
+	return func(argument int, key string) parameter {
+		return func(index, at int) *value {
+			if name := s.Text(at); name == "ctx" || strings.HasSuffix(name, "Ctx") {
+				return presume(name)
+			}
+			v := s.extend(of, Parameter, key, at)
+			if v != nil {
+				v.ref.Argument, v.ref.Index = argument, index
+			}
+			return v
+		}
 	}
-	return v
 }

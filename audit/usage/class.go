@@ -21,7 +21,7 @@ func (c *class) this() *value {
 func (c *class) extendsHarness() bool { return c != nil && c.base.is(refKind) }
 
 func (s *scanner) class(start int) int {
-	c := &class{shape: &shape{module: s.module, fields: map[string]*value{}}}
+	c := &class{shape: &shape{module: s.module, fields: map[string]*value{}, at: start}}
 	if decls := s.DeclsAt(start); len(decls) == 1 {
 		c.shape.name, c.shape.members, c.shape.bases = decls[0].Name, decls[0].Members, parseTypes(decls[0].Bases)
 	}
@@ -63,12 +63,12 @@ func (s *scanner) classMember(c *class, i int) int {
 		i++
 	}
 	if s.Is(i, "(") || s.Is(i, "<") {
-		return s.method(name, i, c)
+		return s.body(i, "."+name, nil, c)
 	}
 	note, i := s.annotation(i)
 	var v *value
 	if s.Is(i, "=") {
-		v, i = s.initializer(name, i+1)
+		v, i = s.initializer("."+name, i+1)
 	}
 	// A private #name is not among the declared members, so its type is kept here.
 	if v = s.annotated(name, v, note); v != nil {

@@ -2,6 +2,8 @@ package usage
 
 import (
 	"strings"
+
+	"github.com/dshlock/dshlock/audit/tsread"
 )
 
 // contextMember returns the property name of a context.
@@ -41,13 +43,15 @@ func (s *scanner) knownMethod(owner *value, name string, at, open int) (*value, 
 		return nil, true
 	case name == "catch" && owner.is(promiseKind):
 		owner.inner.test()
-		s.arguments(open, firstParameter(nil))
+		s.arguments(open, noCallback)
 		return owner, true
 	case owner.is(listKind) && VisitsElements(name):
 		s.arguments(open, firstParameter(owner.inner))
 		return nil, true
 	case owner.is(arrayKind) && (name == "includes" || name == "has") && s.namesType(s.Match(open)-1):
 		s.records(owner)
+	case (name == "mock" || name == "doMock") && s.Kind(open+1) == tsread.String && s.Is(open+2, ","):
+		s.mocked = append(s.mocked, s.Value(open+1))
 	case name == "append" || name == "renderSlot":
 		s.firstName(name == "append", open)
 	case (name == "inject" || name == "register") && (s.Is(at-2, "slots") || owner.is(refKind) && owner.ref.isSlots()):
@@ -70,17 +74,8 @@ func (r *Ref) isSlots() bool {
 	return r.Name == "slots" && r.Of == nil || r.cast != nil && r.cast.isSlots()
 }
 
-func firstParameter(v *value) callback {
-	return func(argument, index, _ int) *value {
-		if argument > 0 || index > 0 {
-			return nil
-		}
-		return v
-	}
-}
-
 func (s *scanner) contextMethod(ctx *value, name string, open int) (*value, bool) {
-	child := func(_, index, _ int) *value { return firstParameter(&value{kind: contextKind})(0, index, 0) }
+	child := firstParameter(&value{kind: contextKind})
 	switch name {
 	case "on", "once":
 		return s.listen(ctx, open), true
@@ -88,15 +83,15 @@ func (s *scanner) contextMethod(ctx *value, name string, open int) (*value, bool
 		if service := s.peekName(open + 1); service != nil {
 			return s.reach(ctx, Lookup, service.text, service.at), true
 		}
-		s.arguments(open, firstParameter(nil))
+		s.arguments(open, noCallback)
 	case "emit", "parallel", "serial", "bail", "waterfall":
-		s.emit(ctx, s.arguments(open, firstParameter(nil)))
+		s.emit(ctx, s.arguments(open, noCallback))
 	case "extend", "isolate", "intercept":
-		s.arguments(open, firstParameter(nil))
+		s.arguments(open, noCallback)
 		return ctx, true
 	case "inject", "plugin", "provide", "effect":
 		if name == "effect" || name == "provide" {
-			child = firstParameter(nil)
+			child = noCallback
 		}
 		args := append(s.arguments(open, child), entry{})
 		if ctx.guess != nil {
@@ -129,11 +124,11 @@ func (s *scanner) peekName(i int) *value {
 func (s *scanner) listen(ctx *value, open int) *value {
 	event := s.peekName(open + 1)
 	if event == nil {
-		s.arguments(open, firstParameter(nil))
+		s.arguments(open, noCallback)
 		return nil
 	}
 	ref := s.reach(ctx, Listen, event.text, event.at).ref
-	s.arguments(open, func(argument, index, at int) *value { return s.parameterOf(ref, argument, index, at) })
+	s.arguments(open, s.callbacksOf(ref))
 	return nil
 }
 

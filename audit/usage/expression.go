@@ -113,7 +113,7 @@ func (s *scanner) unary(i int) (*value, int) {
 }
 
 func (s *scanner) prefixed(i int) (*value, int) {
-	if next, ok := s.function(i, nil); ok {
+	if next, ok := s.function(i, "", nil); ok {
 		return nil, next
 	}
 	if kind := s.Kind(i); kind != tsread.Name && kind != tsread.Punct {
@@ -172,7 +172,7 @@ func (s *scanner) primary(i int) (*value, int) {
 	case s.Is(i, "["):
 		return s.array(i), s.Next(i)
 	case s.Is(i, "{"):
-		return s.object(i), s.Next(i)
+		return s.object(i, nil), s.Next(i)
 	}
 	return nil, i
 }
@@ -194,8 +194,9 @@ func (s *scanner) name(i int) (*value, int) {
 	}
 	if s.isAssignment(i + 1) {
 		v, next := s.initializer(s.Text(i), i+2)
-		if bound := s.variable(s.Text(i)); bound != nil && !bound.fixed && !s.isNothing(i+2) {
+		if bound := s.variable(s.Text(i)); bound != nil && !bound.fixed && !s.isNothing(i+2) && (v != nil || !s.typed) {
 			bound.value = v
+			s.flow.learn(bound.slot, v)
 		}
 		return v, next
 	}

@@ -1,6 +1,9 @@
 package usage
 
 import (
+	"cmp"
+	"strings"
+
 	"github.com/dshlock/dshlock/audit/tsread"
 )
 
@@ -8,7 +11,9 @@ import (
 type parameter func(index, at int) *value
 
 // function reads the arrow function or function expression at i, if there is one.
-func (s *scanner) function(i int, given parameter) (next int, ok bool) {
+// The name is that of the variable that it is assigned to, or "".
+func (s *scanner) function(i int, name string, given parameter) (next int, ok bool) {
+	start := i
 	if s.Is(i, "async") && (s.Kind(i+1) == tsread.Name || s.Is(i+1, "(") || s.Is(i+1, "<")) {
 		i++
 	}
@@ -17,20 +22,17 @@ func (s *scanner) function(i int, given parameter) (next int, ok bool) {
 		if i++; s.Is(i, "*") {
 			i++
 		}
-		name := ""
 		if s.Kind(i) == tsread.Name {
-			if name, i = s.Text(i), i+1; s.scope.outer != nil {
-				s.bind(name, s.scope, nil)
+			if name = cmp.Or(name, s.Text(i)); s.scope.outer != nil {
+				s.bind(s.Text(i), s.scope, nil)
 			}
+			i++
 		}
-		if given == nil {
-			return s.method(name, i, nil), true
-		}
-		return s.body(i, given, nil), true
+		return s.body(i, name, given, nil), true
 	case s.Kind(i) == tsread.Name && s.Is(i+1, "=>") || s.isArrow(i):
-		return s.body(i, given, s.frame.class), true
+		return s.body(i, name, given, s.frame.class), true
 	}
-	return i, false
+	return start, false
 }
 
 func (s *scanner) isArrow(i int) bool {
@@ -44,12 +46,20 @@ func (s *scanner) isArrow(i int) bool {
 	return s.Is(after, "=>") || s.typed && s.Is(after, ":") && s.Is(s.TypeEnd(after+1), "=>")
 }
 
-// method reads a function called name, from its parameters on.
-func (s *scanner) method(name string, i int, in *class) int {
-	if name == "apply" || name == "constructor" && in.extendsHarness() {
-		return s.body(i, s.pluginParameter, in)
+// parametersOf describes the parameters of a function that is no callback.
+func (s *scanner) parametersOf(name string, in *class) parameter {
+	if strings.TrimPrefix(name, ".") == "apply" || name == ".constructor" && in.extendsHarness() {
+		return s.pluginParameter
 	}
-	return s.body(i, nil, in)
+	return func(index, at int) *value {
+		if after := s.Next(at); !s.typed || !s.Is(after, ":") || s.Is(after+1, "any") {
+			if v := presume(s.Text(at)); v != nil {
+				return v
+			}
+			return s.flow.read(slot{name: name, index: index})
+		}
+		return presume(s.Text(at))
+	}
 }
 
 // pluginParameter describes the parameters of a function called apply, which
@@ -67,12 +77,16 @@ func (s *scanner) pluginParameter(index, at int) *value {
 }
 
 // body reads a function from its parameters on.
-func (s *scanner) body(i int, given parameter, in *class) int {
+func (s *scanner) body(i int, name string, given parameter, in *class) int {
+	if given == nil {
+		given = s.parametersOf(name, in)
+	}
+	s.flow.define(name, i)
 	_, next := s.nested(func(i int) (*value, int) {
 		outer := s.frame
 		s.open()
 		defer func() { s.close(); s.frame = outer }()
-		s.frame = frame{scope: s.scope, class: in}
+		s.frame = frame{name: name, scope: s.scope, class: in}
 
 		var returns annotation
 		returns, i = s.annotation(s.parameters(s.TypeArgumentsEnd(i), given))
@@ -94,9 +108,6 @@ func (s *scanner) body(i int, given parameter, in *class) int {
 
 // parameters binds the list at open, or the one name of an arrow function.
 func (s *scanner) parameters(open int, given parameter) int {
-	if given == nil {
-		given = func(_, at int) *value { return presume(s.Text(at)) }
-	}
 	if !s.Is(open, "(") {
 		s.pattern(open, s.scope, given(0, open))
 		return open + 1

@@ -89,9 +89,11 @@ func (s *scanner) augmentations(parsed *tsread.Module) {
 			if decl.Name == "Context" {
 				s.mirrorContext(&shape{module: s.module, name: decl.Name, members: decl.Members})
 			}
-			for _, event := range decl.Members {
+			for _, member := range decl.Members {
 				if decl.Name == "Events" {
-					s.own = append(s.own, owned{kind: ownEvent, name: event.Name})
+					s.own = append(s.own, owned{kind: ownEvent, name: member.Name})
+				} else if decl.Name != "Context" && parsed.IsModule {
+					s.own = append(s.own, owned{kind: ownMember, name: member.Name})
 				}
 			}
 		}

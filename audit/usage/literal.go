@@ -25,13 +25,15 @@ func (s *scanner) array(open int) *value {
 // maxSpread bounds the strings that spreading one array into another gathers.
 const maxSpread = 256
 
-func (s *scanner) object(open int) *value {
+// object reads an object literal. If it is an argument, given describes the
+// parameters of the function under each key.
+func (s *scanner) object(open int, given func(key string) parameter) *value {
 	object := &value{kind: objectKind, at: open}
 	for i, end := open+1, s.Match(open); i < end && s.err == nil; {
 		if s.Is(i, ",") {
 			i++
 		} else {
-			i = max(s.property(object, i), i+1)
+			i = max(s.property(object, i, given), i+1)
 		}
 	}
 	if inject := object.get("inject"); inject != nil && object.get("apply") != nil && s.Is(inject.at+1, ":") {
@@ -40,7 +42,7 @@ func (s *scanner) object(open int) *value {
 	return object
 }
 
-func (s *scanner) property(object *value, i int) int {
+func (s *scanner) property(object *value, i int, given func(key string) parameter) int {
 	if s.Is(i, "...") {
 		object.open = true
 		_, next := s.expression(i)
@@ -54,11 +56,20 @@ func (s *scanner) property(object *value, i int) int {
 	}
 	var v *value
 	next := s.Next(at)
+	var parameters parameter
+	if key == "apply" {
+		parameters = s.pluginParameter
+	} else if given != nil && named {
+		parameters = given(key)
+	}
 	switch {
 	case s.Is(next, ":"):
-		v, next = s.initializer(key, next+1)
+		var ok bool
+		if next, ok = s.function(next+1, "", parameters); !ok {
+			v, next = s.expression(next)
+		}
 	case s.Is(next, "(") || s.Is(next, "<"):
-		next = s.method(key, next, nil)
+		next = s.body(next, "", parameters, nil)
 	default:
 		v, next = s.expression(at)
 	}

@@ -19,6 +19,7 @@ const (
 	ownEmitted                 // it emits the event
 	ownRow                     // one of its cordis files adds a row with that id
 	ownModule                  // it has a "declare module" that stands in for the module
+	ownMember                  // it adds a member of that name to an interface of the Harness
 	ownExport                  // it declares that export in a "declare module"
 )
 
@@ -44,10 +45,13 @@ func (o Own) Covers(ref *Ref) bool {
 func (o Own) Redirects(pkg string) bool { return o[owned{kind: ownRedirect, name: pkg}] }
 
 // Declares reports whether a "declare module" of the project supplies the
-// types of an import. That satisfies the compiler, and loads nothing.
+// types of an import, or a member. That satisfies the compiler, and loads nothing.
 func (o Own) Declares(ref *Ref) bool {
 	if ref.IsImport() {
 		return o[owned{ownExport, ref.Of.Name, ref.Name}]
+	}
+	if ref.Op == Member {
+		return o[owned{kind: ownMember, name: ref.Name}]
 	}
 	return ref.Op == Module && o[owned{kind: ownModule, name: ref.Name}]
 }

@@ -1,6 +1,9 @@
 package usage
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/dshlock/dshlock/lock/textfile"
 )
 
@@ -48,7 +51,8 @@ const (
 	// Literal is an object literal, Args[0], where the Instance Of is expected.
 	Literal
 	// Parameter is the parameter Index of a listener, where Of is a Listen, or
-	// of the function given as argument Argument, where Of is a Call.
+	// of the function given as argument Argument, where Of is a Call. With a Name,
+	// the function is that property of the argument.
 	Parameter
 )
 
@@ -148,8 +152,12 @@ func (r *Ref) String() string {
 		return r.Of.String() + "." + r.Name
 	case Call, New:
 		return r.Of.String() + "()"
-	case Element, Parameter:
+	case Element:
 		return r.Of.String() + "[]"
+	case Parameter:
+		return fmt.Sprintf("(parameter %d of %s)", r.Index+1, strings.TrimSuffix(r.Of.String()+"."+r.Name, "."))
+	case Listen, Emit, Record, Slot:
+		return "'" + r.Name + "'"
 	case Await, Instance, Literal:
 		return r.Of.String()
 	}

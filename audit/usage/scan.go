@@ -2,6 +2,7 @@ package usage
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/tsread"
@@ -18,6 +19,9 @@ type scanner struct {
 	result
 	module *module
 	typed  bool
+	flow   *flow
+	// mocked lists the modules that a test replaces.
+	mocked []string
 
 	scope *scope
 	vars  map[string]*variable
@@ -32,6 +36,8 @@ type scanner struct {
 
 // A frame is what holds inside one function.
 type frame struct {
+	// name is the function's name as a [slot] has it, or "".
+	name  string
 	scope *scope
 	class *class
 	// returns is a value of the declared return type.
@@ -52,16 +58,14 @@ func scan(m *module, text []byte) result {
 	if err != nil {
 		return result{err: err}
 	}
-	s := &scanner{
-		File: tokens, result: result{file: m.file}, module: m, typed: tsread.IsTypeScript(m.file.Name),
-		scope: &scope{}, vars: map[string]*variable{}, types: map[string]*tsread.Decl{}, mirrored: map[mirrorKey]bool{},
-	}
-	s.frame.scope = s.scope
 	m.load(parsed)
-	s.file.Side = sideOf(s.file, parsed, bytes.Contains(text, []byte("__ModuleLoader__.load(")))
-	s.imports(parsed)
-	s.augmentations(parsed)
-	s.statements(0, len(s.Tokens))
+	m.file.Side = sideOf(m.file, parsed, bytes.Contains(text, []byte("__ModuleLoader__.load(")))
+	learned := newFlow()
+	s := pass(m, tokens, parsed, learned)
+	for passes := 1; learned.again && passes < maxPasses && s.err == nil && !m.file.Built; passes++ {
+		learned.again = false
+		s = pass(m, tokens, parsed, learned)
+	}
 	s.spreadTests()
 	if s.file.Built {
 		s.keepImports()
@@ -70,6 +74,18 @@ func scan(m *module, text []byte) result {
 		s.own = nil
 	}
 	return s.result
+}
+
+func pass(m *module, tokens *tsread.File, parsed *tsread.Module, learned *flow) *scanner {
+	s := &scanner{
+		File: tokens, result: result{file: m.file}, module: m, typed: tsread.IsTypeScript(m.file.Name), flow: learned,
+		scope: &scope{}, vars: map[string]*variable{}, types: map[string]*tsread.Decl{}, mirrored: map[mirrorKey]bool{},
+	}
+	s.frame.scope = s.scope
+	s.imports(parsed)
+	s.augmentations(parsed)
+	s.statements(0, len(s.Tokens))
+	return s
 }
 
 // sideOf lets a file's imports overrule what its name suggests.
@@ -115,13 +131,19 @@ func (s *scanner) spreadTests() {
 		return ref.Mirror == "" && (ref.Op == Member || ref.Op == Lookup || ref.Op == Service)
 	}
 	tested, names := map[string]bool{}, map[string]bool{}
-	for _, ref := range s.refs {
-		if ref.Optional && spreads(ref) {
+	note := func(ref *Ref) {
+		if ref != nil && ref.Optional && spreads(ref) {
 			tested[ref.String()], names[ref.Name] = true, true
 		}
 	}
 	for _, ref := range s.refs {
-		if names[ref.Name] && spreads(ref) && tested[ref.String()] {
+		note(ref)
+	}
+	for _, v := range s.flow.values {
+		note(v.ref)
+	}
+	for _, ref := range s.refs {
+		if names[ref.Name] && spreads(ref) && tested[ref.String()] || ref.IsImport() && slices.Contains(s.mocked, ref.Of.Name) {
 			ref.Optional = true
 		}
 	}

@@ -11,6 +11,8 @@ type variable struct {
 	scope *scope
 	// fixed says that an annotation gave the value, so no assignment changes it.
 	fixed bool
+	// slot is set for one that is declared with no value.
+	slot slot
 	// hidden is the variable of the same name that this one shadows.
 	hidden *variable
 }
@@ -43,7 +45,9 @@ func (s *scanner) lookup(i int) *value {
 	name := s.Text(i)
 	var v *value
 	if bound := s.variable(name); bound != nil {
-		v = bound.value
+		if v = bound.value; v == nil {
+			v = s.flow.read(bound.slot)
+		}
 	} else if found := s.module.find(name); found.module != nil {
 		// Declared further down, or in another file.
 		v = s.bind(name, &scope{}, s.declared(found.module, found.decls[0], i, 0)).value

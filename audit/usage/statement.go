@@ -84,6 +84,7 @@ func (s *scanner) control(i int) int {
 func (s *scanner) returned(i int) int {
 	v, next := s.expression(i)
 	v.meet(Handed)
+	s.flow.learn(slot{name: s.frame.name, index: resultSlot}, v)
 	s.literal(s.frame.returns, v)
 	return next
 }
@@ -206,7 +207,10 @@ func (s *scanner) variables(i int, in *scope) int {
 			v = presume(s.Text(target))
 		}
 		s.literal(note.value, v)
-		s.pattern(target, in, s.annotated(s.Text(target), v, note)).fixed = note.value != nil
+		bound := s.pattern(target, in, s.annotated(s.Text(target), v, note))
+		if bound.fixed = note.value != nil; i == target+1 || s.isNothing(i-1) || s.Is(i-1, "any") {
+			bound.slot = slot{s.Text(target), variableSlot, target}
+		}
 		if !s.Is(i, ",") {
 			break
 		}
@@ -215,15 +219,14 @@ func (s *scanner) variables(i int, in *scope) int {
 	return i
 }
 
-// initializer reads the expression that a variable or a property called name is set to.
+// initializer reads the expression that a variable is set to or, where
+// name starts with a dot, a property.
 func (s *scanner) initializer(name string, i int) (*value, int) {
-	if name == "apply" {
-		if next, ok := s.function(i, s.pluginParameter); ok {
-			return nil, next
-		}
+	if next, ok := s.function(i, name, nil); ok {
+		return nil, next
 	}
 	v, next := s.expression(i)
-	if name == "inject" && !s.Is(i-1, ":") {
+	if strings.TrimPrefix(name, ".") == "inject" && !s.Is(i-1, ":") {
 		s.inject(v)
 	}
 	return v, next

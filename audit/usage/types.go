@@ -32,6 +32,8 @@ type shape struct {
 	extends *value
 	// fields holds, for the class being read, what was assigned to this.name.
 	fields map[string]*value
+	// at is the token that starts that class.
+	at int
 }
 
 // Peel takes off a type what makes no difference to its members: undefined
@@ -253,6 +255,9 @@ func (s *scanner) declared(m *module, d *tsread.Decl, i, depth int) *value {
 // shapeMember returns the property name of an object of the project's.
 func (s *scanner) shapeMember(sh *shape, name string, i, depth int) *value {
 	assigned, isAssigned := sh.fields[name]
+	if assigned == nil && sh.fields != nil {
+		assigned = s.flow.read(slot{name, variableSlot, sh.at})
+	}
 	if assigned.is(refKind) || assigned.is(contextKind) && assigned.guess == nil {
 		return assigned
 	}
