@@ -22,9 +22,6 @@ func (c *class) extendsHarness() bool { return c != nil && c.base.is(refKind) }
 
 func (s *scanner) class(start int) int {
 	c := &class{shape: &shape{module: s.module, fields: map[string]*value{}, at: start}}
-	if decls := s.DeclsAt(start); len(decls) == 1 {
-		c.shape.name, c.shape.members, c.shape.bases = decls[0].Name, decls[0].Members, parseTypes(decls[0].Bases)
-	}
 	i := start + 1
 	if s.Kind(i) == tsread.Name && !s.Is(i, "extends") && !s.Is(i, "implements") {
 		i++
@@ -33,14 +30,17 @@ func (s *scanner) class(start int) int {
 		c.base, i = s.nested(s.chain, i+1)
 		i = s.TypeArgumentsEnd(i)
 	}
-	if c.extendsHarness() {
-		c.shape.bases, c.shape.extends = nil, s.extend(c.base.ref, Instance, "", start)
-	}
 	for s.Is(i, "implements") || s.Is(i, ",") {
 		i = s.typeText(i+1, s.TypeEnd(i+1))
 	}
 	if !s.Is(i, "{") {
 		return i
+	}
+	if decls := s.DeclsAt(start); len(decls) == 1 {
+		c.shape.name, c.shape.members, c.shape.bases = decls[0].Name, decls[0].Members, parseTypes(decls[0].Bases)
+	}
+	if c.extendsHarness() {
+		c.shape.bases, c.shape.extends = nil, s.extend(c.base.ref, Instance, "", start)
 	}
 	outer := s.frame.class
 	s.frame.class = c

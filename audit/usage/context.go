@@ -115,10 +115,16 @@ func (s *scanner) peekName(i int) *value {
 	if after := s.Text(i + 1); after != "," && after != ")" && after != "}" && after != "as" {
 		return nil
 	}
-	if v, _ := s.primary(i); v.is(textKind) {
-		return v
+	var v *value
+	if s.Kind(i) == tsread.String {
+		v, _ = s.primary(i)
+	} else if s.Kind(i) == tsread.Name {
+		v = s.lookup(i)
 	}
-	return nil
+	if !v.is(textKind) {
+		return nil
+	}
+	return v
 }
 
 func (s *scanner) listen(ctx *value, open int) *value {
@@ -153,9 +159,6 @@ func (s *scanner) firstName(isRecord bool, open int) {
 				at = property.Start + 2
 			}
 		}
-	}
-	if s.Match(at) != at {
-		return
 	}
 	if name := s.peekName(at); isRecord {
 		s.record(name)

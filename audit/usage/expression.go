@@ -86,7 +86,7 @@ func (s *scanner) isNothing(i int) bool {
 // nested calls read, unless expressions nest too deep.
 func (s *scanner) nested(read func(int) (*value, int), i int) (*value, int) {
 	if s.nesting == MaxNesting && s.err == nil {
-		s.err = s.Place(i).Errorf("expressions nest deeper than the limit of %d", MaxNesting)
+		s.err = s.Place(i).Errorf("the code nests deeper than the limit of %d", MaxNesting)
 	}
 	if s.err != nil {
 		return nil, len(s.Tokens)

@@ -14,7 +14,7 @@ func (s *scanner) array(open int) *value {
 		v.meet(Handed)
 		if v.is(textKind) {
 			array.entries = append(array.entries, entry{key: v.text, at: v.at})
-		} else if v.is(arrayKind) && s.Is(i, "...") && len(array.entries) < maxSpread {
+		} else if v.is(arrayKind) && s.Is(i, "...") && len(array.entries)+len(v.entries) <= maxEntries {
 			array.entries = append(array.entries, v.entries...)
 		}
 		i = max(next, i+1)
@@ -22,8 +22,8 @@ func (s *scanner) array(open int) *value {
 	return array
 }
 
-// maxSpread bounds the strings that spreading one array into another gathers.
-const maxSpread = 256
+// maxEntries is the size of the largest literal that is followed into a spread or an argument.
+const maxEntries = 256
 
 // object reads an object literal. If it is an argument, given describes the
 // parameters of the function under each key.
@@ -125,7 +125,7 @@ func (s *scanner) literal(expected, v *value) {
 }
 
 func (s *scanner) arg(v *value) (arg Arg) {
-	if v.is(objectKind) {
+	if v.is(objectKind) && len(v.entries) <= maxEntries {
 		arg.Closed = !v.open
 		for _, e := range v.entries {
 			arg.Keys = append(arg.Keys, Key{strings.Clone(e.key), s.Line(e.at)})

@@ -14,8 +14,8 @@ import (
 // maxMirrorDepth is how far a mirror is followed into the types of its members.
 const maxMirrorDepth = 3
 
-// maxMirrors bounds the types that one file's mirrors are followed into.
-const maxMirrors = 2000
+// maxMirrors bounds the members that one file's mirrors list.
+const maxMirrors = 20_000
 
 type mirrorKey struct {
 	chain string
@@ -41,11 +41,11 @@ func (s *scanner) firstMirror(chain string, sh *shape) bool {
 	if len(sh.members) > 0 {
 		key.first = &sh.members[0]
 	}
-	if key.first != nil && s.mirrored[key] || s.mirrors == maxMirrors {
+	if key.first != nil && s.mirrored[key] || s.mirrors >= maxMirrors {
 		return false
 	}
 	s.mirrored[key] = true
-	s.mirrors++
+	s.mirrors += 1 + len(sh.members)
 	return true
 }
 

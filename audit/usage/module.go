@@ -96,7 +96,7 @@ func (s *search) local(m *module, name string) symbol {
 	if decls := m.decls[name]; decls != nil {
 		return symbol{module: m, decls: decls}
 	}
-	if from, ok := m.imports[name]; ok {
+	if from, ok := m.imports[name]; ok && from.from != "" {
 		return s.follow(m, from)
 	}
 	return symbol{}

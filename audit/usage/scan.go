@@ -8,8 +8,8 @@ import (
 	"github.com/dshlock/dshlock/audit/tsread"
 )
 
-// MaxNesting is how deep expressions may nest in one another.
-const MaxNesting = 5000
+// MaxNesting is how deep expressions and statements may nest in one another.
+const MaxNesting = 4000
 
 // A scanner goes once through the tokens of a file, keeping track of what each
 // name in scope holds. Its methods take the token to start at, and return the
@@ -26,9 +26,10 @@ type scanner struct {
 	scope *scope
 	vars  map[string]*variable
 	// types are those declared inside functions.
-	types   map[string]*tsread.Decl
-	frame   frame
-	nesting int
+	types     map[string]*tsread.Decl
+	frame     frame
+	nesting   int
+	typeSteps int
 	// mirrored holds the casts whose members were listed.
 	mirrored map[mirrorKey]bool
 	mirrors  int

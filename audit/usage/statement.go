@@ -19,7 +19,7 @@ func (s *scanner) block(open int) int {
 	return s.Next(open)
 }
 
-// statement reads a statement or, of one such as "if", its head.
+// statement reads a statement or, of one such as "try", its first part.
 func (s *scanner) statement(i int) int {
 	if s.Is(i, "{") {
 		return s.block(i)
@@ -42,9 +42,7 @@ func (s *scanner) control(i int) int {
 	case "else", "do", "finally", "throw", "break", "continue", "default":
 		return i + 1
 	case "if", "while":
-		condition, next := s.group(i + 1)
-		condition.test()
-		return next
+		return s.conditional(i)
 	case "for":
 		return s.loop(i + 1)
 	case "switch":
@@ -96,15 +94,30 @@ func (s *scanner) loop(open int) int {
 	s.open()
 	defer s.close()
 	s.statements(open+1, s.Match(open))
-	if body := s.Next(open); s.Is(body, "{") {
-		return s.block(body)
-	} else if !s.Is(body, "for") && !s.Is(body, "if") {
-		return s.statement(body)
+	return s.inner(s.Next(open))
+}
+
+// conditional reads an if statement with all its branches, or a while loop.
+func (s *scanner) conditional(i int) int {
+	for {
+		condition, body := s.group(i + 1)
+		condition.test()
+		if i = s.inner(body); s.Is(i, ";") {
+			i++
+		}
+		if !s.Is(i, "else") {
+			return i
+		}
+		if i++; !s.Is(i, "if") {
+			return s.inner(i)
+		}
 	}
-	// The body is a statement with a body of its own, which is read apart from
-	// its head. The loop's variables stay in scope for it.
-	s.scope = &scope{outer: s.scope.outer}
-	return s.Next(open)
+}
+
+// inner reads the body of another statement.
+func (s *scanner) inner(i int) int {
+	_, next := s.nested(func(i int) (*value, int) { return nil, s.statement(i) }, i)
+	return next
 }
 
 // declaration reads what a declaring keyword starts, or returns i.

@@ -7,8 +7,12 @@ import (
 	"github.com/dshlock/dshlock/audit/tsread"
 )
 
-// maxAliases bounds how many aliases, bases and wrappers are looked through.
-const maxAliases = 8
+// Bounds on the aliases, bases and wrappers that are looked through for one
+// type: in a row, and in all.
+const (
+	maxAliases   = 8
+	maxTypeSteps = 200
+)
 
 // An annotation is the type that is written for a variable, or cast to.
 type annotation struct {
@@ -143,7 +147,10 @@ func isContextType(o origin) bool {
 
 // typeValue returns a value of the type t, which is written in m and needed at token i.
 func (s *scanner) typeValue(m *module, t tsread.Type, i, depth int) *value {
-	if depth > maxAliases {
+	if depth <= 1 {
+		s.typeSteps = 0
+	}
+	if s.typeSteps++; depth > maxAliases || s.typeSteps > maxTypeSteps {
 		return nil
 	}
 	op, t := Peel(t)

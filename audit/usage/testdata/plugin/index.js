@@ -1,0 +1,4 @@
+export function apply(ctx) {
+  const commands = ctx.get('commands')
+  commands?.list()
+}
