@@ -3,6 +3,7 @@ package surface
 import (
 	"encoding/binary"
 	"slices"
+	"unsafe"
 
 	"github.com/dshlock/dshlock/audit/tsread"
 	"github.com/dshlock/dshlock/lock/cache"
@@ -16,6 +17,9 @@ type codec struct {
 	at              int // in in
 	out             []byte
 }
+
+// asString returns data, which nothing changes afterwards, without copying it.
+func asString(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 func encode[T any](value *T, describe func(*codec, *T)) []byte {
 	c := codec{out: make([]byte, 0, 1024)}
@@ -103,14 +107,15 @@ func optional[T any](c *codec, pointer **T, describe func(*codec, *T)) {
 
 type storedIndex struct {
 	packages []*Package
-	entries  []binding
+	entries  []indexedEntry
 	segments []cache.Key
 	files    []indexedFile
+	sources  []sourceFile
 }
 
 func (c *codec) index(x *storedIndex) {
 	list(c, &x.packages, func(c *codec, p **Package) { optional(c, p, (*codec).pkg) })
-	list(c, &x.entries, func(c *codec, b *binding) { c.text(&b.from); c.text(&b.name) })
+	list(c, &x.entries, func(c *codec, e *indexedEntry) { c.text(&e.specifier); c.text(&e.file) })
 	list(c, &x.segments, func(c *codec, key *cache.Key) { c.hash(key[:]) })
 	list(c, &x.files, func(c *codec, f *indexedFile) {
 		c.text(&f.path)
@@ -118,6 +123,7 @@ func (c *codec) index(x *storedIndex) {
 		number(c, &f.segment)
 		c.failed = c.failed || f.segment >= len(x.segments)
 	})
+	list(c, &x.sources, func(c *codec, f *sourceFile) { c.text(&f.path); c.flag(&f.host); c.flag(&f.client); c.flag(&f.notable) })
 	c.failed = c.failed || slices.Contains(x.packages, nil)
 }
 
@@ -128,7 +134,7 @@ func (c *codec) pkg(p *Package) {
 	c.text(&p.twin)
 	c.flag(&p.Private)
 	c.hash(p.Tree[:])
-	list(c, &p.routes, func(c *codec, r *route) { c.text(&r.subpath); list(c, &r.targets, (*codec).text) })
+	list(c, &p.routes, func(c *codec, r *route) { c.text(&r.subpath); list(c, &r.targets, (*codec).text); c.flag(&r.implied) })
 }
 
 type storedBlob struct {

@@ -92,11 +92,10 @@ func integers(v tsread.Value) ([]int, bool) {
 // SharedModules returns the modules that the browser shell gives to every Client bundle. Each symbol's
 // declaration is the list that names it: PLATFORM_MODULES, or PRELOADED_CLIENT_EXTERNALS.
 func (s *Surface) SharedModules() Table {
-	const platform = "PLATFORM_MODULES"
 	var b builder
-	lists := s.constants(platform, "packages/client/web/src/platform.ts")
+	lists := s.constants(platformName, "packages/client/web/src/platform.ts")
 	if len(lists) == 0 {
-		b.doubt(cmp.Or(s.whole().doubt, "no package declares "+platform))
+		b.doubt(cmp.Or(s.whole().doubt, "no package declares "+platformName))
 	}
 	for _, list := range lists {
 		for _, d := range append(s.Resolve(list, "PRELOADED_CLIENT_EXTERNALS").Decls, list) {
@@ -143,9 +142,7 @@ const SessionFormat = "session format"
 // defineDomain declares. It also says why domains may be missing.
 func (s *Surface) Versions() (versions []Version, incomplete string) {
 	p := s.whole()
-	for _, d := range p.declaredAs(func(d *tsread.Decl) bool {
-		return d.Value != nil && d.Value.Kind == tsread.CallValue && d.Value.Text == "defineDomain"
-	}) {
+	for _, d := range p.declaredAs(isDomain) {
 		spec := s.Value(d)
 		number, _ := argument(spec, "version")
 		version := newVersion(d, number)
@@ -161,8 +158,8 @@ func (s *Surface) Versions() (versions []Version, incomplete string) {
 		versions = append(versions, version)
 	}
 	slices.SortStableFunc(versions, func(a, b Version) int { return strings.Compare(a.Name, b.Name) })
-	format := Version{Status: unknownf("%s", cmp.Or(p.doubt, "no package declares SESSION_FORMAT_VERSION"))}
-	if decls := s.constants("SESSION_FORMAT_VERSION", "packages/core/session/src/types.ts"); decls != nil {
+	format := Version{Status: unknownf("%s", cmp.Or(p.doubt, "no package declares "+formatName))}
+	if decls := s.constants(formatName, "packages/core/session/src/types.ts"); decls != nil {
 		format = newVersion(decls[0], s.Value(decls[0]))
 	}
 	format.Name = SessionFormat

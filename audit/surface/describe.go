@@ -50,6 +50,8 @@ type Item struct {
 	Declarations []Declaration `json:"declarations,omitempty"`
 	// Unknown says why there are no declarations.
 	Unknown string `json:"unknown,omitempty"`
+	// TypeOnly is set for an export that is not there at run time, whatever it declares.
+	TypeOnly bool `json:"typeOnly,omitzero"`
 	// Members and Statics leave out what is private.
 	Members List `json:"members,omitzero"`
 	Statics List `json:"statics,omitzero"`
@@ -145,7 +147,7 @@ func (s *Surface) Describe(specifiers ...string) (*Description, error) {
 	d.HostServices, d.ClientServices = s.list(s.Services(ledger.Host), false), s.list(s.Services(ledger.Client), false)
 	d.Events, d.Records, d.Slots = s.list(s.Events(""), false), s.list(s.Records(), false), s.list(s.Slots(), false)
 	d.Augmented = s.list(Table{Symbols: s.Augmented()}.filter(func(symbol Symbol) bool {
-		return !slices.Contains([]string{"Context", "Events", "SessionEventMap", "SlotMap"}, symbol.Name)
+		return !slices.Contains([]string{"Context", "Events", recordsName, slotsName}, symbol.Name)
 	}), true)
 	shared := s.SharedModules()
 	d.SharedModules.Incomplete = shared.Incomplete
@@ -160,7 +162,7 @@ func (s *Surface) Describe(specifiers ...string) (*Description, error) {
 func (s *Surface) list(t Table, withMembers bool) List {
 	l := List{Incomplete: t.Incomplete}
 	for _, symbol := range t.Symbols {
-		item := Item{Name: symbol.Name, Unknown: symbol.Reason}
+		item := Item{Name: symbol.Name, Unknown: symbol.Reason, TypeOnly: symbol.TypeOnly}
 		var hasMembers, hasStatics bool
 		for _, d := range symbol.Decls {
 			if d.Has(tsread.Private) {

@@ -59,10 +59,6 @@ func (s *Surface) Probe(probe ledger.Probe) ledger.Fact {
 	return s.probeMember(probe, pkg, symbol)
 }
 
-func (s *Surface) programOf(pkg *Package) *program {
-	return s.locals.get(pkg, func() *program { return s.readProgram([]*Package{pkg}) })
-}
-
 func (s *Surface) probeValue(probe ledger.Probe, symbol Symbol) ledger.Fact {
 	d := symbol.Decls[max(0, slices.IndexFunc(symbol.Decls, func(d Decl) bool { return d.Value != nil }))]
 	value, status := s.Value(d), present

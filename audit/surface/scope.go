@@ -25,14 +25,17 @@ func (sc *scope) isAmbient() bool {
 }
 
 // A binding leads to a name of another module or, if from is empty, to a local one.
-type binding struct{ from, name string }
+type binding struct {
+	from, name string
+	typeOnly   bool
+}
 
 // names indexes a module.
 type names struct {
 	locals  map[string][]*tsread.Decl
 	imports map[string]binding
 	exports map[string]binding
-	stars   []string
+	stars   []binding
 }
 
 func (sc *scope) names() *names {
@@ -54,17 +57,17 @@ func indexNames(m *tsread.Module) *names {
 		}
 	}
 	for _, b := range m.Exports {
-		n.exports[b.As] = binding{name: b.Name}
+		n.exports[b.As] = binding{name: b.Name, typeOnly: b.TypeOnly}
 	}
 	for _, imp := range m.Imports {
 		for _, b := range imp.Names {
 			switch {
 			case b.As == "*":
-				n.stars = append(n.stars, imp.From)
+				n.stars = append(n.stars, binding{imp.From, b.Name, b.TypeOnly})
 			case imp.Reexport:
-				n.exports[b.As] = binding{imp.From, b.Name}
+				n.exports[b.As] = binding{imp.From, b.Name, b.TypeOnly}
 			default:
-				n.imports[b.As] = binding{imp.From, b.Name}
+				n.imports[b.As] = binding{imp.From, b.Name, b.TypeOnly}
 			}
 		}
 	}

@@ -17,7 +17,10 @@ type index struct {
 	restored bool
 	entries  map[string]string    // the source file of each present specifier
 	files    map[string]source.ID // by path
+	sources  []sourceFile         // nil unless the whole workspace was read
 }
+
+type indexedEntry struct{ specifier, file string }
 
 type indexedFile struct {
 	path    string
@@ -36,13 +39,13 @@ func (s *Surface) restore() bool {
 		return false
 	}
 	var stored storedIndex
-	if !decode(string(data), &stored, (*codec).index) {
+	if !decode(asString(data), &stored, (*codec).index) {
 		return false
 	}
 	s.packages = stored.packages
-	s.saved = index{true, make(map[string]string, len(stored.entries)), make(map[string]source.ID, len(stored.files))}
+	s.saved = index{true, make(map[string]string, len(stored.entries)), make(map[string]source.ID, len(stored.files)), stored.sources}
 	for _, entry := range stored.entries {
-		s.saved.entries[entry.from] = entry.name
+		s.saved.entries[entry.specifier] = entry.file
 	}
 	s.reader.mu.Lock()
 	defer s.reader.mu.Unlock()
@@ -63,7 +66,7 @@ func (r *Reader) restoreBlob(key blobKey) *blob {
 	}
 	blobs := r.segments.get(segment, func() map[blobKey]string {
 		var stored []storedBlob
-		if data, ok := r.cache.Get(segment); !ok || !decode(string(data), &stored, (*codec).segment) {
+		if data, ok := r.cache.Get(segment); !ok || !decode(asString(data), &stored, (*codec).segment) {
 			return nil
 		}
 		blobs := make(map[blobKey]string, len(stored))
@@ -107,13 +110,13 @@ func (s *Surface) Save() {
 			files[name] = f.key.id
 		}
 	}
-	if s.saved.restored && !r.lost && len(fresh) == 0 && len(entries) == len(s.saved.entries) && len(files) == len(s.saved.files) {
+	if s.saved.restored && !r.lost && s.sources == nil && len(fresh) == 0 && len(entries) == len(s.saved.entries) && len(files) == len(s.saved.files) {
 		return
 	}
 	r.saveSegment(fresh)
-	stored := storedIndex{packages: s.packages}
+	stored := storedIndex{packages: s.packages, sources: slices.Concat(s.saved.sources, s.sources)}
 	for specifier, file := range entries {
-		stored.entries = append(stored.entries, binding{specifier, file})
+		stored.entries = append(stored.entries, indexedEntry{specifier, file})
 	}
 	for name, id := range files {
 		if segment, ok := r.stored[keyFor(name, id)]; ok {
@@ -131,7 +134,7 @@ func (r *Reader) saveSegment(blobs map[blobKey]*blob) {
 		return
 	}
 	keys := slices.SortedFunc(maps.Keys(blobs), func(a, b blobKey) int { return slices.Compare(a.id[:], b.id[:]) })
-	stored := inParallel(keys, func(key blobKey) storedBlob { return storedBlob{key, string(encode(blobs[key], (*codec).blob))} })
+	stored := inParallel(keys, func(key blobKey) storedBlob { return storedBlob{key, asString(encode(blobs[key], (*codec).blob))} })
 	var content []byte
 	for _, key := range keys {
 		content = append(append(content, key.id[:]...), key.ext...)

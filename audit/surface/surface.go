@@ -84,6 +84,7 @@ type Surface struct {
 	outputs memo[string, []output]
 	members memo[membersKey, Table]
 	locals  memo[*Package, *program]
+	sources []sourceFile // of the whole workspace, once all were read without a doubt
 	whole   func() *program
 }
 
@@ -91,7 +92,7 @@ type Surface struct {
 // that is cancelled, answers are unknown.
 func (r *Reader) Open(ctx context.Context, commit *source.Commit) (*Surface, error) {
 	s := &Surface{Commit: commit, ctx: ctx, reader: r}
-	s.whole = sync.OnceValue(func() *program { return s.readProgram(s.packages) })
+	s.whole = sync.OnceValue(s.readWhole)
 	if !s.restore() {
 		if err := s.readWorkspace(); err != nil {
 			return nil, cmp.Or(ctx.Err(), err)

@@ -30,6 +30,8 @@ type Symbol struct {
 	Decls []Decl
 	// Module is the file that "export * as" or "import * as" gave the name to.
 	Module string
+	// TypeOnly is set if an "export type" or "import type" on the way hides the name at run time.
+	TypeOnly bool
 }
 
 // Signatures returns the text of each declaration.

@@ -75,7 +75,7 @@ func (s *Surface) cordisMembers(p *program, name, side string) Table {
 	}
 	// Where a shared file shows the Client a key of the Host, the Client's own declaration counts.
 	for key, symbol := range b.symbols {
-		own := slices.DeleteFunc(slices.Clone(symbol.Decls), func(d Decl) bool { return p.host[d.File] })
+		own := slices.DeleteFunc(slices.Clone(symbol.Decls), func(d Decl) bool { return p.onSide(d.File, ledger.Host) })
 		if side == ledger.Client && len(own) > 0 {
 			symbol.Decls = own
 			b.symbols[key] = symbol
@@ -100,10 +100,10 @@ func (p *program) targets() []target {
 }
 
 // Records returns the types of record that a Session persists: the keys of SessionEventMap.
-func (s *Surface) Records() Table { return s.keysOf("SessionEventMap") }
+func (s *Surface) Records() Table { return s.keysOf(recordsName) }
 
 // Slots returns the Client's slots: the keys of SlotMap.
-func (s *Surface) Slots() Table { return s.keysOf("SlotMap") }
+func (s *Surface) Slots() Table { return s.keysOf(slotsName) }
 
 // keysOf returns the members of the exported interfaces with that name, wherever they are declared.
 func (s *Surface) keysOf(name string) Table {

@@ -16,7 +16,7 @@ func ParseTSConfig(name string, text []byte) (*jsondoc.Value, error) {
 		return config, nil
 	}
 	// hujson recurses without a limit.
-	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > 100_000 {
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > 10_000 {
 		return nil, err
 	}
 	plain, err := hujson.Standardize(append(bytes.Clone(text), '\n'))

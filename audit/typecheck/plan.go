@@ -172,4 +172,3 @@ func (p *plan) addStrays(sources []string) {
 		slices.Sort(home.files)
 	}
 }
-
