@@ -108,8 +108,8 @@ func (p *Project) needChannels(ctx context.Context, command string) error {
 		return fmt.Errorf("%s needs a lock with channels, and this project is pinned by %s; run `dshlock init`", command, file.Name)
 	case !file.HasChannels:
 		return fmt.Errorf("%s needs a lock with channels, and %s has one pin; move it away, and run `dshlock init %s`", command, file.Name, p.pin.Commit)
-	case p.options.Channel == "":
-		p.options.Channel = lock.Edge
+	case p.wanted == "":
+		p.wanted = lock.Edge
 	}
 	return p.load(p.pins)
 }

@@ -16,7 +16,13 @@ func (p *Project) command(words ...string) string {
 }
 
 func (p *Project) fetchCommand(pin *lock.Pin, ref string) string {
-	return "dshlock " + shellLine(append([]string{"fetch", ref}, p.on(pin)...))
+	words := []string{"fetch", ref}
+	if pin != nil {
+		if own, _ := p.pinRef(pin); strings.TrimPrefix(own, "refs/tags/") == ref {
+			words = words[:1]
+		}
+	}
+	return "dshlock " + shellLine(append(words, p.on(pin)...))
 }
 
 func (p *Project) reviewCommand(ref string, pin *lock.Pin) string {

@@ -38,7 +38,7 @@ func (p *Project) Init(ctx context.Context, ref string) (*report.Report, error) 
 			r = s.report()
 			return nil, nil
 		}
-		p.options.Channel = "" // the new lock has channels of its own
+		p.wanted = "" // the new lock has channels of its own
 		return p.firstLock(ctx, s)
 	})
 	if err != nil || r != nil {

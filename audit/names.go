@@ -79,7 +79,7 @@ func (p *Project) named(ctx context.Context, name string, holder *lock.Pin) (*st
 	} else if lock.IsHex(name, 40) {
 		s.commit = strings.ToLower(name)
 	}
-	s.refuse(codeUnaudited.Errorf(p.place(), "%s is not an audited snapshot, and dshlock does not extrapolate from one", name).
+	s.refuse(codeUnaudited.Errorf(p.place(), "%s is not an audited snapshot, and dshlock does not extrapolate", name).
 		With("audited: "+p.auditedNames()), p.wayOn(ctx, p.pin, ref))
 	return s, nil
 }

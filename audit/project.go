@@ -50,6 +50,8 @@ type Project struct {
 
 	options Options
 	pins    *lock.Project
+	// wanted names the channel to select, and is "" for the default one.
+	wanted string
 	// pin is that of the selected channel, or nil if the project has none.
 	pin       *lock.Pin
 	reviews   *reviews.File
@@ -60,7 +62,6 @@ type Project struct {
 
 // Open reads a project, having first finished any change to it that was interrupted.
 func Open(ctx context.Context, options Options) (*Project, error) {
-	options.Channel = cmp.Or(options.Channel, os.Getenv(lock.ChannelVariable))
 	here, err := filepath.Abs(options.Dir)
 	if err == nil {
 		here, err = filepath.EvalSymlinks(here)
@@ -73,6 +74,7 @@ func Open(ctx context.Context, options Options) (*Project, error) {
 		return nil, err
 	}
 	p := &Project{Dir: pins.Dir, Here: here, options: options, repos: map[string]*source.Repo{}, closers: []io.Closer{pins.Dir}}
+	p.wanted = cmp.Or(options.Channel, os.Getenv(lock.ChannelVariable))
 	if err := p.load(pins); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
@@ -82,7 +84,7 @@ func Open(ctx context.Context, options Options) (*Project, error) {
 func (p *Project) load(pins *lock.Project) (err error) {
 	p.pins, p.pin = pins, nil
 	if pins.File != nil {
-		if p.pin, err = pins.File.Select(p.options.Channel); err != nil {
+		if p.pin, err = pins.File.Select(p.wanted); err != nil {
 			return err
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 // Promote copies edge to stable, if edge passes what [Project.Verify] asks of a release.
 func (p *Project) Promote(ctx context.Context) (*report.Report, error) {
-	p.options.Channel = ""
+	p.wanted = ""
 	if err := p.needChannels(ctx, "promote"); err != nil {
 		return nil, err
 	}

@@ -90,15 +90,14 @@ func (p *Project) place() textfile.Place {
 
 // wayOn returns the commands that lead from a refusal of ref to its audit.
 func (p *Project) wayOn(ctx context.Context, pin *lock.Pin, ref string) string {
-	steps := fmt.Sprintf("`%s` to see what breaks, then `%s` to record your audit",
-		p.command("compat", "--to", ref), p.reviewCommand(ref, pin))
-	if _, _, err := p.ref(ctx, ref); err != nil {
-		if missing, ok := notFetched(err); ok && missing.root != "" {
-			return missing.Error() + "; then run " + steps
-		}
-		return "run `" + p.fetchCommand(pin, ref) + "` to get the source, " + steps
+	steps := fmt.Sprintf("see what breaks: `%s`\nrecord your audit: `%s`", p.command("compat", "--to", ref), p.reviewCommand(ref, pin))
+	_, _, err := p.ref(ctx, ref)
+	if missing, ok := notFetched(err); ok && missing.root != "" {
+		return missing.Error() + "\n" + steps
+	} else if err != nil {
+		return "get the source: `" + p.fetchCommand(pin, ref) + "`\n" + steps
 	}
-	return "run " + steps
+	return steps
 }
 
 // selected returns the standing of the selected channel.
@@ -157,7 +156,7 @@ func (p *Project) refuseModified(s *standing) {
 		kind = "an aliased"
 	}
 	s.refuse(codePatched.Errorf(c.At, "%s is %s copy, which stands for no commit of the Harness", c.Name, kind),
-		fmt.Sprintf("run `%s` to see what breaks; then use the registry's release, or pin the commit behind the copy with `%s`",
+		fmt.Sprintf("see what breaks: `%s`\nuse the registry's release, or pin the commit behind the copy: `%s`",
 			p.command("compat", "--to", ref), p.command("init", ref)))
 }
 
@@ -180,7 +179,7 @@ func (p *Project) derive(ctx context.Context, s *standing) error {
 }
 
 func (p *Project) refuseUnaudited(ctx context.Context, s *standing) {
-	why := codeUnaudited.Errorf(s.pin.At, "commit %s is not audited, and dshlock does not extrapolate from one that is", s.commit)
+	why := codeUnaudited.Errorf(s.pin.At, "commit %s is not audited, and dshlock does not extrapolate", s.commit)
 	if overlay := s.pin.Overlay; overlay != nil {
 		why = codePatched.Errorf(overlay.Patch.Digest.At, "commit %s with the overlay %s is not audited; an audit covers one commit with one patch", s.commit, overlay.Patch.Path.Text)
 	}

@@ -37,7 +37,7 @@ func (v *verification) checkDependencies(ctx context.Context) error {
 	skip := ""
 	switch {
 	case release.Version == "":
-		skip = "the pin gives no one version; " + v.noSource
+		skip = "versions are not checked: " + v.noSource
 	case release.Packages != nil:
 	case v.outline != nil:
 		skip = "the source is not that of the packages, so their names are not checked; pin both to one release"

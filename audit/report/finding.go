@@ -32,7 +32,7 @@ type Finding struct {
 	Message string `json:"message"`
 	// Details are further lines, such as the old and the new declaration.
 	Details []string `json:"details,omitempty"`
-	// Fix is the next step.
+	// Fix is the next step, or several, a line each.
 	Fix string `json:"fix,omitempty"`
 	// Check is the id of the check that found it.
 	Check string `json:"check,omitempty"`

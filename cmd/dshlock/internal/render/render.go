@@ -96,7 +96,9 @@ func under(root string, at textfile.Place) textfile.Place {
 // subject says what the report is about, or is "" if it is about no commit.
 func subject(r *report.Report) string {
 	words := slices.DeleteFunc([]string{r.Version, r.Commit}, func(word string) bool { return word == "" })
-	if r.Standing != "" {
+	if r.Standing != "" && r.Commit == "" {
+		words = append(words, "(commit unknown)")
+	} else if r.Standing != "" {
 		words = append(words, "("+r.Standing+")")
 	}
 	if r.Channel != "" && len(words) > 0 {
@@ -134,8 +136,9 @@ func body(f report.Finding) []string {
 	if f.Waived != "" {
 		return append(lines, "waived: "+f.Waived)
 	}
-	if f.Fix != "" {
-		lines = append(lines, "fix: "+f.Fix)
+	label := "fix: "
+	for step := range strings.Lines(f.Fix) {
+		lines, label = append(lines, label+strings.TrimSuffix(step, "\n")), "then "
 	}
 	return lines
 }
