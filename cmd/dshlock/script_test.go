@@ -108,7 +108,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 // follow FILE VERB CODE [ARGS...] runs the command with that verb that the
 // output in FILE tells the user to run, with further arguments.
 func follow(ts *testscript.TestScript, _ bool, args []string) {
-	command := regexp.MustCompile("dshlock (" + args[1] + "[^`\n]*)").FindStringSubmatch(ts.ReadFile(args[0]))
+	command := regexp.MustCompile("dshlock (" + args[1] + "\\b[^`\n]*)").FindStringSubmatch(ts.ReadFile(args[0]))
 	if command == nil {
 		ts.Fatalf("the output names no dshlock %s command", args[1])
 	}

@@ -1,6 +1,7 @@
 package npm
 
 import (
+	"slices"
 	"strings"
 
 	npmsemver "deps.dev/util/semver"
@@ -37,13 +38,47 @@ func Admits(spec, version string) (npm, bootGate bool) {
 	if spec = strings.TrimSpace(spec); spec == "*" || spec == "" {
 		return true, true
 	}
-	constraint, err := npmsemver.NPM.ParseConstraint(spec)
-	if err != nil {
-		return false, false
+	if npm = matches(spec, version, (*npmsemver.Constraint).MatchVersion); npm || !IsRange(spec) {
+		return npm, npm
 	}
-	parsed, err := npmsemver.NPM.Parse(version)
-	if err != nil {
-		return false, false
+	return false, slices.ContainsFunc(strings.Split(spec, "||"), func(alternative string) bool {
+		return !slices.ContainsFunc(comparators(alternative), func(comparator string) bool { return !within(comparator, version) })
+	})
+}
+
+func matches(spec, version string, match func(*npmsemver.Constraint, *npmsemver.Version) bool) bool {
+	constraint, rangeErr := npmsemver.NPM.ParseConstraint(spec)
+	parsed, versionErr := npmsemver.NPM.Parse(version)
+	return rangeErr == nil && versionErr == nil && match(constraint, parsed)
+}
+
+const operators = "<>=~^"
+
+// comparators splits a range without "||" into the conditions that must all hold.
+func comparators(spec string) []string {
+	words := strings.Fields(spec)
+	if slices.Contains(words, "-") {
+		return []string{spec}
 	}
-	return constraint.MatchVersion(parsed), constraint.MatchVersionPrerelease(parsed)
+	var all []string
+	for _, word := range words {
+		if last := len(all) - 1; last >= 0 && strings.Trim(all[last], operators) == "" {
+			all[last] += word
+		} else {
+			all = append(all, word)
+		}
+	}
+	return all
+}
+
+// within is node-semver's includePrerelease for one comparator. A bound that is
+// partial, exclusive below, or part of a hyphen range puts a pre-release on the
+// side of its release, which the library's MatchVersionPrerelease does not.
+func within(comparator, version string) bool {
+	bound := strings.TrimLeft(comparator, operators+"v")
+	namesPrerelease := strings.Contains(strings.ReplaceAll(bound, " - ", ""), "-")
+	if !namesPrerelease && (!IsVersion(bound) || comparator == ">"+bound) {
+		version, _, _ = strings.Cut(version, "-")
+	}
+	return matches(comparator, version, (*npmsemver.Constraint).MatchVersionPrerelease)
 }

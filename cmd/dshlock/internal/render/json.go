@@ -8,11 +8,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/source"
 )
 
 // JSON writes any value as indented JSON with a final newline.
-func JSON(w io.Writer, value any) error {
-	text, err := json.Marshal(value, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+func JSON(w io.Writer, value any, options ...json.Options) error {
+	text, err := json.Marshal(value, append(options, json.Deterministic(true), jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))...)
 	if err != nil {
 		return err
 	}
@@ -20,8 +21,12 @@ func JSON(w io.Writer, value any) error {
 	return err
 }
 
+// mustJSON writes a form of a report, with no credentials in any string.
 func mustJSON(out *bytes.Buffer, value any) {
-	if err := JSON(out, value); err != nil {
+	redact := json.MarshalToFunc(func(e *jsontext.Encoder, text string) error {
+		return e.WriteToken(jsontext.String(source.RedactText(text)))
+	})
+	if err := JSON(out, value, json.WithMarshalers(redact)); err != nil {
 		panic(err) // a report holds a Go type that JSON cannot
 	}
 }

@@ -42,27 +42,12 @@ func Formats() []string { return slices.Sorted(maps.Keys(formats)) }
 // Report writes r in one of the [Formats].
 func Report(w io.Writer, format string, r *report.Report, o Options) error {
 	var out bytes.Buffer
-	formats[format](&out, redacted(r), o)
+	sorted := *r
+	sorted.Findings = slices.Clone(r.Findings)
+	report.Sort(sorted.Findings)
+	formats[format](&out, &sorted, o)
 	_, err := w.Write(out.Bytes())
 	return err
-}
-
-// redacted returns r with its findings in order, and without credentials.
-func redacted(r *report.Report) *report.Report {
-	shown := *r
-	shown.Checks, shown.Findings = slices.Clone(r.Checks), slices.Clone(r.Findings)
-	for i := range shown.Checks {
-		shown.Checks[i].Reason = source.RedactText(shown.Checks[i].Reason)
-	}
-	for i := range shown.Findings {
-		f := &shown.Findings[i]
-		f.Message, f.Fix, f.Details = source.RedactText(f.Message), source.RedactText(f.Fix), slices.Clone(f.Details)
-		for j := range f.Details {
-			f.Details[j] = source.RedactText(f.Details[j])
-		}
-	}
-	report.Sort(shown.Findings)
-	return &shown
 }
 
 // Plain returns text as one line that a terminal or a CI log only prints: it

@@ -1,0 +1,81 @@
+package render_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
+	"github.com/dshlock/dshlock/lock/textfile"
+)
+
+func rendered(t *testing.T, format string, r *report.Report, o render.Options) string {
+	var out strings.Builder
+	require.NoError(t, render.Report(&out, format, r, o))
+	return out.String()
+}
+
+func TestText(t *testing.T) {
+	r := &report.Report{Channel: "stable", Version: "1.0.0", Commit: "abc", Standing: "reviewed"}
+	r.Check("imports", report.Code("export-removed").Errorf(textfile.Place{File: "a.ts", Line: 19}, "X is gone").With("was: class X").Fixf("use Y\ninstall"))
+	r.Skipf("types", "no tsc")
+	o := render.Options{FromHere: "..", SourceLine: func(textfile.Place) string { return "\timport { X } from 'x'\r" }}
+	assert.Equal(t, `stable: 1.0.0 abc (reviewed)
+
+../a.ts:19: error: X is gone [export-removed]
+   19 | import { X } from 'x'
+      = was: class X
+      = fix: use Y
+      = then install
+
+  failed  imports
+  skipped types: no tsc
+failed: 1 error, 1 skipped check
+`, rendered(t, "text", r, o))
+	o.Colour = true
+	assert.Contains(t, rendered(t, "text", r, o), "\x1b[1;31merror\x1b[0m")
+}
+
+func TestTextFromOutsideStaysText(t *testing.T) {
+	const hostile = "::stop-commands::x\n::error::x\r\x1b[2J\u202e ##[error] ``` <img> @all 100% https://ada:hunter2@example.com/a?token=hunter2"
+	r := &report.Report{Version: "1.0.0"}
+	r.Check("uses", report.Code("export-removed").Errorf(textfile.Place{File: "::a,b\n.ts", Line: 1}, "%s", hostile).With(hostile).Fixf("%s", hostile))
+	r.Skipf("types", "%s", hostile)
+	r.Section("Title", hostile)
+	r.Field("more", []string{hostile})
+	for _, format := range render.Formats() {
+		out := rendered(t, format, r, render.Options{SourceLine: func(textfile.Place) string { return hostile }})
+		assert.NotContains(t, out, "hunter2", format)
+		assert.NotContains(t, out, "\x1b", format)
+		assert.NotContains(t, out, "\r", format)
+		if format == "json" || format == "sarif" {
+			assert.True(t, json.Valid([]byte(out)))
+			continue
+		}
+		assert.NotContains(t, out, "\u202e", format)
+		assert.NotContains(t, out, "##[", format)
+		commands := 0
+		for line := range strings.Lines(out) {
+			if strings.HasPrefix(strings.TrimSpace(line), "::") {
+				commands++
+			}
+		}
+		assert.Equal(t, map[string]int{"github": 2}[format], commands, format)
+	}
+	assert.Contains(t, rendered(t, "github", r, render.Options{}), `::error file=\%3A%3Aa%2Cb .ts,line=1,`)
+	assert.Contains(t, rendered(t, "markdown", r, render.Options{}), "\n````text\n")
+}
+
+func TestMarkdownFitsAComment(t *testing.T) {
+	r := &report.Report{}
+	for line := range 5000 {
+		r.Findings = append(r.Findings, report.Code("export-removed").Errorf(textfile.Place{File: "a.ts", Line: line + 1}, "gone"))
+	}
+	out := rendered(t, "markdown", r, render.Options{Command: "compat"})
+	assert.Less(t, len(out), 65_536)
+	assert.Contains(t, out, "more did not fit")
+}
