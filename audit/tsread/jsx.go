@@ -27,7 +27,8 @@ func (s *scanner) startsElement() bool {
 	case ",", "=":
 		return false
 	case "extends":
-		return strings.Contains("=>/", s.lookAhead())
+		next := s.lookAhead()
+		return next == "=" || next == ">" || next == "/"
 	case ">":
 		// "<T>(x)" starts a function type, unless what follows is JSX text and the tag is closed.
 		if s.lookAhead() != "(" {

@@ -95,11 +95,12 @@ func (f *File) item(span Span, keyed bool, depth int) Value {
 		return f.value(i, span.End, depth)
 	}
 	var v Value
-	if f.char(i+1) == ':' {
+	switch {
+	case f.char(i+1) == ':':
 		v = f.value(i+2, span.End, depth)
-	} else if span.End == i+1 {
+	case span.End == i+1:
 		v = f.value(i, span.End, depth)
-	} else if f.Kind(i) == Name && (f.Kind(i+1) == Name || f.char(i+1) == '*') { // a method with a modifier
+	case f.Kind(i) == Name && (f.Kind(i+1) == Name || f.char(i+1) == '*'): // a method with a modifier
 		for i++; f.char(i) == '*'; {
 			i++
 		}

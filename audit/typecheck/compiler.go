@@ -70,18 +70,18 @@ func executable(name string) (string, error) {
 // isProjects reports whether name lies in the project or leads into it, or is a node_modules/.bin
 // folder of the repository around it.
 func isProjects(name, root string) bool {
-	real := realPath(name)
-	if within(root, name) || within(root, real) {
+	resolved := realPath(name)
+	if within(root, name) || within(root, resolved) {
 		return true
 	}
 	top := project.GitRoot(root)
-	return top != "" && within(top, real) && strings.HasSuffix(filepath.ToSlash(real), "/node_modules/.bin")
+	return top != "" && within(top, resolved) && strings.HasSuffix(filepath.ToSlash(resolved), "/node_modules/.bin")
 }
 
 // realPath returns name with its symbolic links resolved, as far as that can be done.
 func realPath(name string) string {
-	if real, err := filepath.EvalSymlinks(name); err == nil {
-		return real
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
 	}
 	return name
 }
