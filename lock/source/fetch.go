@@ -2,20 +2,16 @@ package source
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/dshlock/dshlock/lock/cache"
-	"github.com/dshlock/dshlock/lock/gitcmd"
 	"github.com/dshlock/dshlock/lock/progress"
 )
 
@@ -54,7 +50,7 @@ type Fetched struct {
 // It runs git 2.29 or later, so the user's credentials, proxies and URL
 // rewrites apply. The repository is an https, http, ssh, git or file URL or a
 // local path; credentials in it reach neither an error nor the disk. Fetches
-// of one repository take turns, and each mends what an interrupted one left.
+// of one repository take turns, and one that is interrupted changes no ref.
 func Fetch(ctx context.Context, store *cache.Cache, repository string, refs ...string) ([]Fetched, error) {
 	from, err := fetchable(repository)
 	if err != nil {
@@ -63,7 +59,7 @@ func Fetch(ctx context.Context, store *cache.Cache, repository string, refs ...s
 	if store == nil {
 		return nil, errors.New("there is no cache folder to fetch into; set DSHLOCK_CACHE")
 	}
-	fetched, err := remote{from, store.Repository(Canonical(repository))}.fetch(ctx, refs)
+	fetched, err := remote{address: from, dir: store.Repository(Canonical(repository))}.fetch(ctx, refs)
 	if err != nil {
 		return nil, fmt.Errorf("fetching from %s: %w", Redact(repository), err)
 	}
@@ -76,11 +72,13 @@ func (r remote) fetch(ctx context.Context, refs []string) ([]Fetched, error) {
 		return nil, err
 	}
 	defer lock.Close()
-	if err := r.mend(ctx); err != nil {
+	r.draft = filepath.Join(r.dir, drafts, rand.Text()[:8])
+	defer os.RemoveAll(filepath.Dir(r.draft))
+	if err := r.begin(ctx); err != nil {
 		return nil, err
 	}
 	progress.Stepf(ctx, "asking %s for its tags and branches", Redact(r.String()))
-	offered, err := r.offer(ctx)
+	offered, err := r.list(ctx, "ls-remote", "--", r.String())
 	if err != nil {
 		return nil, err
 	}
@@ -88,17 +86,20 @@ func (r remote) fetch(ctx context.Context, refs []string) ([]Fetched, error) {
 	if err != nil {
 		return nil, err
 	}
-	repo, err := Open(r.dir)
-	if err != nil {
-		return nil, err
-	}
-	defer repo.Close()
-	if err := r.updateTags(ctx, repo, offered, wanted); err != nil {
+	if err := r.updateTags(ctx, offered, wanted); err != nil {
 		return nil, err
 	}
 	if err := r.download(ctx, wanted); err != nil {
 		return nil, err
 	}
+	if err := r.publish(ctx); err != nil {
+		return nil, err
+	}
+	repo, err := Open(r.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Close()
 	for i, f := range fetched {
 		// A branch may have moved since it was listed.
 		if fetched[i].Commit, err = repo.Resolve(f.Ref); err != nil {
@@ -148,22 +149,16 @@ func plan(offered offer, refs []string) (fetched []Fetched, wanted map[string]st
 
 // updateTags drops the copy's tags that the remote no longer has, and adds to
 // wanted those that it has moved.
-func (r remote) updateTags(ctx context.Context, repo *Repo, offered offer, wanted map[string]string) error {
-	tags, err := repo.Tags()
-	if err != nil {
-		return err
-	}
-	for _, tag := range tags {
-		name := tagPrefix + tag
-		if now, ok := offered[name]; !ok {
-			if _, err := r.git(ctx, "", "update-ref", "-d", name); err != nil {
-				return err
-			}
-		} else if was, _ := repo.Tag(tag); was != now {
+func (r remote) updateTags(ctx context.Context, offered offer, wanted map[string]string) error {
+	held, err := r.list(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)%0a%(*objectname)%09%(refname)", tagPrefix)
+	for name, was := range held {
+		if now, ok := offered[name]; !ok && err == nil {
+			_, err = r.git(ctx, "", "update-ref", "-d", name)
+		} else if ok && now != was {
 			wanted[name] = name
 		}
 	}
-	return nil
+	return err
 }
 
 func (r remote) download(ctx context.Context, wanted map[string]string) error {
@@ -178,54 +173,4 @@ func (r remote) download(ctx context.Context, wanted map[string]string) error {
 	_, err := r.git(ctx, refspecs.String(), "fetch", "--depth=1", "--progress", "--stdin",
 		"--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--", r.String())
 	return err
-}
-
-// lock waits until no other fetch is writing the copy.
-func (r remote) lock(ctx context.Context) (*flock.Flock, error) {
-	if err := os.MkdirAll(filepath.Dir(r.dir), 0o700); err != nil {
-		return nil, fmt.Errorf("the cache cannot be written; set DSHLOCK_CACHE to another folder: %w", err)
-	}
-	lock := flock.New(r.dir + ".lock")
-	ok, err := lock.TryLock()
-	if !ok && err == nil {
-		progress.Stepf(ctx, "waiting for another fetch")
-		_, err = lock.TryLockContext(ctx, 50*time.Millisecond)
-	}
-	return lock, err
-}
-
-// mend removes what a killed fetch left in the copy, and makes an empty copy if
-// there is none or it is damaged.
-func (r remote) mend(ctx context.Context) error {
-	_ = fs.WalkDir(os.DirFS(r.dir), ".", func(name string, _ fs.DirEntry, _ error) error {
-		if strings.HasPrefix(name, "objects/pack/tmp_") || strings.HasSuffix(name, ".lock") { // no ref may be named so
-			os.Remove(filepath.Join(r.dir, name))
-		}
-		return nil
-	})
-	if sound, err := r.isSound(ctx); sound || err != nil {
-		return err
-	}
-	return errors.Join(
-		os.RemoveAll(r.dir),
-		os.MkdirAll(filepath.Join(r.dir, "objects"), 0o700),
-		os.MkdirAll(filepath.Join(r.dir, "refs"), 0o700),
-		os.WriteFile(filepath.Join(r.dir, "config"), []byte("[core]\n\tbare = true\n"), 0o600),
-		os.WriteFile(filepath.Join(r.dir, "HEAD"), []byte("ref: "+fetchedHead+"\n"), 0o600),
-	)
-}
-
-// isSound reports whether the copy's packs are whole, and git can follow its refs.
-func (r remote) isSound(ctx context.Context) (bool, error) {
-	// What keeps git from running at all is no reason to throw the copy away.
-	if _, err := gitcmd.Output(ctx, filepath.Dir(r.dir), "version"); err != nil {
-		return false, fmt.Errorf("the git program is needed: %w", err)
-	}
-	repo, err := Open(r.dir)
-	if err != nil {
-		return false, nil
-	}
-	defer repo.Close()
-	_, err = r.git(ctx, "", "rev-list", "--all", "--count")
-	return err == nil && repo.objects.PacksAreWhole(), ctx.Err()
 }

@@ -1,7 +1,9 @@
 package source_test
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 	"net/http/cgi"
 	"net/http/httptest"
@@ -202,7 +204,7 @@ func TestInterruptedFetchLeavesTheCacheUsable(t *testing.T) {
 
 	// A git that is killed leaves these.
 	dir := store.Repository(source.Canonical(url))
-	for _, name := range []string{"shallow.lock", "refs/tags/dsh-v1.0.3.lock", "objects/pack/tmp_pack_x"} {
+	for _, name := range []string{"drafts/x/shallow.lock", "objects/pack/tmp_pack_x"} {
 		write(t, filepath.Join(dir, name), "part")
 	}
 	files, tags := cached(t, store, url, ids[0])
@@ -215,11 +217,48 @@ func TestInterruptedFetchLeavesTheCacheUsable(t *testing.T) {
 	assert.Equal(t, release(3), files)
 	assert.Equal(t, []string{"dsh-v1.0.0", "dsh-v1.0.3"}, tags)
 	assert.NoFileExists(t, filepath.Join(dir, "objects/pack/tmp_pack_x"))
+	assert.NoDirExists(t, filepath.Join(dir, "drafts"))
+}
+
+// The git that a killed fetch started lives on, and must not disturb the next.
+func TestFetchAfterOneThatWasKilled(t *testing.T) {
+	if url := os.Getenv("FETCH_FROM"); url != "" {
+		fetch(t, cache.Open(), url, "dsh-v1.0.3")
+		return
+	}
+	origin, ids := history(t)
+	git, arrived, resume := backend(t, origin), make(chan struct{}), make(chan struct{})
+	t.Setenv("DSHLOCK_CACHE", t.TempDir())
+	var downloads atomic.Int32
+	url := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if bytes.Contains(body, []byte("want ")) {
+			switch downloads.Add(1) {
+			case 1:
+				close(arrived)
+				<-resume
+			case 2:
+				close(resume) // both now download at once
+			}
+		}
+		git.ServeHTTP(w, r)
+	}))
+	first := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	first.Env = append(os.Environ(), "FETCH_FROM="+url)
+	require.NoError(t, first.Start())
+	<-arrived
+	require.NoError(t, first.Process.Kill())
+	require.Error(t, first.Wait())
+
+	fetch(t, cache.Open(), url, "dsh-v1.0.3")
+	files, _ := cached(t, cache.Open(), url, ids[3])
+	assert.Equal(t, release(3), files)
 }
 
 func TestFetchMendsADamagedCopy(t *testing.T) {
 	origin, ids := history(t)
-	for _, pattern := range []string{"objects/pack/*.pack", "objects/pack/*.idx", "HEAD", "config", "shallow", "refs/tags/*"} {
+	for _, pattern := range []string{"objects/pack/*.pack", "objects/pack/*.idx", "HEAD", "config", "shallow", "packed-refs"} {
 		store := cache.At(t.TempDir())
 		fetch(t, store, origin.Dir, ids[2])
 		path := only(t, store.Repository(source.Canonical(origin.Dir)), pattern)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -21,7 +22,8 @@ import (
 // A remote is a repository to fetch from, and the cache's copy of it.
 type remote struct {
 	address
-	dir string
+	dir   string
+	draft string // see [remote.begin]
 }
 
 // settings override those of the user that would spoil the copy.
@@ -34,7 +36,7 @@ var settings = []string{
 	"http.lowSpeedLimit=1", "http.lowSpeedTime=120",
 }
 
-// git runs git on the copy, and passes on its progress.
+// git runs git on the draft, and passes on its progress.
 func (r remote) git(ctx context.Context, input string, args ...string) ([]byte, error) {
 	var options []string
 	for _, setting := range settings {
@@ -43,8 +45,8 @@ func (r remote) git(ctx context.Context, input string, args ...string) ([]byte, 
 	if strings.Contains(r.user, ":") {
 		options = append(options, "-c", "credential.helper=") // it would store the password
 	}
-	cmd := gitcmd.Command(ctx, r.dir, append(options, args...)...)
-	cmd.Env = slices.Concat([]string{"GIT_TERMINAL_PROMPT=0"}, cmd.Env, []string{"GIT_DIR=" + r.dir})
+	cmd := gitcmd.Command(ctx, filepath.Dir(r.dir), append(options, args...)...)
+	cmd.Env = slices.Concat([]string{"GIT_TERMINAL_PROMPT=0"}, cmd.Env, []string{"GIT_DIR=" + r.draft, "GIT_OBJECT_DIRECTORY=" + filepath.Join(r.dir, "objects")})
 	said := &messages{ctx: ctx, from: r.address}
 	cmd.Stdin, cmd.Stderr = strings.NewReader(input), said
 	// Interrupted, git removes its locks. It is killed where it cannot be.
@@ -94,11 +96,12 @@ func (m *messages) endLine() {
 	}
 }
 
-// An offer maps each ref of a remote to the commit that it leads to.
+// An offer maps each ref of a repository to the commit that it leads to.
 type offer map[string]string
 
-func (r remote) offer(ctx context.Context) (offer, error) {
-	out, err := r.git(ctx, "", "ls-remote", "--", r.String())
+// list runs a git command that prints lines of an id, a tab and a ref.
+func (r remote) list(ctx context.Context, args ...string) (offer, error) {
+	out, err := r.git(ctx, "", args...)
 	refs := offer{}
 	for line := range bytes.Lines(out) {
 		id, name, _ := strings.Cut(string(bytes.TrimSpace(line)), "\t")
