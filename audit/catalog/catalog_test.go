@@ -109,6 +109,12 @@ func TestManifestsAreReadAsText(t *testing.T) {
 	assert.Equal(t, scan(t, files).Packages, scan(t, windows).Packages)
 }
 
+func TestAManifestMayNestToTheLimit(t *testing.T) {
+	nested := strings.Repeat("[", jsondoc.MaxDepth-1) + strings.Repeat("]", jsondoc.MaxDepth-1)
+	c := scan(t, fixture(t).With(sourcetest.Files{"website/package.json": `{"name": "a", "version": "1", "dsh": ` + nested + "}"}))
+	assert.Contains(t, strings.Join(strings.Fields(string(c.Stored())), ""), nested)
+}
+
 func TestBadCommits(t *testing.T) {
 	for cause, change := range map[string]sourcetest.Files{
 		`apps/twin/package.json:2: the package name "@deepseek-ai/dsh" is also that of apps/cli`: {"apps/twin/package.json": "{\"version\": \"1\",\n\"name\": \"@deepseek-ai/dsh\"}"},
