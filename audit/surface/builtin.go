@@ -12,7 +12,7 @@ func (w *walk) builtin(d Decl, t tsread.Type) (Table, bool) {
 	switch name, n := t.Name, len(t.Args); {
 	case name == "null" || name == "undefined" || name == "never" || name == "void":
 		return Table{}, true
-	case (name == "Error" || name == "TypeError" || name == "RangeError") && d.Kind == tsread.Class:
+	case isErrorClass(name) && d.Kind == tsread.Class:
 		return withOwner(d, tsread.ParseType("{name: string; message: string; stack?: string; cause?: unknown}").Members), true
 	case n == 1 && (name == "Readonly" || name == "NonNullable" || name == "NoInfer"):
 		return w.typ(d, t.Args[0]), true
@@ -34,6 +34,10 @@ func (w *walk) builtin(d Decl, t tsread.Type) (Table, bool) {
 		return withOwner(d, members), ok
 	}
 	return Table{}, false
+}
+
+func isErrorClass(name string) bool {
+	return name == "Error" || name == "TypeError" || name == "RangeError"
 }
 
 // withOwner returns the table of members that have no place but d's.

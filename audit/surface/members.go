@@ -156,7 +156,9 @@ func (w *walk) value(symbol Symbol) Table {
 			case tsread.Class:
 				b.addMembers(d, d.Members, isStatic)
 				for _, base := range d.Bases {
-					b.inherit(w.value(w.ResolveType(d, tsread.ParseType(base))))
+					if symbol := w.ResolveType(d, tsread.ParseType(base)); symbol.Present() || !isErrorClass(base) {
+						b.inherit(w.value(symbol))
+					}
 				}
 			case tsread.Enum:
 				b.addMembers(d, d.Members, anyMember)

@@ -2,6 +2,7 @@ package surface
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -66,7 +67,9 @@ func (out *lines) list(indent string, l List) {
 		if item.Unknown != "" {
 			out.addf("%s%s  // declaration unknown: %s", indent, item.Name, item.Unknown)
 		}
-		for _, d := range item.Declarations {
+		// An interface goes last, next to its members.
+		last := func(d Declaration) int { return strings.Count(d.Kind, "interface") }
+		for _, d := range slices.SortedStableFunc(slices.Values(item.Declarations), func(a, b Declaration) int { return last(a) - last(b) }) {
 			alias := ""
 			if d.exportedAs != "" {
 				alias = " (as " + d.exportedAs + ")"

@@ -148,6 +148,7 @@ func (d *Decl) HasTypeParam(name string) bool {
 	if err != nil {
 		return false
 	}
+	defer f.Release()
 	return slices.ContainsFunc(f.splitType(1, len(f.Tokens)-1, ','), func(param Span) bool {
 		i := param.Start
 		for f.Is(i, "const") || f.Is(i, "in") || f.Is(i, "out") {

@@ -36,10 +36,14 @@ type Type struct {
 
 // ParseType reads a type as this package prints it. What it cannot read is an [OtherType].
 func ParseType(text string) Type {
+	if isIdentifier(text) && !isDigit(text[0]) {
+		return Type{Kind: NamedType, Name: text, Text: text}
+	}
 	f, err := Tokenize(".ts", []byte(text))
 	if err != nil {
 		return Type{Text: text}
 	}
+	defer f.Release()
 	return f.outline(0, len(f.Tokens), 0)
 }
 
