@@ -40,6 +40,9 @@ func (p *Project) Audit(ctx context.Context, options CompatOptions) (*report.Rep
 	// A switch is how a project leaves a pin that is wrong, so only the audits matter.
 	if to.snapshot != nil {
 		to.findings = standingNote(&lock.File{}, p.placeOrNone(), to.snapshot)
+		for i := range to.findings {
+			to.findings[i].Fix = "prefer the baseline for new work"
+		}
 	}
 	if from.snapshot == nil {
 		to.findings, to.refused = append(to.findings, from.findings...), to.refused || from.refused

@@ -1,0 +1,35 @@
+name: dshlock
+description: Fetch the pinned DeepSeek Harness source, and verify the project against it
+
+inputs:
+  directory:
+    description: The project's folder
+    default: .
+  channel:
+    description: The channel to verify; the lock's default if empty
+    default: ''
+  release:
+    description: If "true", also need ready Registry and passed verification evidence
+    default: 'false'
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v5
+      with:
+        go-version-file: ${{ github.action_path }}/go.mod
+        cache: false
+    - name: Build dshlock
+      shell: bash
+      run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/dshlock/" ./cmd/dshlock
+    - name: Fetch and verify
+      shell: bash
+      env:
+        DIRECTORY: ${{ inputs.directory }}
+        CHANNEL: ${{ inputs.channel }}
+        RELEASE: ${{ inputs.release }}
+      run: |
+        dshlock() { "$RUNNER_TEMP/dshlock/dshlock" -C "$DIRECTORY" --channel="$CHANNEL" --format github "$@"; }
+        # A pin that cannot be fetched fails verify too, which says more of why.
+        dshlock fetch || true
+        dshlock verify --strict --release="$RELEASE"
