@@ -21,7 +21,7 @@ const maxDetails = 8
 // differently now. What was only added to it is no change.
 func declarationChanged(m *move, u use) []report.Finding {
 	if u.Name == "" || u.Op == usage.Inject || !u.before.present() || !u.after.present() || len(u.after.Decls) == 0 ||
-		u.File.Built || u.File.Test {
+		u.File.Built || u.File.Test || u.Root().Presumed {
 		return nil
 	}
 	details := differences(u.before.Decls, u.after.Decls)

@@ -49,7 +49,7 @@ func (c Change) String() string {
 // surfaceChanges returns every difference between two surfaces. Only the answer
 // of two commits that could be read whole is kept in the cache.
 func surfaceChanges(ctx context.Context, store *cache.Cache, from, to *release) ([]Change, error) {
-	if from.Commit.Tree == to.Commit.Tree {
+	if from == nil || from.Commit.Tree == to.Commit.Tree {
 		return nil, nil
 	}
 	if from.unreadable() != "" || to.unreadable() != "" {

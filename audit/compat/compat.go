@@ -71,9 +71,11 @@ func Run(ctx context.Context, o Options) (*report.Report, error) {
 	}
 	defer s.end()
 	defer to.Save()
+	differing := start(func() ([]Change, error) { return surfaceChanges(ctx, o.Cache, s.from, to) })
 	m := newMove(s.uses, s.from, to)
 	r, err := s.judge(ctx, m)
-	if err != nil {
+	changes, changesErr := differing()
+	if err = cmp.Or(err, changesErr); err != nil {
 		return nil, err
 	}
 	if s.types.missing != nil {
@@ -84,10 +86,6 @@ func Run(ctx context.Context, o Options) (*report.Report, error) {
 	}
 	r.Field("from", o.From.ID)
 	out, touched := summary{r, o.ListChanges}, m.touched()
-	changes, err := surfaceChanges(ctx, o.Cache, s.from, to)
-	if err != nil {
-		return nil, err
-	}
 	out.untouched(changes, touched)
 	if catalogErr != nil {
 		r.Skipf("catalog", "the packages, toolchain and skills could not be compared: %v", catalogErr)

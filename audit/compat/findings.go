@@ -29,6 +29,8 @@ func (fs *findings) add(ref *usage.Ref, said ...report.Finding) {
 		switch {
 		case f.Code == "":
 			continue
+		case ref.Root().Presumed:
+			f = soften(f, "nothing injects "+ref.Root().Name+", so this may be another kind of context")
 		case ref.Optional && ref.Op != usage.Call && ref.Op != usage.New:
 			f = soften(f, "the project allows for its absence")
 		case !isImport(ref) && (ref.File.Test || ref.Root().File.Test) || ref.Op == usage.Row && ref.File.Test:

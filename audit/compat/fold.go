@@ -84,6 +84,9 @@ func (m *merger) place(d typecheck.Diagnostic) {
 			*f = harden(*f)
 			m.causes[f.File] = append(m.causes[f.File], f)
 		}
+		if f.Line != d.Line {
+			text += fmt.Sprintf(" (line %d)", d.Line)
+		}
 		m.quote(f, "tsc: "+text)
 		return
 	}

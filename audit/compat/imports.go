@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/surface"
+	"github.com/dshlock/dshlock/audit/tsread"
 	"github.com/dshlock/dshlock/audit/usage"
 )
 
@@ -147,7 +148,14 @@ func subpathRemoved(m *move, u use) []report.Finding {
 }
 
 func exportRemoved(m *move, u use) []report.Finding {
-	if !u.IsImport() || !u.lost() {
+	if !u.IsImport() || !u.before.present() {
+		return nil
+	}
+	if u.after.present() && onlyTypes(u.after.Decls) && !onlyTypes(u.before.Decls) && !tsread.IsTypeScript(u.File.Name) {
+		return one(codeExportRemoved.Errorf(u.Place(), "%s exports %s only as a type in %s", u.Of.Name, u.Name, m.to.name).
+			With(wasAndNow(u.before.Decls, u.after.Decls)...).Fixf("do without its value"))
+	}
+	if !u.after.absent() {
 		return nil
 	}
 	f := codeExportRemoved.Errorf(u.Place(), "%s no longer exports %s in %s", u.Of.Name, u.Name, m.to.name).With(quote("was", u.before.Decls)...)
@@ -158,6 +166,10 @@ func exportRemoved(m *move, u use) []report.Finding {
 		f = m.replace(u, f, "do without it; `dshlock api %s %s` lists what is left", m.to.name, u.Of.Name)
 	}
 	return one(m.unlessDeclared(u, f))
+}
+
+func onlyTypes(decls []surface.Decl) bool {
+	return len(decls) > 0 && !slices.ContainsFunc(decls, func(d surface.Decl) bool { return d.Kind != tsread.Interface && d.Kind != tsread.Alias })
 }
 
 // importUnresolved is the outright check: it needs no earlier commit.

@@ -47,7 +47,7 @@ func (r *release) expected(ref *usage.Ref, argument int) (all []expectation) {
 	if isCall(ref) {
 		types = nil
 		for _, d := range r.fitting(ref) {
-			types = append(types, parameterOf([]surface.Decl{d}, argument))
+			types = append(types, r.parameterOf([]surface.Decl{d}, argument))
 		}
 	}
 	for _, t := range types {
@@ -78,7 +78,7 @@ func (r *release) isExact(in surface.Decl, t tsread.Type, depth int) bool {
 
 func (r *release) areExact(decls []surface.Decl, depth int) bool {
 	return len(decls) > 0 && !slices.ContainsFunc(decls, func(d surface.Decl) bool {
-		return d.Kind == tsread.Alias && !r.isExact(d, tsread.ParseType(d.Type), depth)
+		return d.Kind == tsread.Alias && !r.isExact(d, r.parse(d.Type), depth)
 	})
 }
 

@@ -22,12 +22,13 @@ type release struct {
 	base     *release
 	targets  map[*usage.Ref]*target
 	contexts map[string]surface.Table
+	types    map[string]tsread.Type
 	rowFiles map[string]string
 	rowsRead bool
 }
 
 func newRelease(s *surface.Surface) *release {
-	r := &release{Surface: s, targets: map[*usage.Ref]*target{}, contexts: map[string]surface.Table{}}
+	r := &release{Surface: s, targets: map[*usage.Ref]*target{}, contexts: map[string]surface.Table{}, types: map[string]tsread.Type{}}
 	tag, _ := catalog.ReleaseTag(s.Commit) // the id will do
 	r.name, r.base = cmp.Or(strings.TrimPrefix(tag, source.ReleasePrefix), s.Commit.ID[:12]), r
 	return r
@@ -147,14 +148,23 @@ func (r *release) step(ref *usage.Ref, of *target) *target {
 	return nil
 }
 
+func (r *release) parse(text string) tsread.Type {
+	t, ok := r.types[text]
+	if !ok {
+		t = tsread.ParseType(text)
+		r.types[text] = t
+	}
+	return t
+}
+
 // typeOf returns the type of a target and the declaration that writes it. It
 // returns false where there is not exactly one.
-func typeOf(t *target) (surface.Decl, tsread.Type, bool) {
+func (r *release) typeOf(t *target) (surface.Decl, tsread.Type, bool) {
 	switch {
 	case t.typ != nil:
 		return t.in, *t.typ, true
 	case len(t.Decls) == 1 && t.Decls[0].Type != "" && t.instance == (t.Decls[0].Kind == tsread.Alias):
-		return t.Decls[0], tsread.ParseType(t.Decls[0].Type), true
+		return t.Decls[0], r.parse(t.Decls[0].Type), true
 	}
 	return surface.Decl{}, tsread.Type{}, false
 }
@@ -164,7 +174,7 @@ func (r *release) unwrap(t *target, op usage.Op) *target {
 	if t == nil {
 		return nil
 	}
-	if in, typ, ok := typeOf(t); ok {
+	if in, typ, ok := r.typeOf(t); ok {
 		if wrapper, inner := usage.Peel(typ); wrapper == op {
 			return ofType(in, inner)
 		}
@@ -174,7 +184,7 @@ func (r *release) unwrap(t *target, op usage.Op) *target {
 
 // members returns the members of a target, unless it is a promise or a list.
 func (r *release) members(t *target) (surface.Table, bool) {
-	in, typ, typed := typeOf(t)
+	in, typ, typed := r.typeOf(t)
 	if wrapper, _ := usage.Peel(typ); typed && wrapper != 0 {
 		return surface.Table{}, false
 	}
@@ -243,29 +253,29 @@ func (r *release) result(call *usage.Ref) *target {
 	if fit[0].Returns == "" || slices.ContainsFunc(fit, func(d surface.Decl) bool { return d.Returns != fit[0].Returns }) {
 		return &target{Symbol: surface.Symbol{Status: surface.Status{State: ledger.Present}}}
 	}
-	return ofType(fit[0], tsread.ParseType(fit[0].Returns))
+	return ofType(fit[0], r.parse(fit[0].Returns))
 }
 
 // parameter returns a parameter of a listener or a callback.
 func (r *release) parameter(ref *usage.Ref, of *target) *target {
 	if ref.Of.Op == usage.Listen {
-		return parameterOf(r.overloads(of, ""), ref.Index)
+		return r.parameterOf(r.overloads(of, ""), ref.Index)
 	}
 	if list := r.list(ref.Of); list != nil && ref.Index == 0 && usage.VisitsElements(ref.Of.Of.Name) {
 		return r.unwrap(list, usage.Element)
 	}
-	callback := parameterOf(r.fitting(ref.Of), ref.Argument)
+	callback := r.parameterOf(r.fitting(ref.Of), ref.Argument)
 	if callback != nil && ref.Name != "" {
 		table, _ := r.members(callback)
 		callback = lookUp(table, ref.Name)
 	}
-	return parameterOf(r.overloads(callback, ""), ref.Index)
+	return r.parameterOf(r.overloads(callback, ""), ref.Index)
 }
 
 // parameterOf returns a parameter of a function that has one signature.
-func parameterOf(overloads []surface.Decl, index int) *target {
+func (r *release) parameterOf(overloads []surface.Decl, index int) *target {
 	if len(overloads) != 1 || index >= len(overloads[0].Params) || overloads[0].Params[index].Rest {
 		return nil
 	}
-	return ofType(overloads[0], tsread.ParseType(overloads[0].Params[index].Type))
+	return ofType(overloads[0], r.parse(overloads[0].Params[index].Type))
 }

@@ -68,6 +68,10 @@ func (c compiler) start(ctx context.Context, m *move) func() ([]typecheck.Diagno
 			return nil, reasons[0].Error() + "; try another compiler with --tsc"
 		}
 		fresh := now.Since(old)
-		return fresh.Diagnostics, strings.Join(fresh.Incomplete, "; ")
+		// Build output and a copy of the Harness are not the project's code.
+		return slices.DeleteFunc(fresh.Diagnostics, func(d typecheck.Diagnostic) bool {
+			_, own := slices.BinarySearch(m.uses.TypeScript, d.File)
+			return !own
+		}), strings.Join(fresh.Incomplete, "; ")
 	}
 }

@@ -189,7 +189,10 @@ func (s *scanner) name(i int) (*value, int) {
 		return s.construct(i + 1)
 	case "import", "require", "__require":
 		if s.Is(i+1, "(") {
-			return s.load(i)
+			return s.load(i+1, s.Is(i, "import"))
+		} else if s.Is(i+2, "resolve") && s.Is(i+3, "(") {
+			_, next := s.load(i+3, false)
+			return nil, next
 		}
 	}
 	if s.isAssignment(i + 1) {

@@ -14,6 +14,9 @@ type parameter func(index, at int) *value
 // The name is that of the variable that it is assigned to, or "".
 func (s *scanner) function(i int, name string, given parameter) (next int, ok bool) {
 	start := i
+	if s.Kind(i) != tsread.Name && s.Kind(i) != tsread.Punct {
+		return start, false
+	}
 	if s.Is(i, "async") && (s.Kind(i+1) == tsread.Name || s.Is(i+1, "(") || s.Is(i+1, "<")) {
 		i++
 	}

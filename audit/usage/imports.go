@@ -42,23 +42,23 @@ func (s *scanner) imports(parsed *tsread.Module) {
 	}
 }
 
-// load reads require(…) or import(…).
-func (s *scanner) load(i int) (*value, int) {
-	specifier := s.peekName(i + 2)
+// load reads the arguments of require or, if promised, of import.
+func (s *scanner) load(open int, promised bool) (*value, int) {
+	specifier := s.peekName(open + 1)
 	if specifier == nil || !s.follows(specifier.text) {
-		_, next := s.group(i + 1)
+		_, next := s.group(open)
 		return nil, next
 	}
-	module := s.add(Module, specifier.text, i+2)
+	module := s.add(Module, specifier.text, open+1)
 	module.Optional = s.frame.trying
 	var v *value
 	if isHarness(module.Name) {
 		v = &value{kind: refKind, ref: module}
 	}
-	if s.Is(i, "import") {
+	if promised {
 		v = wrap(promiseKind, v)
 	}
-	return v, s.Next(i + 1)
+	return v, s.Next(open)
 }
 
 // exportOf returns a ref, not listed, to an export that token i names indirectly.

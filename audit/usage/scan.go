@@ -129,11 +129,11 @@ func (s *scanner) extend(of *Ref, op Op, name string, i int) *value {
 // anywhere, as in "if (a.b) a.b()".
 func (s *scanner) spreadTests() {
 	spreads := func(ref *Ref) bool {
-		return ref.Mirror == "" && (ref.Op == Member || ref.Op == Lookup || ref.Op == Service)
+		return ref.Op == Member || ref.Op == Lookup || ref.Op == Service
 	}
 	tested, names := map[string]bool{}, map[string]bool{}
 	note := func(ref *Ref) {
-		if ref != nil && ref.Optional && spreads(ref) {
+		if ref != nil && ref.Optional && ref.Mirror == "" && spreads(ref) {
 			tested[ref.String()], names[ref.Name] = true, true
 		}
 	}

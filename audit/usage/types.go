@@ -3,6 +3,7 @@ package usage
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dshlock/dshlock/audit/tsread"
 )
@@ -295,6 +296,9 @@ func (s *scanner) shapeMember(sh *shape, name string, i, depth int) *value {
 // typeOn parses the text of a type, and puts the members in it on the line of
 // the declaration that it comes from.
 func typeOn(line int, text string) tsread.Type {
+	if text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		return tsread.Type{Kind: tsread.NamedType, Name: text, Text: text}
+	}
 	t := tsread.ParseType(text)
 	moveTo(line, &t)
 	return t

@@ -203,7 +203,9 @@ func (u *Uses) gather(results []result) {
 	}
 	for _, res := range results {
 		for _, ref := range res.refs {
-			if root := ref.Root(); root.guess.admits(root, injected) {
+			root := ref.Root()
+			doubted := root.guess != nil && !root.guess.confirmed
+			if root.Presumed = doubted && root.Op == Service && !injected[root.Name]; !doubted || !root.guess.refuted {
 				u.Refs = append(u.Refs, ref)
 			}
 		}

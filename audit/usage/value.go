@@ -104,16 +104,6 @@ type guess struct {
 	refuted bool
 }
 
-// admits reports whether a chain that starts at root counts as a use. Cordis
-// gives ctx.name only to a plugin that injects that name, so on a context that
-// is in doubt, any other name is something else.
-func (g *guess) admits(root *Ref, injected map[string]bool) bool {
-	if g == nil || g.confirmed {
-		return true
-	}
-	return !g.refuted && (root.Op != Service || injected[root.Name])
-}
-
 func namedLikeContext(name string) bool {
 	name = strings.TrimLeft(name, "_#")
 	return name == "ctx" || name == "context" || strings.HasSuffix(name, "Ctx") || strings.HasSuffix(name, "Context")
