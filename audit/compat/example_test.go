@@ -3,7 +3,6 @@ package compat_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/dshlock/dshlock/audit/compat"
 	"github.com/dshlock/dshlock/audit/ledger"
@@ -16,24 +15,24 @@ import (
 func ExampleRun() {
 	dir, err := project.Open(".")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer dir.Close()
 	harness, err := source.Open("../deepseek-harness")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer harness.Close()
 	options := compat.Options{Project: dir, Cache: cache.Open()}
 	if options.From, err = harness.Commit("dsh-v0.1.0-rc.7"); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	if options.To, err = harness.Commit("dsh-v0.1.0-rc.8"); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	r, err := compat.Run(context.Background(), options)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for _, f := range r.Findings {
 		fmt.Printf("%s: %s: %s\n", f.Place, f.Severity, f.Message)
@@ -43,12 +42,12 @@ func ExampleRun() {
 func ExampleAgainstLedger() {
 	dir, err := project.Open("testdata/plugin")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer dir.Close()
 	uses, err := usage.Read(context.Background(), dir)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for _, f := range compat.AgainstLedger(uses, ledger.Baseline()) {
 		fmt.Printf("%s: %s\n", f.Place, f.Message)

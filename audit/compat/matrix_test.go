@@ -1,6 +1,8 @@
 package compat_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -45,6 +47,16 @@ func TestMatrix(t *testing.T) {
 	assert.Contains(t, verdicts.Rows[3].Cause, "the caller's own check")
 	assert.Equal(t, "1.0.0-rc.5", verdicts.Newest)
 	assert.Equal(t, "1.0.0-rc.1 || 1.0.0-rc.3", verdicts.PeerRange)
+}
+
+func TestAReleaseThatCannotBeReadIsNotTheNewest(t *testing.T) {
+	all := releases(t, "export {}", "export {}")
+	id := all[1].Commit.Tree.String()
+	require.NoError(t, os.Remove(filepath.Join(all[1].Commit.Repo.Path, ".git", "objects", id[:2], id[2:])))
+	verdicts, err := compat.Matrix(t.Context(), compat.Options{From: all[0].Commit, Project: newProject(t, nil)}, all, nil)
+	require.NoError(t, err)
+	assert.Equal(t, report.Incomplete, verdicts.Rows[1].Status)
+	assert.Equal(t, "1.0.0-rc.1", verdicts.Newest)
 }
 
 func TestAMatrixWithNoCompilerBlamesNoRelease(t *testing.T) {

@@ -1,6 +1,7 @@
 package compat_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path"
@@ -81,8 +82,9 @@ func (p plugin) options(t testing.TB) compat.Options {
 
 func brokenLines(r *report.Report) (lines []string) {
 	for _, f := range r.Findings {
-		if f.Severity == report.Error && tsread.IsCode(f.File) && !strings.Contains("/"+f.File, "/test") && !slices.Contains(lines, f.Place.String()) {
-			lines = append(lines, f.Place.String())
+		at := fmt.Sprintf("%s:%d", f.File, f.Line)
+		if f.Severity == report.Error && tsread.IsCode(f.File) && !strings.Contains("/"+f.File, "/test") && !slices.Contains(lines, at) {
+			lines = append(lines, at)
 		}
 	}
 	return lines

@@ -37,7 +37,8 @@ func (s *scanner) knownMethod(owner *value, name string, at, open int) (*value, 
 	case owner.is(contextKind) || owner.is(reflectKind):
 		return s.contextMethod(owner, name, open)
 	case name == "$on" || name == "$once":
-		return s.listen(nil, open), true
+		s.listen(nil, open)
+		return nil, true
 	case name == "then" && owner.is(promiseKind):
 		s.arguments(open, firstParameter(owner.inner))
 		return nil, true
@@ -78,7 +79,7 @@ func (s *scanner) contextMethod(ctx *value, name string, open int) (*value, bool
 	child := firstParameter(&value{kind: contextKind})
 	switch name {
 	case "on", "once":
-		return s.listen(ctx, open), true
+		s.listen(ctx, open)
 	case "get":
 		if service := s.peekName(open + 1); service != nil {
 			return s.reach(ctx, Lookup, service.text, service.at), true
@@ -127,15 +128,14 @@ func (s *scanner) peekName(i int) *value {
 	return v
 }
 
-func (s *scanner) listen(ctx *value, open int) *value {
+func (s *scanner) listen(ctx *value, open int) {
 	event := s.peekName(open + 1)
 	if event == nil {
 		s.arguments(open, noCallback)
-		return nil
+		return
 	}
 	ref := s.reach(ctx, Listen, event.text, event.at).ref
 	s.arguments(open, s.callbacksOf(ref))
-	return nil
 }
 
 // emit lists the event that is the first argument or, after a "this", the second.

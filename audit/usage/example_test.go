@@ -3,7 +3,6 @@ package usage_test
 import (
 	"context"
 	"fmt"
-	"log"
 
 	"github.com/dshlock/dshlock/audit/usage"
 	"github.com/dshlock/dshlock/lock/project"
@@ -12,12 +11,12 @@ import (
 func ExampleRead() {
 	dir, err := project.Open("testdata/plugin")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer dir.Close()
 	uses, err := usage.Read(context.Background(), dir)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	for _, ref := range uses.Refs {
 		fmt.Println(ref.Place(), ref, "optional:", ref.Optional)

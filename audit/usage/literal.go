@@ -104,7 +104,7 @@ func (s *scanner) modifiersEnd(i int) int {
 		case "*":
 			i++
 		case "async", "get", "set", "static", "public", "private", "protected", "readonly", "override", "abstract", "declare", "accessor":
-			if s.Kind(i+1) == tsread.Punct && !strings.Contains("[{*", s.Text(i+1)) {
+			if s.Kind(i+1) == tsread.Punct && !s.Is(i+1, "[") && !s.Is(i+1, "{") && !s.Is(i+1, "*") {
 				return i
 			}
 			i++

@@ -72,13 +72,14 @@ func syntaxCases() []syntaxCase {
 		{"const s: Agent['session'] = x; s.b", "Agent.session.b"},
 		{"function f(a: Readonly<Agent> | null, b: Promise<Agent[]>) { a.x; b.then(all => all[0].y) }", "Agent.x Agent.y"},
 		{"class B extends Agent { own = 1; m() { this.own; this.x; super.y() } }", "Agent.x Agent.y(0)"},
+		{"class C { @Inject('a') @other(ctx.b) m() {} }", "a ctx.b"},
 		{"new Agent(1).x; Agent.create()", "Agent().x Agent.create(0)"},
 		{"let e: SessionEvent<'a/b'>; x = { type: 'c/d', path: 'e/f' }; 'g/h' != e.type", "'a/b' 'c/d' 'g/h'"},
 	}
 }
 
 func (c syntaxCase) text() string {
-	return "import { Agent } from '@deepseek-ai/dsh-agent'\nexport async function apply(ctx) {\n" + c.body + "\n}"
+	return "import { Agent, Inject } from '@deepseek-ai/dsh-agent'\nexport async function apply(ctx) {\n" + c.body + "\n}"
 }
 
 func TestSyntax(t *testing.T) {

@@ -15,32 +15,6 @@ const (
 	maxTypeSteps = 200
 )
 
-// An annotation is the type that is written for a variable, or cast to.
-type annotation struct {
-	// written says that there is one, and that it is not any or unknown.
-	written bool
-	// constant says that it is "const", which changes nothing.
-	constant bool
-	// value is a value of that type.
-	value *value
-}
-
-// A shape is an object type that the project declares.
-type shape struct {
-	module  *module
-	name    string
-	members []tsread.Decl
-	bases   []tsread.Type
-	// concrete marks a class.
-	concrete bool
-	// extends is the instance of the Harness class that a class extends.
-	extends *value
-	// fields holds, for the class being read, what was assigned to this.name.
-	fields map[string]*value
-	// at is the token that starts that class.
-	at int
-}
-
 // Peel takes off a type what makes no difference to its members: undefined
 // and null in a union, and wrappers such as Readonly. If what is left is a
 // promise or a list, it returns [Await] or [Element] and the type inside;
@@ -72,74 +46,6 @@ func Peel(t tsread.Type) (Op, tsread.Type) {
 		}
 	}
 	return 0, t
-}
-
-// annotation reads ": T", if that is at i.
-func (s *scanner) annotation(i int) (annotation, int) {
-	if !s.typed || !s.Is(i, ":") {
-		return annotation{}, i
-	}
-	return s.typeAt(i + 1)
-}
-
-func (s *scanner) typeAt(i int) (annotation, int) {
-	end := s.typeText(i, s.TypeEnd(i))
-	if end == i+1 {
-		switch s.Text(i) {
-		case "any", "unknown", "never", "const":
-			return annotation{constant: s.Is(i, "const")}, end
-		case "string", "number", "boolean", "void":
-			return annotation{written: true}, end
-		}
-	}
-	return annotation{written: true, value: s.typeValue(s.module, s.TypeAt(i), i, 0)}, end
-}
-
-// annotated returns the value of a variable that is given v and has a type.
-func (s *scanner) annotated(name string, v *value, note annotation) *value {
-	doubted := v == nil || v.is(contextKind) && v.guess != nil
-	switch {
-	case !note.written:
-		return v
-	case doubted && note.value.is(shapeKind) && namedLikeContext(name) && s.actsAsContext(note.value.shape):
-		return s.cast(presume(name), note)
-	case v.is(objectKind) && !note.value.is(refKind) && !note.value.is(contextKind):
-		return v
-	case doubted, v.is(objectKind):
-		return note.value
-	}
-	return s.cast(v, note)
-}
-
-// cast returns v as a value of another type. Cast to a type of the project's,
-// a Harness value stays what it is, and that type is taken to describe it.
-func (s *scanner) cast(v *value, to annotation) *value {
-	t := to.value
-	switch {
-	case v.is(objectKind) && !to.constant:
-		// A literal that is cast is a mock, or is meant to escape checking.
-		return nil
-	case t == nil, v.is(arrayKind):
-		return v
-	case v.is(contextKind) && t.is(shapeKind):
-		s.mirrorContext(t.shape)
-		return v
-	case v.is(refKind) && t.is(refKind):
-		cast := *t.ref
-		cast.cast = v.ref
-		return &value{kind: refKind, ref: &cast}
-	case v.is(refKind) && !t.is(contextKind):
-		s.mirror(v.ref, t, 0)
-		return v
-	}
-	return t
-}
-
-// actsAsContext reports whether a type of the project's has a method of a context.
-func (s *scanner) actsAsContext(sh *shape) bool {
-	return slices.ContainsFunc(sh.members, func(d tsread.Decl) bool {
-		return d.Name == "get" || d.Name == "inject" || d.Name == "effect" || d.Name == "on"
-	})
 }
 
 func isContextType(o origin) bool {
@@ -207,90 +113,6 @@ func (s *scanner) namedValue(m *module, t tsread.Type, i, depth int) *value {
 		}
 	}
 	return nil
-}
-
-// ownValue returns a value of a type that the project declares.
-func (s *scanner) ownValue(found symbol, i, depth int) *value {
-	for _, d := range found.decls {
-		switch {
-		case d.Kind == tsread.Alias && d.Members == nil:
-			return s.typeValue(found.module, typeOn(d.Line, d.Type), i, depth)
-		case d.Kind == tsread.Alias || d.Kind == tsread.Interface || d.Kind == tsread.Class:
-			sh := &shape{module: found.module, name: d.Name, members: d.Members, bases: parseTypes(d.Bases)}
-			if d.Kind == tsread.Class {
-				// A value that is cast to a class is the project's own, and mirrors nothing.
-				sh.concrete = true
-			}
-			return s.combine(sh, i, depth)
-		}
-	}
-	return nil
-}
-
-// combine returns a value of a shape, which is a context if one of its bases is.
-func (s *scanner) combine(sh *shape, i, depth int) *value {
-	for _, base := range sh.bases {
-		if base.Kind == tsread.NamedType && strings.HasSuffix(base.Name, "Context") {
-			if v := s.typeValue(sh.module, base, i, depth+2); v.is(contextKind) {
-				return v
-			}
-		}
-	}
-	return &value{kind: shapeKind, shape: sh}
-}
-
-// declared returns the value of a variable, a function or a member that is declared in m.
-func (s *scanner) declared(m *module, d *tsread.Decl, i, depth int) *value {
-	switch {
-	case d.Value != nil && d.Value.Kind == tsread.StringValue:
-		return &value{kind: textKind, text: d.Value.Text, at: i}
-	case d.Value != nil && d.Value.Kind == tsread.ArrayValue:
-		array := &value{kind: arrayKind}
-		for _, item := range d.Value.Items {
-			if item.Kind == tsread.StringValue {
-				array.entries = append(array.entries, entry{key: item.Text, at: i})
-			}
-		}
-		return array
-	case d.Has(tsread.Callable) && d.Returns != "":
-		return wrap(functionKind, s.typeValue(m, typeOn(d.Line, d.Returns), i, depth+1))
-	case (d.Kind == tsread.Variable || d.Kind == tsread.Property) && d.Type != "":
-		return s.typeValue(m, typeOn(d.Line, d.Type), i, depth+1)
-	}
-	return nil
-}
-
-// shapeMember returns the property name of an object of the project's.
-func (s *scanner) shapeMember(sh *shape, name string, i, depth int) *value {
-	assigned, isAssigned := sh.fields[name]
-	if assigned == nil && sh.fields != nil {
-		assigned = s.flow.read(slot{name, variableSlot, sh.at})
-	}
-	if assigned.is(refKind) || assigned.is(contextKind) && assigned.guess == nil {
-		return assigned
-	}
-	if at := slices.IndexFunc(sh.members, func(d tsread.Decl) bool { return d.Name == name }); at >= 0 {
-		d := &sh.members[at]
-		note := annotation{written: d.Type != "" && d.Type != "any" || d.Has(tsread.Callable), value: s.declared(sh.module, d, i, depth)}
-		if !isAssigned {
-			assigned = presume(name)
-		}
-		return s.annotated(name, assigned, note)
-	}
-	if isAssigned {
-		return placed(assigned, i)
-	}
-	inherited := sh.extends
-	for _, base := range sh.bases {
-		if v := s.typeValue(sh.module, base, i, depth+1); v.is(refKind) {
-			inherited = v
-		} else if v.is(shapeKind) && depth < maxAliases {
-			if member := s.shapeMember(v.shape, name, i, depth+2); member != nil {
-				return member
-			}
-		}
-	}
-	return s.member(inherited, name, i)
 }
 
 // typeOn parses the text of a type, and puts the members in it on the line of

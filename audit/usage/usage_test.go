@@ -44,15 +44,18 @@ func TestEncodingsGiveTheSameUses(t *testing.T) {
 		"cordis.yml":           "# größe\n- name: '@deepseek-ai/b'\n",
 		"package.json":         "{\n\"dependencies\": {\"@deepseek-ai/c\": \"1\"}}",
 	}
-	for name, encode := range map[string]func(string) (string, error){
-		"plain":  func(text string) (string, error) { return text, nil },
-		"CRLF":   func(text string) (string, error) { return strings.ReplaceAll(text, "\n", "\r\n"), nil },
-		"BOM":    unicode.UTF8BOM.NewEncoder().String,
-		"UTF-16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String,
+	for name, encode := range map[string]func(string) string{
+		"plain": strings.Clone,
+		"CRLF":  strings.NewReplacer("\n", "\r\n").Replace,
+		"BOM":   func(text string) string { return "\ufeff" + text },
+		"UTF-16": func(text string) string {
+			text, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+			return text
+		},
 	} {
 		files := sourcetest.Files{}
 		for file, text := range plain {
-			files[file], _ = encode(text)
+			files[file] = encode(text)
 		}
 		uses := read(t, checkout(t, files))
 		assert.Equal(t, []string{"cordis.yml:2 @deepseek-ai/b", "mein plugin/größe.ts:2 @deepseek-ai/a", "package.json:2 @deepseek-ai/c"}, spell(uses), name)
