@@ -57,6 +57,7 @@ type Reader struct {
 	cache    *cache.Cache
 	blobs    memo[blobKey, *blob]
 	outputs  memo[source.ID, []output] // by tsconfig
+	packages sync.Map                  // of Package, by Tree
 	segments memo[cache.Key, map[blobKey]string]
 
 	mu     sync.Mutex

@@ -125,6 +125,11 @@ func (s *Surface) readPackage(dir string) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
+	if known, ok := s.reader.packages.Load(folder.ID); ok {
+		p := known.(Package)
+		p.Dir = dir
+		return &p, nil
+	}
 	p := &Package{Dir: dir, Tree: folder.ID}
 	manifest, err := s.Manifest(p)
 	if err != nil {
@@ -132,6 +137,7 @@ func (s *Surface) readPackage(dir string) (*Package, error) {
 	}
 	p.Name, p.Version, p.Private = manifest.Get("name").Str(), manifest.Get("version").Str(), manifest.Get("private").True()
 	p.routes = routesOf(manifest)
+	s.reader.packages.Store(folder.ID, *p)
 	return p, nil
 }
 
