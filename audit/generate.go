@@ -172,8 +172,7 @@ func (p *Project) openOutput(name string) (*output, error) {
 // siblings lists the Go files in the output's folder.
 func (o *output) siblings() []string {
 	var names []string
-	entries, _ := fs.ReadDir(o.dir.Root.FS(), path.Dir(o.name)) // the folder may be new
-	for _, entry := range entries {
+	for _, entry := range o.dir.ReadDir(path.Dir(o.name)) {
 		if path.Ext(entry.Name()) == ".go" {
 			names = append(names, path.Join(path.Dir(o.name), entry.Name()))
 		}

@@ -72,24 +72,21 @@ func (p *Project) repositories(ctx context.Context, pin *lock.Pin, anywhere bool
 		repo, err := p.openRepo(key, open)
 		if err == nil && !slices.Contains(repos, repo) {
 			repos = append(repos, repo)
-		} else if errors.Is(err, source.ErrNotRepository) {
-			return nil
 		}
 		return err
 	}
 	for _, pin := range pins {
 		if pin != nil && pin.Fallback != "" {
 			path := filepath.Join(p.Dir.Path, pin.Fallback)
-			if err := add(path, func() (*source.Repo, error) { return source.Open(path) }); err != nil {
+			if err := add(path, func() (*source.Repo, error) { return source.Open(path) }); err != nil && !errors.Is(err, source.ErrNotRepository) {
 				return nil, err
 			}
 		}
 	}
 	for _, pin := range pins {
 		url := p.remote(pin)
-		if err := add("cache "+url, func() (*source.Repo, error) { return source.OpenCached(p.options.Cache, url) }); err != nil {
-			return nil, err
-		}
+		// A copy that cannot be opened counts as not fetched.
+		_ = add("cache "+url, func() (*source.Repo, error) { return source.OpenCached(p.options.Cache, url) })
 	}
 	return repos, nil
 }
@@ -151,23 +148,24 @@ func (p *Project) lookUp(ctx context.Context, pin *lock.Pin, ref string) (*sourc
 	if err != nil {
 		return nil, err
 	}
-	var found []*source.Commit
+	var found *source.Commit
 	for _, repo := range repos {
 		commit, err := repo.Commit(ref)
-		if _, missing := errors.AsType[*source.MissingError](err); missing {
-			continue
-		} else if err != nil {
+		_, missing := errors.AsType[*source.MissingError](err)
+		switch {
+		case err != nil && !missing && found == nil:
 			return nil, err
-		}
-		if len(found) == 0 || commit.ID == found[0].ID {
-			found = append(found, commit)
+		case err != nil || found != nil && commit.ID != found.ID:
+		case !repo.Partial():
+			return commit, nil
+		case found == nil:
+			found = commit // unless a later one has all its files
 		}
 	}
-	if len(found) == 0 {
+	if found == nil {
 		root, by := p.namedRoot(pin)
 		ref = strings.TrimPrefix(ref, "refs/tags/")
 		return nil, &notFetchedError{ref, root, by, p.fetchCommand(pin, ref)}
 	}
-	// The cache comes last. It holds all of what it has, and a user's clone may be partial.
-	return found[len(found)-1], nil
+	return found, nil
 }

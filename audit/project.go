@@ -33,6 +33,9 @@ type Options struct {
 	// Dir is the working folder, to which the other paths are relative. The
 	// project is the nearest folder at or above it that holds a pin.
 	Dir string
+	// Unpinned is for work that needs no pin. A working folder with a
+	// package.json is then the project, unless a workspace above lists it.
+	Unpinned bool
 	// Channel overrides DSH_BASELINE_CHANNEL and the lock's default.
 	Channel string
 	// HarnessRoot is a repository of the Harness. It overrides every other.
@@ -69,7 +72,10 @@ func Open(ctx context.Context, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	pins, err := lock.Find(ctx, here, func(dir *project.Dir) error { return txn.Recover(ctx, dir) })
+	pins, err := lock.Find(ctx, here, lock.FindOptions{
+		Unpinned: options.Unpinned,
+		Prepare:  func(dir *project.Dir) error { return txn.Recover(ctx, dir) },
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/npm"
 	"github.com/dshlock/dshlock/lock/textfile"
 )
 
@@ -151,11 +150,7 @@ func (p *Project) refuseModified(s *standing) {
 	if s.pin.Version.Text != "" {
 		ref = lock.TagPrefix + s.pin.Version.Text
 	}
-	kind := "a " + string(c.Origin)
-	if c.Origin == npm.Aliased {
-		kind = "an aliased"
-	}
-	s.refuse(codePatched.Errorf(c.At, "%s is %s copy, which stands for no commit of the Harness", c.Name, kind),
+	s.refuse(codePatched.Errorf(c.At, "%s is %s, which stands for no commit of the Harness", c.Name, c.Origin.Phrase()),
 		fmt.Sprintf("see what breaks: `%s`\nuse the registry's release, or pin the commit behind the copy: `%s`",
 			p.command("compat", "--to", ref), p.command("init", ref)))
 }

@@ -120,14 +120,21 @@ func (p *Project) Tree(ctx context.Context) (*npm.Tree, error) {
 	return p.tree, nil
 }
 
+// FindOptions adjust [Find].
+type FindOptions struct {
+	// Unpinned lets a folder with a package.json and no pin be a project.
+	Unpinned bool
+	// Prepare, if it is not nil, is called on each folder before it is read.
+	Prepare func(*project.Dir) error
+}
+
 // Find reads the project that the folder at path belongs to: the nearest
 // folder at or above it that holds a pin, within the enclosing git repository.
 // A package whose only pin is its own package.json belongs to the workspace
 // that lists it. Where there is no pin, the project is the folder itself.
 //
-// Find calls prepare, if it is not nil, on each folder before it reads it.
 // The caller closes the project's Dir.
-func Find(ctx context.Context, path string, prepare func(*project.Dir) error) (*Project, error) {
+func Find(ctx context.Context, path string, options FindOptions) (*Project, error) {
 	path, err := filepath.Abs(path)
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
@@ -135,21 +142,22 @@ func Find(ctx context.Context, path string, prepare func(*project.Dir) error) (*
 	if err != nil {
 		return nil, err
 	}
-	found, err := readFolder(ctx, path, prepare)
+	found, err := readFolder(ctx, path, options.Prepare)
 	if err != nil {
 		return nil, err
 	}
 	top := project.GitRoot(path)
 	for path != top && path != filepath.Dir(path) && (found.File == nil || found.File.Name == npm.ManifestFile) {
 		path = filepath.Dir(path)
-		above, err := readFolder(ctx, path, prepare)
+		above, err := readFolder(ctx, path, options.Prepare)
 		if errors.Is(err, fs.ErrPermission) && top == "" {
 			break // it is somebody else's folder
 		} else if err != nil {
 			_ = found.Dir.Close()
 			return nil, err
 		}
-		if above.File != nil && (found.File == nil || above.lists(ctx, found)) {
+		standsAlone := found.File != nil || options.Unpinned && found.Dir.Exists(npm.ManifestFile)
+		if above.File != nil && (!standsAlone || above.lists(ctx, found)) {
 			found, above = above, found
 		}
 		_ = above.Dir.Close()

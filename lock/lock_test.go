@@ -26,7 +26,7 @@ func find(t *testing.T, files sourcetest.Files, from string) (*lock.Project, err
 	t.Helper()
 	repo := sourcetest.New(t)
 	repo.Commit(files)
-	p, err := lock.Find(t.Context(), filepath.Join(repo.Dir, from), nil)
+	p, err := lock.Find(t.Context(), filepath.Join(repo.Dir, from), lock.FindOptions{})
 	if err == nil {
 		t.Cleanup(func() { p.Dir.Close() })
 	}
@@ -153,7 +153,7 @@ func TestTheProjectRoot(t *testing.T) {
 	require.NoError(t, err)
 	inner := filepath.Join(p.Dir.Path, "docs")
 	sourcetest.Git(t, inner, "init")
-	p, err = lock.Find(t.Context(), inner, nil)
+	p, err = lock.Find(t.Context(), inner, lock.FindOptions{})
 	require.NoError(t, err)
 	defer p.Dir.Close()
 	assert.Nil(t, p.File, "the search ends at the top of the git repository")

@@ -41,6 +41,7 @@ func TestPinned(t *testing.T) {
 			want: []string{"package.json:1 error dependency-unpublished: DSH-team is private", "package.json:1 error dependency-unpublished: DSH-lab is experimental"}},
 		{name: "private needs what it likes", manifest: `"private": true, "peerDependencies": {"DSH-team": "*"}`},
 		{name: "a tarball", manifest: `"devDependencies": {"DSH-tools": "file:tools.tgz"}`, want: []string{"package.json:1 warning dependency-modified"}},
+		{name: "an alias", manifest: `"devDependencies": {"DSH-tools": "npm:@fork/tools@0.1.1-rc.2"}`, want: []string{"package.json:1 error dependency-modified"}},
 		{name: "other versions", manifest: `"devDependencies": {"DSH-tools": "^0.1.0-rc.8"}`,
 			files: sourcetest.Files{
 				"pnpm-lock.yaml": "lockfileVersion: 9\npackages:\n  'DSH-a@0.1.0':\n  'DSH-b@0.1.0':\n  'DSH-tools@0.1.0':\n  'DSH-tools@0.1.1-rc.2':\n",

@@ -74,8 +74,14 @@ func modified(tree *npm.Tree) []report.Finding {
 	})
 	var findings []report.Finding
 	for _, group := range groupBy(copies, func(c npm.Copy) string { return string(c.Origin) }) {
-		findings = append(findings, codeModified.Warningf(group[0].At, "%s is a %s copy, which the audit of the pinned commit does not cover", group[0].Name, group[0].Origin).
-			With(alsoOf(group)...).Fixf("use the registry's release, or review the difference yourself"))
+		c := group[0]
+		finding := codeModified.Errorf(c.At, "%s is %s, which the audit of the pinned commit does not cover", c.Name, c.Origin.Phrase()).
+			With(alsoOf(group)...).Fixf("use the registry's release, or check the difference yourself and waive this")
+		// Hosts patch and pack the pinned commit on purpose. An alias or a git address is other code outright.
+		if c.Origin == npm.Patched || c.Origin == npm.Tarball {
+			finding = finding.As(report.Warning)
+		}
+		findings = append(findings, finding)
 	}
 	return findings
 }

@@ -121,7 +121,7 @@ func Parse(text []byte) (*File, error) {
 
 func parseRecord(v *jsondoc.Value) (*Record, error) {
 	r := &Record{doc: v}
-	if err := json.Unmarshal(jsondoc.InOrder(v), r); err != nil {
+	if err := json.Unmarshal(jsondoc.Stored(v), r); err != nil {
 		if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
 			return nil, v.PlaceOf(slices.Collect(semantic.JSONPointer.Tokens())...).Errorf("%q cannot have this value", semantic.JSONPointer.LastToken())
 		}

@@ -15,7 +15,7 @@ import (
 // Limits on one document.
 const (
 	MaxDepth  = 200
-	MaxValues = 2_000_000
+	MaxValues = 500_000
 )
 
 // Parse reads text, the decoded content of file. A duplicate key is an error.

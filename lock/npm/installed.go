@@ -1,7 +1,6 @@
 package npm
 
 import (
-	"io/fs"
 	"path"
 
 	"github.com/dshlock/dshlock/lock/jsondoc"
@@ -14,8 +13,7 @@ func (t *Tree) Installed() []Copy {
 	var copies []Copy
 	for _, manifest := range t.Manifests {
 		folder := path.Join(manifest.Folder, "node_modules", Scope)
-		entries, _ := fs.ReadDir(t.dir.Root.FS(), folder)
-		for _, entry := range entries {
+		for _, entry := range t.dir.ReadDir(folder) {
 			name := Scope + entry.Name()
 			if !IsDSH(name) || t.own[name] {
 				continue

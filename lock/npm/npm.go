@@ -35,6 +35,14 @@ const (
 	Workspace Origin = "workspace"
 )
 
+// Phrase returns the origin as words for a message, such as "a patched copy".
+func (o Origin) Phrase() string {
+	if o == Aliased {
+		return "an aliased copy"
+	}
+	return "a " + string(o) + " copy"
+}
+
 // A Copy is one instance of a DSH package.
 type Copy struct {
 	Name string

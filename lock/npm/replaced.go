@@ -1,7 +1,6 @@
 package npm
 
 import (
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -42,8 +41,7 @@ func (t *Tree) readReplaced(root *Manifest, l layout) {
 		}
 	}
 	// patch-package names its files @scope+name+version.patch.
-	entries, _ := fs.ReadDir(t.dir.Root.FS(), "patches") // most projects have no such folder
-	for _, entry := range entries {
+	for _, entry := range t.dir.ReadDir("patches") {
 		if parts := strings.Split(entry.Name(), "+"); len(parts) >= 3 && strings.HasSuffix(entry.Name(), ".patch") {
 			add(parts[0]+"/"+parts[1], patch, textfile.Place{File: "patches/" + entry.Name(), Line: 1})
 		}

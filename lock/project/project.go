@@ -82,6 +82,15 @@ func (d *Dir) ReadText(name string) ([]byte, error) {
 	return data, nil
 }
 
+// ReadDir returns the entries of a folder by name, or none if it cannot be listed.
+func (d *Dir) ReadDir(name string) []fs.DirEntry {
+	if info, err := d.Root.Stat(name); err != nil || !info.IsDir() {
+		return nil
+	}
+	entries, _ := fs.ReadDir(d.Root.FS(), name)
+	return entries
+}
+
 func (d *Dir) read(name string) ([]byte, error) {
 	// Opening a named pipe would block, so look first.
 	info, err := d.Root.Stat(name)

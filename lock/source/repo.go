@@ -16,6 +16,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -90,6 +91,13 @@ func follow(file, prefix, otherwise string) string {
 		return otherwise
 	}
 	return filepath.Join(dir, target)
+}
+
+// Partial reports whether the repository is a partial clone, which may lack
+// files of the commits that it has.
+func (r *Repo) Partial() bool {
+	entries, _ := os.ReadDir(filepath.Join(r.commonDir, "objects", "pack")) // it may have no packs
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return filepath.Ext(e.Name()) == ".promisor" })
 }
 
 // Close releases the repository's files. What was read stays valid.

@@ -51,7 +51,7 @@ func readTarget(dir *project.Dir, name string) ([]byte, error) {
 
 // finish carries out the committed plan, if there is one.
 func finish(dir *project.Dir) error {
-	if !Pending(dir) {
+	if !pending(dir) {
 		return nil
 	}
 	text, err := dir.ReadRaw(planFile)

@@ -67,12 +67,11 @@ func tryAcquire(ctx context.Context, dir *project.Dir) (*flock.Flock, error) {
 
 // cleanUp does its best: whatever it leaves, the next change removes.
 func cleanUp(dir *project.Dir, mutex *flock.Flock) {
-	if Pending(dir) {
+	if pending(dir) {
 		_ = mutex.Unlock()
 		return
 	}
-	entries, _ := fs.ReadDir(dir.Root.FS(), Folder)
-	for _, entry := range entries {
+	for _, entry := range dir.ReadDir(Folder) {
 		if name := path.Join(Folder, entry.Name()); name != mutexFile {
 			_ = dir.Root.Remove(name)
 		}

@@ -80,17 +80,21 @@ func Update(ctx context.Context, dir *project.Dir, edit func() (Files, error)) (
 	return changes, finish(dir)
 }
 
-// Recover finishes a change that was committed and then interrupted.
+// Recover waits for a change that is under way. One that was interrupted it
+// finishes if it was committed, and otherwise drops.
 func Recover(ctx context.Context, dir *project.Dir) error {
-	if !Pending(dir) {
+	if !dir.Exists(Folder) {
 		return nil
 	}
 	_, err := Update(ctx, dir, func() (Files, error) { return nil, nil })
+	if !pending(dir) {
+		return ctx.Err() // the files are whole, even if this process may not tidy up
+	}
 	return err
 }
 
-// Pending reports whether dir has a change that is committed and not finished.
-func Pending(dir *project.Dir) bool { return dir.Exists(planFile) }
+// pending reports whether dir has a change that is committed and not finished.
+func pending(dir *project.Dir) bool { return dir.Exists(planFile) }
 
 func stagedName(i int) string { return path.Join(Folder, strconv.Itoa(i)) }
 

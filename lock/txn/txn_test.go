@@ -81,7 +81,7 @@ func interruptEverywhere(t *testing.T, interrupted func(dir *project.Dir, n int)
 			break
 		}
 		require.NoError(t, Recover(t.Context(), dir))
-		files := sourcetest.Folder(t, dir.Path).Without(Folder)
+		files := sourcetest.Folder(t, dir.Path)
 		assert.Contains(t, []sourcetest.Files{before, after}, files, "at write %d", n)
 		outcomes = append(outcomes, files["lock"] == "new")
 
@@ -116,7 +116,7 @@ func TestDiskFullAtEveryWrite(t *testing.T) {
 
 func TestRecoveryKeepsALaterEdit(t *testing.T) {
 	dir := open(t, before)
-	for n := 0; !Pending(dir); n++ {
+	for n := 0; !pending(dir); n++ {
 		require.ErrorIs(t, updateOnFullDisk(t, dir, n), syscall.ENOSPC)
 	}
 	require.NoError(t, dir.Root.WriteFile("lock", []byte("mine"), 0o666))

@@ -122,6 +122,7 @@ type runner = func(*cobra.Command, []string) error
 func (a *app) inProject(run func(cmd *cobra.Command, p *audit.Project, args []string) error) runner {
 	return func(cmd *cobra.Command, args []string) error {
 		a.started = true
+		a.options.Unpinned = cmd.Flags().Changed("from") && cmd.Name() != "review"
 		progress.Stepf(cmd.Context(), "reading the project")
 		p, err := audit.Open(cmd.Context(), a.options)
 		if err != nil {
