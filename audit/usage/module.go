@@ -2,6 +2,7 @@ package usage
 
 import (
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -58,8 +59,11 @@ func (m *module) parse() *tsread.Module {
 
 func (m *module) index(parsed *tsread.Module) {
 	m.decls, m.imports, m.exports = map[string][]*tsread.Decl{}, map[string]origin{}, map[string]origin{}
-	for i := range parsed.Decls {
-		decl := &parsed.Decls[i]
+	for _, whole := range parsed.Decls {
+		decl := slim(whole)
+		if decl == nil {
+			continue
+		}
 		if m.decls[decl.Name] = append(m.decls[decl.Name], decl); decl.Has(tsread.Default) {
 			m.exports["default"] = origin{name: decl.Name}
 		}
@@ -79,6 +83,32 @@ func (m *module) index(parsed *tsread.Module) {
 			}
 		}
 	}
+}
+
+// slim returns what other code can learn from a declaration, or nil if that is
+// nothing. Every module stays in memory, so the rest is dropped.
+func slim(d tsread.Decl) *tsread.Decl {
+	if d.Value != nil && d.Value.Kind != tsread.StringValue && (d.Value.Kind != tsread.ArrayValue || len(d.Value.Items) > maxEntries) {
+		d.Value = nil
+	}
+	switch d.Params, d.Body = nil, nil; d.Kind {
+	case tsread.Class:
+		members := d.Members
+		d.Members = nil
+		for _, member := range members {
+			if kept := slim(member); kept != nil && !kept.Has(tsread.Private) {
+				d.Members = append(d.Members, *kept)
+			}
+		}
+	case tsread.Interface, tsread.Alias:
+		d.Members = slices.Clone(d.Members)
+	default:
+		// A type with no capital letter, such as "string[]", leads nowhere.
+		if types := d.Type + d.Returns; d.Value == nil && strings.ToLower(types) == types {
+			return nil
+		}
+	}
+	return &d
 }
 
 // find returns what a name means at the top of m; it is zero for an unknown name.
