@@ -55,7 +55,7 @@ func (p *Project) side(ctx context.Context, ref string) (*side, error) {
 	patched, findings, err := p.applyOverlay(ctx, pin, base)
 	if err == nil && patched == nil {
 		fault := findings[len(findings)-1]
-		err = fault.Place.Errorf("%s; %s", fault.Message, fault.Fix)
+		err = fault.Errorf("%s; %s", fault.Message, fault.Fix)
 	}
 	s.commit, s.overlayDigest = patched, pin.OverlayDigest()
 	return s, err

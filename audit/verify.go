@@ -72,7 +72,7 @@ func (p *Project) verify(ctx context.Context, aim purpose) (*verification, error
 	}
 	v := &verification{Project: p, Report: p.pinReport(s), standing: s, aim: aim}
 	code := p.readCode(ctx)
-	defer code.wait()
+	defer func() { _ = code.wait() }() // nothing reads the project after this returns
 	for _, check := range []func(context.Context) error{
 		v.checkChannels, v.checkPins, v.checkCatalog, v.checkReports, v.checkContracts,
 		v.checkSource, v.checkOverlay, v.checkCheckouts, v.checkDependencies,

@@ -58,7 +58,7 @@ type File struct {
 
 	text  string
 	data  []byte
-	lines textfile.Lines
+	lines *textfile.Lines
 }
 
 // A Span is the tokens from Start up to, but not including, End.

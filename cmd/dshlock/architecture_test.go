@@ -18,7 +18,7 @@ import (
 // rows reads the table of the architecture page: the row of each package.
 func rows(t *testing.T) map[string]string {
 	rows := map[string]string{}
-	for _, row := range regexp.MustCompile("(?m)^\\| ([0-9]) \\| ([^|]*) \\|").FindAllStringSubmatch(doc(t, "docs/architecture.md"), -1) {
+	for _, row := range regexp.MustCompile(`(?m)^\| ([0-9]) \| ([^|]*) \|`).FindAllStringSubmatch(doc(t, "docs/architecture.md"), -1) {
 		for _, name := range regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(row[2], -1) {
 			rows[name[1]] = row[1]
 		}

@@ -28,14 +28,14 @@ func pages(t *testing.T) map[string]string {
 	return all
 }
 
-func run(t *testing.T, args ...string) (output string, code int) {
+func run(t *testing.T, args ...string) string {
 	for _, variable := range []string{"DSH_HARNESS_ROOT", "DSH_BASELINE_CHANNEL"} {
 		t.Setenv(variable, "")
 	}
 	t.Setenv("DSHLOCK_CACHE", t.TempDir())
 	var out strings.Builder
-	code = cli.Run(t.Context(), "test", args, strings.NewReader(""), &out, &out)
-	return out.String(), code
+	cli.Run(t.Context(), "test", args, strings.NewReader(""), &out, &out)
+	return out.String()
 }
 
 // commands returns the arguments of each dshlock command that starts a line of text.
@@ -62,7 +62,7 @@ func blocks(text, language string) (all []string) {
 // understood runs a command in a folder that does not exist, so that it gets
 // no further than its command line.
 func understood(t *testing.T, where string, args []string) {
-	out, _ := run(t, append([]string{"-C", filepath.Join(t.TempDir(), "nowhere")}, args...)...)
+	out := run(t, append([]string{"-C", filepath.Join(t.TempDir(), "nowhere")}, args...)...)
 	assert.NotContains(t, out, "--help` for usage", "%s: dshlock %s", where, strings.Join(args, " "))
 }
 
@@ -78,7 +78,7 @@ func TestTheManualsCommandsAreUnderstood(t *testing.T) {
 }
 
 func TestEveryCommandHasAnExampleAndAReference(t *testing.T) {
-	help, _ := run(t, "--help")
+	help := run(t, "--help")
 	names := []string{"attest registry", "attest run"}
 	for _, match := range regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(strings.Split(help, "Additional")[0], -1) {
 		names = append(names, match[1])
@@ -86,7 +86,7 @@ func TestEveryCommandHasAnExampleAndAReference(t *testing.T) {
 	require.Len(t, names, 17)
 	reference := doc(t, "docs/commands.md")
 	for _, name := range names {
-		help, _ := run(t, append(strings.Fields(name), "--help")...)
+		help := run(t, append(strings.Fields(name), "--help")...)
 		_, examples, _ := strings.Cut(help, "Examples:")
 		require.NotEmpty(t, commands(examples), name)
 		for _, args := range commands(examples) {
@@ -107,7 +107,7 @@ func TestTheManualsOutputIsReal(t *testing.T) {
 	for name, text := range all {
 		for _, block := range blocks(text, "console") {
 			if command, want, _ := strings.Cut(block, "\n"); strings.Contains(command, "-C testdata/") {
-				got, _ := run(t, commands(command)[0]...)
+				got := run(t, commands(command)[0]...)
 				assert.Equal(t, want, got, "%s: %s", name, command)
 				count++
 			}

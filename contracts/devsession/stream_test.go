@@ -152,8 +152,9 @@ func TestSilenceIsADrop(t *testing.T) {
 func TestBreakAndGoOn(t *testing.T) {
 	s := newServer(t).on(routeStream, thenHang(events(delta(1), delta(2), done)))
 	session := s.session(t, Request{})
-	for range session.Frames(t.Context()) {
-		_, err := collect(t, session)
+	for _, err := range session.Frames(t.Context()) {
+		require.NoError(t, err)
+		_, err = collect(t, session)
 		assert.ErrorContains(t, err, "already being read")
 		break
 	}

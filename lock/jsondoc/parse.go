@@ -53,7 +53,7 @@ func (v *Value) MarshalJSON() ([]byte, error) { return Stored(v), nil }
 type parser struct {
 	*jsontext.Decoder
 	file      string
-	lines     textfile.Lines
+	lines     *textfile.Lines
 	lenient   bool
 	unlimited bool
 	count     int

@@ -18,7 +18,7 @@ import (
 type packageLock struct {
 	*jsontext.Decoder
 	file  string
-	lines textfile.Lines
+	lines *textfile.Lines
 }
 
 func readPackageLock(file string, text []byte) ([]Copy, error) {

@@ -4,7 +4,6 @@ package textfile
 import (
 	"bytes"
 	"fmt"
-	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -49,29 +48,32 @@ type Error struct {
 	Err error
 }
 
-func (e *Error) Error() string { return e.Place.String() + ": " + e.Err.Error() }
+func (e *Error) Error() string { return fmt.Sprintf("%s: %v", e.Place, e.Err) }
 func (e *Error) Unwrap() error { return e.Err }
 
-// Lines holds the offset of each line feed in a text.
-type Lines []int
+// Lines finds the line of an offset in a text, and takes little memory however
+// many lines there are.
+type Lines struct {
+	text []byte
+	// before holds the number of line feeds before each block.
+	before []int
+}
+
+const block = 256
 
 // Index finds the lines of text.
-func Index(text []byte) Lines {
-	lines := make(Lines, 0, bytes.Count(text, []byte("\n")))
-	for start := 0; ; {
-		i := bytes.IndexByte(text[start:], '\n')
-		if i < 0 {
-			return lines
-		}
-		lines = append(lines, start+i)
-		start += i + 1
+func Index(text []byte) *Lines {
+	l := &Lines{text, make([]int, len(text)/block+1)}
+	for i := 1; i < len(l.before); i++ {
+		l.before[i] = l.before[i-1] + bytes.Count(text[(i-1)*block:i*block], []byte("\n"))
 	}
+	return l
 }
 
 // At returns the line, counted from 1, that holds the byte at offset.
-func (l Lines) At(offset int) int {
-	i, _ := slices.BinarySearch(l, offset)
-	return i + 1
+func (l *Lines) At(offset int) int {
+	offset = min(max(offset, 0), len(l.text))
+	return l.before[offset/block] + bytes.Count(l.text[offset/block*block:offset], []byte("\n")) + 1
 }
 
 // ConflictLine returns the line of the first git merge-conflict marker in

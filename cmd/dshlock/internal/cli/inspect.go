@@ -103,7 +103,7 @@ func (a *app) printNames(cmd *cobra.Command, s *surface.Surface, specifiers []st
 	out := bufio.NewWriter(a.stdout)
 	for _, line := range names {
 		specifier, name, _ := strings.Cut(line, "\t")
-		out.WriteString(render.Plain(specifier) + "\t" + render.Plain(name) + "\n")
+		fmt.Fprintf(out, "%s\t%s\n", render.Plain(specifier), render.Plain(name))
 	}
 	err = out.Flush()
 	for _, line := range unknown {

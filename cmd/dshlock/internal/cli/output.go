@@ -64,8 +64,7 @@ func (a *app) print(cmd *cobra.Command, value any, title string, lines []string)
 	case "text", "github":
 		out := bufio.NewWriter(a.stdout)
 		for _, line := range lines {
-			out.WriteString(render.Plain(line))
-			out.WriteByte('\n')
+			fmt.Fprintln(out, render.Plain(line))
 		}
 		return out.Flush()
 	}

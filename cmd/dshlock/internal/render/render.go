@@ -54,17 +54,18 @@ func Report(w io.Writer, format string, r *report.Report, o Options) error {
 // holds no credentials, no control characters and no workflow command.
 func Plain(text string) string {
 	var out strings.Builder
+	out.Grow(len(text))
 	for _, r := range source.RedactText(text) {
 		switch {
 		case r == '\t' || r == '\n':
 			out.WriteByte(' ')
-		case unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+		case unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			out.WriteRune(r)
 		}
 	}
-	line := strings.NewReplacer("##[", `#\#[`, "##vso[", `#\#vso[`).Replace(out.String())
+	line := strings.ReplaceAll(strings.ReplaceAll(out.String(), "##[", `#\#[`), "##vso[", `#\#vso[`)
 	if strings.HasPrefix(strings.TrimSpace(line), "::") {
 		line = strings.Replace(line, "::", `\::`, 1)
 	}
