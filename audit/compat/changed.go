@@ -2,6 +2,7 @@ package compat
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/surface"
@@ -20,27 +21,48 @@ const maxDetails = 8
 // declarationChanged warns, once in each file, of a used declaration that reads
 // differently now. What was only added to it is no change.
 func declarationChanged(m *move, u use) []report.Finding {
-	if u.Name == "" || u.Op == usage.Inject || !u.before.present() || !u.after.present() || len(u.after.Decls) == 0 ||
+	if u.Name == "" || !u.before.present() || !u.after.present() || len(u.after.Decls) == 0 ||
 		u.File.Built || u.File.Test || u.Root().Presumed {
 		return nil
 	}
-	details := differences(u.before.Decls, u.after.Decls)
-	if namesService(u.Ref) && len(details) > 0 {
-		return nil // its type has another name; what counts is the members that are used
+	// A service's type may have another name; what counts is the members that are used.
+	key := warning{u.File, u.after.Decls[0].Decl}
+	if namesService(u.Ref) || m.warned[key] {
+		return nil
 	}
-	if u.IsImport() && m.to.FileID(u.after.Decls[0].File) != m.from.FileID(u.after.Decls[0].File) && isShape(u.before.Decls) {
-		details = append(details, memberDifferences(m.from.Members(u.before.Symbol), m.to.Members(u.after.Symbol))...)
-	}
-	key := awareness{u.File, u.after.Decls[0].Place().String()}
-	if len(details) == 0 || m.warned[key] {
+	details := m.changesOf(u)
+	if len(details) == 0 {
 		return nil
 	}
 	m.warned[key] = true
 	if len(details) > maxDetails {
-		details = append(details[:maxDetails], "and more")
+		details = append(details[:maxDetails:maxDetails], "and more")
 	}
 	return one(codeDeclarationChanged.Warningf(u.Place(), "the declaration of %s changed in %s", u, m.to.name).With(details...).
 		Fixf("check that this use still means the same"))
+}
+
+// A warning is a changed declaration of which a file has been told.
+type warning struct {
+	file *usage.File
+	decl *tsread.Decl
+}
+
+// changesOf quotes what changed in u's declaration.
+func (m *move) changesOf(u use) []string {
+	if len(u.before.Decls) == 0 {
+		return nil
+	}
+	key := [2]*tsread.Decl{u.before.Decls[0].Decl, u.after.Decls[0].Decl}
+	details, known := m.details[key]
+	if !known {
+		details = differences(u.before.Decls, u.after.Decls)
+		if u.IsImport() && isShape(u.before.Decls) {
+			details = append(details, memberDifferences(m.from.Members(u.before.Symbol), m.to.Members(u.after.Symbol))...)
+		}
+		m.details[key] = details
+	}
+	return details
 }
 
 // isShape reports whether a project may write values of a type, and not only read them.
@@ -113,10 +135,16 @@ func useUnknown(m *move, u use) []report.Finding {
 		what = "the export " + u.Name
 	}
 	f := codeUseUnknown.Warningf(u.Place(), "it is unknown whether %s has %s: %s", m.to.name, what, u.after.Reason)
-	if u.IsImport() && !u.before.present() && m.to.Entry(u.Of.Name).File == "" {
+	if !u.before.present() && m.to.isBuilt(u.Ref) {
 		// No commit has the source of such an entry point, so no run could say more.
 		return one(f.As(report.Note).Fixf("check it against the published package"))
 	}
 	m.unknown = append(m.unknown, u.Place().String())
 	return one(f.Fixf("check it in the Harness source; if objects are missing from the clone, run `dshlock fetch`"))
+}
+
+// isBuilt reports whether an import is of something that only a build makes.
+func (r *release) isBuilt(ref *usage.Ref) bool {
+	entry := r.Entry(ref.Root().Name)
+	return entry.Present() && entry.File == "" || strings.HasPrefix(entry.Reason, "only a build")
 }

@@ -62,7 +62,7 @@ func exportRemoved(m *move, u use) []report.Finding {
 	if !u.IsImport() || !u.before.present() {
 		return nil
 	}
-	if u.after.present() && onlyTypes(u.after.Decls) && !onlyTypes(u.before.Decls) && !tsread.IsTypeScript(u.File.Name) {
+	if u.after.present() && onlyTypes(u.after.Symbol) && !onlyTypes(u.before.Symbol) && m.needsValue(u) {
 		return one(codeExportRemoved.Errorf(u.Place(), "%s exports %s only as a type in %s", u.Of.Name, u.Name, m.to.name).
 			With(wasAndNow(u.before.Decls, u.after.Decls)...).Fixf("do without its value"))
 	}
@@ -79,8 +79,14 @@ func exportRemoved(m *move, u use) []report.Finding {
 	return one(m.unlessDeclared(u, f))
 }
 
-func onlyTypes(decls []surface.Decl) bool {
-	return len(decls) > 0 && !slices.ContainsFunc(decls, func(d surface.Decl) bool { return d.Kind != tsread.Interface && d.Kind != tsread.Alias })
+func onlyTypes(s surface.Symbol) bool {
+	return s.TypeOnly || len(s.Decls) > 0 && !slices.ContainsFunc(s.Decls, func(d surface.Decl) bool { return d.Kind != tsread.Interface && d.Kind != tsread.Alias })
+}
+
+// needsValue reports whether an imported name must exist when the code runs. In
+// TypeScript, a plain import may be of a type alone.
+func (m *move) needsValue(u use) bool {
+	return !u.TypeOnly && (!tsread.IsTypeScript(u.File.Name) || slices.ContainsFunc(m.uses.Refs, func(ref *usage.Ref) bool { return ref.Of == u.Ref }))
 }
 
 // importUnresolved is the outright check: it needs no earlier commit.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/audit/surface"
 	"github.com/dshlock/dshlock/lock/progress"
 	"github.com/dshlock/dshlock/lock/source"
 )
@@ -47,7 +48,8 @@ type Verdicts struct {
 // Matrix compares o.From with each release, which are given oldest first. If
 // amend is not nil, it may change each release's report, whose Commit and
 // Version are set, before its verdict is taken. A release that cannot be read
-// gives an incomplete row. A file that several releases share is parsed once.
+// gives an incomplete row. A file that one release shares with the next is not
+// parsed again.
 func Matrix(ctx context.Context, o Options, releases []Release, amend func(*report.Report)) (*Verdicts, error) {
 	if len(releases) == 0 {
 		return nil, errors.New("there is no release to compare with; `dshlock fetch` gets the release tags")
@@ -90,8 +92,19 @@ func (s *session) judgeRelease(ctx context.Context, release Release) (*report.Re
 		r.Skipf(checkSource, "%v", err)
 		return r, ctx.Err()
 	}
-	defer to.Save()
+	defer s.leave(to)
 	return s.judge(ctx, newMove(s.uses, s.from, to))
+}
+
+// leave saves a release, and frees what only the one before it had. The next
+// release shares most with this one.
+func (s *session) leave(to *release) {
+	to.Save()
+	live := []*surface.Surface{to.Surface}
+	if s.from != nil {
+		live = append(live, s.from.Surface)
+	}
+	s.reader.Forget(live...)
 }
 
 func rowOf(r *report.Report) Row {

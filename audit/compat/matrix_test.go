@@ -10,6 +10,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/compat"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/cache"
 	"github.com/dshlock/dshlock/lock/source/sourcetest"
 )
 
@@ -47,6 +48,14 @@ func TestMatrix(t *testing.T) {
 	assert.Contains(t, verdicts.Rows[3].Cause, "the caller's own check")
 	assert.Equal(t, "1.0.0-rc.5", verdicts.Newest)
 	assert.Equal(t, "1.0.0-rc.1 || 1.0.0-rc.3", verdicts.PeerRange)
+
+	o.Cache = cache.At(t.TempDir())
+	cold, err := compat.Matrix(t.Context(), o, all, nil)
+	require.NoError(t, err)
+	warm, err := compat.Matrix(t.Context(), o, all, nil)
+	require.NoError(t, err)
+	assert.Equal(t, cold, warm)
+	assert.Equal(t, verdicts.Rows[5], warm.Rows[5])
 }
 
 func TestAReleaseThatCannotBeReadIsNotTheNewest(t *testing.T) {

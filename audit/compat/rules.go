@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/audit/tsread"
 	"github.com/dshlock/dshlock/audit/usage"
 )
 
@@ -16,7 +17,9 @@ type move struct {
 	// aware holds what each file uses that only to has.
 	aware map[awareness]bool
 	// warned holds the changed declarations that each file was told of.
-	warned map[awareness]bool
+	warned map[warning]bool
+	// details holds what changed between an old and a new declaration.
+	details map[[2]*tsread.Decl][]string
 	// unknown lists the uses that held before and cannot be judged now.
 	unknown []string
 	// names lists the names that each import takes.
@@ -62,7 +65,7 @@ func newMove(uses *usage.Uses, from, to *release) *move {
 	if from != nil {
 		to.base = from
 	}
-	return &move{uses: uses, from: from, to: to, warned: map[awareness]bool{}}
+	return &move{uses: uses, from: from, to: to, warned: map[warning]bool{}, details: map[[2]*tsread.Decl][]string{}}
 }
 
 func isImport(ref *usage.Ref) bool {

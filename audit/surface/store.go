@@ -3,6 +3,7 @@ package surface
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/lock/cache"
 	"github.com/dshlock/dshlock/lock/source"
@@ -51,7 +52,10 @@ func (s *Surface) restore() bool {
 	defer s.reader.mu.Unlock()
 	for _, f := range stored.files {
 		s.saved.files[f.path] = f.id
-		s.reader.stored[keyFor(f.path, f.id)] = stored.segments[f.segment]
+		if key := keyFor(f.path, f.id); s.reader.stored[key] != stored.segments[f.segment] {
+			key.ext = strings.Clone(key.ext) // or it would keep this whole index in memory
+			s.reader.stored[key] = stored.segments[f.segment]
+		}
 	}
 	return true
 }

@@ -68,6 +68,29 @@ type Reader struct {
 // NewReader returns a reader that keeps what it parses in c, which may be nil.
 func NewReader(c *cache.Cache) *Reader { return &Reader{cache: c, stored: map[blobKey]cache.Key{}} }
 
+// Forget frees what r has parsed, except for the files that those surfaces have read. A caller that
+// goes through many commits uses it to hold no more than a few in memory. No other call on r or on its
+// surfaces may be under way.
+func (r *Reader) Forget(except ...*Surface) {
+	kept, trees := map[blobKey]*cell[*blob]{}, map[source.ID]bool{}
+	for _, s := range except {
+		for _, f := range s.files.cells {
+			if c := r.blobs.cells[f.value.key]; c != nil {
+				kept[f.value.key] = c
+			}
+		}
+		for _, p := range s.packages {
+			trees[p.Tree] = true
+		}
+	}
+	r.blobs.cells = kept
+	for tree := range r.packages.Range {
+		if !trees[tree.(source.ID)] {
+			r.packages.Delete(tree)
+		}
+	}
+}
+
 // A Surface answers questions about one commit. It is safe for concurrent use, and callers must not
 // change what it returns.
 type Surface struct {
