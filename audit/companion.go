@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,17 +136,22 @@ func (p *Project) compare(ctx context.Context, to *side, options CompatOptions, 
 	if err := p.setFrom(ctx, &o, options.From, lenient); err != nil {
 		return nil, err
 	}
+	var waivers waiver.Set
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		waivers, err = waiver.Read(ctx, p.Dir)
+		return err
+	})
 	r, err := p.companion(ctx, o, lenient)
-	if err != nil {
+	if err := cmp.Or(err, group.Wait()); err != nil {
 		return nil, err
 	}
 	r.Commit, r.Standing = to.base.ID, standingName(p.snapshot(to.base.ID, to.overlayDigest))
 	if p.channel(options.To) != nil {
 		r.Channel = options.To
 	}
-	waivers, err := waiver.Read(ctx, p.Dir)
 	waivers.Check(r)
-	return r, err
+	return r, nil
 }
 
 // companion runs the comparison, and checks that its target could load the project.
@@ -157,7 +163,7 @@ func (p *Project) companion(ctx context.Context, o compat.Options, lenient bool)
 		return err
 	})
 	loadable, err := p.loadable(ctx, o.To)
-	if err := errors.Join(group.Wait(), err); err != nil {
+	if err := cmp.Or(group.Wait(), err); err != nil {
 		return nil, err
 	}
 	if lenient {
@@ -182,11 +188,11 @@ func (p *Project) loadable(ctx context.Context, commit *source.Commit) (*report.
 	if err != nil || !deps.Applies(tree) {
 		return r, err
 	}
-	outline, err := catalog.ScanOutline(ctx, p.options.Cache, commit, originFor(nil, ""))
+	packages, err := catalog.ListPackages(ctx, p.options.Cache, commit)
 	if err != nil {
 		r.CheckOrSkip("dependencies", err.Error(), deps.Loadable(tree, deps.Release{Version: version})...)
 		return r, ctx.Err()
 	}
-	r.Check("dependencies", deps.Loadable(tree, releaseOf(outline))...)
+	r.Check("dependencies", deps.Loadable(tree, releaseOf(version, packages))...)
 	return r, nil
 }

@@ -70,7 +70,7 @@ func (p *Project) toFetch(name string) (*lock.Pin, []string, error) {
 	case pin != nil && pin.Mixed != nil:
 		var tags []string
 		for _, c := range pin.Mixed {
-			tags = append(tags, lock.TagPrefix+c.Version)
+			tags = append(tags, source.ReleasePrefix+c.Version)
 		}
 		return pin, tags, nil
 	case pin != nil:
@@ -79,7 +79,7 @@ func (p *Project) toFetch(name string) (*lock.Pin, []string, error) {
 	case name == "":
 		name = ledger.Baseline().Commit
 	case npm.IsVersion(name):
-		name = lock.TagPrefix + name
+		name = source.ReleasePrefix + name
 	}
 	return p.pin, []string{name}, nil
 }

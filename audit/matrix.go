@@ -10,8 +10,8 @@ import (
 	"github.com/dshlock/dshlock/audit/compat"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/waiver"
-	"github.com/dshlock/dshlock/lock"
 	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/lock/source"
 )
 
 // Matrix is [Project.Compat] against every release tag at hand. It gives a
@@ -53,7 +53,7 @@ func (p *Project) releases(ctx context.Context) ([]compat.Release, error) {
 			return nil, err
 		}
 		for _, tag := range tags {
-			if version, ok := strings.CutPrefix(tag, lock.TagPrefix); ok && npm.IsVersion(version) {
+			if version, ok := strings.CutPrefix(tag, source.ReleasePrefix); ok && npm.IsVersion(version) {
 				versions = append(versions, version)
 			}
 		}

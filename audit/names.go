@@ -140,7 +140,7 @@ func (p *Project) ref(ctx context.Context, name string) (*source.Commit, *lock.P
 	return nil, nil, first
 }
 
-func releaseRef(version string) string { return "refs/tags/" + lock.TagPrefix + version }
+func releaseRef(version string) string { return "refs/tags/" + source.ReleasePrefix + version }
 
 // pinRef returns the ref to read for a pin. For a modified copy of a release it
 // is that release: evidence, and not what the project has.
@@ -160,7 +160,7 @@ func (p *Project) pinRef(pin *lock.Pin) (string, error) {
 // release returns the audit of the official release of that version, or nil.
 func (p *Project) release(version string) *ledger.Snapshot {
 	for _, s := range p.snapshots {
-		if s.Tag == lock.TagPrefix+version && s.OverlayDigest == "" && source.Canonical(s.Repository) == source.Canonical(ledger.Repository) {
+		if s.Tag == source.ReleasePrefix+version && s.OverlayDigest == "" && source.Canonical(s.Repository) == source.Canonical(ledger.Repository) {
 			return s
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/source"
 	"github.com/dshlock/dshlock/lock/textfile"
 )
 
@@ -148,7 +149,7 @@ func mixedVersions(pin *lock.Pin) report.Finding {
 func (p *Project) refuseModified(s *standing) {
 	c, ref := s.pin.Modified, "REF"
 	if s.pin.Version.Text != "" {
-		ref = lock.TagPrefix + s.pin.Version.Text
+		ref = source.ReleasePrefix + s.pin.Version.Text
 	}
 	s.refuse(codePatched.Errorf(c.At, "%s is %s, which stands for no commit of the Harness", c.Name, c.Origin.Phrase()),
 		fmt.Sprintf("see what breaks: `%s`\nuse the registry's release, or pin the commit behind the copy: `%s`",
@@ -158,7 +159,7 @@ func (p *Project) refuseModified(s *standing) {
 // derive finds the commit of a release from the registry, which is its tag's.
 func (p *Project) derive(ctx context.Context, s *standing) error {
 	version := s.pin.Version.Text
-	tag := lock.TagPrefix + version
+	tag := source.ReleasePrefix + version
 	if release := p.release(version); release != nil {
 		s.commit = release.Commit
 	} else if commit, err := p.lookUp(ctx, s.pin, releaseRef(version)); err == nil {

@@ -27,9 +27,9 @@ func (v *verification) checkDependencies(ctx context.Context) error {
 	if err != nil || !deps.Applies(tree) {
 		return err
 	}
-	release := releaseOf(v.outline)
-	if version := v.standing.runtimeVersion(); version != "" && version != release.Version {
-		release = deps.Release{Version: version} // the catalog is another release's
+	release := deps.Release{Version: v.standing.runtimeVersion()}
+	if o := v.outline; o != nil && (release.Version == "" || release.Version == o.Upstream.Version) {
+		release = releaseOf(o.Upstream.Version, o.Packages)
 	}
 	if v.standing.snapshot != nil {
 		release.Private = v.standing.snapshot.PrivatePackages
@@ -48,13 +48,9 @@ func (v *verification) checkDependencies(ctx context.Context) error {
 	return nil
 }
 
-// releaseOf returns what the dependency checks need of a catalog, which may be nil.
-func releaseOf(outline *catalog.Outline) deps.Release {
-	if outline == nil {
-		return deps.Release{}
-	}
-	release := deps.Release{Version: outline.Upstream.Version, Packages: map[string]deps.Package{}}
-	for _, p := range outline.Packages {
+func releaseOf(version string, packages []catalog.Listing) deps.Release {
+	release := deps.Release{Version: version, Packages: map[string]deps.Package{}}
+	for _, p := range packages {
 		release.Packages[p.Name] = deps.Package{Private: p.Private, Experimental: p.Family == catalog.Experimental, Shared: p.Peer}
 	}
 	return release

@@ -23,9 +23,6 @@ const (
 	Edge   = "edge"
 )
 
-// TagPrefix and a version make the tag of a release.
-const TagPrefix = "dsh-v"
-
 // A Field is one statement of a pin. Text is empty where the pin makes none.
 type Field struct {
 	Text string

@@ -43,6 +43,22 @@ func ScanOutline(ctx context.Context, store *cache.Cache, commit *source.Commit,
 	})
 }
 
+// ListPackages returns the Packages of what [ScanOutline] returns, and reads
+// only manifests.
+func ListPackages(ctx context.Context, store *cache.Cache, commit *source.Commit) ([]Listing, error) {
+	return cache.Memo(store, cache.NewKey("catalog packages", commit.Tree.String()), func() ([]Listing, error) {
+		members, err := readMembers(ctx, commit)
+		packages, peers := make([]Package, len(members)), map[string]string{}
+		for i, m := range members {
+			packages[i] = m.Package
+			for _, peer := range m.kept.Get("peerDependencies").Members() {
+				peers[peer.Key] = peer.Text
+			}
+		}
+		return listings(packages, peers), err
+	})
+}
+
 // ParseOutline returns the outline of what [Parse] returns. Its Digest is that
 // of text.
 func ParseOutline(file string, text []byte) (*Outline, error) {
@@ -61,10 +77,13 @@ func (c *Catalog) outline(stored []byte) *Outline {
 	for _, p := range c.Packages {
 		_ = json.Unmarshal(p.Manifest, &all) // a manifest of another shape has no peers
 	}
-	o := &Outline{jsondoc.Digest(stored), c.Upstream, c.Summary, c.Capabilities.Tool, nil, ProductSkills(c.Skills)}
-	for _, p := range c.Packages {
-		_, isPeer := all.Peers[p.Name]
-		o.Packages = append(o.Packages, Listing{p.Name, p.Version, p.Path, p.Private, p.Family, isPeer})
+	return &Outline{jsondoc.Digest(stored), c.Upstream, c.Summary, c.Capabilities.Tool, listings(c.Packages, all.Peers), ProductSkills(c.Skills)}
+}
+
+func listings(packages []Package, peers map[string]string) (all []Listing) {
+	for _, p := range packages {
+		_, isPeer := peers[p.Name]
+		all = append(all, Listing{p.Name, p.Version, p.Path, p.Private, p.Family, isPeer})
 	}
-	return o
+	return all
 }

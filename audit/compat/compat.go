@@ -117,5 +117,5 @@ func CheckFiles(r *report.Report, uses *usage.Uses) {
 func Imports(r *report.Report, uses *usage.Uses, at *surface.Surface) {
 	m := newMove(uses, nil, newRelease(at))
 	found := m.apply(importRules(), isImport)
-	conclude(r, "imports", m.doubt(), found)
+	r.CheckOrSkip("imports", m.doubt(), found...)
 }

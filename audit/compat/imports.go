@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/surface"
 	"github.com/dshlock/dshlock/audit/tsread"
 	"github.com/dshlock/dshlock/audit/usage"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
 const (
@@ -20,7 +21,7 @@ const (
 )
 
 // dshPrefix starts the names of the Harness's own packages.
-const dshPrefix = usage.Scope + "dsh-"
+const dshPrefix = npm.Scope + "dsh-"
 
 func packageRemoved(m *move, u use) []report.Finding {
 	if u.Of != nil || !u.lost() {

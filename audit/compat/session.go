@@ -80,16 +80,16 @@ func (s *session) judge(ctx context.Context, m *move) (*report.Report, error) {
 	}
 	diagnostics, typesDoubt := compiled()
 	types := merge(diagnostics, m.to.name, imports, uses)
-	conclude(r, "imports", importDoubt, imports)
+	r.CheckOrSkip("imports", importDoubt, imports...)
 	if m.from == nil {
 		r.Skipf("uses", "%s", cmp.Or(s.NoFrom, "there is no commit to compare with, so only imports were checked; name the one that the project works with in --from"))
 	} else {
-		conclude(r, "uses", cmp.Or(m.from.unreadable(), m.to.unreadable(), m.doubt()), uses)
+		r.CheckOrSkip("uses", cmp.Or(m.from.unreadable(), m.to.unreadable(), m.doubt()), uses...)
 		stored := m.storedVersionsChanged()
-		conclude(r, "stored-data", m.doubt(), stored)
+		r.CheckOrSkip("stored-data", m.doubt(), stored...)
 	}
 	if s.types.applies {
-		conclude(r, "types", typesDoubt, types)
+		r.CheckOrSkip("types", typesDoubt, types...)
 	}
 	report.Sort(r.Findings)
 	return r, ctx.Err()
@@ -110,15 +110,4 @@ func (r *release) unreadable() string {
 		return "not all of " + r.name + " could be read: " + reason
 	}
 	return ""
-}
-
-// conclude records a check with its findings. With a doubt and no error, it did
-// not pass: it is skipped for that reason.
-func conclude(r *report.Report, id, doubt string, found []report.Finding) {
-	r.Check(id, found...)
-	if last := &r.Checks[len(r.Checks)-1]; doubt != "" && last.Status == report.Passed {
-		last.Status, last.Reason = report.Skipped, doubt
-	} else if doubt != "" {
-		r.Skipf(id+"-unknown", "%s", doubt)
-	}
 }

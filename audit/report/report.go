@@ -99,11 +99,14 @@ func (r *Report) Skipf(id, format string, args ...any) {
 }
 
 // CheckOrSkip is [Report.Check] for a check that may have run only in part. If
-// reason is not empty and no error was found, the check counts as skipped.
+// reason is not empty and no error was found, the check counts as skipped. With
+// an error, "ID-unknown" is skipped beside it, so that no waiver makes it pass.
 func (r *Report) CheckOrSkip(id, reason string, findings ...Finding) {
 	r.Check(id, findings...)
 	if check := &r.Checks[len(r.Checks)-1]; reason != "" && check.Status == Passed {
 		check.Status, check.Reason = Skipped, reason
+	} else if reason != "" {
+		r.Skipf(id+"-unknown", "%s", reason)
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/dshlock/dshlock/lock/jsondoc"
 	"github.com/dshlock/dshlock/lock/npm"
 	"github.com/dshlock/dshlock/lock/project"
+	"github.com/dshlock/dshlock/lock/source"
 	"github.com/dshlock/dshlock/lock/textfile"
 )
 
@@ -147,7 +148,7 @@ func parseRecord(v *jsondoc.Value) (*Record, error) {
 	if !npm.IsVersion(r.Version) {
 		return nil, v.PlaceOf("version").Errorf("%q is not a version", r.Version)
 	}
-	if r.Tag != "" && r.Tag != lock.TagPrefix+r.Version {
+	if r.Tag != "" && r.Tag != source.ReleasePrefix+r.Version {
 		return nil, v.PlaceOf("tag").Errorf("%q is not the tag of version %s", r.Tag, r.Version)
 	}
 	return r, nil

@@ -87,8 +87,11 @@ func (f *File) Text(i int) string {
 
 // Is reports whether token i is that name, keyword or punctuation.
 func (f *File) Is(i int, text string) bool {
-	t := f.at(i)
-	return (t.Kind == Name || t.Kind == Punct) && f.text[t.Start:t.End] == text
+	if uint(i) >= uint(len(f.Tokens)) {
+		return false
+	}
+	t := &f.Tokens[i]
+	return int(t.End-t.Start) == len(text) && (t.Kind == Name || t.Kind == Punct) && f.text[t.Start:t.End] == text
 }
 
 // IsProperty reports whether token i follows "." or "?.".

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/dshlock/dshlock/lock/npm"
 	"github.com/dshlock/dshlock/lock/textfile"
 )
 
@@ -78,7 +79,7 @@ func (c *Cordis) row(row *yaml.Node, disabled bool) {
 	switch {
 	case name.Value != "":
 		c.IDs = append(c.IDs, id.Value)
-		if strings.HasPrefix(name.Value, Scope) {
+		if strings.HasPrefix(name.Value, npm.Scope) {
 			c.add(Row, name, disabled)
 		}
 	case id.Value != "":

@@ -1,10 +1,14 @@
 package usage
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/dshlock/dshlock/lock/npm"
+)
 
 // mayUseHarness reports, far faster than a scan, whether text can hold a use.
 func mayUseHarness(file *File, text []byte) bool {
-	if bytes.Contains(text, []byte(Scope)) {
+	if bytes.Contains(text, []byte(npm.Scope)) {
 		return true
 	}
 	if file.Built {

@@ -5,9 +5,10 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/tsread"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
-func isHarness(specifier string) bool { return strings.HasPrefix(specifier, Scope) }
+func isHarness(specifier string) bool { return strings.HasPrefix(specifier, npm.Scope) }
 
 // follows reports whether imports of a specifier are uses. In the browser, any
 // package may be one that the Harness shares.

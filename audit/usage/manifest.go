@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // readManifest returns the Harness packages that a package.json lists. The
@@ -15,7 +16,7 @@ func readManifest(file *File, manifest *jsondoc.Value) (res result) {
 	}
 	res.own = []owned{{kind: ownPackage, name: manifest.Get("name").Str()}}
 	add := func(at *jsondoc.Value, name, field string, optional bool) {
-		if strings.HasPrefix(name, Scope) {
+		if strings.HasPrefix(name, npm.Scope) {
 			res.refs = append(res.refs, &Ref{File: file, Line: at.Place.Line, Op: Dependency, Name: name, Field: field, Optional: optional})
 		}
 	}

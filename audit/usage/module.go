@@ -21,6 +21,8 @@ type module struct {
 	// exports holds the names exported by a list; stars, the modules of "export *".
 	exports map[string]origin
 	stars   []string
+	// types holds what typeOn has parsed.
+	types sync.Map
 }
 
 // An origin is a name in another module or, where from is empty, in this one.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/tsread"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // MaxNesting is how deep expressions and statements may nest in one another.
@@ -96,7 +97,7 @@ func sideOf(file *File, parsed *tsread.Module, bundled bool) Side {
 		switch {
 		case strings.HasPrefix(imp.From, "node:"):
 			return Host
-		case strings.HasPrefix(imp.From, Scope) && strings.HasSuffix(imp.From, "/client"):
+		case strings.HasPrefix(imp.From, npm.Scope) && strings.HasSuffix(imp.From, "/client"):
 			side = Client
 		}
 	}

@@ -28,7 +28,7 @@ func (s *scanner) ownValue(found symbol, i, depth int) *value {
 	for _, d := range found.decls {
 		switch {
 		case d.Kind == tsread.Alias && d.Members == nil:
-			return s.typeValue(found.module, typeOn(d.Line, d.Type), i, depth)
+			return s.typeValue(found.module, found.module.typeOn(d.Line, d.Type), i, depth)
 		case d.Kind == tsread.Alias || d.Kind == tsread.Interface || d.Kind == tsread.Class:
 			sh := &shape{module: found.module, name: d.Name, members: d.Members, bases: parseTypes(d.Bases)}
 			if d.Kind == tsread.Class {
@@ -67,9 +67,9 @@ func (s *scanner) declared(m *module, d *tsread.Decl, i, depth int) *value {
 		}
 		return array
 	case d.Has(tsread.Callable) && d.Returns != "":
-		return wrap(functionKind, s.typeValue(m, typeOn(d.Line, d.Returns), i, depth+1))
+		return wrap(functionKind, s.typeValue(m, m.typeOn(d.Line, d.Returns), i, depth+1))
 	case (d.Kind == tsread.Variable || d.Kind == tsread.Property) && d.Type != "":
-		return s.typeValue(m, typeOn(d.Line, d.Type), i, depth+1)
+		return s.typeValue(m, m.typeOn(d.Line, d.Type), i, depth+1)
 	}
 	return nil
 }

@@ -115,6 +115,20 @@ func (s *scanner) namedValue(m *module, t tsread.Type, i, depth int) *value {
 	return nil
 }
 
+// typeOn is the function of that name for a declaration of m, which many
+// files may ask about. Callers must not change the result.
+func (m *module) typeOn(line int, text string) tsread.Type {
+	type key struct {
+		line int
+		text string
+	}
+	t, ok := m.types.Load(key{line, text})
+	if !ok {
+		t, _ = m.types.LoadOrStore(key{line, text}, typeOn(line, text))
+	}
+	return t.(tsread.Type)
+}
+
 // typeOn parses the text of a type, and puts the members in it on the line of
 // the declaration that it comes from.
 func typeOn(line int, text string) tsread.Type {

@@ -28,9 +28,6 @@ import (
 	"github.com/dshlock/dshlock/lock/source"
 )
 
-// Scope starts the name of every Harness package.
-const Scope = "@deepseek-ai/"
-
 // Uses is what a project uses of the Harness.
 type Uses struct {
 	// Refs are the uses, file by file. The steps that cannot fail, such as an

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/dshlock/dshlock/lock/textfile"
 )
@@ -60,26 +61,34 @@ func (d *Dir) Exists(name string) bool {
 // ReadRaw returns the bytes of a regular file. The error for a missing one
 // matches [fs.ErrNotExist].
 func (d *Dir) ReadRaw(name string) ([]byte, error) {
-	data, err := d.read(name)
-	if err != nil {
-		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathErr.Err
-		}
-		return nil, textfile.Place{File: name}.Errorf("%w", err)
+	var buffer bytes.Buffer
+	if err := d.read(name, &buffer); err != nil {
+		return nil, fault(name, err)
 	}
-	return data, nil
+	return buffer.Bytes(), nil
 }
 
+var rawBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // ReadText is [Dir.ReadRaw] followed by [textfile.Decode].
-func (d *Dir) ReadText(name string) ([]byte, error) {
-	data, err := d.ReadRaw(name)
+func (d *Dir) ReadText(name string) (text []byte, err error) {
+	raw := rawBuffers.Get().(*bytes.Buffer)
+	defer rawBuffers.Put(raw)
+	raw.Reset()
+	if err = d.read(name, raw); err == nil {
+		text, err = textfile.Decode(raw.Bytes())
+	}
 	if err != nil {
-		return nil, err
+		return nil, fault(name, err)
 	}
-	if data, err = textfile.Decode(data); err != nil {
-		return nil, textfile.Place{File: name}.Errorf("%w", err)
+	return text, nil
+}
+
+func fault(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
 	}
-	return data, nil
+	return textfile.Place{File: name}.Errorf("%w", err)
 }
 
 // ReadDir returns the entries of a folder by name, or none if it cannot be listed.
@@ -91,25 +100,25 @@ func (d *Dir) ReadDir(name string) []fs.DirEntry {
 	return entries
 }
 
-func (d *Dir) read(name string) ([]byte, error) {
-	// Opening a named pipe would block, so look first.
-	info, err := d.Root.Stat(name)
-	switch {
-	case err != nil:
-		return nil, err
-	case !info.Mode().IsRegular():
-		return nil, errors.New("not a regular file")
-	case info.Size() > MaxFileSize:
-		return nil, ErrTooLarge
-	}
-	file, err := d.Root.Open(name)
+func (d *Dir) read(name string, into *bytes.Buffer) error {
+	// Without the flag, opening a named pipe would block.
+	file, err := d.Root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer file.Close()
-	buffer := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = buffer.ReadFrom(io.LimitReader(file, MaxFileSize))
-	return buffer.Bytes(), err
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return errors.New("not a regular file")
+	case info.Size() > MaxFileSize:
+		return ErrTooLarge
+	}
+	into.Grow(int(info.Size()) + bytes.MinRead)
+	_, err = into.ReadFrom(io.LimitReader(file, MaxFileSize))
+	return err
 }
 
 // CleanName returns the name of the file that a path from a stored file

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Decode returns data as UTF-8. A byte order mark selects UTF-8 or UTF-16 and
+// Decode returns a copy of data as UTF-8. A byte order mark selects UTF-8 or UTF-16 and
 // is dropped; without one the bytes stay as they are.
 func Decode(data []byte) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
