@@ -70,7 +70,7 @@ func (p *Project) AttestRun(ctx context.Context, options RunOptions) (*report.Re
 			return err
 		}
 		if changed := before.Changed(after); len(changed) > 0 {
-			findings = append(findings, codeRunChanged.Errorf(pin.At, "files changed while the command ran: %s", some(changed)).
+			findings = append(findings, codeRunChanged.Errorf(pin.At, "files changed while the command ran: %s", report.Some(changed, 5)).
 				Fixf("have git ignore what the command writes, then run it again"))
 		}
 		// An earlier pass does not outlive a failure.

@@ -170,6 +170,11 @@ func (p *Project) companion(ctx context.Context, o compat.Options, lenient bool)
 		r.Checks = slices.DeleteFunc(r.Checks, func(c report.Check) bool { return c.ID == compilerCheck })
 		r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return f.Check == compilerCheck })
 	}
+	for i, f := range r.Findings {
+		if f.File == "" { // it is about the move as a whole
+			r.Findings[i].Place = p.placeOrNone()
+		}
+	}
 	r.Merge(loadable)
 	r.Version = loadable.Version
 	return r, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/deps"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock"
 )
 
@@ -55,7 +56,7 @@ func (p *Project) staleAfter(ctx context.Context, target *ledger.Snapshot) []str
 			}
 		}
 		if len(places) > 0 {
-			add("%s: move the DSH packages and ranges to %s, and install again", some(places), target.Version)
+			add("%s: move the DSH packages and ranges to %s, and install again", report.Some(places, 5), target.Version)
 		}
 		if len(tree.Links) > 0 {
 			add("%s: check out %s in the linked Harness", tree.Links[0].At, target.Commit)

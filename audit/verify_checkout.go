@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/project"
@@ -110,7 +109,7 @@ func (v *verification) checkCheckout(ctx context.Context, l link) ([]report.Find
 		}
 	}
 	if len(changed) > 0 {
-		findings = append(findings, codeCheckoutDirty.Errorf(l.at, "the linked checkout %s is not clean: %s", l.root, some(changed)).Fixf("%s", fix))
+		findings = append(findings, codeCheckoutDirty.Errorf(l.at, "the linked checkout %s is not clean: %s", l.root, report.Some(changed, 5)).Fixf("%s", fix))
 	}
 	return findings, nil
 }
@@ -137,13 +136,4 @@ func (v *verification) besidesOverlay(ctx context.Context, root string, changed 
 		}
 	}
 	return append(differing, changed...), nil
-}
-
-// some lists the first few names, and counts the rest.
-func some(names []string) string {
-	const most = 5
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }

@@ -66,11 +66,11 @@ func arities(overloads []surface.Decl) string {
 		}
 		switch least, most := d.Arity(); {
 		case most < 0:
-			text += "at least " + count(least, "argument")
+			text += "at least " + report.Counted(least, "argument")
 		case least < most:
 			text += fmt.Sprintf("%d to %d arguments", least, most)
 		default:
-			text += count(least, "argument")
+			text += report.Counted(least, "argument")
 		}
 	}
 	return text

@@ -107,7 +107,7 @@ func CheckFiles(r *report.Report, uses *usage.Uses) {
 		reasons = append(reasons, err.Error())
 	}
 	if len(reasons) > 0 {
-		r.Skipf("files", "%s could not be read: %s; mend each, or have git ignore it", count(len(reasons), "file"), listed(reasons, 3))
+		r.Skipf("files", "%s could not be read: %s; mend each, or have git ignore it", report.Counted(len(reasons), "file"), report.Some(reasons, 3))
 	}
 }
 

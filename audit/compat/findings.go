@@ -116,19 +116,3 @@ func clip(text string) string {
 	}
 	return text
 }
-
-// listed joins the first few names, and counts the rest. A limit of 0 is none.
-func listed(names []string, limit int) string {
-	if limit > 0 && len(names) > limit {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
-	}
-	return strings.Join(names, ", ")
-}
-
-// count returns "1 file" or "2 files".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

@@ -53,7 +53,7 @@ func subpathRemoved(m *move, u use) []report.Finding {
 	}
 	p, _ := m.to.Package(u.Name)
 	f := codeSubpathRemoved.Errorf(u.Place(), "%s is no longer an entry point in %s", u.Name, m.to.name).
-		With("was: "+cmp.Or(m.from.Entry(u.Name).File, u.Name), "now: "+listed(p.Specifiers(), 8)+" ("+p.ManifestPath()+")").
+		With("was: "+cmp.Or(m.from.Entry(u.Name).File, u.Name), "now: "+report.Some(p.Specifiers(), 8)+" ("+p.ManifestPath()+")").
 		With(m.whereNow(u)...).
 		Fixf("use an entry point that is left; `dshlock api %s %s` shows the main one", m.to.name, p.Name)
 	return one(m.unlessDeclared(u, f))
@@ -73,7 +73,7 @@ func exportRemoved(m *move, u use) []report.Finding {
 	f := codeExportRemoved.Errorf(u.Place(), "%s no longer exports %s in %s", u.Of.Name, u.Name, m.to.name).With(quote("was", u.before.Decls)...)
 	u.before.among, u.after.among = m.from.Exports(u.Of.Name), m.to.Exports(u.Of.Name)
 	if moved := m.movedTo(u.Ref); len(moved) > 0 {
-		f = f.Fixf("import it from %s", listed(moved, maxSuggestions))
+		f = f.Fixf("import it from %s", report.Some(moved, maxSuggestions))
 	} else {
 		f = m.replace(u, f, "do without it; `dshlock api %s %s` lists what is left", m.to.name, u.Of.Name)
 	}
@@ -99,14 +99,14 @@ func importUnresolved(m *move, u use) []report.Finding {
 		f := codeImportUnresolved.Errorf(u.Place(), "%s does not export %s in %s", u.Of.Name, u.Name, m.to.name).
 			Fixf("`dshlock api %s %s --names` lists what it exports", m.to.name, u.Of.Name)
 		if others := m.exportersOf(u.Name); len(others) > 0 {
-			f = f.Fixf("import it from %s", listed(others, maxSuggestions))
+			f = f.Fixf("import it from %s", report.Some(others, maxSuggestions))
 		}
 		return one(f)
 	}
-	name := usage.PackageOf(u.Name)
+	name := npm.PackageOf(u.Name)
 	if p, _ := m.to.Package(name); p != nil {
 		return one(codeImportUnresolved.Errorf(u.Place(), "%s is not an entry point in %s", u.Name, m.to.name).
-			Fixf("use one of %s", listed(p.Specifiers(), 8)))
+			Fixf("use one of %s", report.Some(p.Specifiers(), 8)))
 	}
 	if !strings.HasPrefix(name, dshPrefix) {
 		// The scope also has packages that were never in the workspace.

@@ -6,6 +6,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/usage"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
 const (
@@ -88,7 +89,7 @@ func needs(p ledger.Probe, ref *usage.Ref) int {
 	var match bool
 	switch p.Kind {
 	case ledger.ProbePackage:
-		match = loads && usage.PackageOf(ref.Name) == p.Specifier
+		match = loads && npm.PackageOf(ref.Name) == p.Specifier
 	case ledger.ProbeSubpath:
 		match = loads && ref.Name == p.Specifier
 	case ledger.ProbeExport, ledger.ProbeConstant:
@@ -125,7 +126,7 @@ func dependsOn(p ledger.Probe, ref *usage.Ref) bool {
 }
 
 func importsProbed(p ledger.Probe, ref *usage.Ref) bool {
-	return ref.IsImport() && ref.Name == p.Name && usage.PackageOf(ref.Of.Name) == usage.PackageOf(p.Specifier)
+	return ref.IsImport() && ref.Name == p.Name && npm.PackageOf(ref.Of.Name) == npm.PackageOf(p.Specifier)
 }
 
 func callsProbed(p ledger.Probe, ref *usage.Ref) bool {
@@ -154,7 +155,7 @@ func writtenAt(p ledger.Probe, ref *usage.Ref) int {
 	case p.Kind != ledger.ProbeMember || p.Service != "":
 		return 0
 	case ref.Op == usage.Literal && ref.Of.Op == usage.Instance && importsProbed(p, ref.Of.Of):
-	case ref.Op == usage.Call && ref.Of.IsImport() && usage.PackageOf(ref.Of.Of.Name) == usage.PackageOf(p.Specifier):
+	case ref.Op == usage.Call && ref.Of.IsImport() && npm.PackageOf(ref.Of.Of.Name) == npm.PackageOf(p.Specifier):
 	default:
 		return 0
 	}

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/surface"
 	"github.com/dshlock/dshlock/audit/usage"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // heirs returns the new packages that may stand in for one that is gone: the
@@ -27,7 +29,7 @@ func (m *move) heirs(old *surface.Package) []string {
 	for _, symbol := range exports {
 		for _, specifier := range m.newExporters(symbol.Name) {
 			if taken[specifier]++; 2*taken[specifier] > len(exports) && len(exports) > 2 {
-				return []string{usage.PackageOf(specifier)}
+				return []string{npm.PackageOf(specifier)}
 			}
 		}
 	}
@@ -38,7 +40,7 @@ func (m *move) heirs(old *surface.Package) []string {
 func (m *move) whereNow(u use) (lines []string) {
 	for _, ref := range m.namesFrom(u.Ref) {
 		if now := m.movedTo(ref); len(now) > 0 {
-			lines = append(lines, ref.Name+" is now in "+listed(now, maxSuggestions))
+			lines = append(lines, ref.Name+" is now in "+report.Some(now, maxSuggestions))
 		}
 	}
 	slices.Sort(lines)

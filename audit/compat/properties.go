@@ -118,7 +118,7 @@ func (m *move) compareLiteral(u use, arg usage.Arg, overloads []expectation, now
 		} else if !tsread.IsTypeScript(u.File.Name) {
 			f = soften(f, "JavaScript allows an extra property")
 		}
-		found = append(found, m.replace(written, f, "remove it; the properties are now %s", listed(publicNames(now.Table), 12)))
+		found = append(found, m.replace(written, f, "remove it; the properties are now %s", report.Some(publicNames(now.Table), 12)))
 	}
 	return found
 }

@@ -83,7 +83,7 @@ func memberRemoved(m *move, u use) []report.Finding {
 	if m.knows(u, u.Of.String()+".") {
 		f = soften(f, "this file tests for a member that only "+m.to.name+" has")
 	}
-	return one(m.replace(u, f, "do without it; the members that are left are %s", listed(publicNames(u.after.among), 12)))
+	return one(m.replace(u, f, "do without it; the members that are left are %s", report.Some(publicNames(u.after.among), 12)))
 }
 
 func isPrivate(decls []surface.Decl) bool {

@@ -28,7 +28,7 @@ func rowRemoved(m *move, u use) []report.Finding {
 	f := codeRowRemoved.Warningf(u.Place(), "no bundle of %s has the row '%s', so this patch is skipped", m.to.name, u.Name).
 		With("was: in " + old[u.Name]).Fixf("remove the patch")
 	if names := likely(u.Name, added); len(names) > 0 {
-		f = f.Fixf("the row was probably replaced by %s: patch that", listed(names, 0))
+		f = f.Fixf("the row was probably replaced by %s: patch that", report.Some(names, 0))
 	}
 	return one(f)
 }

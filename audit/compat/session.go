@@ -101,7 +101,7 @@ func (m *move) doubt() string {
 	if m.unknown = nil; len(unknown) == 0 {
 		return ""
 	}
-	return "the source of " + m.to.name + " gives no answer for " + listed(unknown, 3) + "; check by hand, or run `dshlock fetch` if the clone lacks objects"
+	return "the source of " + m.to.name + " gives no answer for " + report.Some(unknown, 3) + "; check by hand, or run `dshlock fetch` if the clone lacks objects"
 }
 
 // unreadable says why some of the commit's sources are unknown, or returns "".

@@ -30,9 +30,9 @@ type summary struct {
 
 func (s summary) names(names []string) string {
 	if s.full {
-		return listed(names, 0)
+		return report.Some(names, 0)
 	}
-	return listed(names, 3)
+	return report.Some(names, 3)
 }
 
 func (s summary) untouched(changes []Change, touched map[textfile.Place]bool) {
@@ -61,7 +61,7 @@ func (s summary) catalog(c *catalog.Changes) {
 	s.Field("catalog", c)
 	lines := s.delta("packages", c.Packages)
 	if len(c.Bumped) > 0 {
-		bumped := "changed in version only: " + count(len(c.Bumped), "package")
+		bumped := "changed in version only: " + report.Counted(len(c.Bumped), "package")
 		if s.full {
 			bumped += ": " + s.names(c.Bumped)
 		}

@@ -1,7 +1,6 @@
 package deps
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -102,25 +101,12 @@ func groupBy(copies []npm.Copy, key func(npm.Copy) string) [][]npm.Copy {
 
 // alsoOf names the copies of a group that follow its first, if there are any.
 func alsoOf(group []npm.Copy) []string {
-	const most = 5
-	rest := group[1:]
-	if len(rest) == 0 {
+	var names []string
+	for _, c := range group[1:] {
+		names = append(names, fmt.Sprintf("%s (%s)", strings.TrimPrefix(c.Name, npm.Scope), c.At))
+	}
+	if names == nil {
 		return nil
 	}
-	var names []string
-	for _, c := range rest[:min(len(rest), most)] {
-		names = append(names, fmt.Sprintf("%s (%s)", strings.TrimPrefix(c.Name, npm.Scope), cmp.Or(lineIn(c, group[0]), c.At.String())))
-	}
-	if len(rest) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(rest)-most))
-	}
-	return []string{"likewise " + strings.Join(names, ", ")}
-}
-
-// lineIn returns "line N" for a copy in the same file as first, and else "".
-func lineIn(c, first npm.Copy) string {
-	if c.At.File != first.At.File {
-		return ""
-	}
-	return fmt.Sprintf("line %d", c.At.Line)
+	return []string{"likewise " + report.Some(names, 5)}
 }

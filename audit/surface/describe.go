@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/tsread"
+	"github.com/dshlock/dshlock/lock/npm"
 	"github.com/dshlock/dshlock/lock/textfile"
 )
 
@@ -93,7 +94,7 @@ func (s *Surface) choose(specifiers []string) ([]string, error) {
 	if len(specifiers) == 0 {
 		for _, p := range s.packages {
 			specifiers = append(specifiers, slices.DeleteFunc(p.Specifiers(), func(specifier string) bool {
-				_, subpath := SplitSpecifier(specifier)
+				_, subpath := npm.SplitSpecifier(specifier)
 				r, _ := p.match(subpath)
 				return !slices.ContainsFunc(r.targets, mayBeCode)
 			})...)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/tsread"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // An Entry is what an import specifier leads to. It is absent if the workspace lacks the package, or
@@ -57,7 +58,7 @@ func (s *Surface) findEntry(specifier string) Entry {
 	if p.twin != "" {
 		return Entry{Status: unknownf("both %s and %s are named %s", p.Dir, p.twin, p.Name)}
 	}
-	_, subpath := SplitSpecifier(specifier)
+	_, subpath := npm.SplitSpecifier(specifier)
 	r, star := p.match(subpath)
 	// A listed subpath is there even with no source. One under a wildcard is there if its file is, and
 	// gone if the package's folder that would hold it, such as src, is in the repository.

@@ -8,6 +8,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/surface"
 	"github.com/dshlock/dshlock/lock/cache"
+	"github.com/dshlock/dshlock/lock/npm"
 	"github.com/dshlock/dshlock/lock/source"
 )
 
@@ -32,6 +33,6 @@ func Example() {
 }
 
 func ExampleSplitSpecifier() {
-	fmt.Println(surface.SplitSpecifier("@deepseek-ai/dsh-session/types"))
+	fmt.Println(npm.SplitSpecifier("@deepseek-ai/dsh-session/types"))
 	// Output: @deepseek-ai/dsh-session ./types
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/tsread"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // Facts probes every capability of the ledger, and returns the facts by capability id.
@@ -27,7 +28,7 @@ func (s *Surface) Probe(probe ledger.Probe) ledger.Fact {
 	case pkg == nil && (probe.Kind == ledger.ProbePackage || probe.Kind == ledger.ProbeService):
 		return fact(status)
 	case pkg == nil:
-		name, _ := SplitSpecifier(probe.Specifier)
+		name, _ := npm.SplitSpecifier(probe.Specifier)
 		return fact(unknownf("%s", cmp.Or(status.Reason, "the workspace has no package "+name)))
 	}
 	switch probe.Kind {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/tsread"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // A sourceFile is a file that an entry point reaches.
@@ -42,7 +43,7 @@ func isLandmark(d tsread.Decl) bool {
 }
 
 func isClientEntry(specifier string) bool {
-	_, subpath := SplitSpecifier(specifier)
+	_, subpath := npm.SplitSpecifier(specifier)
 	return subpath == "./client" || strings.HasPrefix(subpath, "./client/")
 }
 

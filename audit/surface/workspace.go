@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/npm"
 	"github.com/dshlock/dshlock/lock/source"
 	"github.com/dshlock/dshlock/lock/textfile"
 )
@@ -45,23 +46,11 @@ func (s *Surface) Packages() (packages []*Package, incomplete string) { return s
 
 // Package returns the package that a name or an import specifier is of. It is nil unless present.
 func (s *Surface) Package(specifier string) (*Package, Status) {
-	name, _ := SplitSpecifier(specifier)
+	name, _ := npm.SplitSpecifier(specifier)
 	if p := s.byName[name]; p != nil {
 		return p, present
 	}
 	return nil, absentUnless(s.doubt)
-}
-
-// SplitSpecifier splits "@a/b/c" into the package "@a/b" and the subpath "./c". A package's own subpath is ".".
-func SplitSpecifier(specifier string) (name, subpath string) {
-	start := 0
-	if strings.HasPrefix(specifier, "@") {
-		start = strings.IndexByte(specifier, '/') + 1
-	}
-	if n := strings.IndexByte(specifier[start:], '/'); n >= 0 {
-		return specifier[:start+n], "." + specifier[start+n:]
-	}
-	return specifier, "."
 }
 
 // Manifest reads a package's package.json.

@@ -1,5 +1,7 @@
 package usage
 
+import "github.com/dshlock/dshlock/lock/npm"
+
 // Own is what a project supplies itself, so that the Harness need not.
 type Own map[owned]bool
 
@@ -29,7 +31,7 @@ const (
 func (o Own) Covers(ref *Ref) bool {
 	switch root := ref.Root(); root.Op {
 	case Module, Row, Dependency:
-		return o[owned{kind: ownPackage, name: PackageOf(root.Name)}]
+		return o[owned{kind: ownPackage, name: npm.PackageOf(root.Name)}]
 	case Inject, Service, Lookup:
 		return o[owned{kind: ownService, name: root.Name}]
 	case Listen, Emit:

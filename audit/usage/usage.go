@@ -215,13 +215,3 @@ func (u *Uses) unread(err error) {
 		u.Unread = append(u.Unread, err)
 	}
 }
-
-// PackageOf returns the name of the package in an import specifier.
-func PackageOf(specifier string) string {
-	first, rest, _ := strings.Cut(specifier, "/")
-	if !strings.HasPrefix(first, "@") {
-		return first
-	}
-	second, _, _ := strings.Cut(rest, "/")
-	return first + "/" + second
-}

@@ -114,3 +114,21 @@ func originOfDownload(name, version, address string) Origin {
 	}
 	return OriginOf(name, address)
 }
+
+// SplitSpecifier splits "@a/b/c" into the package "@a/b" and the subpath "./c". A package's own subpath is ".".
+func SplitSpecifier(specifier string) (name, subpath string) {
+	start := 0
+	if strings.HasPrefix(specifier, "@") {
+		start = strings.IndexByte(specifier, '/') + 1
+	}
+	if n := strings.IndexByte(specifier[start:], '/'); n >= 0 {
+		return specifier[:start+n], "." + specifier[start+n:]
+	}
+	return specifier, "."
+}
+
+// PackageOf returns the name of the package in an import specifier.
+func PackageOf(specifier string) string {
+	name, _ := SplitSpecifier(specifier)
+	return name
+}

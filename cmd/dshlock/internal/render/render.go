@@ -6,7 +6,6 @@ package render
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"maps"
 	"path"
@@ -97,10 +96,8 @@ func subject(r *report.Report) string {
 func tally(r *report.Report) string {
 	var parts []string
 	count := func(n int, noun string) {
-		if n == 1 {
-			parts = append(parts, "1 "+noun)
-		} else if n > 1 {
-			parts = append(parts, fmt.Sprintf("%d %ss", n, noun))
+		if n > 0 {
+			parts = append(parts, report.Counted(n, noun))
 		}
 	}
 	count(report.Count(r.Findings, report.Error), "error")
