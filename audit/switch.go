@@ -31,6 +31,7 @@ func (p *Project) Switch(ctx context.Context, options SwitchOptions) (*report.Re
 	if err := p.needPin(ctx, ""); err != nil {
 		return nil, err
 	}
+	_, was := p.movedPin()
 	var r *report.Report
 	var target *ledger.Snapshot
 	plan := func() (files txn.Files, err error) {
@@ -56,7 +57,11 @@ func (p *Project) Switch(ctx context.Context, options SwitchOptions) (*report.Re
 	if p.pins.File.Kind != lock.Reference {
 		list(r, "edits", "dshlock only reads "+p.pins.File.Name+"; make these edits", editsFor(p.pins.File, p.pin, target))
 	}
-	list(r, "stale", "Stale after the switch", p.staleAfter(ctx, target))
+	stale := p.staleAfter(ctx, target)
+	if was != nil && was.Overlay != nil && target.OverlayDigest == "" {
+		stale = append(stale, was.Overlay.Patch.Path.Text+": this overlay is no longer pinned; to keep it, rebase it, add it to the lock and review it")
+	}
+	list(r, "stale", "Stale after the switch", stale)
 	return r, nil
 }
 

@@ -37,12 +37,12 @@ func (v *verification) checkDependencies(ctx context.Context) error {
 	skip := ""
 	switch {
 	case release.Version == "":
-		skip = "all but second copies; " + v.noSource
+		skip = "versions are unchecked; " + v.noSource
 	case release.Packages != nil:
 	case v.outline != nil:
 		skip = "the source is not that of the packages, so their names are not checked; pin both to one release"
 	default:
-		skip = "package names only; " + v.noSource
+		skip = "package names are unchecked; " + v.noSource
 	}
 	v.CheckOrSkip("dependencies", skip, v.onPin(deps.Pinned(tree, release))...)
 	return nil
