@@ -7,6 +7,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/cli"
@@ -15,13 +16,13 @@ import (
 // version is set by the release build. Otherwise it is the module's.
 var version string
 
-// ballast puts off the first garbage collections, which a short run spends a
-// tenth of its time on. It is never touched, so it takes no memory itself.
-var ballast []byte
-
 func main() {
-	ballast = make([]byte, 24<<20)
+	// The ballast puts off the first garbage collections, which a short run spends
+	// a tenth of its time on. It is never touched, so it takes no memory itself.
+	ballast := make([]byte, 24<<20)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
-	os.Exit(cli.Run(ctx, version, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	code := cli.Run(ctx, version, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }
