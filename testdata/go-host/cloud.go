@@ -14,7 +14,7 @@ func startCloud(protocol int) *httptest.Server {
 	outputs := make(chan string, 1)
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /agent/dev/sessions", func(w http.ResponseWriter, _ *http.Request) {
-		json.NewEncoder(w).Encode(object{"session_id": "demo", "protocol_version": protocol})
+		_ = json.NewEncoder(w).Encode(object{"session_id": "demo", "protocol_version": protocol})
 	})
 	mux.HandleFunc("GET /agent/dev/sessions/demo/stream", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -32,9 +32,12 @@ func startCloud(protocol int) *httptest.Server {
 		case <-r.Context().Done():
 		}
 	})
-	mux.HandleFunc("POST /agent/dev/sessions/demo/tool-results", func(_ http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc("POST /agent/dev/sessions/demo/tool-results", func(w http.ResponseWriter, r *http.Request) {
 		var result struct{ Output string }
-		json.NewDecoder(r.Body).Decode(&result)
+		if err := json.NewDecoder(r.Body).Decode(&result); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
 		outputs <- result.Output
 	})
 	mux.HandleFunc("DELETE /agent/dev/sessions/demo", func(http.ResponseWriter, *http.Request) {})

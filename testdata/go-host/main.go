@@ -29,8 +29,9 @@ func main() {
 	protocol := flag.Int("server-protocol", 1, "the protocol version that the server answers with")
 	flag.Parse()
 	cloud := startCloud(*protocol)
-	defer cloud.Close()
-	if err := run(context.Background(), cloud.URL); err != nil {
+	err := run(context.Background(), cloud.URL)
+	cloud.Close()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
