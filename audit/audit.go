@@ -61,7 +61,7 @@ func (p *Project) Audit(ctx context.Context, options CompatOptions) (*report.Rep
 		return nil, err
 	}
 	r.Check("capabilities", relying(r, code.uses, to.snapshot, comparison.Lost)...)
-	r.Field("from", map[string]string{"commit": from.commit, "version": from.version(), "standing": standingName(from.snapshot)})
+	r.Field("from", from.commit)
 	code.waivers.Check(r)
 	return r, nil
 }

@@ -120,24 +120,6 @@ func compareDiagnostics(a, b Diagnostic) int {
 
 func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
 
-// Compare checks against both commits at once, and returns what is new; see [Result.Since].
-func (c *Checker) Compare(ctx context.Context, from, to *surface.Surface) (*Result, error) {
-	var before, after *Result
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		before, err = c.Check(ctx, from)
-		return err
-	})
-	group.Go(func() (err error) {
-		after, err = c.Check(ctx, to)
-		return err
-	})
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	return after.Since(before), nil
-}
-
 // Since returns the errors of r that are new. The compiler may word or place one fault differently
 // against another commit, so an error is new only where its line has errors in more columns than
 // before, and its own column had none.

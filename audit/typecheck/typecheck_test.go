@@ -72,7 +72,15 @@ func compare(t *testing.T, store *cache.Cache, files sourcetest.Files) (*typeche
 	checker, err := typecheck.New(t.Context(), dir, store, "")
 	require.NoError(t, err)
 	from, to := surfaces(t)
-	return checker.Compare(t.Context(), from, to)
+	old, err := checker.Check(t.Context(), from)
+	if err != nil {
+		return nil, err
+	}
+	now, err := checker.Check(t.Context(), to)
+	if err != nil {
+		return nil, err
+	}
+	return now.Since(old), nil
 }
 
 func places(result *typecheck.Result) string {
