@@ -131,7 +131,7 @@ func (p *Project) addCompanion(ctx context.Context, r *report.Report, options Co
 		return nil
 	}
 	o := p.compatOptions(options)
-	o.From, o.To = sides[0].commit, sides[1].commit
+	o.From, o.To, o.Uses = sides[0].commit, sides[1].commit, uses
 	found, err := p.companion(ctx, o, true)
 	if err == nil {
 		r.Merge(found)

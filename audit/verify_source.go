@@ -65,9 +65,12 @@ func (v *verification) auditAgainstSource(ctx context.Context) ([]report.Finding
 	if s == nil {
 		return nil, nil
 	}
-	outline, err := catalog.ScanOutline(ctx, v.options.Cache, v.source, originOfSnapshot(s))
-	if err != nil {
-		return nil, err
+	outline := v.outline
+	if audited := originOfSnapshot(s); audited != outline.Upstream.Origin {
+		var err error
+		if outline, err = catalog.ScanOutline(ctx, v.options.Cache, v.source, audited); err != nil {
+			return nil, err
+		}
 	}
 	said, actual := statements(upstreamOfSnapshot(s)), statements(upstreamOfOutline(outline))
 	if s.Tree != "" {

@@ -28,6 +28,8 @@ import (
 // Options say what to compare.
 type Options struct {
 	Project *project.Dir
+	// Uses are the project's, if the caller has read them already.
+	Uses *usage.Uses
 	// From is the commit that the project works with. If it is nil, only imports
 	// are checked, and the comparison is listed as skipped.
 	From *source.Commit

@@ -28,7 +28,12 @@ func (s *session) begin(ctx context.Context) (err error) {
 	if s.Project == nil {
 		return errors.New("compat needs a project")
 	}
-	read := start(func() (*usage.Uses, error) { return usage.Read(ctx, s.Project) })
+	read := start(func() (*usage.Uses, error) {
+		if s.Uses != nil {
+			return s.Uses, nil
+		}
+		return usage.Read(ctx, s.Project)
+	})
 	var openErr error
 	if s.From != nil {
 		s.from, openErr = s.open(ctx, s.From)
