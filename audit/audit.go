@@ -75,7 +75,7 @@ func (p *Project) placeOrNone() textfile.Place {
 
 // relying returns the project's lines that need what the target lacks.
 func relying(r *report.Report, uses *usage.Uses, to *ledger.Snapshot, lost []ledger.Change) []report.Finding {
-	findings := unreported(r, compat.AgainstLedger(uses, to))
+	findings := unreported(r.Findings, compat.AgainstLedger(uses, to))
 	var others []report.Finding
 	for _, change := range lost {
 		for _, line := range compat.Relying(uses, change.Capability) {
@@ -83,7 +83,7 @@ func relying(r *report.Report, uses *usage.Uses, to *ledger.Snapshot, lost []led
 				Fixf("check that the line still holds; see `dshlock explain %s`", change.Capability))
 		}
 	}
-	return append(findings, unreported(&report.Report{Findings: slices.Concat(r.Findings, findings)}, others)...)
+	return append(findings, unreported(slices.Concat(r.Findings, findings), others)...)
 }
 
 func (p *Project) describeSwitch(r *report.Report, from *ledger.Snapshot, c ledger.Comparison) {

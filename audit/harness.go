@@ -58,7 +58,7 @@ func (p *Project) namedRoot(pin *lock.Pin) (path, by string) {
 // commit but whose refs mean something else.
 func (p *Project) repositories(ctx context.Context, pin *lock.Pin, anywhere bool) ([]*source.Repo, error) {
 	if path, by := p.namedRoot(pin); path != "" {
-		repo, err := p.openRepo(path, func() (*source.Repo, error) { return source.Open(path) })
+		repo, err := p.openPath(path)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", by, err)
 		}
@@ -68,25 +68,24 @@ func (p *Project) repositories(ctx context.Context, pin *lock.Pin, anywhere bool
 		return !anywhere && source.Canonical(p.remote(other)) != source.Canonical(p.remote(pin))
 	})
 	var repos []*source.Repo
-	add := func(key string, open func() (*source.Repo, error)) error {
-		repo, err := p.openRepo(key, open)
+	add := func(repo *source.Repo, err error) error {
 		if err == nil && !slices.Contains(repos, repo) {
 			repos = append(repos, repo)
 		}
 		return err
 	}
 	for _, pin := range pins {
-		if pin != nil && pin.Fallback != "" {
-			path := filepath.Join(p.Dir.Path, pin.Fallback)
-			if err := add(path, func() (*source.Repo, error) { return source.Open(path) }); err != nil && !errors.Is(err, source.ErrNotRepository) {
-				return nil, err
-			}
+		if pin == nil || pin.Fallback == "" {
+			continue
+		}
+		if err := add(p.openPath(filepath.Join(p.Dir.Path, pin.Fallback))); err != nil && !errors.Is(err, source.ErrNotRepository) {
+			return nil, err
 		}
 	}
 	for _, pin := range pins {
 		url := p.remote(pin)
 		// A copy that cannot be opened counts as not fetched.
-		_ = add("cache "+url, func() (*source.Repo, error) { return source.OpenCached(p.options.Cache, url) })
+		_ = add(p.openRepo("cache "+url, func() (*source.Repo, error) { return source.OpenCached(p.options.Cache, url) }))
 	}
 	return repos, nil
 }
@@ -102,6 +101,10 @@ func (p *Project) allPins(ctx context.Context, first *lock.Pin) []*lock.Pin {
 		pins = append(pins, submodule)
 	}
 	return append(pins, nil)
+}
+
+func (p *Project) openPath(path string) (*source.Repo, error) {
+	return p.openRepo(path, func() (*source.Repo, error) { return source.Open(path) })
 }
 
 func (p *Project) openRepo(key string, open func() (*source.Repo, error)) (*source.Repo, error) {
@@ -121,6 +124,12 @@ type notFetchedError struct {
 	// root is the repository that the user named, and by the flag or variable.
 	root, by string
 	fetch    string
+}
+
+// lacks returns the error for a ref that a pin's repositories do not have.
+func (p *Project) lacks(pin *lock.Pin, ref string) *notFetchedError {
+	root, by := p.namedRoot(pin)
+	return &notFetchedError{ref, root, by, p.fetchCommand(pin, ref)}
 }
 
 func (e *notFetchedError) cause() string {
@@ -163,9 +172,7 @@ func (p *Project) lookUp(ctx context.Context, pin *lock.Pin, ref string) (*sourc
 		}
 	}
 	if found == nil {
-		root, by := p.namedRoot(pin)
-		ref = strings.TrimPrefix(ref, "refs/tags/")
-		return nil, &notFetchedError{ref, root, by, p.fetchCommand(pin, ref)}
+		return nil, p.lacks(pin, strings.TrimPrefix(ref, "refs/tags/"))
 	}
 	return found, nil
 }

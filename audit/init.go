@@ -10,7 +10,6 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/source"
 	"github.com/dshlock/dshlock/lock/txn"
 )
 
@@ -85,7 +84,7 @@ func (p *Project) startingPoint(ctx context.Context, ref string) (*standing, err
 		if pin.Modified == nil || len(links) != 1 || links[0].root == "" {
 			return p.stand(ctx, p.pins.File, pin)
 		}
-		repo, err := p.openRepo(links[0].root, func() (*source.Repo, error) { return source.Open(links[0].root) })
+		repo, err := p.openPath(links[0].root)
 		if err != nil {
 			return nil, err
 		}

@@ -43,7 +43,7 @@ func (v *verification) checkAPI(ctx context.Context, code *projectCode) error {
 		compat.Imports(v.Report, code.uses, api)
 	}
 	if known != nil {
-		v.Check("uses", unreported(v.Report, compat.AgainstLedger(code.uses, known))...)
+		v.Check("uses", unreported(v.Findings, compat.AgainstLedger(code.uses, known))...)
 	}
 	return nil
 }
@@ -60,10 +60,10 @@ func withFacts(s *ledger.Snapshot, probed map[string]ledger.Fact) *ledger.Snapsh
 	return &corrected
 }
 
-// unreported drops the findings at lines for which r has an error already.
-func unreported(r *report.Report, findings []report.Finding) []report.Finding {
+// unreported drops the findings at lines for which earlier has an error already.
+func unreported(earlier, findings []report.Finding) []report.Finding {
 	reported := map[textfile.Place]bool{}
-	for _, f := range r.Findings {
+	for _, f := range earlier {
 		reported[f.Place] = reported[f.Place] || f.Severity == report.Error
 	}
 	return slices.DeleteFunc(findings, func(f report.Finding) bool { return reported[f.Place] })

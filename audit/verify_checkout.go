@@ -85,7 +85,7 @@ func (v *verification) checkCheckouts(ctx context.Context) error {
 }
 
 func (v *verification) checkCheckout(ctx context.Context, l link) ([]report.Finding, error) {
-	repo, err := v.openRepo(l.root, func() (*source.Repo, error) { return source.Open(l.root) })
+	repo, err := v.openPath(l.root)
 	if err != nil {
 		return nil, err
 	}

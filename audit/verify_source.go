@@ -120,8 +120,7 @@ func (v *verification) checkTag(ctx context.Context, tag string) error {
 		v.Check("tag")
 		return nil
 	}
-	root, by := v.namedRoot(v.pin)
-	v.Skipf("tag", "%s", &notFetchedError{tag, root, by, v.fetchCommand(v.pin, tag)})
+	v.Skipf("tag", "%s", v.lacks(v.pin, tag))
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/npm"
 	"github.com/dshlock/dshlock/lock/project"
 	"github.com/dshlock/dshlock/lock/textfile"
 )
@@ -53,5 +54,5 @@ func readSubmodule(ctx context.Context, dir *project.Dir) (*File, error) {
 func holdsHarness(dir *project.Dir, folder string) bool {
 	text, _ := dir.ReadText(folder + "/package.json") // it may not be checked out
 	manifest, _ := jsondoc.ParseLenient("", text)
-	return manifest.Get("name").Str() == "@deepseek-ai/dsh-root"
+	return manifest.Get("name").Str() == npm.HarnessRoot
 }

@@ -147,13 +147,10 @@ func (s *Surface) workspacePatterns() ([]string, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	for _, pattern := range slices.Concat(root.Get("workspaces").Elements(), root.Get("workspaces", "packages").Elements()) {
-		config.Packages = append(config.Packages, pattern.Str())
+	if patterns := npm.Workspaces(root); len(patterns) > 0 {
+		return patterns, nil
 	}
-	if len(config.Packages) == 0 {
-		return []string{"**"}, nil
-	}
-	return config.Packages, nil
+	return []string{"**"}, nil
 }
 
 // matchFolders returns, in byte order, the folders that a pattern matches and no "!" pattern does.

@@ -7,10 +7,8 @@ import (
 
 	"github.com/dshlock/dshlock/audit/tsread"
 	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/npm"
 )
-
-// harnessRoot is the name in the Harness's own root package.json.
-const harnessRoot = "@deepseek-ai/dsh-root"
 
 // A Side is where code runs. The two have separate contexts.
 type Side uint8
@@ -61,7 +59,7 @@ func (l *layout) under(dir string) []string {
 func (l *layout) file(name string) *File {
 	f := &File{Name: name, Package: ".", Test: isTest(name)}
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if manifest := l.manifests[dir]; manifest.Get("name").Str() == harnessRoot {
+		if manifest := l.manifests[dir]; manifest.Get("name").Str() == npm.HarnessRoot {
 			return nil
 		} else if manifest != nil && f.Package == "." {
 			f.Package = dir

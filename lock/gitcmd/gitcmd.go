@@ -34,7 +34,11 @@ func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 // Output runs git in dir and returns its standard output. An error holds what
 // git said.
 func Output(ctx context.Context, dir string, args ...string) ([]byte, error) {
-	cmd := Command(ctx, dir, args...)
+	return Run(ctx, Command(ctx, dir, args...), "git "+args[0])
+}
+
+// Run is [Output] for a [Command] that the caller has adjusted. An error starts with label.
+func Run(ctx context.Context, cmd *exec.Cmd, label string) ([]byte, error) {
 	var said bytes.Buffer
 	cmd.Stderr = &said
 	out, err := cmd.Output()
@@ -42,9 +46,9 @@ func Output(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil && said.Len() > 0:
-		return nil, fmt.Errorf("git %s: %s (%w)", args[0], bytes.TrimSpace(said.Bytes()), err)
+		return nil, fmt.Errorf("%s: %s (%w)", label, bytes.TrimSpace(said.Bytes()), err)
 	case err != nil:
-		return nil, fmt.Errorf("git %s: %w", args[0], err)
+		return nil, fmt.Errorf("%s: %w", label, err)
 	}
 	return out, nil
 }

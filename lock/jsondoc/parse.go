@@ -81,8 +81,8 @@ func (p *parser) parse(text []byte) (*Value, error) {
 // Explain turns an error from a [jsontext.Decoder] that had read text up to
 // offset into a [*textfile.Error] that names the line and the likely cause.
 func Explain(file string, text []byte, offset int64, err error) error {
-	if line := textfile.ConflictLine(text); line > 0 {
-		return textfile.Place{File: file, Line: line}.Errorf("merge-conflict marker; resolve the conflict")
+	if conflict := textfile.Conflict(file, text); conflict != nil {
+		return conflict
 	}
 	switch syntax, ok := errors.AsType[*jsontext.SyntacticError](err); {
 	case errors.Is(err, io.EOF):

@@ -39,10 +39,7 @@ func readLayout(dir *project.Dir, root *Manifest) (layout, error) {
 		}
 	}
 	if root != nil {
-		workspaces := root.Doc.Get("workspaces")
-		for _, pattern := range append(workspaces.Elements(), workspaces.Get("packages").Elements()...) {
-			l.Packages = append(l.Packages, pattern.Str())
-		}
+		l.Packages = append(l.Packages, Workspaces(root.Doc)...)
 	}
 	return l, nil
 }

@@ -40,8 +40,8 @@ func (t *Tree) readLockfiles() error {
 		if err != nil {
 			return err
 		}
-		if line := textfile.ConflictLine(text); line > 0 {
-			return textfile.Place{File: reader.name, Line: line}.Errorf("merge-conflict marker; resolve the conflict")
+		if err := textfile.Conflict(reader.name, text); err != nil {
+			return err
 		}
 		copies, err := reader.read(reader.name, text)
 		if err != nil {

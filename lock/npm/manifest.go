@@ -2,6 +2,7 @@ package npm
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/lock/jsondoc"
@@ -67,3 +68,11 @@ func readManifest(dir *project.Dir, name string) (*Manifest, error) {
 
 // Asks reports whether that section of the manifest names the package.
 func (m *Manifest) Asks(section, name string) bool { return m.Doc.Get(section, name) != nil }
+
+// Workspaces returns the folder patterns of a manifest's "workspaces", in npm's form or Yarn's.
+func Workspaces(manifest *jsondoc.Value) (patterns []string) {
+	for _, pattern := range slices.Concat(manifest.Get("workspaces").Elements(), manifest.Get("workspaces", "packages").Elements()) {
+		patterns = append(patterns, pattern.Str())
+	}
+	return patterns
+}

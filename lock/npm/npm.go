@@ -14,6 +14,8 @@ const (
 	Scope = "@deepseek-ai/"
 	// CLI is the package of the dsh program.
 	CLI = Scope + "dsh"
+	// HarnessRoot is the name in the Harness's own root package.json.
+	HarnessRoot = CLI + "-root"
 	// Cordis is the plugin framework. It has versions of its own.
 	Cordis = Scope + "cordis"
 )

@@ -79,13 +79,9 @@ func (p *Patched) apply(ctx context.Context, base *source.Commit, patch []byte) 
 
 func (p *Patched) git(ctx context.Context, input []byte, args ...string) (string, error) {
 	cmd := gitcmd.Command(ctx, p.dir, append([]string{"--git-dir=."}, args...)...)
-	var said bytes.Buffer
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &said
-	out, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("git %s: %s (%w)", args[0], bytes.TrimSpace(said.Bytes()), err)
-	}
-	return strings.TrimSpace(string(out)), nil
+	cmd.Stdin = bytes.NewReader(input)
+	out, err := gitcmd.Run(ctx, cmd, "git "+args[0])
+	return strings.TrimSpace(string(out)), err
 }
 
 // Close removes the temporary repository.

@@ -1,8 +1,6 @@
 package source
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -49,11 +47,5 @@ func (r *Repo) Checkout(ctx context.Context) (*Checkout, error) {
 func (r *Repo) git(ctx context.Context, args ...string) ([]byte, error) {
 	cmd := gitcmd.Command(ctx, r.Path, args...)
 	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_NO_REPLACE_OBJECTS=1")
-	var said bytes.Buffer
-	cmd.Stderr = &said
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s: git: %s (%w)", r.Path, bytes.TrimSpace(said.Bytes()), err))
-	}
-	return out, nil
+	return gitcmd.Run(ctx, cmd, r.Path+": git")
 }

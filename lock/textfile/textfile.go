@@ -76,6 +76,15 @@ func (l *Lines) At(offset int) int {
 	return l.before[offset/block] + bytes.Count(l.text[offset/block*block:offset], []byte("\n")) + 1
 }
 
+// Conflict returns an [*Error] at the first merge-conflict marker of a file's
+// text, or nil if there is none.
+func Conflict(file string, text []byte) error {
+	if line := ConflictLine(text); line > 0 {
+		return Place{file, line}.Errorf("merge-conflict marker; resolve the conflict")
+	}
+	return nil
+}
+
 // ConflictLine returns the line of the first git merge-conflict marker in
 // text, or 0 if there is none.
 func ConflictLine(text []byte) int {
