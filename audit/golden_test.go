@@ -10,13 +10,13 @@ import (
 
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/source/sourcetest"
+	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 // TestSwitchWritesWhatTheNodeScriptsDo compares with a project that they made.
 func TestSwitchWritesWhatTheNodeScriptsDo(t *testing.T) {
-	golden, dir := sourcetest.Shared(t, "golden/project"), t.TempDir()
-	p, err := audit.Open(t.Context(), audit.Options{Dir: dir, HarnessRoot: sourcetest.Harness(t)})
+	golden, dir := gittest.Shared(t, "golden/project"), t.TempDir()
+	p, err := audit.Open(t.Context(), audit.Options{Dir: dir, HarnessRoot: gittest.Harness(t)})
 	require.NoError(t, err)
 	defer p.Close()
 	passes := func(r *report.Report, err error) {
@@ -31,13 +31,13 @@ func TestSwitchWritesWhatTheNodeScriptsDo(t *testing.T) {
 		passes(p.RecordReview(t.Context(), draft))
 	}
 	passes(p.Switch(t.Context(), audit.SwitchOptions{To: "0.1.1-rc.2"}))
-	assert.Equal(t, sourcetest.Folder(t, filepath.Join(golden, "baselines")), sourcetest.Folder(t, filepath.Join(dir, "baselines")))
+	assert.Equal(t, gittest.Folder(t, filepath.Join(golden, "baselines")), gittest.Folder(t, filepath.Join(dir, "baselines")))
 
 	// Their lock verifies as well.
 	text, err := os.ReadFile(filepath.Join(golden, "dsh-reference.lock.json"))
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "dsh-reference.lock.json"), text, 0o666))
-	theirs, err := audit.Open(t.Context(), audit.Options{Dir: dir, HarnessRoot: sourcetest.Harness(t)})
+	theirs, err := audit.Open(t.Context(), audit.Options{Dir: dir, HarnessRoot: gittest.Harness(t)})
 	require.NoError(t, err)
 	defer theirs.Close()
 	passes(theirs.Verify(t.Context(), audit.VerifyOptions{}))

@@ -3,27 +3,23 @@ package audit
 import (
 	"context"
 
-	"github.com/dshlock/dshlock/audit/catalog"
-	"github.com/dshlock/dshlock/audit/surface"
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/source"
+	"github.com/dshlock/dshlock/lock/git"
 )
 
-// inspected returns the commit that scan and api are about. With no ref, it is
-// the selected pin's or, in a folder with no pin, the named repository's HEAD.
-func (p *Project) inspected(ctx context.Context, ref string) (*source.Commit, *lock.Pin, error) {
-	if root, _ := p.namedRoot(p.pin); ref == "" && p.pin == nil && root != "" {
-		ref = "HEAD"
-	} else if ref == "" {
-		if err := p.needPin(ctx, ", or name a REF"); err != nil {
-			return nil, nil, err
-		}
-	}
-	return p.ref(ctx, ref)
-}
+type (
+	// A Catalog lists a commit's packages, skills and toolchain, as a lock binds them.
+	Catalog = catalog.Catalog
+	// A Surface answers questions about one commit's API.
+	Surface = harness.Surface
+)
 
 // Scan returns the catalog of any commit.
-func (p *Project) Scan(ctx context.Context, ref string) (*catalog.Catalog, error) {
+func (p *Project) Scan(ctx context.Context, ref string) (*Catalog, error) {
 	commit, pin, err := p.inspected(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -32,31 +28,38 @@ func (p *Project) Scan(ctx context.Context, ref string) (*catalog.Catalog, error
 	if err != nil {
 		return nil, err
 	}
-	return catalog.Scan(ctx, commit, originFor(pin, tag))
+	return catalog.Scan(ctx, commit, standing.Origin(pin, tag))
 }
 
 // Surface returns the API of any commit, which is read as it is asked for. It
 // is valid until the project is closed.
-func (p *Project) Surface(ctx context.Context, ref string) (*surface.Surface, error) {
+func (p *Project) Surface(ctx context.Context, ref string) (*Surface, error) {
 	commit, _, err := p.inspected(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	return p.openSurface(ctx, commit)
+	return p.standing.Sources.Surface(ctx, commit)
 }
 
-func (p *Project) openSurface(ctx context.Context, commit *source.Commit) (*surface.Surface, error) {
-	s, err := surface.NewReader(p.options.Cache).Open(ctx, commit)
-	if err == nil {
-		p.closers = append(p.closers, saver{s})
+// inspected returns the commit that a ref names. With no ref, it is the
+// selected pin's or, in a folder with no pin, the named repository's HEAD.
+func (p *Project) inspected(ctx context.Context, ref string) (*git.Commit, *lock.Pin, error) {
+	s := p.standing
+	if root, _ := s.NamedRoot(s.Pin); ref == "" && s.Pin == nil && root != "" {
+		ref = "HEAD"
+	} else if ref == "" {
+		if err := s.NeedPin(ctx, report.Textf(", or name a REF")); err != nil {
+			return nil, nil, err
+		}
 	}
-	return s, err
+	return s.Ref(ctx, ref)
 }
 
-// A saver puts what was read of a surface in the cache when the project is closed.
-type saver struct{ *surface.Surface }
+// FetchOptions say what [Project.Fetch] brings.
+type FetchOptions = standing.FetchOptions
 
-func (s saver) Close() error {
-	s.Save()
-	return nil
+// Fetch brings commits of the Harness, without their history, into the cache,
+// where the other commands find them.
+func (p *Project) Fetch(ctx context.Context, options FetchOptions) (*report.Report, error) {
+	return p.standing.Fetch(ctx, options)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // HeadSize is how many of a file's first bytes [ReadInputs] needs.
@@ -57,7 +57,7 @@ func ReadInputs(file string, head []byte) (Inputs, error) {
 		if record, ok := bytes.CutPrefix(line, []byte(recordPrefix)); ok {
 			return parseRecord(at, record)
 		} else if string(line) == generatedLine {
-			err = at.Errorf("the record of inputs is missing; run `dshlock generate` again")
+			err = at.Errorf("the record of inputs is missing; generate the contract again")
 		} else if bytes.HasPrefix(line, []byte("package ")) {
 			break
 		}
@@ -72,7 +72,7 @@ func parseRecord(at textfile.Place, record []byte) (Inputs, error) {
 		err = in.validate()
 	}
 	if err != nil {
-		return Inputs{}, at.Errorf("the record of inputs is damaged (%w); run `dshlock generate` again", err)
+		return Inputs{}, at.Errorf("the record of inputs is damaged (%w); generate the contract again", err)
 	}
 	return in, nil
 }

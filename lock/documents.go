@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/git"
 	"github.com/dshlock/dshlock/lock/npm"
-	"github.com/dshlock/dshlock/lock/source"
 )
 
 const harnessName = "deepseek-harness"
@@ -57,7 +57,7 @@ func parseUpstream(name string, text []byte) (*File, error) {
 
 func isAboutHarness(record *jsondoc.Value) bool {
 	repository := record.Get("repository").Str()
-	return isHarness(repository) || strings.HasPrefix(record.Get("tag").Str(), source.ReleasePrefix) ||
+	return isHarness(repository) || strings.HasPrefix(record.Get("tag").Str(), git.ReleasePrefix) ||
 		strings.Contains(strings.ToLower(repository), harnessName) && record.Get("sourceVersion") != nil
 }
 
@@ -71,7 +71,7 @@ func parseVendored(name string, text []byte) (*File, error) {
 	f.require(doc, "sha")
 	commit := f.commit(doc, "sha")
 	pin := &Pin{At: commit.At, Commit: commit.Text, Repository: f.text(doc, "repo").Text, Runtime: f.version(doc, "npm")}
-	if version, ok := strings.CutPrefix(doc.Get("ref").Str(), source.ReleasePrefix); ok && npm.IsVersion(version) {
+	if version, ok := strings.CutPrefix(doc.Get("ref").Str(), git.ReleasePrefix); ok && npm.IsVersion(version) {
 		pin.Tag = f.tag(doc, "ref")
 		pin.Version = Field{version, pin.Tag.At}
 	}

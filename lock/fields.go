@@ -3,10 +3,10 @@ package lock
 import (
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 	"github.com/dshlock/dshlock/lock/npm"
-	"github.com/dshlock/dshlock/lock/project"
-	"github.com/dshlock/dshlock/lock/textfile"
 )
 
 // MaxChannels is the most channels that a file may have.
@@ -116,7 +116,7 @@ func (f *fields) path(parent *jsondoc.Value, key string) Field {
 	if field == (Field{}) {
 		return field
 	}
-	name, err := project.CleanName(field.Text)
+	name, err := confined.CleanName(field.Text)
 	if err != nil {
 		f.failf(field.At, "%w", err)
 	}

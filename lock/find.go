@@ -6,13 +6,13 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/dshlock/dshlock/lock/files/confined"
 	"github.com/dshlock/dshlock/lock/npm"
-	"github.com/dshlock/dshlock/lock/project"
 )
 
 // A Project is a folder and its pins.
 type Project struct {
-	Dir *project.Dir
+	Dir *confined.Dir
 	// File is the pin file that takes precedence, or nil if there is none.
 	File *File
 
@@ -65,7 +65,7 @@ func listed(file *File, err error) ([]*File, error) {
 }
 
 // Read reads the pin file that takes precedence in dir.
-func Read(ctx context.Context, dir *project.Dir) (*Project, error) {
+func Read(ctx context.Context, dir *confined.Dir) (*Project, error) {
 	p := &Project{Dir: dir}
 	for all := readers(); p.File == nil && p.next < len(all); p.next++ {
 		files, err := all[p.next](ctx, p)
@@ -125,7 +125,7 @@ type FindOptions struct {
 	// Unpinned lets a folder with a package.json and no pin be a project.
 	Unpinned bool
 	// Prepare, if it is not nil, is called on each folder before it is read.
-	Prepare func(*project.Dir) error
+	Prepare func(*confined.Dir) error
 }
 
 // Find reads the project that the folder at path belongs to: the nearest
@@ -146,7 +146,7 @@ func Find(ctx context.Context, path string, options FindOptions) (*Project, erro
 	if err != nil {
 		return nil, err
 	}
-	top := project.GitRoot(path)
+	top := confined.GitRoot(path)
 	for path != top && path != filepath.Dir(path) && (found.File == nil || found.File.Name == npm.ManifestFile) {
 		path = filepath.Dir(path)
 		above, err := readFolder(ctx, path, options.Prepare)
@@ -165,8 +165,8 @@ func Find(ctx context.Context, path string, options FindOptions) (*Project, erro
 	return found, nil
 }
 
-func readFolder(ctx context.Context, path string, prepare func(*project.Dir) error) (p *Project, err error) {
-	dir, err := project.Open(path)
+func readFolder(ctx context.Context, path string, prepare func(*confined.Dir) error) (p *Project, err error) {
+	dir, err := confined.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/source/sourcetest"
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 const (
@@ -22,9 +22,9 @@ const (
 	official = "https://github.com/deepseek-ai/deepseek-harness.git"
 )
 
-func find(t *testing.T, files sourcetest.Files, from string) (*lock.Project, error) {
+func find(t *testing.T, files gittest.Files, from string) (*lock.Project, error) {
 	t.Helper()
-	repo := sourcetest.New(t)
+	repo := gittest.New(t)
 	repo.Commit(files)
 	p, err := lock.Find(t.Context(), filepath.Join(repo.Dir, from), lock.FindOptions{})
 	if err == nil {
@@ -94,7 +94,7 @@ func TestALockAsPeopleSaveIt(t *testing.T) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	for _, text := range []string{clean, "\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), string(wide), strings.Replace(clean, commit, strings.ToUpper(commit), 1)} {
-		p, err := find(t, sourcetest.Files{lock.FileName: text}, ".")
+		p, err := find(t, gittest.Files{lock.FileName: text}, ".")
 		require.NoError(t, err)
 		assert.Equal(t, commit, p.File.Default.Commit)
 		assert.Equal(t, 3, p.File.Default.At.Line)
@@ -102,7 +102,7 @@ func TestALockAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestPrecedence(t *testing.T) {
-	files := sourcetest.Files{
+	files := gittest.Files{
 		lock.FileName:                  onePin(`"commit": "`+commit+`"`, ""),
 		"upstream.json":                `{"repository": "git@github.com:someone/deepseek-harness", "commit": "` + commit + `"}`,
 		"vendor/harness-upstream.json": `{"repo": "` + official + `", "ref": "dsh-v0.2.0", "sha": "` + commit + `", "npm": "0.2.1"}`,
@@ -131,7 +131,7 @@ func TestWhatIsNoPin(t *testing.T) {
 		"package.json":         `{"dependencies": {"@deepseek-ai/dsh": "^0.1.2-rc.1", "@deepseek-ai/dshx": "1.0.0"}}`,
 		"sub/" + lock.FileName: onePin(`"commit": "`+commit+`"`, ""),
 	} {
-		p, err := find(t, sourcetest.Files{name: text}, ".")
+		p, err := find(t, gittest.Files{name: text}, ".")
 		require.NoError(t, err)
 		assert.Nil(t, p.File, name)
 	}
@@ -139,7 +139,7 @@ func TestWhatIsNoPin(t *testing.T) {
 
 func TestTheProjectRoot(t *testing.T) {
 	const exact = `{"dependencies": {"@deepseek-ai/dsh": "0.1.0"}}`
-	files := sourcetest.Files{
+	files := gittest.Files{
 		lock.FileName: onePin(`"commit": "`+commit+`"`, ""), "pnpm-workspace.yaml": "packages: [apps/*]",
 		"apps/member/package.json": exact, "examples/alone/package.json": exact, "examples/alone/src/a.ts": "", "docs/a.md": "",
 	}
@@ -152,7 +152,7 @@ func TestTheProjectRoot(t *testing.T) {
 	p, err := find(t, files, ".")
 	require.NoError(t, err)
 	inner := filepath.Join(p.Dir.Path, "docs")
-	sourcetest.Git(t, inner, "init")
+	gittest.Git(t, inner, "init")
 	p, err = lock.Find(t.Context(), inner, lock.FindOptions{})
 	require.NoError(t, err)
 	defer p.Dir.Close()
@@ -160,7 +160,7 @@ func TestTheProjectRoot(t *testing.T) {
 }
 
 func TestLocksOfPublicProjects(t *testing.T) {
-	samples, err := filepath.Glob(filepath.Join(sourcetest.Shared(t, "locks"), "*.json"))
+	samples, err := filepath.Glob(filepath.Join(gittest.Shared(t, "locks"), "*.json"))
 	require.NoError(t, err)
 	require.NotEmpty(t, samples)
 	for _, sample := range samples {
@@ -175,7 +175,7 @@ func TestLocksOfPublicProjects(t *testing.T) {
 		}
 		text, err := os.ReadFile(sample)
 		require.NoError(t, err)
-		p, err := find(t, sourcetest.Files{name: string(text)}, ".")
+		p, err := find(t, gittest.Files{name: string(text)}, ".")
 		require.NoError(t, err, sample)
 		for _, pin := range p.File.Pins {
 			assert.Contains(t, strings.Split(string(text), "\n")[pin.At.Line-1], pin.Commit, sample)

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
 )
 
 // FileName is the name of the lock that dshlock reads first, and writes.

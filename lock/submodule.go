@@ -7,17 +7,16 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 
-	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 	"github.com/dshlock/dshlock/lock/npm"
-	"github.com/dshlock/dshlock/lock/project"
-	"github.com/dshlock/dshlock/lock/textfile"
 )
 
 const gitmodules = ".gitmodules"
 
 // readSubmodule reads the commit that git's index has for a submodule of the Harness.
-func readSubmodule(ctx context.Context, dir *project.Dir) (*File, error) {
-	if !dir.Exists(gitmodules) || project.GitRoot(dir.Path) == "" {
+func readSubmodule(ctx context.Context, dir *confined.Dir) (*File, error) {
+	if !dir.Exists(gitmodules) || confined.GitRoot(dir.Path) == "" {
 		return nil, nil
 	}
 	text, err := dir.ReadText(gitmodules)
@@ -30,8 +29,8 @@ func readSubmodule(ctx context.Context, dir *project.Dir) (*File, error) {
 	}
 	for _, module := range modules.Section("submodule").Subsections {
 		url := module.Option("url")
-		folder, err := project.CleanName(module.Option("path"))
-		if err != nil || !isHarness(url) && !isHarness(folder) && !holdsHarness(dir, folder) {
+		folder, err := confined.CleanName(module.Option("path"))
+		if err != nil || !isHarness(url) && !isHarness(folder) && !npm.IsHarness(dir, folder) {
 			continue
 		}
 		commit, err := dir.Gitlink(ctx, folder)
@@ -50,9 +49,10 @@ func readSubmodule(ctx context.Context, dir *project.Dir) (*File, error) {
 	return nil, nil
 }
 
-// holdsHarness recognizes a fork of another name by its root manifest.
-func holdsHarness(dir *project.Dir, folder string) bool {
-	text, _ := dir.ReadText(folder + "/package.json") // it may not be checked out
-	manifest, _ := jsondoc.ParseLenient("", text)
-	return manifest.Get("name").Str() == npm.HarnessRoot
+// HarnessSubmodule returns the folder of a project's submodule of the Harness, or "".
+func HarnessSubmodule(ctx context.Context, dir *confined.Dir) string {
+	if file, _ := readSubmodule(ctx, dir); file != nil {
+		return file.Default.Fallback
+	}
+	return ""
 }

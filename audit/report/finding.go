@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // A Severity says whether a finding fails a report.
@@ -18,40 +18,51 @@ const (
 	Note    Severity = "note"
 )
 
-// A Code names a kind of finding. [Explain] knows every one.
-type Code string
-
 // A Finding is one thing that a check has to say. An error always has a file,
 // a line and a fix. Its strings are plain text, and may hold anything that a
 // lock or a repository does: whoever renders them escapes them.
 type Finding struct {
 	Code     Code     `json:"code"`
 	Severity Severity `json:"severity"`
-	textfile.Place
+	// Site is where it is. A finding in code has the span of the name that it is about.
+	textfile.Site
 	// Message gives the cause in one sentence.
 	Message string `json:"message"`
 	// Details are further lines, such as the old and the new declaration.
 	Details []string `json:"details,omitempty"`
+	// Related are the places that Details quote.
+	Related []Related `json:"related,omitempty"`
 	// Fix is the next step, or several, a line each.
-	Fix string `json:"fix,omitempty"`
+	Fix Text `json:"fix,omitzero"`
 	// Check is the id of the check that found it.
 	Check string `json:"check,omitempty"`
 	// Waived is the reason that the project gave for waiving it.
 	Waived string `json:"waived,omitempty"`
 }
 
+// A Related is another place that bears on a finding, such as the declaration that a call does not fit.
+type Related struct {
+	// Role is one word, such as "was", "now" or "new".
+	Role string `json:"role"`
+	// Commit is the commit of the Harness that has the place, or "" for a place of the project.
+	Commit string `json:"commit,omitempty"`
+	textfile.Place
+	// Text is what stands there.
+	Text string `json:"text"`
+}
+
 // Errorf returns an error finding of this kind.
-func (c Code) Errorf(at textfile.Place, format string, args ...any) Finding {
-	return Finding{Code: c, Severity: Error, Place: at, Message: fmt.Sprintf(format, args...)}
+func (c Code) Errorf(at textfile.Locator, format string, args ...any) Finding {
+	return Finding{Code: c, Severity: Error, Site: at.Locate(), Message: fmt.Sprintf(format, args...)}
 }
 
 // Warningf returns a warning of this kind.
-func (c Code) Warningf(at textfile.Place, format string, args ...any) Finding {
+func (c Code) Warningf(at textfile.Locator, format string, args ...any) Finding {
 	return c.Errorf(at, format, args...).As(Warning)
 }
 
 // Notef returns a note of this kind.
-func (c Code) Notef(at textfile.Place, format string, args ...any) Finding {
+func (c Code) Notef(at textfile.Locator, format string, args ...any) Finding {
 	return c.Errorf(at, format, args...).As(Note)
 }
 
@@ -63,7 +74,7 @@ func (f Finding) As(severity Severity) Finding {
 
 // Fixf returns f with its next step.
 func (f Finding) Fixf(format string, args ...any) Finding {
-	f.Fix = fmt.Sprintf(format, args...)
+	f.Fix = Textf(format, args...)
 	return f
 }
 
@@ -71,6 +82,35 @@ func (f Finding) Fixf(format string, args ...any) Finding {
 func (f Finding) With(details ...string) Finding {
 	f.Details = slices.Concat(f.Details, details)
 	return f
+}
+
+// Quoting returns f with related places, and a line of detail for each.
+func (f Finding) Quoting(places ...Related) Finding {
+	f.Related = slices.Concat(f.Related, places)
+	for _, p := range places {
+		f = f.With(fmt.Sprintf("%s: %s (%s)", p.Role, p.Text, p.Place))
+	}
+	return f
+}
+
+// AsWarnings returns the findings with their errors made warnings.
+func AsWarnings(findings []Finding) []Finding {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		if f.Severity == Error {
+			findings[i].Severity = Warning
+		}
+	}
+	return findings
+}
+
+// Unreported drops the findings at lines for which earlier has an error already.
+func Unreported(earlier, findings []Finding) []Finding {
+	reported := map[textfile.Place]bool{}
+	for _, f := range earlier {
+		reported[f.Place] = reported[f.Place] || f.Severity == Error
+	}
+	return slices.DeleteFunc(findings, func(f Finding) bool { return reported[f.Place] })
 }
 
 // Count returns how many of the findings have that severity.

@@ -2,7 +2,6 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 )
 
@@ -24,14 +23,7 @@ const (
 type Check struct {
 	ID     string `json:"id"`
 	Status Status `json:"status"`
-	Reason string `json:"reason,omitempty"`
-}
-
-// A Section is prose for people: a title over plain lines. Programs find the
-// same facts in [Report.Fields].
-type Section struct {
-	Title string
-	Lines []string
+	Reason Text   `json:"reason,omitzero"`
 }
 
 // A Report is the result of one command.
@@ -44,9 +36,7 @@ type Report struct {
 
 	Checks   []Check
 	Findings []Finding
-	Sections []Section
-	// Fields are the command's own additions to the JSON form.
-	Fields map[string]any
+	Result
 }
 
 // Check records a check that ran, with its findings. It failed if one of them
@@ -82,47 +72,22 @@ func (r *Report) Waive(reasonFor func(Finding) string) {
 	}
 }
 
-// Merge adds the checks, findings, sections and fields of other to r.
-func (r *Report) Merge(other *Report) {
-	r.Checks = append(r.Checks, other.Checks...)
-	r.Findings = append(r.Findings, other.Findings...)
-	r.Sections = append(r.Sections, other.Sections...)
-	for key, value := range other.Fields {
-		r.Field(key, value)
-	}
-}
-
 // Skipf records a check that applies and did not run, or not to its end. The
 // reason ends with the way to make it run.
 func (r *Report) Skipf(id, format string, args ...any) {
-	r.Checks = append(r.Checks, Check{ID: id, Status: Skipped, Reason: fmt.Sprintf(format, args...)})
+	r.Checks = append(r.Checks, Check{ID: id, Status: Skipped, Reason: Textf(format, args...)})
 }
 
 // CheckOrSkip is [Report.Check] for a check that may have run only in part. If
 // reason is not empty and no error was found, the check counts as skipped. With
 // an error, "ID-unknown" is skipped beside it, so that no waiver makes it pass.
-func (r *Report) CheckOrSkip(id, reason string, findings ...Finding) {
+func (r *Report) CheckOrSkip(id string, reason Text, findings ...Finding) {
 	r.Check(id, findings...)
-	if check := &r.Checks[len(r.Checks)-1]; reason != "" && check.Status == Passed {
+	if check := &r.Checks[len(r.Checks)-1]; !reason.IsZero() && check.Status == Passed {
 		check.Status, check.Reason = Skipped, reason
-	} else if reason != "" {
+	} else if !reason.IsZero() {
 		r.Skipf(id+"-unknown", "%s", reason)
 	}
-}
-
-// Section adds a titled list of lines, unless there are none.
-func (r *Report) Section(title string, lines ...string) {
-	if len(lines) > 0 {
-		r.Sections = append(r.Sections, Section{Title: title, Lines: lines})
-	}
-}
-
-// Field adds a key to the JSON form.
-func (r *Report) Field(key string, value any) {
-	if r.Fields == nil {
-		r.Fields = map[string]any{}
-	}
-	r.Fields[key] = value
 }
 
 // Status returns the report's outcome. A refusal wins over a failure, and a
@@ -133,9 +98,17 @@ func (r *Report) Status() Status {
 		return Refused
 	case Count(r.Findings, Error) > 0:
 		return Failed
-	case slices.ContainsFunc(r.Checks, func(c Check) bool { return c.Status == Skipped }):
+	case len(r.Skipped()) > 0:
 		return Incomplete
 	default:
 		return Passed
 	}
+}
+
+// Stops reports whether r failed or was refused, which keeps an operation from going on.
+func (r *Report) Stops() bool { return r.Refused || Count(r.Findings, Error) > 0 }
+
+// Skipped returns the checks that did not run to their end.
+func (r *Report) Skipped() []Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.Status != Skipped })
 }

@@ -15,11 +15,11 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/contracts"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git"
 	"github.com/dshlock/dshlock/lock/npm"
-	"github.com/dshlock/dshlock/lock/project"
-	"github.com/dshlock/dshlock/lock/source"
-	"github.com/dshlock/dshlock/lock/textfile"
 )
 
 // FileName is the file's name, in the project root.
@@ -82,7 +82,7 @@ type File struct {
 }
 
 // Read reads the reviews in dir. There are none if it has no such file.
-func Read(dir *project.Dir) (*File, error) {
+func Read(dir *confined.Dir) (*File, error) {
 	text, err := dir.ReadText(FileName)
 	if errors.Is(err, fs.ErrNotExist) {
 		return &File{}, nil
@@ -148,7 +148,7 @@ func parseRecord(v *jsondoc.Value) (*Record, error) {
 	if !npm.IsVersion(r.Version) {
 		return nil, v.PlaceOf("version").Errorf("%q is not a version", r.Version)
 	}
-	if r.Tag != "" && r.Tag != source.ReleasePrefix+r.Version {
+	if r.Tag != "" && r.Tag != git.ReleasePrefix+r.Version {
 		return nil, v.PlaceOf("tag").Errorf("%q is not the tag of version %s", r.Tag, r.Version)
 	}
 	return r, nil

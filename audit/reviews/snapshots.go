@@ -71,3 +71,8 @@ func (r *Record) annotate(s *ledger.Snapshot) {
 		s.Acceptance[i].Budget = r.Budgets[id]
 	}
 }
+
+// CorrectsBuiltin reports whether the record is of a built-in snapshot, whose facts it only corrects.
+func (r *Record) CorrectsBuiltin() bool {
+	return r.OverlayDigest == "" && slices.ContainsFunc(ledger.Builtin(), func(s *ledger.Snapshot) bool { return s.Commit == r.Commit })
+}

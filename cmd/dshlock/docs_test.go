@@ -15,14 +15,14 @@ import (
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/cli"
-	"github.com/dshlock/dshlock/lock/source/sourcetest"
+	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/findings.md")
 
 func pages(t *testing.T) map[string]string {
 	all := map[string]string{"README.md": doc(t, "README.md")}
-	for name, text := range sourcetest.Folder(t, "../../docs") {
+	for name, text := range gittest.Folder(t, "../../docs") {
 		all["docs/"+name] = text
 	}
 	return all
@@ -142,8 +142,8 @@ func TestLinks(t *testing.T) {
 func TestFindingsPage(t *testing.T) {
 	var page strings.Builder
 	page.WriteString("# Findings\n\nEvery kind of finding, by its code. `dshlock explain CODE` says more. Only an error fails a report.\n")
-	topic := ""
-	for _, e := range report.Explanations() {
+	topic := report.Topic(-1)
+	for _, e := range report.Kinds() {
 		if e.Topic != topic {
 			topic = e.Topic
 			fmt.Fprintf(&page, "\n## %s\n\n", topic)

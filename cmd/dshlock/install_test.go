@@ -13,8 +13,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/dshlock/dshlock/audit/ledger"
-	"github.com/dshlock/dshlock/lock/jsondoc"
-	"github.com/dshlock/dshlock/lock/source/sourcetest"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 const module = "github.com/dshlock/dshlock"
@@ -63,8 +63,8 @@ func (u *user) redirect(url, dir string) {
 // fromGit has the go command get dshlock from a local git repository of this
 // checkout's files, and other modules from those that are already downloaded.
 func (u *user) fromGit() {
-	repo, files := sourcetest.New(u.t), sourcetest.Files{}
-	for name := range strings.Lines(sourcetest.Git(u.t, checkout(u.t), "ls-files", "--cached", "--others", "--exclude-standard")) {
+	repo, files := gittest.New(u.t), gittest.Files{}
+	for name := range strings.Lines(gittest.Git(u.t, checkout(u.t), "ls-files", "--cached", "--others", "--exclude-standard")) {
 		if text, err := os.ReadFile(filepath.Join(checkout(u.t), strings.TrimSpace(name))); err == nil {
 			files[strings.TrimSpace(name)] = string(text)
 		}
@@ -81,7 +81,7 @@ func TestNpmPackages(t *testing.T) {
 	u.env = append(u.env, "TARGETS="+runtime.GOOS+"/"+runtime.GOARCH, "npm_config_cache="+t.TempDir())
 	u.run("bash", filepath.Join(checkout(t), "packaging", "build.sh"), "1.2.3", out)
 
-	built := sourcetest.Folder(t, out)
+	built := gittest.Folder(t, out)
 	require.Len(t, built, 4)
 	for name, content := range built.Without("SHA256SUMS") {
 		assert.Contains(t, built["SHA256SUMS"], jsondoc.Digest([]byte(content))+"  "+name)

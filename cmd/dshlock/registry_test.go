@@ -9,20 +9,20 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/dshlock/dshlock/audit/catalog"
+	"github.com/dshlock/dshlock/audit"
 )
 
 // registry CATALOG [FAULT...] points npm at a registry on loopback that has all
 // that the catalog's Tool needs. A fault is the name of a package that it
 // lacks, "locked" for one that wants a login, or "down".
 func registry(ts *testscript.TestScript, _ bool, args []string) {
-	outline, err := catalog.ParseOutline(args[0], []byte(ts.ReadFile(args[0])))
-	ts.Check(err)
+	var catalog audit.Catalog
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile(args[0])), &catalog))
 	published := map[string]string{}
-	for _, p := range outline.Packages {
+	for _, p := range catalog.Packages {
 		published[p.Name] = p.Version
 	}
-	for _, requirement := range outline.Tool.ExternalRequirements {
+	for _, requirement := range catalog.Capabilities.Tool.ExternalRequirements {
 		published[requirement.Name] = strings.TrimLeft(requirement.Ranges[0], "^~")
 	}
 	faults := args[1:]

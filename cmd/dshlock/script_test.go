@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dshlock/dshlock/audit/ledger"
-	"github.com/dshlock/dshlock/lock/jsondoc"
-	"github.com/dshlock/dshlock/lock/source/sourcetest"
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 func TestMain(m *testing.M) {
@@ -50,13 +50,13 @@ func TestScripts(t *testing.T) {
 
 // TestWalksOnTheRealHarness runs the manual's two walks on the real one.
 func TestWalksOnTheRealHarness(t *testing.T) {
-	params := scriptParams(t, sourcetest.Harness(t))
+	params := scriptParams(t, gittest.Harness(t))
 	params.Files = []string{"testdata/script/walk_channels.txtar", "testdata/script/walk_plugin.txtar"}
 	testscript.Run(t, params)
 }
 
 func scriptParams(t *testing.T, harness string) testscript.Params {
-	repo := sourcetest.Open(t, harness)
+	repo := gittest.Open(t, harness)
 	env := map[string]string{"HARNESS": harness, "OFFICIAL": ledger.Repository}
 	for name, ref := range map[string]string{"OLD": "dsh-v" + oldRelease, "NEW": "dsh-v" + newRelease, "MAIN": "HEAD"} {
 		id, err := repo.Resolve(ref)

@@ -3,7 +3,7 @@ package npm
 import (
 	"path"
 
-	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
 )
 
 // Installed returns the DSH packages in the node_modules folder of each
@@ -18,7 +18,7 @@ func (t *Tree) Installed() []Copy {
 			if !IsDSH(name) || t.own[name] {
 				continue
 			}
-			installed, err := readManifest(t.dir, path.Join(folder, entry.Name(), ManifestFile))
+			installed, err := ReadManifest(t.dir, path.Join(folder, entry.Name(), ManifestFile))
 			if err != nil {
 				continue
 			}

@@ -3,7 +3,7 @@ package npm
 import (
 	"slices"
 
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // A Lockfile lists the copies of DSH packages that an install makes.

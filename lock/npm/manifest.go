@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/jsondoc"
-	"github.com/dshlock/dshlock/lock/project"
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // ManifestFile is the name of a package's manifest.
@@ -41,8 +40,9 @@ type Request struct {
 // Origin returns where the row has its package come from.
 func (r Request) Origin() Origin { return OriginOf(r.Name, r.Spec) }
 
-func readManifest(dir *project.Dir, name string) (*Manifest, error) {
-	text, err := dir.ReadText(name)
+// ReadManifest reads the package.json with that name.
+func ReadManifest(files textfile.Files, name string) (*Manifest, error) {
+	text, err := files.ReadText(name)
 	if err != nil {
 		return nil, err
 	}
@@ -59,20 +59,35 @@ func readManifest(dir *project.Dir, name string) (*Manifest, error) {
 			if !row.Is(jsondoc.String) {
 				return nil, row.Place.Errorf("the version of %s is %s; it must be a string", row.Key, row.Kind)
 			}
-			spec := strings.TrimPrefix(row.Text, "npm:"+row.Key+"@")
+			spec := row.Text
+			if strings.HasPrefix(spec, "npm:") {
+				spec = strings.TrimPrefix(spec, "npm:"+row.Key+"@")
+			}
 			manifest.Requests = append(manifest.Requests, Request{Name: row.Key, Section: section, Spec: spec, At: row.Place})
 		}
 	}
 	return manifest, nil
 }
 
+// Name returns the package's name, or "".
+func (m *Manifest) Name() string { return m.Doc.Get("name").Str() }
+
+// BundlePatches returns the cordis files that "dsh.bundle.patch" names: one, or a list of them.
+func (m *Manifest) BundlePatches() (names []string) {
+	patch := m.Doc.Get("dsh", "bundle", "patch")
+	for _, entry := range append(slices.Clone(patch.Elements()), patch) {
+		if entry.Str() != "" {
+			names = append(names, path.Join(m.Folder, entry.Text))
+		}
+	}
+	return names
+}
+
+// IsHarness reports whether a folder holds a copy of the Harness, by the name in its root manifest.
+func IsHarness(files textfile.Files, folder string) bool {
+	manifest, err := ReadManifest(files, path.Join(folder, ManifestFile))
+	return err == nil && manifest.Name() == HarnessRoot
+}
+
 // Asks reports whether that section of the manifest names the package.
 func (m *Manifest) Asks(section, name string) bool { return m.Doc.Get(section, name) != nil }
-
-// Workspaces returns the folder patterns of a manifest's "workspaces", in npm's form or Yarn's.
-func Workspaces(manifest *jsondoc.Value) (patterns []string) {
-	for _, pattern := range slices.Concat(manifest.Get("workspaces").Elements(), manifest.Get("workspaces", "packages").Elements()) {
-		patterns = append(patterns, pattern.Str())
-	}
-	return patterns
-}

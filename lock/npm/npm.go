@@ -5,7 +5,7 @@ package npm
 import (
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // Names of packages.
@@ -133,4 +133,10 @@ func SplitSpecifier(specifier string) (name, subpath string) {
 func PackageOf(specifier string) string {
 	name, _ := SplitSpecifier(specifier)
 	return name
+}
+
+// ScopeOf returns what an import specifier starts with: a scope, or a package that has none.
+func ScopeOf(specifier string) string {
+	scope, _, _ := strings.Cut(specifier, "/")
+	return scope
 }

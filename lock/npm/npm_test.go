@@ -12,15 +12,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/dshlock/dshlock/lock/project"
-	"github.com/dshlock/dshlock/lock/source/sourcetest"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
-func read(t *testing.T, files sourcetest.Files) (*Tree, error) {
+func read(t *testing.T, files gittest.Files) (*Tree, error) {
 	t.Helper()
-	repo := sourcetest.New(t)
+	repo := gittest.New(t)
 	repo.Commit(files)
-	dir, err := project.Open(repo.Dir)
+	dir, err := confined.Open(repo.Dir)
 	require.NoError(t, err)
 	t.Cleanup(func() { dir.Close() })
 	return Read(t.Context(), dir)
@@ -34,10 +34,10 @@ func listed(copies []Copy) string {
 	return out.String()
 }
 
-func samples(t testing.TB) sourcetest.Files {
+func samples(t testing.TB) gittest.Files {
 	text, err := os.ReadFile("testdata/lockfiles.txtar")
 	require.NoError(t, err)
-	return sourcetest.Txtar(string(text))
+	return gittest.Txtar(string(text))
 }
 
 func TestLockfiles(t *testing.T) {
@@ -47,7 +47,7 @@ func TestLockfiles(t *testing.T) {
 			continue
 		}
 		for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
-			tree, err := read(t, sourcetest.Files{path.Base(name): saved})
+			tree, err := read(t, gittest.Files{path.Base(name): saved})
 			require.NoError(t, err, name)
 			assert.Equal(t, files[path.Dir(name)+"/want"], listed(tree.Lockfiles[0].Copies), name)
 		}
@@ -59,7 +59,7 @@ func TestBadFiles(t *testing.T) {
 	for c := 'b'; c < 'k'; c++ {
 		bomb += fmt.Sprintf("%c: &%[1]c [%s]\n", c, strings.Repeat("*"+string(c-1)+",", 9))
 	}
-	for want, files := range map[string]sourcetest.Files{
+	for want, files := range map[string]gittest.Files{
 		"pnpm-lock.yaml:2: merge-conflict marker":        {"pnpm-lock.yaml": "lockfileVersion: 9\n<<<<<<< HEAD\n"},
 		"pnpm-lock.yaml:1: no lockfileVersion":           {"pnpm-lock.yaml": `{"lockfileVersion": 9}`},
 		`yarn.lock:1: @deepseek-ai/dsh is locked at ""`:  {"yarn.lock": `"@deepseek-ai/dsh@1":`},
@@ -74,7 +74,7 @@ func TestBadFiles(t *testing.T) {
 }
 
 func TestWorkspace(t *testing.T) {
-	tree, err := read(t, sourcetest.Files{
+	tree, err := read(t, gittest.Files{
 		"pnpm-workspace.yaml": "packages: ['./packages/**', '!**/fixtures/**']\ncatalog:\n  '@deepseek-ai/dsh-a': 1.0.0\n" +
 			"patchedDependencies:\n  '@deepseek-ai/dsh-b@1.0.0': b.patch\n",
 		"package.json":              `{"overrides": {"@deepseek-ai/dsh-c": "1.0.0"}, "resolutions": {"**/@deepseek-ai/dsh-d": "file:../d"}}`,

@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/dshlock/dshlock/lock/jsondoc"
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // packageLock gathers the copies in a package-lock.json. It streams, because

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // pnpmLock gathers the copies in a pnpm-lock.yaml of format 5, 6 or 9.

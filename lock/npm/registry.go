@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
 )
 
 // A Client asks the registry through the npm program, so that the user's own

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/jsondoc"
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // readReplaced finds the settings that swap a release of a DSH package for
 // other code. Some leave no trace in a lockfile.
-func (t *Tree) readReplaced(root *Manifest, l layout) {
+func (t *Tree) readReplaced(root *Manifest, l Layout) {
 	add := func(selector, spec string, at textfile.Place) {
 		// A selector may start with the packages on the way: "a>b@1", "**/b".
 		name, _ := splitSpec(selector[max(strings.LastIndex(selector, Scope), 0):])

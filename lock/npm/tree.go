@@ -4,9 +4,10 @@ import (
 	"context"
 	"path"
 	"slices"
+	"strings"
 
-	"github.com/dshlock/dshlock/lock/project"
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // A Tree is the JavaScript side of a project: its root package, the packages
@@ -21,7 +22,7 @@ type Tree struct {
 	// Links are the folders that DSH or Cordis is taken from.
 	Links []Link
 
-	dir *project.Dir
+	dir *confined.Dir
 	own map[string]bool
 }
 
@@ -39,17 +40,17 @@ func (t *Tree) addLink(name, spec string, at textfile.Place) {
 }
 
 // Read reads the tree in dir. It is empty where dir has no JavaScript project.
-func Read(ctx context.Context, dir *project.Dir) (*Tree, error) {
+func Read(ctx context.Context, dir *confined.Dir) (*Tree, error) {
 	t := &Tree{dir: dir, own: map[string]bool{}}
 	var root *Manifest
 	if dir.Exists(ManifestFile) {
 		var err error
-		if root, err = readManifest(dir, ManifestFile); err != nil {
+		if root, err = ReadManifest(dir, ManifestFile); err != nil {
 			return nil, err
 		}
 		t.Manifests = append(t.Manifests, root)
 	}
-	layout, err := readLayout(dir, root)
+	layout, err := ReadLayout(dir, root)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +58,7 @@ func Read(ctx context.Context, dir *project.Dir) (*Tree, error) {
 		return nil, err
 	}
 	for _, manifest := range t.Manifests {
-		t.own[manifest.Doc.Get("name").Str()] = true
+		t.own[manifest.Name()] = true
 	}
 	for _, manifest := range t.Manifests {
 		manifest.Requests = slices.DeleteFunc(manifest.Requests, func(r Request) bool { return t.own[r.Name] })
@@ -70,7 +71,7 @@ func Read(ctx context.Context, dir *project.Dir) (*Tree, error) {
 	return t, t.readLockfiles()
 }
 
-func (t *Tree) readMembers(ctx context.Context, layout layout) error {
+func (t *Tree) readMembers(ctx context.Context, layout Layout) error {
 	if !slices.ContainsFunc(layout.Packages, func(pattern string) bool { return path.Clean(pattern) != "." }) {
 		return nil
 	}
@@ -79,10 +80,10 @@ func (t *Tree) readMembers(ctx context.Context, layout layout) error {
 		return err
 	}
 	for _, name := range files {
-		if path.Base(name) != ManifestFile || name == ManifestFile || !layout.includes(path.Dir(name)) || !t.dir.Exists(name) {
+		if path.Base(name) != ManifestFile || name == ManifestFile || !layout.Includes(path.Dir(name)) || !t.dir.Exists(name) {
 			continue
 		}
-		manifest, err := readManifest(t.dir, name)
+		manifest, err := ReadManifest(t.dir, name)
 		if err != nil {
 			return err
 		}
@@ -120,4 +121,14 @@ func (t *Tree) Declared() []Copy {
 		}
 	}
 	return copies
+}
+
+// Holding returns the innermost package of the workspace that holds a file, or nil.
+func (t *Tree) Holding(file string) (innermost *Manifest) {
+	for _, m := range t.Manifests {
+		if m.Folder == "." && innermost == nil || strings.HasPrefix(file, m.Folder+"/") && (innermost == nil || len(m.Folder) >= len(innermost.Folder)) {
+			innermost = m
+		}
+	}
+	return innermost
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // readYarnLock reads the yarn.lock of any Yarn. An entry's key lists the

@@ -12,8 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/dshlock/dshlock/audit/surface"
-	"github.com/dshlock/dshlock/lock/gitcmd"
+	"github.com/dshlock/dshlock/lock/git/gitcmd"
 )
 
 //go:embed compiler.cjs
@@ -60,7 +59,10 @@ func (s *suite) layOut(ctx context.Context, tag, paths string) error {
 	}
 	api, err := s.command(ctx, job{args: []string{"api", tag, "--format", "json"}}).Output()
 	var described struct {
-		EntryPoints []surface.EntryPoint `json:"entryPoints"`
+		EntryPoints []struct {
+			Specifier string `json:"specifier"`
+			File      string `json:"file"`
+		} `json:"entryPoints"`
 	}
 	if err := cmp.Or(err, json.Unmarshal(api, &described)); err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/gitcmd"
-	"github.com/dshlock/dshlock/lock/source"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/git/gitcmd"
 )
 
 // A size is how much input to generate.
@@ -46,7 +46,7 @@ func generatedPackages(s size) []harnessPackage {
 }
 
 func generatedVersion(release int) string { return fmt.Sprintf("0.9.%d", release) }
-func generatedTag(release int) string     { return source.ReleasePrefix + generatedVersion(release) }
+func generatedTag(release int) string     { return git.ReleasePrefix + generatedVersion(release) }
 
 // generateHarness makes a bare repository in the proportions of the real one:
 // for each package, six source files and a page of docs. Each release changes

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/dshlock/dshlock/audit/catalog"
+	"github.com/dshlock/dshlock/audit"
 )
 
 // registry returns an npm registry that has all that the Tool needs, according
@@ -19,15 +19,15 @@ func registry(path string) http.HandlerFunc {
 		if err != nil {
 			return nil, err
 		}
-		outline, err := catalog.ParseOutline(path, text)
-		if err != nil {
+		var catalog audit.Catalog
+		if err := json.Unmarshal(text, &catalog); err != nil {
 			return nil, err
 		}
 		ranges := map[string][]string{}
-		for _, p := range outline.Packages {
+		for _, p := range catalog.Packages {
 			ranges[p.Name] = []string{p.Version}
 		}
-		for _, needed := range outline.Tool.ExternalRequirements {
+		for _, needed := range catalog.Capabilities.Tool.ExternalRequirements {
 			ranges[needed.Name] = needed.Ranges
 		}
 		return ranges, nil

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/dshlock/dshlock/audit/ledger"
-	"github.com/dshlock/dshlock/lock/gitcmd"
-	"github.com/dshlock/dshlock/lock/source"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/git/gitcmd"
 )
 
 // A suite runs every job on one Harness and one generated plugin.
@@ -35,7 +35,7 @@ type result struct {
 func (s *suite) path(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *suite) run(ctx context.Context, size size, packages []harnessPackage) ([]result, error) {
-	if err := generatePlugin(s.path("plugin"), size, packages, strings.TrimPrefix(s.to, source.ReleasePrefix)); err != nil {
+	if err := generatePlugin(s.path("plugin"), size, packages, strings.TrimPrefix(s.to, git.ReleasePrefix)); err != nil {
 		return nil, err
 	}
 	if err := s.inPlugin(ctx, "init --quiet --template=", "add --all"); err != nil {

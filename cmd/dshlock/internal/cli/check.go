@@ -41,7 +41,7 @@ func (a *app) verify() *cobra.Command {
 		Use:   "verify",
 		Short: "Check that the project is what its pin says: the CI gate",
 		Long: `Check the pin's standing, the files that it binds, generated contracts, dependencies and,
-where the Harness source is at hand, the commit itself and every import. No network is used.`,
+where the Harness source is at hand, the commit itself and every use of it. No network is used.`,
 		Example: "  dshlock verify\n  dshlock fetch && dshlock verify --strict --format github",
 		Args:    cobra.NoArgs,
 		RunE: a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {

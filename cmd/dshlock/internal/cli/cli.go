@@ -15,7 +15,7 @@ import (
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
-	"github.com/dshlock/dshlock/lock/cache"
+	"github.com/dshlock/dshlock/lock/files/cache"
 	"github.com/dshlock/dshlock/lock/progress"
 )
 
@@ -63,7 +63,7 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 		fmt.Fprintln(stderr, "dshlock: interrupted")
 		return exitInterrupted
 	}
-	a.showError(err)
+	a.showError(cmd, err)
 	if !a.started {
 		fmt.Fprintf(stderr, "Run `%s --help` for usage.\n", cmd.CommandPath())
 	}
@@ -122,7 +122,7 @@ type runner = func(*cobra.Command, []string) error
 func (a *app) inProject(run func(cmd *cobra.Command, p *audit.Project, args []string) error) runner {
 	return func(cmd *cobra.Command, args []string) error {
 		a.started = true
-		a.options.Unpinned = cmd.Flags().Changed("from") && cmd.Name() != "review"
+		a.options.Unpinned = cmd.Flags().Changed("from") && cmd.Name() != "review" || cmd.Flags().Changed("matrix")
 		progress.Stepf(cmd.Context(), "reading the project")
 		p, err := audit.Open(cmd.Context(), a.options)
 		if err != nil {

@@ -24,8 +24,8 @@ type topic struct {
 
 func topics(snapshots []*ledger.Snapshot) []topic {
 	var all []topic
-	for _, e := range report.Explanations() {
-		all = append(all, topic{Kind: "finding", Name: string(e.Code), Summary: e.Summary, Text: append([]string{string(e.Code), ""}, strings.Split(e.Text, "\n")...)})
+	for _, e := range report.Kinds() {
+		all = append(all, topic{Kind: "finding", Name: string(e.Code), Summary: e.Summary, Text: append([]string{string(e.Code), ""}, strings.Split(e.Text(), "\n")...)})
 	}
 	for _, c := range ledger.Capabilities() {
 		all = append(all, topic{Kind: "capability", Name: c.ID, Summary: c.Title, Text: c.Explain(snapshots)})

@@ -9,10 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/dshlock/dshlock/audit"
-	"github.com/dshlock/dshlock/audit/catalog"
-	"github.com/dshlock/dshlock/audit/surface"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
-	"github.com/dshlock/dshlock/lock/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
 )
 
 func (a *app) scan() *cobra.Command {
@@ -37,7 +35,7 @@ func (a *app) scan() *cobra.Command {
 	}
 }
 
-func summary(c *catalog.Catalog) []string {
+func summary(c *audit.Catalog) []string {
 	u, n := c.Upstream, c.Summary
 	return []string{
 		"version     " + u.Version,
@@ -83,7 +81,7 @@ func (a *app) api() *cobra.Command {
 	return cmd
 }
 
-func (a *app) printNames(cmd *cobra.Command, s *surface.Surface, specifiers []string) error {
+func (a *app) printNames(cmd *cobra.Command, s *audit.Surface, specifiers []string) error {
 	names, unknown, err := s.Names(specifiers...)
 	if err != nil {
 		return err

@@ -14,23 +14,28 @@ import (
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
-	"github.com/dshlock/dshlock/lock/project"
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // show prints a report about p, which may be nil.
 func (a *app) show(w io.Writer, format string, cmd *cobra.Command, p *audit.Project, r *report.Report) error {
 	a.status.show("")
-	options := render.Options{
-		Command: strings.TrimPrefix(cmd.CommandPath(), "dshlock "), Version: a.version,
-		Colour: isTerminal(w) && os.Getenv("NO_COLOR") == "",
-	}
+	options := a.rendering(w, cmd)
 	if p != nil {
 		options.FromHere = relative(p.Here, p.Dir.Path)
-		options.FromRepository = relative(project.GitRoot(p.Dir.Path), p.Dir.Path)
+		options.FromRepository = relative(confined.GitRoot(p.Dir.Path), p.Dir.Path)
 		options.SourceLine = sourceLines(p.Dir)
 	}
 	return render.Report(w, format, r, options)
+}
+
+func (a *app) rendering(w io.Writer, cmd *cobra.Command) render.Options {
+	full, _ := cmd.Flags().GetBool("changes") // false where the command has no such flag
+	return render.Options{
+		Command: strings.TrimPrefix(cmd.CommandPath(), "dshlock "), Version: a.version, HarnessRoot: a.options.HarnessRoot,
+		Colour: isTerminal(w) && os.Getenv("NO_COLOR") == "", Full: full,
+	}
 }
 
 func relative(base, path string) string {
@@ -39,7 +44,7 @@ func relative(base, path string) string {
 }
 
 // sourceLines reads lines of the project, and keeps the last file that it read.
-func sourceLines(dir *project.Dir) func(textfile.Place) string {
+func sourceLines(dir *confined.Dir) func(textfile.Place) string {
 	var name string
 	var lines [][]byte
 	return func(at textfile.Place) string {
@@ -68,19 +73,19 @@ func (a *app) print(cmd *cobra.Command, value any, title string, lines []string)
 		}
 		return out.Flush()
 	}
-	r := &report.Report{}
-	r.Section(title, lines...)
-	return a.show(a.stdout, a.format, cmd, nil, r)
+	options := a.rendering(a.stdout, cmd)
+	options.Sections = []render.Section{{Title: title, Lines: lines}}
+	return render.Report(a.stdout, a.format, &report.Report{}, options)
 }
 
-func (a *app) showError(err error) {
-	prefix := "dshlock: "
-	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+func (a *app) showError(cmd *cobra.Command, err error) {
+	message, prefix := a.rendering(a.stderr, cmd).Say(report.Reason(err)), "dshlock: "
+	for line := range strings.Lines(strings.TrimSpace(message)) {
 		fmt.Fprintln(a.stderr, prefix+render.Plain(strings.TrimRight(line, "\r\n")))
 		prefix = "  "
 	}
 	if a.format == "github" {
-		render.Annotation(a.stdout, err)
+		render.Annotation(a.stdout, message)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // github writes workflow commands, which become annotations, and then the
@@ -18,18 +18,18 @@ func github(out *bytes.Buffer, r *report.Report, o Options) {
 		if f.Severity == report.Note {
 			level = "notice"
 		}
-		annotate(out, level, under(o.FromRepository, f.Place), "dshlock "+string(f.Code), body(f)...)
+		annotate(out, level, under(o.FromRepository, f.Place), "dshlock "+string(f.Code), body(f, o)...)
 	}
-	for _, check := range skipped(r) {
-		annotate(out, "warning", textfile.Place{}, "dshlock skipped "+check.ID, check.Reason)
+	for _, check := range r.Skipped() {
+		annotate(out, "warning", textfile.Place{}, "dshlock skipped "+check.ID, o.Say(check.Reason))
 	}
 	textSubject(out, r, o)
 	textEnd(out, r, o)
 }
 
-// Annotation writes an error as a workflow command of GitHub Actions.
-func Annotation(w io.Writer, err error) {
-	annotate(w, "error", textfile.Place{}, "dshlock", err.Error())
+// Annotation writes the message of an error as a workflow command of GitHub Actions.
+func Annotation(w io.Writer, message string) {
+	annotate(w, "error", textfile.Place{}, "dshlock", message)
 }
 
 func annotate(w io.Writer, level string, at textfile.Place, title string, lines ...string) {

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/source"
+	"github.com/dshlock/dshlock/lock/git"
 )
 
 // JSON writes any value as indented JSON with a final newline.
@@ -22,11 +22,12 @@ func JSON(w io.Writer, value any, options ...json.Options) error {
 }
 
 // mustJSON writes a form of a report, with no credentials in any string.
-func mustJSON(out *bytes.Buffer, value any) {
+func mustJSON(out *bytes.Buffer, value any, o Options) {
 	redact := json.MarshalToFunc(func(e *jsontext.Encoder, text string) error {
-		return e.WriteToken(jsontext.String(source.RedactText(text)))
+		return e.WriteToken(jsontext.String(git.RedactText(text)))
 	})
-	if err := JSON(out, value, json.WithMarshalers(redact)); err != nil {
+	say := json.MarshalToFunc(func(e *jsontext.Encoder, text report.Text) error { return json.MarshalEncode(e, o.Say(text)) })
+	if err := JSON(out, value, json.WithMarshalers(json.JoinMarshalers(redact, say))); err != nil {
 		panic(err) // a report holds a Go type that JSON cannot
 	}
 }
@@ -49,6 +50,6 @@ func jsonReport(out *bytes.Buffer, r *report.Report, o Options) {
 		Standing      *string          `json:"standing"`
 		Checks        []report.Check   `json:"checks"`
 		Findings      []report.Finding `json:"findings"`
-		Fields        map[string]any   `json:",embed"`
-	}{1, o.Command, r.Status(), orNull(r.Channel), orNull(r.Commit), orNull(r.Version), orNull(r.Standing), r.Checks, r.Findings, r.Fields})
+		Result        report.Result    `json:",embed"`
+	}{1, o.Command, r.Status(), orNull(r.Channel), orNull(r.Commit), orNull(r.Version), orNull(r.Standing), r.Checks, r.Findings, r.Result}, o)
 }

@@ -18,11 +18,14 @@ func markdown(out *bytes.Buffer, r *report.Report, o Options) {
 	if subject := subject(r); subject != "" {
 		fmt.Fprintf(out, "%s\n\n", codeSpan(subject))
 	}
+	if r.Read != nil {
+		fmt.Fprintf(out, "Read %s, with %s of the Harness.\n\n", report.Counted(r.Read.Files, "file"), report.Counted(r.Read.Uses, "use"))
+	}
 	if len(r.Checks) > 0 {
 		for _, check := range r.Checks {
 			fmt.Fprintf(out, "- %s: %s", check.Status, codeSpan(check.ID))
-			if check.Reason != "" {
-				fmt.Fprintf(out, " %s", codeSpan(check.Reason))
+			if !check.Reason.IsZero() {
+				fmt.Fprintf(out, " %s", codeSpan(o.Say(check.Reason)))
 			}
 			fmt.Fprintln(out)
 		}
@@ -34,9 +37,9 @@ func markdown(out *bytes.Buffer, r *report.Report, o Options) {
 		if f.File != "" {
 			title += " at " + codeSpan(under(o.FromRepository, f.Place).String())
 		}
-		parts = append(parts, title+"\n\n"+codeBlock(body(f))+"\n")
+		parts = append(parts, title+"\n\n"+codeBlock(body(f, o))+"\n")
 	}
-	for _, section := range r.Sections {
+	for _, section := range sectionsOf(r, o) {
 		parts = append(parts, codeSpan(section.Title)+"\n\n"+codeBlock(section.Lines)+"\n")
 	}
 	for i, part := range parts {

@@ -15,8 +15,8 @@ import (
 	"unicode"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/source"
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git"
 )
 
 // Options say where and how a report is shown.
@@ -29,6 +29,12 @@ type Options struct {
 	// SourceLine returns the text of a line of the project, or "".
 	SourceLine func(textfile.Place) string
 	Colour     bool
+	// HarnessRoot is what --harness-root was given, which the commands that are suggested need too.
+	HarnessRoot string
+	// Full cuts no list short.
+	Full bool
+	// Sections are shown before the report's own.
+	Sections []Section
 }
 
 var formats = map[string]func(*bytes.Buffer, *report.Report, Options){
@@ -54,7 +60,7 @@ func Report(w io.Writer, format string, r *report.Report, o Options) error {
 func Plain(text string) string {
 	var out strings.Builder
 	out.Grow(len(text))
-	for _, r := range source.RedactText(text) {
+	for _, r := range git.RedactText(text) {
 		switch {
 		case r == '\t' || r == '\n':
 			out.WriteByte(' ')
@@ -102,25 +108,21 @@ func tally(r *report.Report) string {
 	}
 	count(report.Count(r.Findings, report.Error), "error")
 	count(report.Count(r.Findings, report.Warning), "warning")
-	count(len(skipped(r)), "skipped check")
+	count(len(r.Skipped()), "skipped check")
 	if len(parts) == 0 {
 		return ""
 	}
 	return ": " + strings.Join(parts, ", ")
 }
 
-func skipped(r *report.Report) []report.Check {
-	return slices.DeleteFunc(slices.Clone(r.Checks), func(c report.Check) bool { return c.Status != report.Skipped })
-}
-
 // body returns a finding's cause, details and next step, a line each.
-func body(f report.Finding) []string {
+func body(f report.Finding, o Options) []string {
 	lines := append([]string{f.Message}, f.Details...)
 	if f.Waived != "" {
 		return append(lines, "waived: "+f.Waived)
 	}
 	label := "fix: "
-	for step := range strings.Lines(f.Fix) {
+	for step := range strings.Lines(o.Say(f.Fix)) {
 		lines, label = append(lines, label+strings.TrimSuffix(step, "\n")), "then "
 	}
 	return lines

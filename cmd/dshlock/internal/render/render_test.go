@@ -2,6 +2,7 @@ package render_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -10,7 +11,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
-	"github.com/dshlock/dshlock/lock/textfile"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 func rendered(t *testing.T, format string, r *report.Report, o render.Options) string {
@@ -45,8 +46,8 @@ func TestTextFromOutsideStaysText(t *testing.T) {
 	r := &report.Report{Version: "1.0.0"}
 	r.Check("uses", report.Code("export-removed").Errorf(textfile.Place{File: "::a,b\n.ts", Line: 1}, "%s", hostile).With(hostile).Fixf("%s", hostile))
 	r.Skipf("types", "%s", hostile)
-	r.Section("Title", hostile)
-	r.Field("more", []string{hostile})
+	r.Switched = &report.Switched{Stale: []report.Text{report.Textf("%s", hostile)}}
+	r.Next = []report.Action{report.Fetch.With(hostile)}
 	for _, format := range render.Formats() {
 		out := rendered(t, format, r, render.Options{SourceLine: func(textfile.Place) string { return hostile }})
 		assert.NotContains(t, out, "hunter2", format)
@@ -78,4 +79,18 @@ func TestMarkdownFitsAComment(t *testing.T) {
 	out := rendered(t, "markdown", r, render.Options{Command: "compat"})
 	assert.Less(t, len(out), 65_536)
 	assert.Contains(t, out, "more did not fit")
+}
+
+func TestActionsBecomeCommands(t *testing.T) {
+	for want, action := range map[string]report.Action{
+		"`dshlock fetch`":               report.Fetch.With(),
+		"`dshlock generate --out a.go`": report.Generate.With("a.go"),
+		"`dshlock review 'a b' --by NAME --accept load=BUDGET --harness-root ../h`": report.AcceptBudget.With("a b", "load"),
+		"`dshlock attest run --channel edge --harness-root ../h -- COMMAND`":        report.AttestRun.With().On("edge"),
+		"--tsc":    report.Compiler.With(),
+		"`-C app`": report.ProjectFolder.With("app"),
+	} {
+		wrapped := fmt.Errorf("cause: %w", report.Errorf("run %s", action))
+		assert.Equal(t, "cause: run "+want, render.Options{HarnessRoot: "../h"}.Say(report.Reason(wrapped)))
+	}
 }

@@ -20,13 +20,13 @@ func sarif(out *bytes.Buffer, r *report.Report, o Options) {
 	for _, f := range r.Findings {
 		if _, ok := ruleIndex[f.Code]; !ok {
 			ruleIndex[f.Code] = len(rules)
-			explanation, _ := report.Explain(f.Code)
+			kind, _ := f.Code.Kind()
 			rules = append(rules, object{
-				"id": f.Code, "shortDescription": message(explanation.Summary),
-				"help": object{"text": escape.Replace(explanation.Text), "markdown": explanation.Text},
+				"id": f.Code, "shortDescription": message(kind.Summary),
+				"help": object{"text": escape.Replace(kind.Text()), "markdown": kind.Text()},
 			})
 		}
-		result := object{"ruleId": f.Code, "ruleIndex": ruleIndex[f.Code], "level": f.Severity, "message": message(strings.Join(body(f), "\n"))}
+		result := object{"ruleId": f.Code, "ruleIndex": ruleIndex[f.Code], "level": f.Severity, "message": message(strings.Join(body(f, o), "\n"))}
 		if f.File != "" {
 			uri := url.URL{Path: under(o.FromRepository, f.Place).File}
 			result["locations"] = []object{{"physicalLocation": object{
@@ -39,8 +39,8 @@ func sarif(out *bytes.Buffer, r *report.Report, o Options) {
 		}
 		results = append(results, result)
 	}
-	for _, check := range skipped(r) {
-		notifications = append(notifications, object{"level": "warning", "message": message("skipped " + check.ID + ": " + check.Reason)})
+	for _, check := range r.Skipped() {
+		notifications = append(notifications, object{"level": "warning", "message": message("skipped " + check.ID + ": " + o.Say(check.Reason))})
 	}
 	mustJSON(out, object{
 		"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
@@ -51,5 +51,5 @@ func sarif(out *bytes.Buffer, r *report.Report, o Options) {
 			"results":     results,
 			"properties":  object{"status": r.Status(), "commit": orNull(r.Commit), "standing": orNull(r.Standing)},
 		}},
-	})
+	}, o)
 }

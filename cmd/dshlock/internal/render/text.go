@@ -46,17 +46,20 @@ func textSubject(out *bytes.Buffer, r *report.Report, o Options) {
 
 // textEnd writes the sections, the checks and the outcome.
 func textEnd(out *bytes.Buffer, r *report.Report, o Options) {
-	for _, section := range r.Sections {
+	for _, section := range sectionsOf(r, o) {
 		fmt.Fprintln(out, o.paint("", Plain(section.Title)))
 		for _, line := range section.Lines {
 			fmt.Fprintln(out, strings.TrimRight("  "+Plain(line), " "))
 		}
 		fmt.Fprintln(out)
 	}
+	if r.Read != nil {
+		fmt.Fprintf(out, "  read    %s, with %s of the Harness\n", report.Counted(r.Read.Files, "file"), report.Counted(r.Read.Uses, "use"))
+	}
 	for _, check := range r.Checks {
 		fmt.Fprintf(out, "  %s %s", o.paint(string(check.Status), fmt.Sprintf("%-7s", check.Status)), Plain(check.ID))
-		if check.Reason != "" {
-			fmt.Fprintf(out, ": %s", Plain(check.Reason))
+		if !check.Reason.IsZero() {
+			fmt.Fprintf(out, ": %s", Plain(o.Say(check.Reason)))
 		}
 		fmt.Fprintln(out)
 	}
@@ -67,7 +70,7 @@ func textFinding(out *bytes.Buffer, f report.Finding, o Options) {
 	if f.File != "" {
 		fmt.Fprintf(out, "%s: ", o.paint("", Plain(under(o.FromHere, f.Place).String())))
 	}
-	lines := body(f)
+	lines := body(f, o)
 	fmt.Fprintf(out, "%s: %s [%s]\n", o.paint(string(f.Severity), string(f.Severity)), Plain(lines[0]), f.Code)
 	if o.SourceLine != nil && f.Line > 0 {
 		if line := strings.TrimSpace(o.SourceLine(f.Place)); len(line) > 1 && len(line) <= maxSourceLine {

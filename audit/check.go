@@ -1,0 +1,47 @@
+package audit
+
+import (
+	"context"
+
+	"github.com/dshlock/dshlock/audit/internal/verify"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+// Resolve names the selected channel's exact commit, its standing, and where
+// the pin was read. Other pins of the project that disagree are warnings.
+func (p *Project) Resolve(ctx context.Context) (*report.Report, error) {
+	verdict, err := p.standing.Selected(ctx)
+	if err != nil {
+		return nil, err
+	}
+	others, err := p.standing.Pins.Others(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := verdict.PinReport()
+	if len(others) > 0 {
+		r.Check("pins", report.AsWarnings(p.standing.DisagreeingPins(ctx, verdict, others))...)
+	}
+	return r, nil
+}
+
+// VerifyOptions say how much [Project.Verify] asks for.
+type VerifyOptions struct {
+	// Release also needs ready Registry evidence, and passed verification
+	// evidence that is about the project's files as they are now.
+	Release bool
+}
+
+// Verify checks that the project is what its selected pin says, and that its
+// code fits that commit. It writes nothing but the cache, and uses no network.
+func (p *Project) Verify(ctx context.Context, options VerifyOptions) (*report.Report, error) {
+	purpose := verify.Checking
+	if options.Release {
+		purpose = verify.Releasing
+	}
+	verified, err := verify.Run(ctx, p.standing, purpose)
+	if err != nil {
+		return nil, err
+	}
+	return verified.Report, nil
+}

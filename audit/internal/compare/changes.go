@@ -1,0 +1,131 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/cache"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/parallel"
+)
+
+// The ways in which something can differ.
+const (
+	added   = "added"
+	removed = "removed"
+	changed = "changed"
+)
+
+// surfaceChanges returns every difference between two surfaces. Only the answer
+// of two commits that could be read whole is kept in the cache.
+func surfaceChanges(ctx context.Context, store *cache.Cache, from, to *judge.Release) ([]report.APIChange, error) {
+	if from.Commit.Tree == to.Commit.Tree {
+		return nil, nil
+	}
+	if !from.Unreadable().IsZero() || !to.Unreadable().IsZero() {
+		store = nil
+	}
+	return cache.Memo(store, cache.NewKey("surface changes", from.Commit.Tree.String(), to.Commit.Tree.String()), func() ([]report.APIChange, error) {
+		specifiers := map[string]bool{}
+		for _, r := range []*judge.Release{from, to} {
+			packages, _ := r.Packages()
+			for _, p := range packages {
+				for _, specifier := range p.Specifiers() {
+					specifiers[specifier] = true
+				}
+			}
+		}
+		lists, err := parallel.Map(ctx, slices.Sorted(maps.Keys(specifiers)), func(specifier string) ([]report.APIChange, error) {
+			return entryChanges(from, to, specifier), nil
+		})
+		lists = append(lists,
+			tableChanges(report.APIChange{Kind: "Host service"}, from.Services(ledger.Host), to.Services(ledger.Host)),
+			tableChanges(report.APIChange{Kind: "Client service"}, from.Services(ledger.Client), to.Services(ledger.Client)),
+			tableChanges(report.APIChange{Kind: "event"}, from.Events(""), to.Events("")),
+			tableChanges(report.APIChange{Kind: "record type"}, from.Records(), to.Records()),
+			tableChanges(report.APIChange{Kind: "slot"}, from.Slots(), to.Slots()),
+			slices.DeleteFunc(tableChanges(report.APIChange{Kind: "shared module"}, from.SharedModules(), to.SharedModules()), func(c report.APIChange) bool { return c.Change == changed }))
+		return slices.Concat(lists...), errors.Join(err, ctx.Err())
+	})
+}
+
+func entryChanges(from, to *judge.Release, specifier string) []report.APIChange {
+	switch old, now := from.Entry(specifier), to.Entry(specifier); {
+	case old.Present() && now.Absent():
+		return []report.APIChange{{Change: removed, Kind: "entry point", Name: specifier, Place: textfile.Place{File: old.File}}}
+	case old.Absent() && now.Present():
+		return []report.APIChange{{Change: added, Kind: "entry point", Name: specifier, Place: textfile.Place{File: now.File}}}
+	}
+	return tableChanges(report.APIChange{Kind: "export", Specifier: specifier}, from.Exports(specifier), to.Exports(specifier))
+}
+
+// tableChanges compares two tables. Each change is like, with the rest filled in.
+func tableChanges(like report.APIChange, old, now harness.Table) (changes []report.APIChange) {
+	note := func(how string, symbol harness.Symbol) {
+		c := like
+		if c.Change, c.Name = how, like.Name+cmp.Or(symbol.Name, "()"); len(symbol.Decls) > 0 {
+			c.Place = symbol.Decls[0].Place()
+		}
+		changes = append(changes, c)
+	}
+	for _, symbol := range old.Symbols {
+		after := now.Get(symbol.Name)
+		switch {
+		case after.Absent():
+			note(removed, symbol)
+		case !after.Present() || slices.EqualFunc(symbol.Decls, after.Decls, func(a, b harness.Decl) bool { return a.Decl == b.Decl }):
+		case !slices.EqualFunc(symbol.Decls, after.Decls, func(a, b harness.Decl) bool { return ts.SameText(a.Decl, b.Decl) }):
+			note(changed, symbol)
+			fallthrough
+		default:
+			if like.Kind == "export" {
+				changes = append(changes, tableChanges(report.APIChange{Kind: "member", Specifier: like.Specifier, Name: symbol.Name + "."}, ownMembers(symbol), ownMembers(after))...)
+			}
+		}
+	}
+	for _, symbol := range now.Symbols {
+		if old.Get(symbol.Name).Absent() {
+			note(added, symbol)
+		}
+	}
+	return changes
+}
+
+// ownMembers returns the public members that a symbol's declarations write. An
+// inherited one is counted where it is written.
+func ownMembers(symbol harness.Symbol) (table harness.Table) {
+	byName := map[string][]harness.Decl{}
+	for _, d := range symbol.Decls {
+		for i := range d.Members {
+			if member := &d.Members[i]; !member.Has(ts.Private) {
+				byName[member.Name] = append(byName[member.Name], harness.Decl{Decl: member, File: d.File})
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		table.Symbols = append(table.Symbols, harness.Symbol{Status: symbol.Status, Name: name, Decls: byName[name]})
+	}
+	return table
+}
+
+// untouched counts the changes that no line of the project uses, and lists them if asked to.
+func untouched(changes []report.APIChange, touched map[textfile.Place]bool, list bool) (u report.Untouched) {
+	counts := map[string]*int{added: &u.Added, removed: &u.Removed, changed: &u.Changed}
+	for _, c := range changes {
+		if c.Change != added && touched[c.Place] {
+			continue
+		}
+		if *counts[c.Change]++; list {
+			u.List = append(u.List, c)
+		}
+	}
+	return u
+}

@@ -1,0 +1,139 @@
+// Package compare checks a project against commits that it is not pinned to:
+// one commit, or every release. It works on any commit, audited or not, and its
+// answer is evidence, not an audit.
+//
+// The findings are package judge's. An earlier commit adds the compiler's new
+// errors, and what else changed between the two.
+package compare
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/dshlock/dshlock/audit/internal/deps"
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/parallel"
+)
+
+// Options say what to check a project against, and how.
+type Options struct {
+	// To and From are channels, audited snapshots or, except for an audit,
+	// anything that the Harness repository resolves. From is the commit that the
+	// project works with. It defaults to the selected channel, if there is one.
+	To, From string
+	// NoTypes skips the TypeScript compiler. TSC is its path; without one, PATH
+	// is searched, but never inside the project.
+	NoTypes bool
+	TSC     string
+	// ListChanges lists the changes that the project does not touch.
+	ListChanges bool
+}
+
+// Run reports what breaks in the project at options.To. It fails if the
+// project's types are to be checked and there is no compiler.
+func Run(ctx context.Context, s *standing.Standing, options Options) (*report.Report, error) {
+	to, err := s.Tree(ctx, options.To)
+	if err != nil {
+		return nil, err
+	}
+	r, session, err := against(ctx, s, to, options)
+	if err != nil {
+		return nil, err
+	}
+	if session.needCompiler(r); r.Standing == string(ledger.StandingUnaudited) {
+		r.Next = []report.Action{s.Reviewing(to.Pin, to.Base.ID)}
+	}
+	return r, nil
+}
+
+// Evidence is [Run] for a reviewer, who may go on without a compiler.
+func Evidence(ctx context.Context, s *standing.Standing, to *standing.Tree, options Options) (*report.Report, error) {
+	r, _, err := against(ctx, s, to, options)
+	return r, err
+}
+
+func against(ctx context.Context, s *standing.Standing, to *standing.Tree, options Options) (*report.Report, *session, error) {
+	from, err := chooseEarlier(ctx, s, options.From, to.Commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	r := &report.Report{Commit: to.Base.ID, Standing: standing.Name(s.Snapshot(to.Base.ID, to.OverlayDigest))}
+	if s.Channel(options.To) != nil {
+		r.Channel = options.To
+	}
+	session := newSession(s, options)
+	if err := session.compare(ctx, r, from, to.Commit); err != nil {
+		return nil, nil, err
+	}
+	session.project.Waivers.Check(r)
+	return r, session, nil
+}
+
+// Commits adds to r what a move between two commits does to a project that has been loaded.
+func Commits(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Project, from, to *git.Commit, options Options) error {
+	session := newSession(s, options)
+	session.project = p
+	return session.compare(ctx, r, earlier{commit: from}, to)
+}
+
+// compare adds to r the checks against one commit, and what else differs from the earlier one.
+func (s *session) compare(ctx context.Context, r *report.Report, from earlier, commit *git.Commit) error {
+	store := s.standing.Sources.Cache
+	// The catalogs have no part in the findings, and are compared meanwhile.
+	catalogs := parallel.Start(func() (*report.CatalogChanges, error) {
+		if from.commit == nil {
+			return nil, nil
+		}
+		return catalog.Compare(ctx, store, from.commit, commit)
+	})
+	opened := parallel.Start(func() (*judge.Release, error) { return s.open(ctx, commit) })
+	err := s.begin(ctx, from)
+	to, openErr := opened()
+	compared, catalogErr := catalogs()
+	if err = cmp.Or(err, openErr); err != nil {
+		return err
+	}
+	defer s.end()
+	defer to.Save()
+
+	differing := parallel.Start(func() ([]report.APIChange, error) {
+		if s.from == nil {
+			return nil, nil
+		}
+		return surfaceChanges(ctx, store, s.from, to)
+	})
+	verdict := s.judge(ctx, r, to)
+	err = s.checkLoadable(ctx, r, to)
+	changes, changesErr := differing()
+	if err = cmp.Or(err, changesErr, ctx.Err()); err != nil || s.from == nil {
+		return err
+	}
+	touched := verdict.Touched()
+	r.From, r.Comparison = from.commit.ID, &report.Comparison{Untouched: untouched(changes, touched, s.options.ListChanges), Catalog: compared}
+	if catalogErr != nil {
+		r.Skipf("catalog", "the packages, toolchain and skills could not be compared: %v", catalogErr)
+	}
+	if r.Comparison.ReadingList, err = readingList(ctx, s.from, to, touched); err != nil {
+		r.Skipf("reading-list", "the changed files could not be listed: %v", err)
+	}
+	return ctx.Err()
+}
+
+// checkLoadable checks that a release could install and load the project.
+func (s *session) checkLoadable(ctx context.Context, r *report.Report, to *judge.Release) (err error) {
+	if r.Version, err = catalog.Version(to.Commit); err != nil {
+		return err
+	}
+	tree, err := s.standing.Pins.Tree(ctx)
+	if err == nil && deps.Applies(tree) {
+		release, doubt := deps.ReleaseOf(r.Version, to.Surface)
+		r.CheckOrSkip("dependencies", doubt, deps.Loadable(tree, release)...)
+	}
+	return err
+}

@@ -1,0 +1,88 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/internal/typecheck"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/parallel"
+)
+
+// A session holds what every check of one project shares, whichever commit it is against.
+type session struct {
+	standing *standing.Standing
+	options  Options
+	reader   *harness.Reader
+	project  *project.Project
+	// from and compiler may be nil.
+	from     *judge.Release
+	compiler *compiler
+}
+
+func newSession(s *standing.Standing, options Options) *session {
+	return &session{standing: s, options: options, reader: harness.NewReader(s.Sources.Cache)}
+}
+
+// begin reads the project and the earlier commit, both at once.
+func (s *session) begin(ctx context.Context, from earlier) (err error) {
+	loaded := parallel.Start(func() (*project.Project, error) {
+		if s.project != nil {
+			return s.project, nil
+		}
+		return project.Load(ctx, s.standing.Dir)
+	})
+	var openErr error
+	if from.commit != nil {
+		s.from, openErr = s.open(ctx, from.commit)
+	}
+	if s.project, err = loaded(); err != nil || openErr != nil {
+		return cmp.Or(err, openErr)
+	}
+	s.compiler, err = s.findCompiler(ctx, from)
+	return err
+}
+
+// open opens a commit, and reads all of it.
+func (s *session) open(ctx context.Context, commit *git.Commit) (*judge.Release, error) {
+	surface, err := s.reader.Open(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	surface.Sources()
+	return judge.NewRelease(surface), nil
+}
+
+// end keeps what was read for the next run.
+func (s *session) end() {
+	if s.from != nil {
+		s.from.Save()
+	}
+}
+
+// judge adds to r the checks of the project's code against one commit.
+func (s *session) judge(ctx context.Context, r *report.Report, to *judge.Release) *judge.Verdict {
+	var compiled func() ([]typecheck.Diagnostic, report.Text)
+	if s.compiler != nil {
+		compiled = s.startTypes(ctx, to)
+	}
+	verdict := judge.Against(s.project, to, s.from)
+	if compiled != nil {
+		verdict.AddTypes(compiled())
+	}
+	if judge.Reading(r, s.project); !s.project.HasCode() && len(s.project.Refs) == 0 {
+		r.Skipf("uses", "no TypeScript, JavaScript or cordis file was found, so nothing of the project was checked; run this in the project's folder")
+	}
+	verdict.AddTo(r)
+	for i, f := range r.Findings {
+		if f.File == "" { // it is about the move as a whole
+			r.Findings[i].Place = s.standing.Place()
+		}
+	}
+	return verdict
+}

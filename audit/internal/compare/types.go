@@ -1,0 +1,96 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/typecheck"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/parallel"
+)
+
+var codeCompilerMissing = report.Declare(report.Kind{
+	Code: "compiler-missing", Topic: report.Uses, Waivable: true,
+	Summary: "The project has TypeScript, and there is no `tsc` to check changes of shape with.",
+	Doc: "Install TypeScript 5, 6 or 7 so that `tsc` is on PATH, or name a compiler. dshlock never runs the " +
+		"project's own copy unless you name it. If you skip the compiler, the result is incomplete.",
+})
+
+// A compiler checks a project's types against each commit, and once against the
+// earlier one. Only new errors count, so it does not apply without that one.
+type compiler struct {
+	// skipped says why the compiler cannot run, or is empty.
+	skipped report.Text
+	// missing holds an error if the compiler is wanted and there is none.
+	missing []report.Finding
+	checker *typecheck.Checker
+	before  func() (*typecheck.Result, error)
+}
+
+// findCompiler returns nil where there are no types to compare.
+func (s *session) findCompiler(ctx context.Context, from earlier) (*compiler, error) {
+	first := slices.IndexFunc(s.project.Files, func(f *project.File) bool { return ts.IsTypeScript(f.Name) && !f.Built })
+	switch {
+	case first < 0 || from.commit == nil && from.missing == nil:
+		return nil, nil
+	case s.options.NoTypes:
+		return &compiler{skipped: report.Textf("%s was given, so changes of shape were not checked; run without it, with tsc on PATH or in %s", report.NoTypes, report.Compiler)}, nil
+	case from.commit == nil:
+		return &compiler{skipped: report.Textf("only the compiler's new errors count, and %s", from.missing)}, nil
+	}
+	path := s.options.TSC
+	if path != "" {
+		path = s.standing.Sources.Path(path)
+	}
+	checker, err := typecheck.New(ctx, s.project, s.standing.Sources.Cache, path)
+	switch {
+	case errors.Is(err, typecheck.ErrNoTypeScript):
+		return nil, nil
+	case errors.Is(err, typecheck.ErrNoCompiler):
+		missing := codeCompilerMissing.Errorf(textfile.Place{File: s.project.Files[first].Name, Line: 1}, "the project has TypeScript, and its types cannot be checked: %v", err).
+			Fixf("run `npm install --global typescript`, or pass %s; or pass %s for an incomplete result", report.Compiler, report.NoTypes)
+		return &compiler{skipped: report.Textf("%s; install TypeScript, or name its compiler in %s", err, report.Compiler), missing: []report.Finding{missing}}, nil
+	case err != nil:
+		return nil, err
+	}
+	return &compiler{checker: checker, before: sync.OnceValues(func() (*typecheck.Result, error) { return checker.Check(ctx, s.from.Surface) })}, nil
+}
+
+// startTypes begins to check the project's types against a commit, and returns
+// the function that waits for the new errors. That gives the reason too, if the
+// check did not run to its end.
+func (s *session) startTypes(ctx context.Context, to *judge.Release) func() ([]typecheck.Diagnostic, report.Text) {
+	c := s.compiler
+	if c.checker == nil || s.from.Commit.Tree == to.Commit.Tree {
+		return func() ([]typecheck.Diagnostic, report.Text) { return nil, c.skipped }
+	}
+	before := parallel.Start(c.before)
+	after := parallel.Start(func() (*typecheck.Result, error) { return c.checker.Check(ctx, to.Surface) })
+	return func() (_ []typecheck.Diagnostic, doubt report.Text) {
+		old, oldErr := before()
+		now, err := after()
+		if err := cmp.Or(err, oldErr); err != nil {
+			return nil, report.Textf("%s; try another compiler with %s", err, report.Compiler)
+		}
+		fresh := now.Since(old)
+		if len(fresh.Incomplete) > 0 {
+			doubt = report.Textf("%s", strings.Join(fresh.Incomplete, "; "))
+		}
+		return fresh.Diagnostics, doubt
+	}
+}
+
+// needCompiler makes r fail if the compiler is wanted and there is none.
+func (s *session) needCompiler(r *report.Report) {
+	if s.compiler != nil && s.compiler.missing != nil {
+		r.Check("compiler", s.compiler.missing...)
+	}
+}

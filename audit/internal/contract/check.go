@@ -1,0 +1,100 @@
+package contract
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/codegen"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+var codeContractStale = report.Declare(report.Kind{
+	Code: "contract-stale", Topic: report.Stored,
+	Summary: "A generated Go contract is not what dshlock generates now.",
+	Doc:     "It was edited, or its capability document, a review or dshlock itself has changed since.",
+})
+
+var codeContractOther = report.Declare(report.Kind{
+	Code: "contract-other-commit", Topic: report.Stored,
+	Summary: "A generated Go contract is for another commit than the pin.",
+	Doc:     "That is an error on the default channel, and a warning on one that you are only trying out.",
+})
+
+// Checked is what is wrong with a project's contracts.
+type Checked struct {
+	// Count is how many there are.
+	Count int
+	// Other are the findings of contracts for another commit, and Stale those of the rest.
+	Other, Stale []report.Finding
+	// Skipped says why one could not be checked, or is empty.
+	Skipped report.Text
+}
+
+// Check compares each of the project's contracts with what would be generated for the pin now.
+func Check(ctx context.Context, s *standing.Standing, v *standing.Verdict) (Checked, error) {
+	found, err := Find(ctx, s)
+	checked := Checked{Count: len(found)}
+	for _, g := range found {
+		switch {
+		case v.Commit != "" && (g.Commit != v.Commit || g.OverlayDigest != v.Pin.OverlayDigest()):
+			checked.Other = append(checked.Other, codeContractOther.Errorf(g.at(), "this contract was made for %s, not for the pinned commit", describe(s, g.Commit, g.OverlayDigest)).
+				Fixf("run %s", g.Regenerating(s, v.Pin)))
+		case v.Snapshot == nil:
+			checked.Skipped = report.Textf("only an audited commit has a contract; settle the pin's standing first")
+		default:
+			findings, err := stale(s, g, v.Snapshot)
+			if err != nil {
+				return checked, err
+			}
+			checked.Stale = append(checked.Stale, findings...)
+		}
+	}
+	return checked, err
+}
+
+func describe(s *standing.Standing, commit, overlayDigest string) string {
+	if overlayDigest != "" {
+		return commit + " with the overlay " + overlayDigest
+	}
+	if snapshot := s.Snapshot(commit, ""); snapshot != nil {
+		return snapshot.Version + " (" + commit + ")"
+	}
+	return commit
+}
+
+// stale generates a contract again from the inputs that it records, and compares.
+func stale(s *standing.Standing, g *Generated, snapshot *ledger.Snapshot) ([]report.Finding, error) {
+	have, err := s.Dir.ReadText(g.Name)
+	if err != nil {
+		return nil, err
+	}
+	document, err := recordedDocument(s, g, have)
+	if err != nil {
+		again := g.Regenerating(s, s.Pin)
+		again.Args = append(again.Args, "FILE")
+		return []report.Finding{
+			codeContractStale.Errorf(g.at(), "this contract cannot be made again: %v", err).Fixf("mend that, or run %s", again),
+		}, nil
+	}
+	want, err := codegen.Generate(snapshot.Contract(document), g.Options)
+	if err != nil {
+		return nil, g.at().Errorf("%w", err)
+	}
+	return difference(g.Name, have, want, g.Regenerating(s, s.Pin)), nil
+}
+
+// difference returns a finding unless have is want, line ends aside.
+func difference(name string, have, want []byte, again report.Action) []report.Finding {
+	if have = textfile.LF(have); bytes.Equal(have, want) {
+		return nil
+	}
+	same := 0
+	for same < min(len(have), len(want)) && have[same] == want[same] {
+		same++
+	}
+	at := textfile.Place{File: name, Line: textfile.Index(have).At(same)}
+	return []report.Finding{codeContractStale.Errorf(at, "this contract is not what dshlock generates now").With(textfile.Diff(name, have, want)...).Fixf("run %s", again)}
+}

@@ -1,0 +1,82 @@
+package deps
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+var codeTwice = report.Declare(report.Kind{
+	Code: "dependency-twice", Topic: report.Dependencies, Waivable: true,
+	Summary: "A lockfile installs more than one copy of a DSH package.",
+	Doc: "Copies have separate classes and symbols, so with two of `dsh-tools` every tool call fails. Two versions " +
+		"make two copies, and so does one version with two sets of peers. In a workspace the latter is a warning, " +
+		"as its packages may never share a process.",
+})
+
+var codeHost = report.Declare(report.Kind{
+	Code: "host-dependency", Topic: report.Dependencies, Waivable: true,
+	Summary: "A plugin lists a package of the host under `dependencies`, so installing it loads a second copy.",
+	Doc: "Host packages are Cordis and those that the Harness's own packages take as peers; without a catalog, " +
+		"only the best known are checked. Move the row to `peerDependencies`. A package that itself depends on " +
+		"`@deepseek-ai/dsh`, `dsh-app-boot` or the Cordis loader is a host, and is not checked.",
+})
+
+// lockedTwice finds packages of which an install makes more than one copy.
+func lockedTwice(tree *npm.Tree) []report.Finding {
+	var findings []report.Finding
+	for _, lockfile := range tree.Lockfiles {
+		// Several links may lead to one folder.
+		copies := slices.DeleteFunc(slices.Clone(lockfile.Copies), func(c npm.Copy) bool { return c.Origin == npm.Linked || c.Origin == npm.Aliased })
+		for _, group := range groupBy(copies, func(c npm.Copy) string { return c.Name }) {
+			if len(group) == 1 {
+				continue
+			}
+			finding := codeTwice.Errorf(group[1].At, "%s is locked %d times, and two copies in one process do not recognize each other's values", group[0].Name, len(group)).
+				Fixf("give every package the same DSH version, then run your package manager's dedupe")
+			for _, c := range group[:min(len(group), 5)] {
+				finding = finding.With(fmt.Sprintf("line %d: %s", c.At.Line, cmp.Or(c.Version, string(c.Origin))))
+			}
+			// The packages of a workspace may each get a copy of one version, and never meet.
+			if len(tree.Manifests) > 1 && !slices.ContainsFunc(group, func(c npm.Copy) bool { return c.Version != group[0].Version }) {
+				finding = finding.As(report.Warning)
+			}
+			findings = append(findings, finding)
+		}
+	}
+	return findings
+}
+
+// alwaysShared are the packages that every release's host loads for its plugins.
+var alwaysShared = []string{
+	npm.Cordis, npm.CLI + "-agent", npm.CLI + "-llm", npm.CLI + "-session", npm.CLI + "-system-prompt", npm.CLI + "-tools",
+}
+
+// secondCopies finds plugins that install a package that the host has already.
+func secondCopies(tree *npm.Tree, release Release) []report.Finding {
+	var findings []report.Finding
+	for _, manifest := range tree.Manifests {
+		if isHost(manifest) {
+			continue
+		}
+		for _, request := range manifest.Requests {
+			installs := request.Section == npm.Dependencies || request.Section == npm.OptionalDependencies
+			shared := slices.Contains(alwaysShared, request.Name) || npm.IsDSH(request.Name) && release.Packages[request.Name].Shared
+			if installs && shared && request.Origin() != npm.Workspace {
+				findings = append(findings, codeHost.Errorf(request.At, "%s under %q installs a second copy beside the host's", request.Name, request.Section).
+					Fixf(`move it to "peerDependencies", and to "devDependencies" for your own build`))
+			}
+		}
+	}
+	return findings
+}
+
+// isHost reports whether the package starts the Harness, and so owns the one copy.
+func isHost(manifest *npm.Manifest) bool {
+	return slices.ContainsFunc([]string{npm.CLI, npm.CLI + "-app-boot", npm.Cordis + "-plugin-loader"}, func(name string) bool {
+		return manifest.Asks(npm.Dependencies, name)
+	})
+}

@@ -1,0 +1,92 @@
+// Package deps checks the DSH packages that a project declares, locks and
+// installs against one release.
+package deps
+
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+// A Release is what the checks need to know of a commit of the Harness.
+type Release struct {
+	// Version is the one that its DSH packages carry, or "" if that is not known.
+	Version string
+	// Packages are by name. It is nil where no catalog is at hand.
+	Packages map[string]Package
+	// Whole says that it has no other packages. A catalog looks only in some folders.
+	Whole bool
+	// Private names packages known to be private, for where Packages is nil.
+	Private []string
+}
+
+// A Package is one package of a release.
+type Package struct {
+	Private bool
+	// Shared says that the Harness's own packages take it as a peer, so that
+	// a process has one copy of it.
+	Shared bool
+}
+
+// Applies reports whether the project has anything to check.
+func Applies(tree *npm.Tree) bool {
+	return len(tree.Lockfiles) > 0 || slices.ContainsFunc(tree.Manifests, func(m *npm.Manifest) bool {
+		return len(m.Requests) > 0 || m.Doc.Get("engines", "dsh") != nil
+	})
+}
+
+// Pinned checks a project that says it is on the release.
+func Pinned(tree *npm.Tree, release Release) []report.Finding {
+	if release.Version == "" {
+		return slices.Concat(lockedTwice(tree), secondCopies(tree, release))
+	}
+	return slices.Concat(otherVersions(tree, release), modified(tree), missing(tree, release), Loadable(tree, release))
+}
+
+// Loadable checks that the release could install and load the project,
+// whichever release the project is developed on.
+func Loadable(tree *npm.Tree, release Release) []report.Finding {
+	return slices.Concat(rejectingRanges(tree, release), lockedTwice(tree), secondCopies(tree, release), unpublished(tree, release))
+}
+
+// Outdated checks only that the project's versions and ranges admit a version.
+func Outdated(tree *npm.Tree, version string) []report.Finding {
+	release := Release{Version: version}
+	return slices.Concat(otherVersions(tree, release), rejectingRanges(tree, release))
+}
+
+// ReleaseOf returns the release that a commit's workspace is. If some of its
+// packages cannot be read, the text says why.
+func ReleaseOf(version string, surface *harness.Surface) (Release, report.Text) {
+	packages, incomplete := surface.Packages()
+	if incomplete != "" {
+		return Release{Version: version}, report.Textf("package names are unchecked: %s", incomplete)
+	}
+	release, shared := Release{Version: version, Packages: map[string]Package{}, Whole: true}, map[string]bool{}
+	for _, p := range packages {
+		for _, peer := range p.Peers {
+			shared[peer] = true
+		}
+	}
+	for _, p := range packages {
+		release.Packages[p.Name] = Package{Private: p.Private, Shared: shared[p.Name]}
+	}
+	return release, report.Text{}
+}
+
+// ReleaseOfCatalog returns what a stored catalog knows of its release.
+func ReleaseOfCatalog(outline *catalog.Outline) Release {
+	release := Release{Version: outline.Upstream.Version, Packages: map[string]Package{}}
+	for _, p := range outline.Packages {
+		release.Packages[p.Name] = Package{Private: p.Private, Shared: p.Peer}
+	}
+	return release
+}
+
+// Unlisted reports whether the project asks for a package of which it is not known whether the release has it.
+func Unlisted(tree *npm.Tree, release Release) bool {
+	return !release.Whole && len(unlisted(tree, release)) > 0
+}

@@ -1,0 +1,82 @@
+package deps_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dshlock/dshlock/audit/internal/deps"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+func TestPinned(t *testing.T) {
+	release := deps.Release{Version: "0.1.1-rc.2", Whole: true, Packages: map[string]deps.Package{
+		npm.CLI: {}, npm.CLI + "-tools": {Shared: true}, npm.CLI + "-storage": {Shared: true}, npm.CLI + "-json": {},
+		npm.CLI + "-team": {Private: true}, npm.CLI + "-lab": {},
+	}}
+	for _, c := range []struct {
+		name, manifest string
+		files          gittest.Files
+		want           []string
+	}{
+		{name: "a clean plugin", manifest: `"peerDependencies": {"DSH-tools": "^0.1.1-rc.1", "DSH-storage": "*"}, "dependencies": {"DSH-json": "^0.1.1-rc.2"}`},
+		{name: "a host", manifest: `"dependencies": {"DSH": "0.1.1-rc.2", "DSH-tools": "0.1.1-rc.2"}`},
+		{name: "host packages", manifest: `"dependencies": {"DSH-storage": "0.1.1-rc.2", "@deepseek-ai/cordis": "^4"}`,
+			want: []string{"package.json:1 error host-dependency: DSH-storage", "package.json:1 error host-dependency: @deepseek-ai/cordis"}},
+		{name: "npm rejects", manifest: `"peerDependencies": {"DSH-tools": "^0.1.0-rc.6"}`,
+			want: []string{`package.json:1 error range-rejects: the peer range ^0.1.0-rc.6 of DSH-tools rejects 0.1.1-rc.2 in npm; use "^0.1.0-rc.6 || 0.1.1-rc.2"`}},
+		{name: "both reject", manifest: `"peerDependencies": {"DSH-tools": "^0.0.1"}`,
+			want: []string{"package.json:1 error range-rejects: the peer range ^0.0.1 of DSH-tools rejects 0.1.1-rc.2 both in npm and at DSH's boot gate"}},
+		{name: "the gate reads engines.dsh alone", manifest: `"engines": {"dsh": ">=0.1.0"}, "peerDependencies": {"DSH-tools": "^0.0.1"}`,
+			want: []string{"package.json:1 error range-rejects: the peer range ^0.0.1 of DSH-tools rejects 0.1.1-rc.2 in npm;"}},
+		{name: "the gate rejects", manifest: `"engines": {"dsh": "0.1.0-rc.8"}`,
+			want: []string{"package.json:1 error range-rejects: engines.dsh 0.1.0-rc.8 rejects 0.1.1-rc.2 at DSH's boot gate"}},
+		{name: "missing", manifest: `"devDependencies": {"DSH-gone": "0.1.1-rc.2"}`, want: []string{"package.json:1 error dependency-missing"}},
+		{name: "unpublished", manifest: `"peerDependencies": {"DSH-team": "*", "DSH-lab": "*"}`,
+			want: []string{"package.json:1 error dependency-unpublished: DSH-team is private"}},
+		{name: "private needs what it likes", manifest: `"private": true, "peerDependencies": {"DSH-team": "*"}`},
+		{name: "a tarball", manifest: `"devDependencies": {"DSH-tools": "file:tools.tgz"}`, want: []string{"package.json:1 warning dependency-modified"}},
+		{name: "an alias", manifest: `"devDependencies": {"DSH-tools": "npm:@fork/tools@0.1.1-rc.2"}`, want: []string{"package.json:1 error dependency-modified"}},
+		{name: "other versions", manifest: `"devDependencies": {"DSH-tools": "^0.1.0-rc.8"}`,
+			files: gittest.Files{
+				"pnpm-lock.yaml": "lockfileVersion: 9\npackages:\n  'DSH-a@0.1.0':\n  'DSH-b@0.1.0':\n  'DSH-tools@0.1.0':\n  'DSH-tools@0.1.1-rc.2':\n",
+
+				"node_modules/@deepseek-ai/dsh-tools/package.json": `{"version": "0.0.1"}`,
+			},
+			want: []string{
+				"package.json:1 error dependency-version: DSH-tools is asked for",
+				"pnpm-lock.yaml:3 error dependency-version: DSH-a is locked at 0.1.0",
+				"pnpm-lock.yaml:5 error dependency-version: DSH-tools is locked at 0.1.0",
+				"node_modules/DSH-tools/package.json:1 error dependency-version: DSH-tools is installed at 0.0.1",
+				"pnpm-lock.yaml:6 error dependency-twice",
+			}},
+		{name: "one version with two sets of peers",
+			files: gittest.Files{"pnpm-lock.yaml": "lockfileVersion: 9\npackages:\n  'DSH@0.1.1-rc.2':\nsnapshots:\n  'DSH@0.1.1-rc.2(a)': {}\n  'DSH@0.1.1-rc.2(b)': {}\n"},
+			want:  []string{"pnpm-lock.yaml:6 error dependency-twice"}},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			files := gittest.Files{"package.json": "{" + c.manifest + "}"}.With(c.files)
+			for name, text := range files {
+				files[name] = strings.ReplaceAll(text, "DSH", npm.CLI)
+			}
+			repo := gittest.New(t)
+			repo.Commit(files)
+			dir, err := confined.Open(repo.Dir)
+			require.NoError(t, err)
+			defer dir.Close()
+			tree, err := npm.Read(t.Context(), dir)
+			require.NoError(t, err)
+
+			findings := deps.Pinned(tree, release)
+			require.Len(t, findings, len(c.want), "%v", findings)
+			for i, f := range findings {
+				assert.Contains(t, strings.ReplaceAll(fmt.Sprintf("%s %s %s: %s; %s", f.Place, f.Severity, f.Code, f.Message, f.Fix), npm.CLI, "DSH"), c.want[i])
+			}
+		})
+	}
+}

@@ -1,0 +1,123 @@
+package deps
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+var codeVersion = report.Declare(report.Kind{
+	Code: "dependency-version", Topic: report.Dependencies, Waivable: true,
+	Summary: "A DSH package is asked for, locked or installed at another version than the pin.",
+	Doc: "What you build and test is then not the audited commit. Move every DSH package to the pinned version and " +
+		"install again. Each direct dependency is reported at its own line; indirect ones of the same version " +
+		"share one finding.",
+})
+
+var codeModified = report.Declare(report.Kind{
+	Code: "dependency-modified", Topic: report.Dependencies, Waivable: true,
+	Summary: "A DSH package is patched or aliased, or comes from a tarball or from git.",
+	Doc: "The pin names a commit, but this copy is other code, which the audit does not cover. An alias or a git " +
+		"address is an error. A patch or a tarball, which hosts make of the pinned commit on purpose, is a " +
+		"warning.",
+})
+
+// otherVersions finds packages that are asked for, locked or installed at
+// another version than the release's.
+func otherVersions(tree *npm.Tree, release Release) []report.Finding {
+	var findings []report.Finding
+	direct := map[string]bool{}
+	for _, request := range tree.Requests() {
+		direct[request.Name] = true
+		if !npm.IsDSH(request.Name) || request.Section == npm.PeerDependencies || !npm.IsRange(request.Spec) {
+			continue
+		}
+		if admitted, _ := npm.Admits(request.Spec, release.Version); !admitted {
+			findings = append(findings, codeVersion.Errorf(request.At, "%s is asked for at %s, which excludes the pinned %s", request.Name, request.Spec, release.Version).
+				Fixf("ask for %s, and install again", release.Version))
+		}
+	}
+	for _, lockfile := range tree.Lockfiles {
+		findings = append(findings, strays(lockfile.Copies, direct, release.Version, "locked", "update it to %s with your package manager, and commit the lockfile")...)
+	}
+	return append(findings, strays(tree.Installed(), direct, release.Version, "installed", "install again, so that node_modules holds %s")...)
+}
+
+// strays reports each direct dependency at its own line. A release has over
+// two hundred packages, so the others of one version share a finding.
+func strays(copies []npm.Copy, direct map[string]bool, version, how, fix string) []report.Finding {
+	var findings []report.Finding
+	stray := func(c npm.Copy) report.Finding {
+		return codeVersion.Errorf(c.At, "%s is %s at %s, not at the pinned %s", c.Name, how, c.Version, version).Fixf(fix, version)
+	}
+	copies = slices.DeleteFunc(slices.Clone(copies), func(c npm.Copy) bool {
+		return c.Version == "" || c.Version == version || c.Origin == npm.Aliased
+	})
+	for _, group := range groupBy(copies, func(c npm.Copy) string {
+		if direct[c.Name] {
+			return c.At.String()
+		}
+		return c.Version
+	}) {
+		findings = append(findings, stray(group[0]).With(alsoOf(group)...))
+	}
+	return findings
+}
+
+// modified finds packages whose code is not the release's, whatever their version.
+func modified(tree *npm.Tree) []report.Finding {
+	var copies []npm.Copy
+	for _, lockfile := range tree.Lockfiles {
+		copies = append(copies, lockfile.Copies...)
+	}
+	seen := map[string]bool{}
+	// A link is checked as a checkout, and a workspace package is the project's own.
+	copies = slices.DeleteFunc(slices.Concat(tree.Declared(), tree.Replaced, copies), func(c npm.Copy) bool {
+		if c.Origin == npm.Registry || c.Origin == npm.Linked || c.Origin == npm.Workspace || seen[c.Name] {
+			return true
+		}
+		seen[c.Name] = true
+		return false
+	})
+	var findings []report.Finding
+	for _, group := range groupBy(copies, func(c npm.Copy) string { return string(c.Origin) }) {
+		c := group[0]
+		finding := codeModified.Errorf(c.At, "%s is %s, which the audit of the pinned commit does not cover", c.Name, c.Origin.Phrase()).
+			With(alsoOf(group)...).Fixf("use the registry's release, or check the difference yourself and waive this")
+		// Hosts patch and pack the pinned commit on purpose. An alias or a git address is other code outright.
+		if c.Origin == npm.Patched || c.Origin == npm.Tarball {
+			finding = finding.As(report.Warning)
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// groupBy gathers the copies that have the same key, in order of first appearance.
+func groupBy(copies []npm.Copy, key func(npm.Copy) string) [][]npm.Copy {
+	var groups [][]npm.Copy
+	index := map[string]int{}
+	for _, c := range copies {
+		i, ok := index[key(c)]
+		if !ok {
+			i, index[key(c)], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], c)
+	}
+	return groups
+}
+
+// alsoOf names the copies of a group that follow its first, if there are any.
+func alsoOf(group []npm.Copy) []string {
+	var names []string
+	for _, c := range group[1:] {
+		names = append(names, fmt.Sprintf("%s (%s)", strings.TrimPrefix(c.Name, npm.Scope), c.At))
+	}
+	if names == nil {
+		return nil
+	}
+	return []string{"likewise " + report.Some(names, 5)}
+}

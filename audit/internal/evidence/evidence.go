@@ -1,0 +1,89 @@
+// Package evidence reads, checks and makes the files that a channel of a lock
+// binds: its catalog, its copies of the product skills, and its Registry and
+// verification reports.
+package evidence
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+var codeMissing = report.Declare(report.Kind{
+	Code: "file-missing", Topic: report.Stored,
+	Summary: "A catalog, report, skill file or patch that the lock binds is not there.",
+})
+
+var codeDigest = report.Declare(report.Kind{
+	Code: "digest-mismatch", Topic: report.Stored,
+	Summary: "A file does not have the SHA-256 that binds it.",
+	Doc: "Such files are written by `switch`, `attest` and `promote`, and are not for editing or formatting. " +
+		"Exclude `baselines/` from your formatter.",
+})
+
+var codeResaved = report.Declare(report.Kind{
+	Code: "file-resaved", Topic: report.Stored,
+	Summary: "A bound file matches its digest only without its CRLF line ends or byte order mark.",
+	Doc: "Git on Windows does this to a checkout. dshlock reads the file as it was stored, but other tools hash " +
+		"its raw bytes and reject it. Add `/baselines/** -text` to `.gitattributes`.",
+})
+
+// Folder holds a folder for each channel.
+const Folder = "baselines"
+
+// Path returns where dshlock keeps a channel's file, given its key in the lock.
+func Path(channel, key string) string { return path.Join(Folder, channel, key+".json") }
+
+// ReadBound returns the content of a file that has that digest. Otherwise it
+// returns nil, and a finding at the line that binds it, whose next step is fix.
+//
+// A file that only differs by its line ends or its encoding is read as it was
+// stored, with a warning, since tools that hash raw bytes reject it.
+func ReadBound(dir *confined.Dir, name, digest string, at textfile.Place, fix report.Text) ([]byte, []report.Finding, error) {
+	data, err := dir.ReadRaw(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, []report.Finding{codeMissing.Errorf(at, "%s is missing", name).Fixf("%s", fix)}, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	actual := jsondoc.Digest(data)
+	if actual == digest {
+		return data, nil, nil
+	}
+	if stored := asStored(data); jsondoc.Digest(stored) == digest {
+		return stored, []report.Finding{
+			codeResaved.Warningf(textfile.Place{File: name, Line: 1}, "%s matches its digest only without its CRLF line ends or byte order mark", name).
+				Fixf("add `/%s -text` to .gitattributes, and check the file out again", attributePattern(name)),
+		}, nil
+	}
+	return nil, []report.Finding{
+		codeDigest.Errorf(at, "%s does not have the digest that binds it", name).With("bound:  "+digest, "actual: "+actual).Fixf("%s", fix),
+	}, nil
+}
+
+// Read is [ReadBound] for a file that a pin binds.
+func Read(dir *confined.Dir, artifact *lock.Artifact, fix report.Text) ([]byte, []report.Finding, error) {
+	return ReadBound(dir, artifact.Path.Text, artifact.Digest.Text, artifact.Digest.At, fix)
+}
+
+// asStored undoes what a Windows checkout or editor does to a text file.
+func asStored(data []byte) []byte {
+	text, err := textfile.Decode(data)
+	if err != nil {
+		return data
+	}
+	return textfile.LF(text)
+}
+
+func attributePattern(name string) string {
+	if matched, _ := path.Match(Folder+"/*/*", name); matched {
+		return Folder + "/**"
+	}
+	return name
+}

@@ -1,0 +1,185 @@
+package evidence
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// The statuses of a Registry report, and of a verification report.
+const (
+	Unchecked = "unchecked"
+	Ready     = "ready"
+	Blocked   = "blocked"
+
+	Unverified = "unverified"
+	Passed     = "passed"
+)
+
+var codeBinding = report.Declare(report.Kind{
+	Code: "evidence-mismatch", Topic: report.Stored,
+	Summary: "A report is about another catalog, channel, commit or Registry report than the lock's.",
+	Doc:     "Attest the registry again, and then a run of your tests.",
+})
+
+var codeRelease = report.Declare(report.Kind{
+	Code: "release-not-ready", Topic: report.Stored,
+	Summary: "A release or a promotion lacks ready Registry evidence, or passed and current verification evidence.",
+	Doc: "Verification is bound to the project's tracked and unignored files, so any change to them needs another " +
+		"attested run. Verified source alone does not authorize delivery from the Registry.",
+})
+
+// timestamp is the form of JavaScript's toISOString.
+const timestamp = "2006-01-02T15:04:05.000Z"
+
+// BlankVerification returns the verification report of a channel that has had no run.
+func BlankVerification(channel, catalogDigest string) *jsondoc.Value {
+	return jsondoc.From(map[string]any{
+		"schemaVersion": 1, "channel": channel, "catalogSha256": catalogDigest,
+		"status": Unverified, "command": nil, "verifiedAt": nil,
+	})
+}
+
+// PassedVerification returns the report of a command that passed on the pin,
+// with the project at that digest.
+func PassedVerification(pin *lock.Pin, command, projectDigest string, now time.Time) *jsondoc.Value {
+	return jsondoc.From(map[string]any{
+		"schemaVersion": 2, "channel": pin.Channel, "catalogSha256": pin.CatalogDigest.Text,
+		"status": Passed, "command": command, "verifiedAt": now.UTC().Format(timestamp),
+		"projectDigest": projectDigest, "registrySha256": pin.Registry.Digest.Text, "registryStatus": pin.Registry.Status.Text,
+		"upstream": struct {
+			Commit string `json:"commit"`
+			Tag    string `json:"tag,omitempty"`
+		}{pin.Commit, pin.Tag.Text},
+	})
+}
+
+// Store returns the stored text of a report, and what the lock says of it at path.
+func Store(doc *jsondoc.Value, path string) ([]byte, lock.Evidence) {
+	text := jsondoc.Stored(doc)
+	return text, lock.Evidence{Path: path, Digest: jsondoc.Digest(text), Status: doc.Get("status").Str(), CheckedAt: checkedAt(doc)}
+}
+
+func checkedAt(doc *jsondoc.Value) string {
+	return cmp.Or(doc.Get("checkedAt").Str(), doc.Get("verifiedAt").Str())
+}
+
+// Reports are a pin's evidence. Each is nil where the pin binds none, or where
+// the file is not the one that it binds.
+type Reports struct {
+	Registry, Verification *jsondoc.Value
+
+	pin *lock.Pin
+}
+
+// ReadReports reads a pin's evidence, and checks that it is about that pin.
+func ReadReports(dir *confined.Dir, pin *lock.Pin) (*Reports, []report.Finding, error) {
+	r := &Reports{pin: pin}
+	var findings, more []report.Finding
+	var err error
+	if r.Registry, findings, err = r.read(dir, pin.Registry, r.remakeRegistry()); err != nil {
+		return nil, nil, err
+	}
+	if r.Verification, more, err = r.read(dir, pin.Verification, r.remakeVerification()); err != nil {
+		return nil, nil, err
+	}
+	findings = append(findings, more...)
+	if r.Verification.Get("registrySha256").Is(jsondoc.String) {
+		findings = append(findings, r.unbound()...)
+	}
+	if pin.Delivery.Text == "registry" && r.Registry != nil && r.Registry.Get("status").Str() != Ready {
+		findings = append(findings, codeRelease.Warningf(pin.Delivery.At, "the project is delivered from the Registry, and its report is not ready").
+			Fixf("check the Registry again with the tool that made this lock"))
+	}
+	if row := firstUnavailable(r.Registry); row != nil && r.Registry.Get("status").Str() == Ready {
+		findings = append(findings, codeBinding.Errorf(row.Place, "the report is ready, but %s is not available", row.Get("requirement").Str()).Fixf("%s", r.remakeRegistry()))
+	}
+	return r, findings, nil
+}
+
+// remakeRegistry and remakeVerification are the next steps that make a report afresh.
+func (r *Reports) remakeRegistry() report.Text {
+	return report.Textf("run %s", report.AttestRegistry.With().On(r.pin.Channel))
+}
+
+func (r *Reports) remakeVerification() report.Text {
+	return report.Textf("run %s", report.AttestRun.With().On(r.pin.Channel))
+}
+
+func (r *Reports) read(dir *confined.Dir, artifact *lock.Artifact, fix report.Text) (*jsondoc.Value, []report.Finding, error) {
+	if artifact == nil {
+		return nil, nil, nil
+	}
+	text, findings, err := Read(dir, artifact, report.Textf("restore it from git, or %s", fix))
+	if text == nil {
+		return nil, findings, err
+	}
+	doc, err := jsondoc.Parse(artifact.Path.Text, text)
+	if err != nil {
+		return nil, nil, err
+	}
+	agree := func(what, said, want string, at textfile.Place) {
+		if want != "" && !strings.EqualFold(said, want) {
+			findings = append(findings, codeBinding.Errorf(at, "%s gives %s as %q, and the lock as %q", artifact.Path.Text, what, said, want).Fixf("%s", fix))
+		}
+	}
+	agree("the catalog's digest", doc.Get("catalogSha256").Str(), r.pin.CatalogDigest.Text, doc.PlaceOf("catalogSha256"))
+	agree("the channel", doc.Get("channel").Str(), r.pin.Channel, doc.PlaceOf("channel"))
+	agree("its status", doc.Get("status").Str(), artifact.Status.Text, artifact.Status.At)
+	agree("its time", checkedAt(doc), artifact.CheckedAt.Text, artifact.CheckedAt.At)
+	if commit := doc.Get("upstream", "commit"); commit != nil {
+		agree("the commit", commit.Str(), r.pin.Commit, commit.Place)
+	}
+	return doc, findings, nil
+}
+
+// unbound returns a finding unless verification names the pin's Registry report.
+func (r *Reports) unbound() []report.Finding {
+	if r.pin.Registry == nil || strings.EqualFold(r.Verification.Get("registrySha256").Str(), r.pin.Registry.Digest.Text) {
+		return nil
+	}
+	return []report.Finding{
+		codeBinding.Errorf(r.Verification.PlaceOf("registrySha256"), "verification did not pass on the present Registry report").Fixf("%s", r.remakeVerification()),
+	}
+}
+
+// Gate returns what keeps the pin from a release or a promotion: the Registry
+// must be ready, and verification must have passed on that same report, with
+// the project's files as they are now.
+func (r *Reports) Gate(ctx context.Context, files *Files) []report.Finding {
+	var findings []report.Finding
+	need := func(artifact *lock.Artifact, doc *jsondoc.Value, kind, want string, fix report.Text) bool {
+		status := doc.Get("status").Str()
+		switch {
+		case artifact == nil:
+			findings = append(findings, codeRelease.Errorf(r.pin.At, "this pin has no %s evidence", kind).
+				Fixf("use a lock with channels, and run %s, %s, %s and %s", report.Switch, report.AttestRegistry, report.AttestRun, report.Promote))
+		case status != want:
+			findings = append(findings, codeRelease.Errorf(artifact.Digest.At, "%s evidence is %s, not %s", kind, cmp.Or(status, "unreadable"), want).Fixf("%s", fix))
+		}
+		return status == want
+	}
+	run := r.remakeVerification()
+	need(r.pin.Registry, r.Registry, "Registry", Ready, r.remakeRegistry())
+	if !need(r.pin.Verification, r.Verification, "verification", Passed, run) {
+		return findings
+	}
+	if !r.Verification.Get("registrySha256").Is(jsondoc.String) { // one that is there was checked on reading
+		findings = append(findings, r.unbound()...)
+	}
+	if attested := strings.ToLower(r.Verification.Get("projectDigest").Str()); attested != files.Digest {
+		stale := codeRelease.Errorf(r.Verification.PlaceOf("projectDigest"), "the project's files have changed since verification passed").Fixf("%s", run)
+		if attested == files.digestAsStored(ctx) {
+			stale = stale.With("they differ only by CRLF line ends").Fixf("check them out with LF (`* text=auto eol=lf` in .gitattributes), or %s", run)
+		}
+		findings = append(findings, stale)
+	}
+	return findings
+}

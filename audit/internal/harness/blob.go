@@ -1,0 +1,119 @@
+package harness
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git"
+)
+
+// A blobKey names a file's content and the extension that says how to read it.
+type blobKey struct {
+	id  git.ID
+	ext string
+}
+
+func keyFor(name string, id git.ID) blobKey {
+	if ts.IsDeclarations(name) {
+		return blobKey{id, ".d.ts"}
+	}
+	return blobKey{id, path.Ext(name)}
+}
+
+// A blob is what a source file says, wherever it lies.
+type blob struct {
+	module   *ts.Module
+	dynamic  []string  // the modules of import('…')
+	provided []ts.Decl // the services that it registers at run time
+	tags     []string  // see [ts.File.Tags]
+	spelled  []string  // its strings that have the form of a tag
+	// fault says why the text cannot be parsed.
+	fault     string
+	faultLine int
+	// err says why the repository cannot give the text.
+	err error
+
+	names memo[*ts.Module, *names]
+}
+
+func parseBlob(name string, data []byte) *blob {
+	b := &blob{}
+	text, err := textfile.Decode(data)
+	var tokens *ts.File
+	if err == nil {
+		tokens, err = ts.Tokenize(name, text)
+	}
+	if err == nil {
+		defer tokens.Release()
+		if b.module, err = tokens.Module(); err == nil && !ts.IsDeclarations(name) {
+			prune(b.module)
+		}
+		b.readCalls(tokens)
+		b.tags = tokens.Tags()
+	}
+	if placed, ok := errors.AsType[*textfile.Error](err); ok {
+		b.fault, b.faultLine = placed.Err.Error(), placed.Line
+	} else if err != nil {
+		b.fault = err.Error()
+	}
+	return b
+}
+
+// prune drops what no dependent can reach: the functions that a module keeps to itself, and all but
+// the names of private members.
+func prune(m *ts.Module) {
+	listed := make(map[string]bool, len(m.Exports))
+	for _, b := range m.Exports {
+		listed[b.Name] = true
+	}
+	m.Decls = slices.Clone(slices.DeleteFunc(m.Decls, func(d ts.Decl) bool {
+		return d.Kind == ts.Function && !d.Has(ts.Exported) && !listed[d.Name]
+	}))
+	for _, d := range m.Decls {
+		for i, member := range d.Members {
+			if member.Has(ts.Private) {
+				d.Members[i] = ts.Decl{Kind: member.Kind, Flags: member.Flags &^ ts.Callable, Name: member.Name, Line: member.Line}
+			}
+		}
+	}
+}
+
+// readCalls finds tags, import('module'), ctx.provide('service') and super(ctx, 'service').
+func (b *blob) readCalls(f *ts.File) {
+	for i, token := range f.Tokens {
+		if token.Kind == ts.String && ts.IsTag(strings.Trim(f.Text(i), "'\"`")) {
+			b.spelled = append(b.spelled, f.Value(i))
+		}
+		if token.Kind == ts.Name && f.Is(i-1, "(") && f.Is(i-2, "provide") && f.Is(i+1, ",") {
+			b.provided = append(b.provided, b.constant(f.Text(i))...)
+		}
+		if token.Kind != ts.String || !f.Is(i+1, ")") && !f.Is(i+1, ",") {
+			continue
+		}
+		switch {
+		case f.Is(i-1, "(") && f.Is(i-2, "import"):
+			b.dynamic = append(b.dynamic, f.Value(i))
+		case f.Is(i-1, "(") && f.Is(i-2, "provide") && (f.Is(i-4, "ctx") || f.Is(i-4, "reflect")),
+			f.Is(i-1, ",") && f.Is(i-2, "ctx") && f.Is(i-4, "super"):
+			b.provided = append(b.provided, ts.Decl{Kind: ts.Property, Name: f.Value(i), Line: f.Line(i)})
+		}
+	}
+	slices.Sort(b.spelled)
+	b.spelled = slices.Compact(b.spelled)
+	slices.Sort(b.dynamic)
+	b.dynamic = slices.Compact(b.dynamic)
+}
+
+// constant returns the service that a string constant of the file names, if there is such a constant.
+func (b *blob) constant(name string) []ts.Decl {
+	for i := 0; b.module != nil && i < len(b.module.Decls); i++ {
+		if d := &b.module.Decls[i]; d.Name == name && d.Value != nil && d.Value.Kind == ts.StringValue {
+			return []ts.Decl{{Kind: ts.Property, Name: d.Value.Text, Line: d.Line}}
+		}
+	}
+	return nil
+}

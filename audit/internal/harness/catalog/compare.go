@@ -1,0 +1,148 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/cache"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/parallel"
+)
+
+// Compare returns the changes between two commits, from the cache if they are
+// there. It costs less than two scans: of files, it reads only manifests.
+func Compare(ctx context.Context, store *cache.Cache, from, to *git.Commit) (*report.CatalogChanges, error) {
+	return cache.Memo(store, cache.NewKey("catalog changes", from.Tree.String(), to.Tree.String()), func() (*report.CatalogChanges, error) {
+		changes := &report.CatalogChanges{Fields: map[string][]string{}}
+		if from.Tree == to.Tree {
+			return changes, nil
+		}
+		sides, err := parallel.Map(ctx, []*git.Commit{from, to}, func(commit *git.Commit) (side, error) { return readSide(ctx, commit) })
+		if err != nil {
+			return nil, err
+		}
+		before, after := sides[0], sides[1]
+		comparePackages(changes, before.packages, after.packages)
+		changes.ToolClosure = delta(before.closure, after.closure)
+		changes.ToolRequirements = settings(before.requirements, after.requirements)
+		changes.Toolchain = settings(before.toolchain, after.toolchain)
+		changes.Skills = delta(before.skills, after.skills)
+		return changes, nil
+	})
+}
+
+// A side is what is compared of one commit.
+type side struct {
+	packages                map[string]*member
+	closure                 map[string]bool
+	requirements, toolchain map[string]string
+	skills                  map[string]git.ID // the id of each one's folder
+}
+
+func readSide(ctx context.Context, commit *git.Commit) (side, error) {
+	root, err := readRoot(commit)
+	if err != nil {
+		return side{}, err
+	}
+	members, err := readMembers(ctx, commit)
+	if err != nil {
+		return side{}, err
+	}
+	toolchain, tool := toolchainOf(root), toolOf(members)
+	s := side{byName(members), map[string]bool{}, map[string]string{}, toolchain.Dependencies, map[string]git.ID{}}
+	s.toolchain["packageManager"], s.toolchain["node"] = toolchain.PackageManager, root.Get("engines", "node").Str()
+	for _, name := range tool.PublicationClosure {
+		s.closure[name] = true
+	}
+	for _, needed := range tool.ExternalRequirements {
+		s.requirements[needed.Name] = strings.Join(needed.Ranges, ", ")
+	}
+	return s, commit.Walk(ctx, "", func(file string, entry git.Entry) (err error) {
+		if entry.Name == skillEntry && isFile(entry) {
+			if file != skillEntry {
+				entry, err = commit.Entry(path.Dir(file))
+			}
+			s.skills[file] = entry.ID
+		}
+		return err
+	})
+}
+
+func comparePackages(c *report.CatalogChanges, before, after map[string]*member) {
+	all := delta(before, after)
+	c.Packages = report.Delta{Added: all.Added, Removed: all.Removed}
+	for _, name := range all.Changed { // those in both: no two are one pointer
+		was, is := before[name], after[name]
+		var fields []string
+		for _, field := range slices.Concat(keptFields, dependencySections) {
+			old, now := was.kept.Get(field), is.kept.Get(field)
+			if slices.Contains(dependencySections, field) {
+				old, now = unpinned(old, before), unpinned(now, after)
+			}
+			if field != "version" && !equal(old, now) {
+				fields = append(fields, field)
+			}
+		}
+		if was.Path != is.Path {
+			fields = append(fields, "path")
+		}
+		slices.Sort(fields)
+		switch {
+		case len(fields) > 0:
+			c.Packages.Changed, c.Fields[name] = append(c.Packages.Changed, name), fields
+		case !equal(was.kept, is.kept):
+			c.Bumped = append(c.Bumped, name)
+		}
+	}
+}
+
+// unpinned returns a dependency section in which no range names the present
+// version of a workspace package.
+func unpinned(section *jsondoc.Value, workspace map[string]*member) *jsondoc.Value {
+	section = section.Clone()
+	for _, needed := range section.Members() {
+		if m := workspace[needed.Key]; m != nil {
+			if operator, ok := strings.CutSuffix(needed.Text, m.Version); ok {
+				needed.Text = operator + "\x00"
+			}
+		}
+	}
+	return section
+}
+
+func equal(a, b *jsondoc.Value) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return bytes.Equal(jsondoc.Stored(a), jsondoc.Stored(b))
+}
+
+func delta[V comparable](before, after map[string]V) (d report.Delta) {
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if now, ok := after[name]; !ok {
+			d.Removed = append(d.Removed, name)
+		} else if now != before[name] {
+			d.Changed = append(d.Changed, name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		if _, ok := before[name]; !ok {
+			d.Added = append(d.Added, name)
+		}
+	}
+	return d
+}
+
+func settings(before, after map[string]string) (changed []report.Setting) {
+	d := delta(before, after)
+	for _, name := range slices.Sorted(slices.Values(slices.Concat(d.Added, d.Removed, d.Changed))) {
+		changed = append(changed, report.Setting{Name: name, From: before[name], To: after[name]})
+	}
+	return changed
+}

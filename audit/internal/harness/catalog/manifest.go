@@ -1,0 +1,164 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/lock/parallel"
+)
+
+var (
+	// packageFolders are where a catalog looks for packages, each with its family.
+	// Its digest fixes this list; the workspace itself may have more. The first
+	// pattern that fits a folder counts.
+	packageFolders = []struct {
+		pattern string
+		family  Family
+	}{
+		{"packages/experimental/*", Experimental},
+		{"packages/*/*", DSH},
+		{"apps/*", DSH},
+		{"vendor/*", Vendor},
+		{"native/landlock-run", Native},
+		{"native/landlock-run/packages/*", Native},
+		{"website", Workspace},
+		{"python/sdk-runtime", Workspace},
+	}
+	keptFields         = []string{"name", "version", "private", "type", "main", "types", "bin", "exports", "files", "engines", "publishConfig", "dsh"}
+	dependencySections = []string{"dependencies", "optionalDependencies", "peerDependencies"}
+)
+
+// Version returns the version in a commit's root package.json.
+func Version(commit *git.Commit) (string, error) {
+	root, err := readRoot(commit)
+	return root.Get("version").Str(), err
+}
+
+// ReleaseTag returns "dsh-vVERSION" if the commit's repository has that tag and
+// it points at the commit, and otherwise "".
+func ReleaseTag(commit *git.Commit) (string, error) {
+	version, err := Version(commit)
+	if err != nil {
+		return "", err
+	}
+	tag := git.ReleasePrefix + version
+	tagged, err := commit.Repo.Tag(tag)
+	if _, elsewhere := errors.AsType[*git.MissingError](err); elsewhere {
+		return "", nil
+	}
+	if tagged != commit.ID {
+		return "", err
+	}
+	return tag, nil
+}
+
+func readRoot(commit *git.Commit) (*jsondoc.Value, error) {
+	root, err := readManifest(commit, npm.ManifestFile, "version")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("commit %.12s of %s is not of the Harness: it has no %s", commit.ID, commit.Repo.Path, npm.ManifestFile)
+	}
+	return root, err
+}
+
+// readManifest reads a package.json in which the required fields are strings.
+func readManifest(commit *git.Commit, file string, required ...string) (*jsondoc.Value, error) {
+	read, err := npm.ReadManifest(commit, file)
+	if _, placed := errors.AsType[*textfile.Error](err); placed {
+		return nil, inCommit(commit, err)
+	} else if err != nil {
+		return nil, err
+	}
+	manifest := read.Doc
+	for _, field := range required {
+		if manifest.Get(field).Str() == "" {
+			return nil, inCommit(commit, manifest.PlaceOf(field).Errorf("%q must be a string that is not empty", field))
+		}
+	}
+	return manifest, nil
+}
+
+// inCommit says that an error's file is not one of the user's project.
+func inCommit(commit *git.Commit, err error) error {
+	return fmt.Errorf("Harness commit %.12s: %w", commit.ID, err) //nolint:staticcheck // a proper noun
+}
+
+func toolchainOf(root *jsondoc.Value) Toolchain {
+	toolchain := Toolchain{PackageManager: root.Get("packageManager").Str(), Dependencies: map[string]string{}}
+	for _, name := range []string{"@types/node", "typescript", "vitest"} {
+		if wanted := root.Get("devDependencies", name); wanted.Is(jsondoc.String) {
+			toolchain.Dependencies[name] = wanted.Text
+		}
+	}
+	return toolchain
+}
+
+// A member is a package while it is being read.
+type member struct {
+	Package
+	nameAt textfile.Place
+	kept   *jsondoc.Value // what Manifest will hold
+}
+
+// readMembers reads the packages of the workspace, in order of name. It leaves
+// their Manifest and ManifestDigest empty.
+func readMembers(ctx context.Context, commit *git.Commit) ([]*member, error) {
+	var found []Package
+	seen := map[string]bool{}
+	for _, kind := range packageFolders {
+		dirs, err := npm.Layout{Packages: []string{kind.pattern}}.Folders(commit.Folders)
+		if err != nil {
+			return nil, err
+		}
+		for _, dir := range dirs {
+			if !seen[dir] {
+				seen[dir], found = true, append(found, Package{Path: dir, Family: kind.family})
+			}
+		}
+	}
+	members, err := parallel.Map(ctx, found, func(p Package) (*member, error) { return readMember(commit, p) })
+	if err != nil {
+		return nil, err
+	}
+	members = slices.DeleteFunc(members, func(m *member) bool { return m == nil })
+	paths := map[string]string{}
+	for _, m := range members {
+		if other, taken := paths[m.Name]; taken {
+			return nil, inCommit(commit, m.nameAt.Errorf("the package name %q is also that of %s", m.Name, other))
+		}
+		paths[m.Name] = m.Path
+	}
+	slices.SortFunc(members, func(a, b *member) int {
+		return cmp.Or(jsondoc.Compare(a.Name, b.Name), jsondoc.Compare(a.Path, b.Path))
+	})
+	return members, nil
+}
+
+// readMember reads the package in p.Path, and returns nil if there is none.
+func readMember(commit *git.Commit, p Package) (*member, error) {
+	manifest, err := readManifest(commit, p.Path+"/"+npm.ManifestFile, "name", "version")
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	kept := &jsondoc.Value{Kind: jsondoc.Object}
+	for _, field := range keptFields {
+		if value := manifest.Get(field); value != nil {
+			kept.Items = append(kept.Items, value)
+		}
+	}
+	for _, section := range dependencySections {
+		ranges := slices.DeleteFunc(manifest.Get(section).Members(), func(v *jsondoc.Value) bool { return !v.Is(jsondoc.String) })
+		kept.Items = append(kept.Items, &jsondoc.Value{Key: section, Kind: jsondoc.Object, Items: ranges})
+	}
+	p.Name, p.Version, p.Private = manifest.Get("name").Text, manifest.Get("version").Text, manifest.Get("private").True()
+	return &member{Package: p, nameAt: manifest.PlaceOf("name"), kept: kept}, nil
+}

@@ -1,0 +1,102 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"sync"
+
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/parallel"
+	"github.com/dshlock/dshlock/lock/progress"
+)
+
+// Scan returns the catalog of a commit. It records origin as given, less any
+// credentials, and does not look at the repository's tags.
+func Scan(ctx context.Context, commit *git.Commit, origin Origin) (*Catalog, error) {
+	progress.Stepf(ctx, "scanning commit %.12s", commit.ID)
+	root, err := readRoot(commit)
+	if err != nil {
+		return nil, err
+	}
+	origin.Repository = git.Redact(origin.Repository)
+	c := &Catalog{SchemaVersion: schemaVersion, Toolchain: toolchainOf(root), Upstream: Upstream{
+		Origin:         origin,
+		Commit:         commit.ID,
+		Version:        root.Get("version").Str(),
+		Node:           root.Get("engines", "node").Str(),
+		PackageManager: root.Get("packageManager").Str(),
+	}}
+	var (
+		parts              sync.WaitGroup
+		skillsErr, docsErr error
+	)
+	parts.Go(func() { c.Skills, skillsErr = readSkills(ctx, commit) })
+	parts.Go(func() { c.Upstream.DocsDigest, docsErr = docsDigest(ctx, commit) })
+	c.Packages, c.Capabilities.Tool, err = readPackages(ctx, commit)
+	parts.Wait()
+	if err := cmp.Or(err, skillsErr, docsErr); err != nil {
+		return nil, err
+	}
+	c.Summary = summarize(c.Packages, c.Skills)
+	return c, nil
+}
+
+func readPackages(ctx context.Context, commit *git.Commit) ([]Package, Tool, error) {
+	members, err := readMembers(ctx, commit)
+	if err != nil {
+		return nil, Tool{}, err
+	}
+	packages, err := parallel.Map(ctx, members, func(m *member) (Package, error) {
+		m.Manifest = jsondoc.Stored(m.kept)
+		m.ManifestDigest = jsondoc.Digest(m.Manifest)
+		return m.Package, nil
+	})
+	return packages, toolOf(members), err
+}
+
+func docsDigest(ctx context.Context, commit *git.Commit) (string, error) {
+	var paths []string
+	err := commit.Walk(ctx, "docs", func(path string, entry git.Entry) error {
+		if entry.Mode.IsRegular() {
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	read, err := parallel.Map(ctx, paths, commit.ReadFile)
+	if err != nil {
+		return "", err
+	}
+	contents := make(map[string][]byte, len(paths))
+	for i, path := range paths {
+		contents[path] = read[i]
+	}
+	return digestOf(contents)
+}
+
+func summarize(packages []Package, skills []Skill) Summary {
+	s := Summary{PackageCount: len(packages), SkillCount: len(skills), ProductSkillCount: len(ProductSkills(skills))}
+	var graph, digests []map[string]string
+	for _, p := range packages {
+		graph = append(graph, map[string]string{"name": p.Name, "path": p.Path, "version": p.Version, "manifestDigest": p.ManifestDigest})
+		switch p.Family {
+		case DSH, Vendor:
+			s.ReleasePackageCount++
+		case Experimental:
+			s.ExperimentalPackageCount++
+		}
+		if p.Private {
+			s.PrivatePackageCount++
+		}
+	}
+	for _, skill := range skills {
+		digests = append(digests, map[string]string{"path": skill.Path, "digest": skill.Digest})
+	}
+	s.PackageGraphDigest, s.SkillsDigest = jsondoc.Digest(jsondoc.Stored(graph)), jsondoc.Digest(jsondoc.Stored(digests))
+	return s
+}

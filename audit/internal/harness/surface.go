@@ -1,0 +1,167 @@
+// Package harness reads what a commit of the Harness offers to its dependents: packages, subpaths,
+// exported names, members, services, events, persisted record types, slots, shared browser modules
+// and format versions.
+//
+// It reads git objects, and only those that a question reaches. Every answer is present, absent or
+// unknown. A missing blob, a file that cannot be parsed, an entry point with no source, or a
+// re-export or base type from outside the workspace makes an answer unknown, never absent.
+package harness
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
+	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/lock/files/cache"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/parallel"
+)
+
+// MaxHops is how many re-exports, aliases and base types are followed from one name. What lies past
+// it is unknown.
+const MaxHops = 200
+
+// A Status says whether a commit has something.
+type Status struct {
+	State contracts.State `json:"state"`
+	// Reason says why the state is unknown, or why the details of something present are.
+	Reason string `json:"reason,omitempty"`
+}
+
+var (
+	present = Status{State: contracts.Present}
+	absent  = Status{State: contracts.Absent}
+)
+
+func unknownf(format string, args ...any) Status { return Status{Reason: fmt.Sprintf(format, args...)} }
+
+// absentUnless returns absent if there is no doubt, and else unknown for that reason.
+func absentUnless(doubt string) Status {
+	if doubt == "" {
+		return absent
+	}
+	return Status{Reason: doubt}
+}
+
+// Present reports whether the commit is known to have the thing.
+func (s Status) Present() bool { return s.State == contracts.Present }
+
+// Absent reports whether the commit is known to lack the thing.
+func (s Status) Absent() bool { return s.State == contracts.Absent }
+
+// A Reader opens surfaces, and parses a file that several of them share only once. It is safe for
+// concurrent use.
+type Reader struct {
+	cache    *cache.Cache
+	blobs    memo[blobKey, *blob]
+	outputs  memo[git.ID, []tsconfig.Output] // by tsconfig
+	packages sync.Map                        // of Package, by Tree
+	segments memo[cache.Key, map[blobKey]string]
+
+	mu     sync.Mutex
+	stored map[blobKey]cache.Key // the segment that holds each blob
+	lost   bool                  // a segment that an index names is gone
+}
+
+// NewReader returns a reader that keeps what it parses in c, which may be nil.
+func NewReader(c *cache.Cache) *Reader { return &Reader{cache: c, stored: map[blobKey]cache.Key{}} }
+
+// Forget frees what r has parsed, except for the files that those surfaces have read. A caller that
+// goes through many commits uses it to hold no more than a few in memory. No other call on r or on its
+// surfaces may be under way.
+func (r *Reader) Forget(except ...*Surface) {
+	kept, trees := map[blobKey]*cell[*blob]{}, map[git.ID]bool{}
+	for _, s := range except {
+		for _, f := range s.files.cells {
+			if c := r.blobs.cells[f.value.key]; c != nil {
+				kept[f.value.key] = c
+			}
+		}
+		for _, p := range s.packages {
+			trees[p.Tree] = true
+		}
+	}
+	r.blobs.cells = kept
+	for tree := range r.packages.Range {
+		if !trees[tree.(git.ID)] {
+			r.packages.Delete(tree)
+		}
+	}
+}
+
+// A Surface answers questions about one commit. It is safe for concurrent use, and callers must not
+// change what it returns.
+type Surface struct {
+	Commit *git.Commit
+
+	ctx    context.Context // of Open; reading is lazy
+	reader *Reader
+	saved  index
+	// incomplete is set once an answer rests on a guess in place of a missing object.
+	incomplete atomic.Bool
+	workspace
+
+	entries  memo[string, Entry]
+	files    memo[string, *file]
+	outputs  memo[string, []tsconfig.Output]
+	members  memo[membersKey, Table]
+	locals   memo[*Package, *program]
+	sources  []sourceFile // of the whole workspace, once all were read without a doubt
+	whole    func() *program
+	anywhere func() *anywhere
+}
+
+// Open reads the workspace that commit defines. Everything else is read on demand, under ctx: once
+// that is cancelled, answers are unknown.
+func (r *Reader) Open(ctx context.Context, commit *git.Commit) (*Surface, error) {
+	s := &Surface{Commit: commit, ctx: ctx, reader: r}
+	s.whole, s.anywhere = sync.OnceValue(s.readWhole), sync.OnceValue(s.readAnywhere)
+	if !s.restore() {
+		if err := s.readWorkspace(); err != nil {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+	}
+	s.byName = make(map[string]*Package, len(s.packages))
+	for _, p := range s.packages {
+		s.byName[p.Name] = p
+	}
+	return s, nil
+}
+
+// A memo computes the value for each key once.
+type memo[K comparable, V any] struct {
+	mu    sync.Mutex
+	cells map[K]*cell[V]
+}
+
+type cell[V any] struct {
+	once  sync.Once
+	value V
+}
+
+// get returns the value for key. compute must not ask for the same key.
+func (m *memo[K, V]) get(key K, compute func() V) V {
+	m.mu.Lock()
+	c := m.cells[key]
+	if c == nil {
+		if m.cells == nil {
+			m.cells = map[K]*cell[V]{}
+		}
+		c = new(cell[V])
+		m.cells[key] = c
+	}
+	m.mu.Unlock()
+	c.once.Do(func() { c.value = compute() })
+	return c.value
+}
+
+// inParallel returns do(item) for each item. It does not stop on cancellation, after which every
+// read fails at once.
+func inParallel[In, Out any](items []In, do func(In) Out) []Out {
+	results, _ := parallel.Map(context.Background(), items, func(item In) (Out, error) { return do(item), nil })
+	return results
+}

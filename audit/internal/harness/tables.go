@@ -1,0 +1,141 @@
+package harness
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/ledger"
+)
+
+// Context returns all members of cordis's Context on one side: [ledger.Host], [ledger.Client], or ""
+// for both. It holds the services and cordis's own members, such as "on".
+//
+// The Client's program is what the "./client" entry points import. The Host's is what the other entry
+// points import from their own packages.
+func (s *Surface) Context(side string) Table {
+	var b builder
+	b.merge(s.Services(side))
+	if cordis := s.cordis(); cordis == nil {
+		b.doubt("cordis is outside the workspace")
+	} else {
+		b.inherit(s.cordisMembers(s.whole(), "Context", side))
+	}
+	return b.table()
+}
+
+// Services returns what packages other than cordis add to its Context on one side. A service that is
+// only registered at run time, by ctx.provide('name') or super(ctx, 'name'), is a property with no type.
+func (s *Surface) Services(side string) Table {
+	return s.members.get(membersKey{what: "services " + side}, func() Table { return s.services(s.whole(), side) })
+}
+
+func (s *Surface) services(p *program, side string) Table {
+	var b builder
+	cordis := s.cordis()
+	ofCordis := func(file string) bool { return cordis != nil && strings.HasPrefix(file, cordis.Dir+"/") }
+	b.merge(s.cordisMembers(p, "Context", side).filter(func(symbol Symbol) bool { return !ofCordis(evidence(symbol, "")) }))
+	for _, f := range p.files {
+		for i := 0; f.module != nil && i < len(f.blob.provided); i++ {
+			d := f.decl(&f.blob.provided[i])
+			if _, declared := b.symbols[d.Name]; !declared && p.onSide(f.path, side) && !ofCordis(f.path) {
+				b.addDecl(d)
+			}
+		}
+	}
+	return b.table()
+}
+
+// Events returns the members of cordis's Events on one side, or on both for "".
+func (s *Surface) Events(side string) Table {
+	return s.members.get(membersKey{what: "events " + side}, func() Table { return s.cordisMembers(s.whole(), "Events", side) })
+}
+
+func (s *Surface) cordis() *Package {
+	if i := slices.IndexFunc(s.packages, func(p *Package) bool { return isCordis(p.Name) }); i >= 0 {
+		return s.packages[i]
+	}
+	return nil
+}
+
+func (s *Surface) cordisMembers(p *program, name, side string) Table {
+	b, w := builder{incomplete: p.doubt}, s.newWalk(p, side)
+	if cordis := s.cordis(); cordis != nil {
+		if symbol := s.ownExport(cordis.Name, name); !symbol.Absent() {
+			b.merge(w.symbol(symbol))
+		}
+	}
+	for _, at := range p.targets() {
+		decls := p.augments[at]
+		if at.name == name && isCordis(decls[0].scope.block.Name) {
+			b.merge(w.symbol(Symbol{Name: name, Decls: s.augmented(at, decls)}))
+		}
+	}
+	// Where a shared file shows the Client a key of the Host, the Client's own declaration counts.
+	for key, symbol := range b.symbols {
+		own := slices.DeleteFunc(slices.Clone(symbol.Decls), func(d Decl) bool { return p.onSide(d.File, ledger.Host) })
+		if side == ledger.Client && len(own) > 0 {
+			symbol.Decls = own
+			b.symbols[key] = symbol
+		}
+	}
+	return b.table()
+}
+
+// augmented returns the declarations that augmentations merge with, or the augmentations if there are none.
+func (s *Surface) augmented(at target, augments []Decl) []Decl {
+	first := augments[0]
+	if symbol := s.newSearch().local(first.scope, first.Name); len(symbol.Decls) > 0 && symbol.Decls[0].File == at.module {
+		return symbol.Decls
+	}
+	return augments
+}
+
+func (p *program) targets() []target {
+	return slices.SortedFunc(maps.Keys(p.augments), func(a, b target) int {
+		return cmp.Or(strings.Compare(a.name, b.name), strings.Compare(a.module, b.module))
+	})
+}
+
+// Records returns the types of record that a Session persists: the keys of SessionEventMap.
+func (s *Surface) Records() Table { return s.keysOf(recordsName) }
+
+// Slots returns the Client's slots: the keys of SlotMap.
+func (s *Surface) Slots() Table { return s.keysOf(slotsName) }
+
+// keysOf returns the members of the exported interfaces with that name, wherever they are declared.
+func (s *Surface) keysOf(name string) Table {
+	return s.members.get(membersKey{what: "keys " + name}, func() Table {
+		p := s.whole()
+		b, found := builder{incomplete: p.doubt}, false
+		for _, d := range p.declaredAs(func(d *ts.Decl) bool { return d.Name == name && d.Has(ts.Exported) }) {
+			b.merge(s.Members(s.Resolve(d, name)))
+			found = true
+		}
+		for _, symbol := range s.Augmented() {
+			if symbol.Name == name {
+				b.merge(s.Members(symbol))
+				found = true
+			}
+		}
+		if !found {
+			b.doubt("no package declares " + name)
+		}
+		return b.table()
+	})
+}
+
+// Augmented returns every interface that a "declare module" or "declare global" block adds to, in
+// order of name. [Surface.Members] gives its keys.
+func (s *Surface) Augmented() []Symbol {
+	var symbols []Symbol
+	p := s.whole()
+	for _, at := range p.targets() {
+		if decls := p.augments[at]; decls[0].Kind == ts.Interface {
+			symbols = append(symbols, Symbol{Status: present, Name: at.name, Decls: s.augmented(at, decls)})
+		}
+	}
+	return symbols
+}

@@ -1,0 +1,83 @@
+package harness
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Lines returns the description as plain text. The lines hold the commit's own text: whoever prints
+// them escapes control characters.
+func (d *Description) Lines() []string {
+	var out lines
+	out.addf("commit %s", d.Commit)
+	out.unknown("", d.Incomplete)
+	out.addf("")
+	out.addf("Packages")
+	for _, p := range d.Packages {
+		out.addf("  %s  // %s", strings.TrimSpace(p.Name+" "+p.Version), p.Dir)
+	}
+	for _, entry := range d.EntryPoints {
+		out.addf("")
+		out.addf("%s", strings.TrimSuffix(entry.Specifier+"  // "+entry.File, "  // "))
+		out.list("  ", entry.Exports)
+	}
+	out.section("Host services", d.HostServices)
+	out.section("Client services", d.ClientServices)
+	out.section("Events", d.Events)
+	out.section("Persisted record types", d.Records)
+	out.section("Slots", d.Slots)
+	out.section("Other augmented interfaces", d.Augmented)
+	out.section("Shared browser modules", d.SharedModules)
+	if len(d.Versions) > 0 {
+		out = append(out, "", "Versions of stored data")
+	}
+	for _, v := range d.Versions {
+		switch {
+		case !v.Present():
+			out.addf("  %s: unknown: %s", v.Name, v.Reason)
+		case len(v.Accepts) > 0:
+			out.addf("  %s: %d, also reads %v  // %s", v.Name, v.Number, v.Accepts, v.Place)
+		default:
+			out.addf("  %s: %d  // %s", v.Name, v.Number, v.Place)
+		}
+	}
+	return out
+}
+
+type lines []string
+
+func (out *lines) addf(format string, args ...any) { *out = append(*out, fmt.Sprintf(format, args...)) }
+
+func (out *lines) unknown(indent, reason string) {
+	if reason != "" {
+		out.addf("%s? more is unknown: %s", indent, reason)
+	}
+}
+
+func (out *lines) section(title string, l List) {
+	if len(l.Items) > 0 || l.Incomplete != "" {
+		*out = append(*out, "", title)
+		out.list("  ", l)
+	}
+}
+
+func (out *lines) list(indent string, l List) {
+	for _, item := range l.Items {
+		if item.Unknown != "" {
+			out.addf("%s%s  // declaration unknown: %s", indent, item.Name, item.Unknown)
+		}
+		// An interface goes last, next to its members.
+		last := func(d Declaration) int { return strings.Count(d.Kind, "interface") }
+		for _, d := range slices.SortedStableFunc(slices.Values(item.Declarations), func(a, b Declaration) int { return last(a) - last(b) }) {
+			alias := ""
+			if d.exportedAs != "" {
+				alias = " (as " + d.exportedAs + ")"
+			}
+			out.addf("%s%s%s  // %s", indent, d.Signature, alias, d.Place)
+		}
+		out.list(indent+"  ", item.Statics)
+		out.list(indent+"  ", item.Members)
+	}
+	out.unknown(indent, l.Incomplete)
+}

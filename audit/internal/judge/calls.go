@@ -1,0 +1,102 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+var codeArgumentsChanged = report.Declare(report.Kind{
+	Code: "arguments-changed", Topic: report.Uses, Waivable: true,
+	Summary: "A call does not fit the function's signature.",
+	Doc: "Either the number of arguments is wrong, or a parameter that the call passes has moved. It is a warning " +
+		"where the file has calls of both forms or asks for the method's `length`, and for an extra last argument " +
+		"in JavaScript.",
+})
+
+func isCall(ref *project.Ref) bool { return ref.Op == project.Call || ref.Op == project.New }
+
+func argumentsChanged(t *trial, u use) []report.Finding {
+	if !isCall(u.Ref) || u.Markup {
+		return nil
+	}
+	old, all := t.from.fitting(u.Ref), t.to.signatures(u.Ref)
+	if len(all) == 0 || len(old) == 0 && !u.certain() {
+		return nil
+	}
+	var f report.Finding
+	switch fit := t.to.fitting(u.Ref); {
+	case len(fit) == 0:
+		f = codeArgumentsChanged.Errorf(u.At, "%s takes %s in %s, and is given %d", u.Of, arities(all), t.to.Name, len(u.Args))
+		least, _ := all[0].Arity()
+		switch harmless := len(u.Args) > least || omitsOnlyUndefined(all[0], len(u.Args)); {
+		case !harmless || isCompiled(u.Ref) || len(old) > 0 && shifted(old[0], all[0], len(u.Args)) != "":
+		case len(old) == 0:
+			return nil
+		case len(u.Args) > least:
+			f = soften(f, "the extra argument is ignored when the code runs")
+		default:
+			f = soften(f, "what is left out may be undefined")
+		}
+	case len(old) == 1 && len(fit) == 1 && shifted(old[0], fit[0], len(u.Args)) != "":
+		f = codeArgumentsChanged.Errorf(u.At, "the parameter %s of %s is in another position in %s", shifted(old[0], fit[0], len(u.Args)), u.Of, t.to.Name)
+	default:
+		return nil
+	}
+	if u.Of.Counted || t.knows(u, u.String()) || t.callsBothWays(u) {
+		f = soften(f, "this file allows for more than one signature")
+	}
+	return one(f.Quoting(t.wasAndNow(old, all)...).Fixf("pass the arguments of this signature"))
+}
+
+// omitsOnlyUndefined reports whether each parameter from the nth on takes undefined.
+func omitsOnlyUndefined(d harness.Decl, n int) bool {
+	return !slices.ContainsFunc(d.Params[min(n, len(d.Params)):], func(p ts.Param) bool {
+		return !p.Optional && !p.Rest && p.Type != "unknown" && p.Type != "any" && !strings.HasSuffix(p.Type, "undefined") && !strings.HasSuffix(p.Type, "void")
+	})
+}
+
+// callsBothWays reports whether a call that does not fit stands in a branch, and
+// another call of the same function in its file does fit.
+func (t *trial) callsBothWays(u use) bool {
+	return u.Conditional && slices.ContainsFunc(t.project.Refs, func(other *project.Ref) bool {
+		return other.Op == u.Op && other.File == u.File && len(other.Args) != len(u.Args) && !other.Spread &&
+			other.Of.Name == u.Of.Name && other.String() == u.String() && len(t.to.fitting(other)) > 0
+	})
+}
+
+// shifted returns the name of one of the first n parameters that the new
+// signature has elsewhere, with something else in its place; or "".
+func shifted(old, now harness.Decl, n int) string {
+	for i, p := range old.Params[:min(n, len(old.Params))] {
+		at := slices.IndexFunc(now.Params, func(q ts.Param) bool { return q.Name == p.Name && q.Type == p.Type })
+		if at >= 0 && at != i && p.Name != "_" {
+			return p.Name
+		}
+	}
+	return ""
+}
+
+// arities says how many arguments a function takes, over all its overloads.
+func arities(overloads []harness.Decl) string {
+	text := ""
+	for i, d := range overloads {
+		if i > 0 {
+			text += ", or "
+		}
+		switch least, most := d.Arity(); {
+		case most < 0:
+			text += "at least " + report.Counted(least, "argument")
+		case least < most:
+			text += fmt.Sprintf("%d to %d arguments", least, most)
+		default:
+			text += report.Counted(least, "argument")
+		}
+	}
+	return text
+}

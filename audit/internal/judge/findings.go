@@ -1,0 +1,117 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// maxDeclarations is the most overloads or parts of one declaration that a finding quotes.
+const maxDeclarations = 3
+
+// findings collects what the rules say, and weighs it by where it was found.
+type findings struct {
+	all []placedFinding
+}
+
+type placedFinding struct {
+	report.Finding
+	file *project.File
+}
+
+func (fs *findings) add(ref *project.Ref, said ...report.Finding) {
+	for _, f := range said {
+		switch {
+		case f.Code == "":
+			continue
+		case ref.Root().Presumed:
+			f = soften(f, "nothing injects "+ref.Root().Name+", so this may be another kind of context")
+		case ref.Optional && ref.Op != project.Call && ref.Op != project.New:
+			f = soften(f, "the project allows for its absence")
+		case !isImport(ref) && (ref.File.Test || ref.Root().File.Test) || ref.Op == project.Row && ref.File.Test:
+			f = soften(f, "in a test, this may be a mock")
+		}
+		if ref.Mirror != "" {
+			f = f.With("the project's own " + ref.Mirror + " describes it here, which hides the change from the compiler")
+		}
+		fs.all = append(fs.all, placedFinding{f, ref.File})
+	}
+}
+
+// list returns each finding once. What build output only repeats of its
+// package's source is left out: the next build mends it.
+func (fs *findings) list() (list []report.Finding) {
+	type key struct {
+		where   string
+		line    int
+		message string
+	}
+	inSource := map[key]bool{}
+	for _, f := range fs.all {
+		if !f.file.Built && !f.file.Test {
+			inSource[key{where: f.file.Package, message: f.Message}] = true
+		}
+	}
+	seen := map[key]int{}
+	for _, f := range fs.all {
+		if f.file.Built {
+			if inSource[key{where: f.file.Package, message: f.Message}] {
+				continue
+			}
+			f.Finding = f.With("this is build output: if its source is already mended, build again")
+		}
+		if i, ok := seen[key{f.File, f.Line, f.Message}]; !ok {
+			seen[key{f.File, f.Line, f.Message}], list = len(list), append(list, f.Finding)
+		} else if f.Severity == report.Error {
+			list[i] = f.Finding
+		}
+	}
+	// That a declaration changed is no news on a line with a break.
+	broken := map[textfile.Place]bool{}
+	for _, f := range list {
+		broken[f.Place] = broken[f.Place] || f.Code != codeDeclarationChanged
+	}
+	list = slices.DeleteFunc(list, func(f report.Finding) bool { return f.Code == codeDeclarationChanged && broken[f.Place] })
+	report.Sort(list)
+	return list
+}
+
+// soften makes an error a warning, and says why.
+func soften(f report.Finding, why string) report.Finding {
+	if f.Severity != report.Error {
+		return f
+	}
+	return f.As(report.Warning).With(excuse + why)
+}
+
+const excuse = "not an error: "
+
+// harden undoes [soften].
+func harden(f report.Finding) report.Finding {
+	f.Details = slices.DeleteFunc(slices.Clone(f.Details), func(line string) bool { return strings.HasPrefix(line, excuse) })
+	return f.As(report.Error)
+}
+
+// quote returns some declarations of r as the related places of a finding.
+func (r *Release) quote(role string, decls []harness.Decl) (places []report.Related) {
+	for _, d := range decls[:min(len(decls), maxDeclarations)] {
+		places = append(places, report.Related{Role: role, Commit: r.Commit.ID, Place: d.Place(), Text: clip(d.Signature())})
+	}
+	return places
+}
+
+func (t *trial) wasAndNow(before, after []harness.Decl) []report.Related {
+	return slices.Concat(t.from.quote("was", before), t.to.quote("now", after))
+}
+
+func clip(text string) string {
+	const most = 300
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return text
+}

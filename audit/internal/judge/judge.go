@@ -1,0 +1,119 @@
+// Package judge finds what is broken in a project, and at which line, on one
+// commit of DeepSeek Harness.
+//
+// [Against] derives everything from the commit's source, so it works on any
+// commit, audited or not. A second commit only explains a finding, and settles
+// what one alone leaves in doubt. [AgainstLedger] is the lesser check that needs
+// no source.
+//
+// Each kind of finding is declared beside its rule. What the project guards, or
+// does in a test, is a warning.
+package judge
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/typecheck"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// A Verdict is what the rules found, by check.
+type Verdict struct {
+	Imports, Uses Outcome
+	// Stored is about the formats of stored data. It is nil without a second commit.
+	Stored *Outcome
+	// Types is nil unless [Verdict.AddTypes] was called.
+	Types *Outcome
+
+	trial *trial
+}
+
+// An Outcome is what one check found.
+type Outcome struct {
+	Findings []report.Finding
+	// Doubt says what could not be judged, or is empty.
+	Doubt report.Text
+}
+
+// Against judges a project against a commit. The earlier one may be nil.
+func Against(p *project.Project, at, earlier *Release) *Verdict {
+	if earlier != nil {
+		at.base = earlier
+	}
+	t := &trial{project: p, from: earlier, to: at, warned: map[warning]bool{}, changes: map[[2]*ts.Decl][]report.Related{}}
+	v := &Verdict{trial: t}
+	v.Imports = Outcome{t.apply(importRules(), isImport), t.doubt()}
+	v.Uses = Outcome{t.apply(useRules(), isOtherUse), t.doubt()}
+	if slices.ContainsFunc(p.Refs, isOtherUse) {
+		v.Uses.Doubt = cmp.Or(at.Unreadable(), v.Uses.Doubt)
+	}
+	if earlier != nil {
+		v.Stored = &Outcome{t.storedVersionsChanged(), cmp.Or(t.doubt(), earlier.Unreadable(), at.Unreadable())}
+	}
+	return v
+}
+
+// AddTypes adds the compiler's new errors. One that a finding already covers goes into that finding.
+func (v *Verdict) AddTypes(diagnostics []typecheck.Diagnostic, doubt report.Text) {
+	v.Types = &Outcome{merge(diagnostics, v.trial.to.Name, v.Imports.Findings, v.Uses.Findings), doubt}
+}
+
+// AddTo lists the checks in a report. One that had nothing to read is left out.
+func (v *Verdict) AddTo(r *report.Report) {
+	add := func(id string, o *Outcome) {
+		if o != nil {
+			r.CheckOrSkip(id, o.Doubt, o.Findings...)
+		}
+	}
+	p := v.trial.project
+	if p.HasCode() || slices.ContainsFunc(p.Refs, isImport) {
+		add("imports", &v.Imports)
+	}
+	if p.HasCode() || slices.ContainsFunc(p.Refs, isOtherUse) {
+		add("uses", &v.Uses)
+	}
+	add("stored-data", v.Stored)
+	add("types", v.Types)
+}
+
+// Touched returns where the earlier commit declares what the project uses. For
+// an entry point, that is its file with no line.
+func (v *Verdict) Touched() map[textfile.Place]bool {
+	t := v.trial
+	places := map[textfile.Place]bool{}
+	for _, ref := range t.project.Refs {
+		before := t.from.resolve(ref)
+		if !before.present() || t.project.Own.Covers(ref) {
+			continue
+		}
+		for _, d := range before.Decls {
+			places[d.Place()] = true
+		}
+		if ref.Op == project.Module || ref.Op == project.Row {
+			places[textfile.Place{File: t.from.Entry(ref.Name).File}] = true
+		}
+	}
+	return places
+}
+
+// Reading says in a report how much of the project was read. It lists the check
+// "files" as skipped if a file that may hold uses could not be.
+func Reading(r *report.Report, p *project.Project) {
+	r.Read = ReadOf(p)
+	var reasons []string
+	for _, err := range p.Unread {
+		reasons = append(reasons, err.Error())
+	}
+	if len(reasons) > 0 {
+		r.Skipf("files", "%s could not be read: %s; mend each, or have git ignore it", report.Counted(len(reasons), "file"), report.Some(reasons, 3))
+	}
+}
+
+// ReadOf says how much of a project was read.
+func ReadOf(p *project.Project) *report.Read {
+	return &report.Read{Files: len(p.Files), Uses: len(p.Refs)}
+}

@@ -1,0 +1,45 @@
+package judge_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dshlock/dshlock/audit"
+	"github.com/dshlock/dshlock/audit/internal/audittest"
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/ledger"
+)
+
+func load(t testing.TB, f audittest.Fixture) *project.Project {
+	uses, err := project.Load(t.Context(), audittest.Run{Options: audit.Options{Dir: audittest.Write(t, f.Folder("project"))}}.Open(t).Dir)
+	require.NoError(t, err)
+	return uses
+}
+
+// expectOfLedger checks the project against the snapshot that the file "snapshot" names.
+func expectOfLedger(t *testing.T, f audittest.Fixture) {
+	all := ledger.Builtin()
+	i := slices.IndexFunc(all, func(s *ledger.Snapshot) bool { return s.Version == strings.TrimSpace(f["snapshot"]) })
+	f.Expect(t, judge.AgainstLedger(load(t, f), all[i]))
+}
+
+func TestRelying(t *testing.T) {
+	uses := load(t, audittest.Read(t, "testdata/findings/capability-absent.txtar"))
+	assert.Equal(t, []judge.Reliance{
+		{Capability: "list-returns-snapshots", File: "a.ts", Line: 13, Use: "ctx.sessionPersistence.list()"},
+		{Capability: "session-barrier", File: "a.ts", Line: 9, Use: "ctx.sessions.flush"},
+	}, judge.Relying(uses, "list-returns-snapshots", "session-barrier", "file-blocks", "no-such-capability"))
+}
+
+func TestTheClientsSessionsAreNotTheHosts(t *testing.T) {
+	uses := load(t, audittest.Fixture{
+		"project/package.json":    `{"dsh": {"client": {}}}`,
+		"project/client/index.js": `export const apply = ctx => ctx.sessions.flush()`,
+	})
+	assert.Empty(t, judge.Relying(uses, "session-barrier"))
+}

@@ -1,0 +1,40 @@
+package judge
+
+import (
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+var codeServiceRemoved = report.Declare(report.Kind{
+	Code: "service-removed", Topic: report.Uses, Waivable: true,
+	Summary: "The project injects or reads a service that the commit does not have on that side.",
+	Doc: "A plugin that injects a missing service waits for ever; `ctx.name` throws, and `ctx.get('name')` gives " +
+		"`undefined`. Another plugin may provide the service, so this is an error only where the other commit of " +
+		"a comparison has it and the project does not test for it. A service that the project provides itself is " +
+		"not checked.",
+})
+
+func serviceRemoved(t *trial, u use) []report.Finding {
+	if !namesService(u.Ref) || !u.after.absent() {
+		return nil
+	}
+	effect := "reading it throws"
+	switch u.Op {
+	case project.Inject:
+		effect = "what injects it waits for ever"
+	case project.Lookup:
+		effect = "this gives undefined"
+	}
+	if u.lost() {
+		return t.missing(u, codeServiceRemoved, "service", effect)
+	}
+	// Other plugins provide services too. So it is enough to say this once, where the plugin waits.
+	// A name with a dot is a part of a service, which no declaration lists.
+	if u.Op != project.Inject || u.Optional || u.File.Test || strings.Contains(u.Name, ".") {
+		return nil
+	}
+	f := codeServiceRemoved.Warningf(u.At, "%s has no service '%s', so %s, unless another plugin provides it", t.to.Name, u.Name, effect)
+	return one(t.replace(u, f, "install the plugin that provides it, or do without it; %s lists the services", report.ShowAPI.With(t.to.Name)))
+}

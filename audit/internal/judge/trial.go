@@ -1,0 +1,128 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+// A trial judges one project against the commit to. The commit from, which may
+// be nil, only explains: what a thing was, and what replaced it.
+type trial struct {
+	project  *project.Project
+	from, to *Release
+	// aware holds what each file uses that to has and from lacks.
+	aware map[awareness]bool
+	// warned holds the changed declarations that each file was told of.
+	warned map[warning]bool
+	// changes holds what changed between an old and a new declaration.
+	changes map[[2]*ts.Decl][]report.Related
+	// unknown lists the uses that cannot be judged.
+	unknown []string
+	// names lists the names that each import takes.
+	names map[*project.Ref][]*project.Ref
+	// exporters lists, by name, the specifiers that export it at to.
+	exporters map[string][]string
+}
+
+type awareness struct {
+	file *project.File
+	what string
+}
+
+// A use is a ref with what it leads to in each commit. With one commit, before is nil.
+type use struct {
+	*project.Ref
+	before, after *target
+}
+
+// lost reports whether u held before and is known to fail now.
+func (u use) lost() bool { return u.before.present() && u.after.absent() }
+
+// fails reports whether u is known to fail. A ref that may be about something
+// else fails only if it held before, which shows that it is about the Harness.
+func (u use) fails() bool { return u.lost() || u.after.absent() && u.certain() }
+
+// certain reports whether u is known to be about the Harness. In a test, only an import is: the rest may be a mock.
+func (u use) certain() bool { return u.Certain() && (!u.File.Test || isImport(u.Ref)) }
+
+// A rule finds one kind of break. It returns nil for a use that does not have it.
+type rule func(*trial, use) []report.Finding
+
+func one(f report.Finding) []report.Finding { return []report.Finding{f} }
+
+// importRules apply to what loads or names a package. Of each list, only the
+// first rule that has something to say of a use is heard.
+func importRules() []rule {
+	return []rule{packageRemoved, subpathRemoved, exportRemoved, importUnresolved, moduleUnshared, useUnknown, declarationChanged}
+}
+
+// useRules apply to every other use.
+func useRules() []rule {
+	return []rule{
+		serviceRemoved, eventRemoved, recordRemoved, slotRemoved, rowRemoved, becameSync, memberRemoved,
+		argumentsChanged, becameAsync, propertiesChanged, useUnknown, declarationChanged,
+	}
+}
+
+func isImport(ref *project.Ref) bool {
+	return ref.Op == project.Module || ref.Op == project.Row || ref.Op == project.Dependency || ref.IsImport()
+}
+
+func isOtherUse(ref *project.Ref) bool { return !isImport(ref) }
+
+func namesService(ref *project.Ref) bool {
+	return ref.Op == project.Inject || ref.Op == project.Service || ref.Op == project.Lookup
+}
+
+// apply runs the rules on the refs that are wanted.
+func (t *trial) apply(rules []rule, wanted func(*project.Ref) bool) []report.Finding {
+	var found findings
+	for _, ref := range t.project.Refs {
+		if !wanted(ref) || t.project.Own.Covers(ref) {
+			continue
+		}
+		u := use{ref, t.from.resolve(ref), t.to.resolve(ref)}
+		for _, rule := range rules {
+			if said := rule(t, u); said != nil {
+				found.add(ref, said...)
+				break
+			}
+		}
+	}
+	return found.list()
+}
+
+// knows reports whether u's file also uses one of the names, which only the new
+// commit has. Such a file is written for both commits, and probably reaches the
+// old form only on the old one.
+func (t *trial) knows(u use, names ...string) bool {
+	if t.aware == nil {
+		t.aware = map[awareness]bool{}
+		for _, ref := range t.project.Refs {
+			switch before, after := t.from.resolve(ref), t.to.resolve(ref); {
+			case ref.Op == project.Call:
+				if t.from != nil && len(t.from.fitting(ref)) == 0 && len(t.to.fitting(ref)) > 0 {
+					t.aware[awareness{ref.File, ref.String()}] = true
+				}
+			case t.from == nil && after.present() && ref.Of == nil, before.absent() && after.present() && ref.Mirror == "":
+				t.aware[awareness{ref.File, ref.Name}] = true
+				if ref.Op == project.Member && ref.Optional {
+					t.aware[awareness{ref.File, ref.Of.String() + "."}] = true
+				}
+			}
+		}
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return t.aware[awareness{u.File, name}] })
+}
+
+// doubt returns, and forgets, what the rules could not judge.
+func (t *trial) doubt() report.Text {
+	unknown := t.unknown
+	if t.unknown = nil; len(unknown) == 0 {
+		return report.Text{}
+	}
+	return report.Textf("the source of %s gives no answer for %s; check by hand, or run %s if the clone lacks objects", t.to.Name, report.Some(unknown, 3), report.Fetch)
+}

@@ -1,0 +1,143 @@
+package move
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/dshlock/dshlock/audit/internal/evidence"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/internal/verify"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/progress"
+	"github.com/dshlock/dshlock/lock/shell"
+)
+
+var codeRunFailed = report.Declare(report.Kind{
+	Code: "run-failed", Topic: report.Stored,
+	Summary: "The command of `attest run` failed, so the channel is unverified.",
+})
+
+var codeRunChanged = report.Declare(report.Kind{
+	Code: "inputs-changed", Topic: report.Stored,
+	Summary: "Files of the project changed while `attest run` ran, so it is not known what passed.",
+	Doc:     "Have git ignore build output, coverage and logs.",
+})
+
+// RunOptions say what [AttestRun] runs.
+type RunOptions struct {
+	// Command is the program and its arguments. No shell reads it.
+	Command []string
+	// Stdout and Stderr get the command's output.
+	Stdout, Stderr io.Writer
+}
+
+// AttestRun runs the project's tests on a channel, edge by default, and records
+// that they passed, if they did and no input changed meanwhile. The project
+// must first verify on that channel. The command runs in the project root, with
+// the channel's variables and an empty temporary DSH_HOME.
+func AttestRun(ctx context.Context, s *standing.Standing, options RunOptions) (*report.Report, error) {
+	if len(options.Command) == 0 {
+		return nil, errors.New("name the command to run, such as your tests")
+	}
+	s, verdict, err := attestable(ctx, s)
+	if err != nil {
+		return nil, err
+	} else if !verdict.Usable() {
+		return verdict.Report(), nil
+	}
+	before, err := evidence.ReadFiles(ctx, s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	v, err := verify.Run(ctx, s, verify.Attesting)
+	if err != nil {
+		return nil, err
+	}
+	if v.Stops() {
+		return v.Report, nil
+	}
+	command, pin := git.RedactText(shell.Line(options.Command...)), s.Pin
+	runErr := run(ctx, s, options)
+	if _, ran := errors.AsType[*exec.ExitError](runErr); ctx.Err() != nil || runErr != nil && !ran {
+		return nil, errors.Join(ctx.Err(), runErr)
+	}
+	findings, err := verify.Checkouts(ctx, s, v)
+	if err != nil {
+		return nil, err
+	}
+	if runErr != nil {
+		findings = append(findings, codeRunFailed.Errorf(pin.At, "`%s` failed on channel %s: %v", command, pin.Channel, runErr).Fixf("mend what it reports, then run it again"))
+	}
+	v.Changes, err = record(ctx, s, func(e *edit) error {
+		after, err := evidence.ReadFiles(ctx, s.Dir)
+		if err != nil {
+			return err
+		}
+		if changed := before.Changed(after); len(changed) > 0 {
+			findings = append(findings, codeRunChanged.Errorf(pin.At, "files changed while the command ran: %s", report.Some(changed, 5)).
+				Fixf("have git ignore what the command writes, then run it again"))
+		}
+		// An earlier pass does not outlive a failure.
+		doc := evidence.BlankVerification(pin.Channel, pin.CatalogDigest.Text)
+		if report.Count(findings, report.Error) == 0 {
+			doc = evidence.PassedVerification(pin, command, after.Digest, time.Now())
+		}
+		e.setReport(pin.Channel, lock.VerificationKey, doc)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	v.Check("run", findings...)
+	switch {
+	case v.Stops():
+	case pin.Registry.Status.Text != evidence.Ready:
+		// A release needs both, in this order.
+		v.Next = []report.Action{report.AttestRegistry.With().On(pin.Channel), report.AttestRun.With(options.Command...).On(pin.Channel)}
+	case pin.Channel == lock.Edge:
+		v.Next = []report.Action{report.Promote.With()}
+	}
+	return v.Report, nil
+}
+
+func run(ctx context.Context, s *standing.Standing, options RunOptions) error {
+	home, err := os.MkdirTemp("", "dshlock-home-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(home)
+	cmd := exec.CommandContext(ctx, options.Command[0], options.Command[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Dir.Path, options.Stdout, options.Stderr
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	cmd.WaitDelay = 5 * time.Second
+	cmd.Env = append(cmd.Environ(), "DSH_HOME="+home, lock.ChannelVariable+"="+s.Pin.Channel, "CI=1")
+	if root := checkoutForTests(ctx, s); root != "" {
+		cmd.Env = append(cmd.Env, standing.RootVariable+"="+root)
+		if s.Pin.Variable != "" {
+			cmd.Env = append(cmd.Env, s.Pin.Variable+"="+root)
+		}
+	}
+	progress.Stepf(ctx, "") // the command has the terminal
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		return err
+	}
+	return nil
+}
+
+// checkoutForTests returns the repository to name to the tests: the first that
+// has the commit, which is a checkout if the project has one.
+func checkoutForTests(ctx context.Context, s *standing.Standing) string {
+	repos, _ := s.Repositories(ctx, s.Pin, true) // they were opened for the checks
+	for _, repo := range repos {
+		if _, err := repo.Commit(s.Pin.Commit); err == nil {
+			return repo.Path
+		}
+	}
+	return ""
+}

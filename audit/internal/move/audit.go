@@ -1,0 +1,111 @@
+package move
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/compare"
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git"
+)
+
+var codeRelies = report.Declare(report.Kind{
+	Code: "capability-lost", Topic: report.Pins,
+	Summary: "A line relies on a capability that the switch loses, and may or may not still work.",
+	Doc:     "The capability's own explanation says what changes.",
+})
+
+var codePending = report.Declare(report.Kind{
+	Code: "acceptance-pending", Topic: report.Pins,
+	Summary: "The snapshot has a known risk that tests of correctness do not clear.",
+	Doc:     "Measure it on your own workload, then record the agreed budget in a review of the snapshot.",
+})
+
+// Audit says what a switch between two audited snapshots means for the project,
+// and refuses any other commit. The ledger alone gives the capabilities, the
+// lines that rely on lost ones, and what to inspect and test; where the source
+// is at hand, the companion's findings are added.
+func Audit(ctx context.Context, s *standing.Standing, options compare.Options) (*report.Report, error) {
+	if options.From == "" {
+		if err := s.NeedPin(ctx, report.Textf(", or pass %s", report.From)); err != nil {
+			return nil, err
+		}
+		options.From = s.Pin.Channel
+	}
+	from, err := s.OfName(ctx, options.From, s.Pin)
+	if err != nil {
+		return nil, err
+	}
+	to, err := s.OfName(ctx, options.To, s.Pin)
+	if err != nil {
+		return nil, err
+	}
+	// The project may be switching because something is wrong with its pin. So
+	// such faults are left out here: both commits only have to be audited.
+	if to.Snapshot != nil {
+		to.Findings = standing.NotCurrent(to.Snapshot, false, s.Place())
+		for i := range to.Findings {
+			to.Findings[i].Fix = report.Textf("prefer the baseline for new work")
+		}
+	}
+	if from.Snapshot == nil {
+		to.Findings, to.Refused = append(to.Findings, from.Findings...), to.Refused || from.Refused
+	}
+	r := to.Report()
+	if r.Stops() {
+		return r, nil
+	}
+	p, err := project.Load(ctx, s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	r.From, r.Audited = from.Commit, &report.Audited{Left: from.Snapshot, Comparison: ledger.Compare(from.Snapshot, to.Snapshot)}
+	for _, item := range r.Audited.Pending {
+		r.Findings = append(r.Findings, codePending.Warningf(s.Place(), "acceptance of %s is pending", item.ID).With(item.Text).
+			Fixf("measure it, and record the agreed budget with %s", report.AcceptBudget.With(r.Version, item.ID)))
+	}
+	if err := compareSources(ctx, s, r, p, options); err != nil {
+		return nil, err
+	}
+	r.Check("capabilities", relying(r, p, to.Snapshot)...)
+	p.Waivers.Check(r)
+	return r, nil
+}
+
+// relying returns the project's lines that need what the target lacks.
+func relying(r *report.Report, p *project.Project, to *ledger.Snapshot) []report.Finding {
+	findings := report.Unreported(r.Findings, judge.AgainstLedger(p, to))
+	var others []report.Finding
+	for _, change := range r.Audited.Lost {
+		for _, line := range judge.Relying(p, change.Capability) {
+			others = append(others, codeRelies.Warningf(textfile.Place{File: line.File, Line: line.Line}, "%s relies on %s, which %s lacks", line.Use, change.Capability, to.Version).
+				Fixf("check that the line still holds; see %s", report.Explain.With(change.Capability)))
+		}
+	}
+	return append(findings, report.Unreported(slices.Concat(r.Findings, findings), others)...)
+}
+
+// compareSources adds what the two commits' sources show, or lists that as skipped.
+func compareSources(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Project, options compare.Options) error {
+	var commits [2]*git.Commit
+	for i, name := range []string{options.From, options.To} {
+		if s.Channel(name) == nil {
+			name, _ = s.AuditedCommit(name) // it named a snapshot, and a tag may have moved since
+		}
+		tree, err := s.Tree(ctx, name)
+		if _, missing := standing.NotFetched(err); missing {
+			r.Skipf("source", "%s", err)
+			judge.Reading(r, p)
+			return nil
+		} else if err != nil {
+			return err
+		}
+		commits[i] = tree.Commit
+	}
+	return compare.Commits(ctx, s, r, p, commits[0], commits[1], options)
+}

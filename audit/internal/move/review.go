@@ -1,0 +1,162 @@
+package move
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/dshlock/dshlock/audit/internal/compare"
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/lock/files/txn"
+	"github.com/dshlock/dshlock/lock/git"
+)
+
+// ReviewOptions say what a reviewer records.
+type ReviewOptions struct {
+	// Options choose the evidence. To is the commit under review.
+	compare.Options
+	// By is the reviewer's name.
+	By    string
+	Notes []string
+	// Rules are the ids of behaviours that the reviewer states to hold.
+	Rules []string
+	// Budgets are agreed acceptance budgets, by the id of their item.
+	Budgets map[string]string
+}
+
+// A Draft is a review that has not been recorded.
+type Draft struct {
+	// Evidence is the companion's report, and what the review would record.
+	Evidence *report.Report
+	Record   *reviews.Record
+}
+
+// DraftReview gathers the evidence on a commit, and probes every capability
+// there. It writes nothing. If the selected pin has an overlay on that commit,
+// the review is of both together.
+func DraftReview(ctx context.Context, s *standing.Standing, options ReviewOptions) (*Draft, error) {
+	if options.By = strings.TrimSpace(options.By); options.By == "" {
+		return nil, report.Errorf("a review must say who made it: pass %s", report.Reviewer)
+	}
+	to, err := s.Tree(ctx, options.To)
+	if err != nil {
+		return nil, err
+	}
+	record, err := probe(ctx, s, to)
+	if err != nil {
+		return nil, err
+	}
+	record.ReviewedBy, record.Notes, record.Budgets = options.By, options.Notes, options.Budgets
+	if record.CorrectsBuiltin() {
+		if len(options.Rules) > 0 {
+			return nil, errors.New("a review of a built-in snapshot takes its facts from the source alone, and states no rule")
+		}
+	} else {
+		carryRules(ctx, s, record, to.Commit)
+	}
+	for _, id := range options.Rules {
+		if _, known := ledger.BehaviourByID(contracts.Rule(id)); !known {
+			return nil, report.Errorf("unknown rule %q; %s lists them", id, report.Explain)
+		}
+		record.Rules[contracts.Rule(id)] = reviews.Rule{StatedBy: options.By}
+	}
+	record.Keep(s.Reviews.Find(record.Commit, record.OverlayDigest))
+	evidence, err := compare.Evidence(ctx, s, to, options.Options)
+	if err != nil {
+		return nil, err
+	}
+	evidence.Draft = record
+	return &Draft{evidence, record}, nil
+}
+
+// probe returns a record with all that the source says of a commit.
+func probe(ctx context.Context, s *standing.Standing, to *standing.Tree) (*reviews.Record, error) {
+	tag, err := catalog.ReleaseTag(to.Base)
+	if err != nil {
+		return nil, err
+	}
+	outline, err := catalog.ScanOutline(ctx, s.Sources.Cache, to.Base, standing.Origin(to.Pin, tag))
+	if err != nil {
+		return nil, err
+	}
+	surface, err := s.Sources.Surface(ctx, to.Commit)
+	if err != nil {
+		return nil, err
+	}
+	u, counts := outline.Upstream, outline.Summary
+	return &reviews.Record{
+		Repository: u.Repository, Commit: u.Commit, Tree: to.Base.Tree.String(), OverlayDigest: to.OverlayDigest, Version: u.Version, Tag: u.Tag,
+		DocsDigest: u.DocsDigest, CatalogDigest: outline.Digest, Node: u.Node, PackageManager: u.PackageManager,
+		PackageCount: counts.PackageCount, SkillCount: counts.SkillCount, ProductSkillCount: counts.ProductSkillCount,
+		Capabilities: surface.Facts(), Rules: map[contracts.Rule]reviews.Rule{},
+	}, ctx.Err()
+}
+
+// carryRules gives the record each rule of another snapshot whose evidence
+// files are identical in commit. That takes the other snapshot's source.
+func carryRules(ctx context.Context, s *standing.Standing, record *reviews.Record, commit *git.Commit) {
+	for _, snapshot := range s.Snapshots {
+		other, err := s.LookUp(ctx, s.Pin, snapshot.Commit)
+		if err != nil || snapshot.OverlayDigest != "" || snapshot.Commit == commit.ID {
+			continue
+		}
+		for _, rule := range snapshot.Rules {
+			paths := rule.Evidence
+			if len(paths) == 0 {
+				paths = evidenceOf(rule.ID)
+			}
+			here := commit.ObjectIDs(paths)
+			if _, has := record.Rules[rule.ID]; !has && here != nil && maps.Equal(here, other.ObjectIDs(paths)) {
+				record.Rules[rule.ID] = reviews.Rule{CarriedFrom: snapshot.Commit, Evidence: here}
+			}
+		}
+	}
+}
+
+// evidenceOf returns every file that the ledger knows to implement a behaviour.
+func evidenceOf(id contracts.Rule) []string {
+	var paths []string
+	for _, s := range ledger.Builtin() {
+		for _, rule := range s.Rules {
+			if rule.ID == id {
+				paths = append(paths, rule.Evidence...)
+			}
+		}
+	}
+	return paths
+}
+
+// RecordReview adds a draft to dsh-reviews.json, which makes its commit audited.
+func RecordReview(ctx context.Context, s *standing.Standing, draft *Draft) (*report.Report, error) {
+	record := draft.Record
+	record.ReviewedAt = time.Now().UTC().Format(time.RFC3339)
+	changes, err := update(ctx, s, func(s *standing.Standing) (txn.Files, error) {
+		record.Keep(s.Reviews.Find(record.Commit, record.OverlayDigest))
+		return txn.Files{reviews.FileName: s.Reviews.With(record)}, nil
+	})
+	if err == nil {
+		s, err = s.Reload(context.WithoutCancel(ctx))
+	}
+	if err != nil {
+		return nil, err
+	}
+	snapshot := s.Snapshot(record.Commit, record.OverlayDigest)
+	r := (&standing.Verdict{Commit: record.Commit, Snapshot: snapshot}).Report()
+	shown := draft.Evidence
+	r.Reviewed = &report.Reviewed{Record: record, Evidence: report.Evidence{Status: shown.Status(), Checks: shown.Checks, Findings: shown.Findings}}
+	next := report.Switch.With(standing.SnapshotName(snapshot))
+	if s.Pin == nil {
+		next.Verb = report.Init
+	} else if v, err := s.Selected(ctx); err == nil && v.Snapshot == snapshot {
+		next = s.On(s.Pin, report.Verify.With())
+	}
+	r.Changes, r.Next = report.ChangesOf(changes), []report.Action{next}
+	return r, nil
+}

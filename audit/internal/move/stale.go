@@ -1,0 +1,83 @@
+package move
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/contract"
+	"github.com/dshlock/dshlock/audit/internal/deps"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/shell"
+)
+
+// editsFor says how to move a pin of a file that dshlock does not write.
+func editsFor(file *lock.File, pin *lock.Pin, target *ledger.Snapshot) []report.Text {
+	switch {
+	case file.Kind == lock.Submodule:
+		folder := shell.Line(pin.Fallback)
+		return []report.Text{
+			report.Textf("git -C %s fetch origin %s", folder, target.Commit),
+			report.Textf("git -C %s checkout %s", folder, target.Commit),
+			report.Textf("git add %s", folder),
+		}
+	case pin.Commit == "" && target.Tag == "":
+		return []report.Text{report.Textf("the registry has no release of this commit; pin it with %s", report.Init.With(target.Commit))}
+	case file.Kind == lock.Packages:
+		return []report.Text{report.Textf("set every @deepseek-ai/dsh package in package.json to %s, and install again", target.Version)}
+	}
+	var edits []report.Text
+	set := func(field lock.Field, value string) {
+		if field.Text != "" && field.Text != value {
+			edits = append(edits, report.Textf("%s: change %q to %q", field.At, field.Text, value))
+		}
+	}
+	set(lock.Field{Text: pin.Commit, At: pin.At}, target.Commit)
+	set(pin.Tag, cmp.Or(target.Tag, target.Commit))
+	if pin.Version.At != pin.Tag.At { // else the version was read from the tag
+		set(pin.Version, target.Version)
+	}
+	set(pin.Runtime, target.Version)
+	return edits
+}
+
+// staleAfter names what does not yet follow a switch to target, each with its
+// next step. The switch stands whether or not the rest can be read.
+func staleAfter(ctx context.Context, s *standing.Standing, target *ledger.Snapshot) []report.Text {
+	var stale []report.Text
+	add := func(format string, args ...any) { stale = append(stale, report.Textf(format, args...)) }
+	channel, pin := movedPin(s)
+	if tree, err := s.Pins.Tree(ctx); err == nil {
+		var places []string
+		for _, f := range deps.Outdated(tree, target.Version) {
+			if !slices.Contains(places, f.File) {
+				places = append(places, f.File)
+			}
+		}
+		if len(places) > 0 {
+			add("%s: move the DSH packages and ranges to %s, and install again", report.Some(places, 5), target.Version)
+		}
+		if len(tree.Links) > 0 {
+			add("%s: check out %s in the linked Harness", tree.Links[0].At, target.Commit)
+		}
+	}
+	others, _ := s.Pins.Others(ctx)
+	for _, file := range others {
+		if file.Kind != lock.Packages && file.Default.Commit != target.Commit {
+			stale = append(stale, editsFor(file, file.Default, target)...)
+		}
+	}
+	found, _ := contract.Find(ctx, s)
+	for _, g := range found {
+		if g.Commit != target.Commit || g.OverlayDigest != target.OverlayDigest {
+			add("%s: run %s", g.Name, g.Regenerating(s, pin))
+		}
+	}
+	if s.Pins.File.Kind == lock.Reference && s.Pins.File.HasChannels {
+		add("%s's evidence: run %s, %s, then %s", channel, report.AttestRegistry, report.AttestRun, report.Promote)
+	}
+	return stale
+}

@@ -1,0 +1,139 @@
+package move
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/dshlock/dshlock/audit/internal/evidence"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/files/txn"
+)
+
+// SwitchOptions say where [Switch] goes.
+type SwitchOptions struct {
+	// To is a channel, or the version, tag or commit of an audited snapshot.
+	To string
+	// Historical lets a project with one pin move to a historical snapshot.
+	Historical bool
+	// DryRun shows the change and writes nothing.
+	DryRun bool
+}
+
+// Switch moves edge, or the lock's one pin, to an audited snapshot, blanks its
+// evidence, and names what is then stale. The channel is the one that the user
+// named, which must be the one that moves, or "".
+func Switch(ctx context.Context, s *standing.Standing, channel string, options SwitchOptions) (*report.Report, error) {
+	if err := s.NeedPin(ctx, report.Text{}); err != nil {
+		return nil, err
+	}
+	moved, was := movedPin(s)
+	if channel != "" && channel != moved {
+		return nil, report.Errorf("switch writes only %s, not %s; %s moves stable", moved, channel, report.Promote)
+	}
+	readOnly := s.Pins.File.Kind != lock.Reference
+	var r *report.Report
+	var target *ledger.Snapshot
+	plan := func(s *standing.Standing) (files txn.Files, err error) {
+		if r, target, err = switchTarget(ctx, s, options); err != nil || r.Stops() || readOnly {
+			return nil, err
+		}
+		return switched(ctx, s, target)
+	}
+	var changes []txn.Change
+	var err error
+	if options.DryRun || readOnly {
+		var files txn.Files
+		if files, err = plan(s); err == nil {
+			changes, err = txn.Changes(s.Dir, files)
+		}
+	} else if changes, err = update(ctx, s, plan); err == nil {
+		s, err = s.Reload(context.WithoutCancel(ctx))
+	}
+	if err != nil || r.Stops() {
+		return r, err
+	}
+	r.Changes, r.Switched = report.ChangesOf(changes), &report.Switched{Stale: staleAfter(ctx, s, target)}
+	r.Changes.DryRun = options.DryRun
+	for _, change := range changes {
+		if options.DryRun && change.Name == lock.FileName {
+			r.Changes.LockDiff = textfile.Diff(change.Name, change.Old, change.New)
+		}
+	}
+	if readOnly {
+		r.Switched.PinFile, r.Switched.Edits = s.Pins.File.Name, editsFor(s.Pins.File, s.Pin, target)
+	}
+	if was != nil && was.Overlay != nil && target.OverlayDigest == "" {
+		r.Switched.Stale = append(r.Switched.Stale, report.Textf("%s: this overlay is no longer pinned; to keep it, rebase it, add it to the lock and review it", was.Overlay.Patch.Path.Text))
+	}
+	return r, nil
+}
+
+// movedPin returns the name of the channel that a switch moves, and its pin,
+// which is nil if the lock has yet to get it.
+func movedPin(s *standing.Standing) (string, *lock.Pin) {
+	if file := s.Pins.File; file.Kind == lock.Reference && file.HasChannels {
+		return lock.Edge, file.Channel(lock.Edge)
+	}
+	return s.Pin.Channel, s.Pin
+}
+
+// switchTarget returns the snapshot to move to, unless the report fails.
+func switchTarget(ctx context.Context, s *standing.Standing, options SwitchOptions) (*report.Report, *ledger.Snapshot, error) {
+	channel, pin := movedPin(s)
+	v, err := s.OfName(ctx, options.To, cmp.Or(pin, s.Pin))
+	if err != nil {
+		return nil, nil, err
+	}
+	if v.Usable() {
+		v.Findings = standing.NotCurrent(v.Snapshot, s.Pins.File.HasChannels, cmp.Or(pin, s.Pin).At)
+		if v.Snapshot.Standing == ledger.StandingHistorical && !s.Pins.File.HasChannels && !options.Historical {
+			v.Findings[0] = v.Findings[0].As(report.Error).Fixf("pass %s if you mean it", report.AllowHistorical)
+		}
+	}
+	r := v.Report()
+	r.Channel = channel
+	return r, v.Snapshot, nil
+}
+
+// switched returns the lock and its files after a move to target.
+func switched(ctx context.Context, s *standing.Standing, target *ledger.Snapshot) (txn.Files, error) {
+	file := s.Pins.File
+	channel, old := movedPin(s)
+	pin := cmp.Or(old, file.Default)
+	e := newEdit(file.Edit())
+	if target.OverlayDigest == "" {
+		e.DropOverlay(channel)
+	} else if old == nil || old.OverlayDigest() != target.OverlayDigest {
+		return nil, pin.At.Errorf("that snapshot was reviewed with an overlay; add the overlay to channel %s first", channel)
+	}
+	baseline, err := baselineOf(ctx, s, pin, target.Commit, standing.Origin(pin, target.Tag))
+	upstream := forRepository(standing.IdentityOfSnapshot(target), pin)
+	if err == nil {
+		if upstream = standing.IdentityOfOutline(baseline.Outline); upstream.DocsDigest != target.DocsDigest || upstream.Version != target.Version {
+			return nil, report.Errorf("%s: the audit of %s does not match its source; run %s", pin.At, target.Commit, s.Reviewing(pin, target.Commit))
+		}
+	} else if _, missing := standing.NotFetched(err); !missing || pin.Catalog != nil {
+		return nil, err
+	}
+	if baseline != nil && (file.HasChannels || pin.Catalog != nil) {
+		if err := ownsFolder(s, channel); err != nil {
+			return nil, err
+		}
+		err := e.setBaseline(channel, baseline, storedBaseline(s, old))
+		return e.done(), err
+	}
+	e.Move(channel, upstream, "", time.Now())
+	// Only the very report that the lock binds is replaced, as its path may name any file.
+	if old != nil && old.Registry != nil && old.Commit != target.Commit {
+		if text, _, _ := evidence.Read(s.Dir, old.Registry, report.Text{}); text != nil {
+			e.setReportAt(old.Registry.Path.Text, channel, lock.RegistryKey, jsondoc.From(evidence.BlankRegistry(channel, upstream.CatalogDigest)))
+		}
+	}
+	return e.done(), nil
+}

@@ -1,0 +1,131 @@
+package project
+
+import "slices"
+
+// global returns the value of a name that its file does not declare, or nil.
+func (l *linker) global(at site) *value {
+	switch name := at.node.Name; name {
+	case "exports":
+		return at.exports
+	case "module":
+		module := &object{at: site{unit: at.unit}, fields: map[string]*cell{"exports": at.module}}
+		return &value{kind: objectKind, object: module}
+	case "require", "Object", "Promise", "Array", "Set", "Map", "WeakMap":
+		return &value{kind: builtinKind, text: name}
+	}
+	return nil
+}
+
+// builtinMember returns a property of a built-in function, or nil if it is not one that is followed.
+func builtinMember(owner *value, name string) *value {
+	switch full := owner.text + "." + name; {
+	case name == "bind" && owner.receiver != nil:
+		return &value{kind: builtinKind, text: name, receiver: owner}
+	case slices.Contains([]string{"require.resolve", "Object.freeze", "Object.assign", "Promise.resolve", "Array.from"}, full):
+		return &value{kind: builtinKind, text: full}
+	}
+	return nil
+}
+
+// isBuiltinMethod reports whether values go through the method of that name of a kind of value.
+func isBuiltinMethod(k kind, name string) bool {
+	switch k {
+	case listKind:
+		return VisitsElements(name) || keepsElements(name) || givesElement(name) || name == "push" || name == "add" || name == "unshift"
+	case mapKind:
+		return name == "get" || name == "set" || name == "values" || name == "forEach"
+	case promiseKind:
+		return IsPromiseMethod(name)
+	}
+	return name == "bind" || name == "call"
+}
+
+func keepsElements(method string) bool {
+	return slices.Contains([]string{"filter", "slice", "sort", "reverse", "toSorted", "toReversed", "values"}, method)
+}
+
+func givesElement(method string) bool {
+	return slices.Contains([]string{"find", "findLast", "at", "pop", "shift", "get"}, method)
+}
+
+// builtinCall puts into out the result of calling a built-in function or method.
+func (l *linker) builtinCall(at site, callee *value, out *cell) {
+	first, receiver := at.argument(0), callee.receiver
+	switch {
+	case callee.text == "bind" && len(at.node.Args) <= 1:
+		l.add(out, receiver)
+	case callee.text == "bind":
+	case callee.text == "call":
+		shifted := *at.node
+		shifted.Args = shifted.Args[min(1, len(shifted.Args)):]
+		l.call(site{at.unit, at.id, &shifted, at.span}, at.cell(at.node.Of), receiver, out)
+	case receiver.is(contextKind):
+		l.contextCall(at, receiver, callee.text, out)
+	case receiver.is(listKind) || receiver.is(mapKind):
+		l.collectionCall(at, receiver, callee.text, out)
+	case receiver != nil:
+		l.promiseCall(at, receiver, callee.text, out)
+	case callee.text == "require" || callee.text == "require.resolve":
+		if callee.text != "require" {
+			out = l.newCell()
+		}
+		l.eachOf(textKind, first, func(specifier *value) { l.load(at.part(at.node.Args[0]), specifier.text, out) })
+	case callee.text == "Object.assign":
+		l.assign(at)
+		l.connect(first, out)
+	case callee.text == "Object.freeze":
+		l.connect(first, out)
+	case callee.text == "Promise.resolve":
+		l.add(out, &value{kind: promiseKind, inner: first})
+	case callee.text == "Map" || callee.text == "WeakMap":
+		l.add(out, &value{kind: mapKind, inner: l.newCell()})
+	case callee.text == "Set" || callee.text == "Array.from" && len(at.node.Args) == 1:
+		elements := l.newCell()
+		if l.add(out, &value{kind: listKind, inner: elements}); len(at.node.Args) > 0 {
+			l.each(first, elements, func(list *value) { l.element(at, first, list, elements) })
+		}
+	}
+}
+
+// assign reads Object.assign, which adds the properties of its later arguments to the first.
+func (l *linker) assign(at site) {
+	l.eachOf(objectKind, at.argument(0), func(target *value) {
+		for i := 1; i < len(at.node.Args); i++ {
+			target.object.assigned = append(target.object.assigned, at.argument(i))
+			l.connect(at.argument(i), target.object.source(l))
+		}
+	})
+}
+
+func (l *linker) collectionCall(at site, collection *value, method string, out *cell) {
+	if VisitsElements(method) {
+		l.callBack(at.argument(0), collection.inner)
+	}
+	switch {
+	case keepsElements(method):
+		l.add(out, &value{kind: listKind, inner: collection.inner})
+	case givesElement(method):
+		l.connect(collection.inner, out)
+	case method == "map":
+		results := l.newCell()
+		l.eachOf(functionKind, at.argument(0), func(function *value) { l.result(function, results) })
+		l.add(out, &value{kind: listKind, inner: results})
+	case method == "set":
+		l.connect(at.argument(1), collection.inner)
+	case method == "push" || method == "add" || method == "unshift":
+		l.connect(at.argument(0), collection.inner)
+	}
+}
+
+func (l *linker) promiseCall(at site, promise *value, method string, out *cell) {
+	settled := l.newCell()
+	l.await(at, l.newCell(promise), settled)
+	if method == "then" {
+		l.callBack(at.argument(0), settled)
+		return
+	}
+	if l.add(out, promise); method == "catch" {
+		// An import that may fail is optional.
+		l.eachOf(refKind, settled, func(v *value) { v.ref.Optional = v.ref.Optional || v.ref.Op == Module })
+	}
+}

@@ -1,0 +1,157 @@
+package project
+
+import (
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
+)
+
+// call puts into out the result of calling callee, which is a value of the cell from.
+func (l *linker) call(at site, from *cell, callee *value, out *cell) {
+	switch callee.kind {
+	case refKind:
+		l.harnessCall(at, from, callee.ref, out)
+	case functionKind:
+		l.pass(at, callee)
+		l.result(callee, out)
+	case classKind:
+		l.eachOf(functionKind, l.field(callee.object, "constructor"), func(constructor *value) { l.pass(at, constructor) })
+		l.add(out, l.instanceOf(at, callee))
+	case declaredKind:
+		l.connect(callee.inner, out)
+	case builtinKind:
+		l.builtinCall(at, callee, out)
+	}
+}
+
+// pass gives a function the arguments of a call. What a test gives other code is a mock, and is not followed.
+func (l *linker) pass(call site, function *value) {
+	if call.file.Test && !function.at.file.Test {
+		return
+	}
+	for i := range call.node.Args {
+		if parameter := function.parameter(i); parameter != nil {
+			l.connect(call.argument(i), parameter)
+		}
+	}
+}
+
+// parameter returns the cell of one of a function's parameters, or nil.
+func (v *value) parameter(index int) *cell {
+	if parameters := v.at.node.Args; index < len(parameters) && !isSpread(parameters[index]) {
+		return v.at.cell(parameters[index].Node)
+	}
+	return nil
+}
+
+// result puts into out what calling a function gives.
+func (l *linker) result(function *value, out *cell) {
+	switch n, returned := function.at.node, function.at.cell(function.at.node.With); {
+	case n.Flags.Has(summary.Generator):
+	case n.Flags.Has(summary.Async):
+		if function.result == nil {
+			function.result = &value{kind: promiseKind, inner: returned}
+		}
+		l.add(out, function.result)
+	default:
+		l.connect(returned, out)
+	}
+}
+
+// callBack has the first parameter of each function in a cell take the values of given.
+func (l *linker) callBack(functions, given *cell) {
+	l.eachOf(functionKind, functions, func(function *value) {
+		if parameter := function.parameter(0); parameter != nil {
+			l.connect(given, parameter)
+		}
+	})
+}
+
+func (l *linker) harnessCall(at site, from *cell, callee *Ref, out *cell) {
+	if callee.IsImport() && callee.Name == "Inject" {
+		l.names(at, 0, func(name string, at site) *Ref { return l.start(at, Inject, name) })
+	}
+	if at.node.Flags.Has(summary.Super) {
+		// Called with a context and a name, it makes the class a service.
+		l.eachOf(contextKind, at.argument(0), func(*value) { l.provide(at, at.argument(1)) })
+	}
+	op := Call
+	if at.node.Kind == summary.New {
+		op = New
+	}
+	result := l.step(at, from, callee, Ref{Op: op, Markup: at.node.Flags.Has(summary.Markup)})
+	if result == nil {
+		return
+	}
+	if op == New && callee.IsImport() && isContextType(origin{callee.Of.Name, callee.Name}) {
+		l.add(out, l.context)
+	} else {
+		l.add(out, result)
+	}
+	for i := range at.node.Args {
+		l.callbacks(result.ref, i, at.argument(i))
+	}
+	l.describeArguments(at, result.ref, 0)
+}
+
+// callbacks follows the parameters of the functions that the Harness is given
+// in one argument of a Call or a Listen: the argument itself, or its properties.
+func (l *linker) callbacks(of *Ref, argument int, given *cell) {
+	l.each(given, nil, func(v *value) {
+		switch v.kind {
+		case functionKind:
+			l.harnessParameters(of, argument, "", v)
+		case objectKind:
+			for _, part := range v.object.parts {
+				if part.Name != "" && part.Name != "constructor" && len(v.object.parts) <= maxKeys {
+					l.eachOf(functionKind, v.object.at.cell(part.Node), func(f *value) { l.harnessParameters(of, argument, part.Name, f) })
+				}
+			}
+		}
+	})
+}
+
+func (l *linker) harnessParameters(of *Ref, argument int, key string, function *value) {
+	for index, operand := range function.at.node.Args {
+		// A context is followed as one, and not by its declared type.
+		name := function.at.Nodes[operand.Node].Name
+		if parameter := function.parameter(index); parameter != nil && name != "ctx" && !strings.HasSuffix(name, "Ctx") {
+			l.add(parameter, l.step(function.at.part(operand), nil, of, Ref{Op: Parameter, Name: key, Argument: argument, Index: index}))
+		}
+	}
+}
+
+// callByName reads the calls whose method's name is enough to say that an
+// argument names an event, a record, a slot or a module.
+func (l *linker) callByName(at site) {
+	method := &at.Nodes[at.node.Of]
+	if method.Kind != summary.Member && method.Name != "renderSlot" {
+		return
+	}
+	switch owner := at.Nodes[method.Of].Name; method.Name {
+	case "$on", "$once":
+		l.listen(at, nil)
+	case "append":
+		l.eachOf(textKind, at.argument(0), func(name *value) { l.record(at.part(at.node.Args[0]), at.argument(0), name) })
+	case "renderSlot":
+		l.slot(at)
+	case "inject", "register":
+		if owner == "slots" {
+			l.slot(at)
+			return
+		}
+		l.eachOf(refKind, at.cell(method.Of), func(owner *value) {
+			if owner.ref.isSlots() {
+				l.slot(at)
+			}
+		})
+	case "mock", "doMock":
+		if len(at.node.Args) > 1 {
+			l.mocked[mock{at.file, at.Nodes[at.node.Args[0].Node].Name}] = true
+		}
+	case "load":
+		if owner == browserLoader {
+			l.browserBundle(at)
+		}
+	}
+}

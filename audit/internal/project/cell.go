@@ -1,0 +1,181 @@
+package project
+
+import "slices"
+
+// Bounds on what one cell holds. They keep linking linear in the size of the
+// code; a cell that is offered more is taken to hold something unknown too.
+const (
+	maxRefs   = 8
+	maxTexts  = 256
+	maxOthers = 8
+)
+
+// A cell holds every value that a node, a property or a list may have.
+type cell struct {
+	values   []*value
+	watchers *watcher
+	// inlet is set where a type says what the cell holds. What flows in then goes there.
+	inlet *cell
+	// told counts the values that the watchers have been given.
+	told         int32
+	refs, others uint8
+	doubts       doubts
+}
+
+// Doubts say why the values in a cell may not be the whole truth. They pass on
+// to the cells that follow from it.
+type doubts uint8
+
+const (
+	// mixed: something unknown flows there too.
+	mixed doubts = 1 << iota
+	// untyped: the compiler does not know the value by the Harness's type.
+	untyped
+)
+
+// A watcher is given each value of a cell, and has it go to the cell to, by way of do if that is set.
+type watcher struct {
+	to   *cell
+	do   func(*value)
+	next *watcher
+}
+
+// A flow passes values from cell to cell.
+type flow struct {
+	// changed lists the cells whose watchers have not had all their values.
+	changed []*cell
+	// extra lists the cells that belong to no node.
+	extra []*cell
+}
+
+func (f *flow) newCell(values ...*value) *cell {
+	c := &cell{values: values, told: int32(len(values))}
+	f.extra = append(f.extra, c)
+	return c
+}
+
+// add puts a value, which may be nil, into a cell.
+func (f *flow) add(c *cell, v *value) {
+	if c.inlet != nil {
+		c = c.inlet
+	}
+	if v == nil || c.holds(v) {
+		return
+	}
+	switch {
+	case v.kind == textKind && len(c.values) < maxTexts, v.kind == contextKind:
+	case v.kind == refKind && c.refs < maxRefs:
+		c.refs++
+	case v.kind != textKind && v.kind != refKind && c.others < maxOthers:
+		c.others++
+	default:
+		c.doubts |= mixed
+		return
+	}
+	if c.values = append(c.values, v); int(c.told) == len(c.values)-1 {
+		f.changed = append(f.changed, c)
+	}
+}
+
+// holds reports whether a cell has v, or a value that stands for it as well.
+func (c *cell) holds(v *value) bool {
+	for _, held := range c.values {
+		switch {
+		case held == v:
+			return true
+		case held.kind != v.kind:
+		case v.kind == contextKind && (held.guess == nil || v.guess != nil):
+			return true
+		case v.kind == refKind && held.ref.chain == v.ref.chain:
+			held.ref.twins = append(held.ref.twins, v.ref)
+			return true
+		}
+	}
+	return false
+}
+
+// each calls do with every value that from has, or comes to have. The cell to,
+// which may be nil, is where do puts what follows from them.
+func (f *flow) each(from, to *cell, do func(*value)) {
+	w := &watcher{to: to, do: do, next: from.watchers}
+	from.watchers = w
+	for _, v := range from.values[:from.told] {
+		f.tell(w, v)
+	}
+}
+
+// eachOf is each for the values of one kind.
+func (f *flow) eachOf(k kind, from *cell, do func(*value)) {
+	f.each(from, nil, func(v *value) {
+		if v.kind == k {
+			do(v)
+		}
+	})
+}
+
+// connect has every value of from go to the cell to.
+func (f *flow) connect(from, to *cell) { f.each(from, to, nil) }
+
+func (f *flow) tell(w *watcher, v *value) {
+	if w.do != nil {
+		w.do(v)
+	} else {
+		f.add(w.to, v)
+	}
+}
+
+// settle passes values on until no cell changes.
+func (f *flow) settle() {
+	for i := 0; i < len(f.changed); i++ {
+		for c := f.changed[i]; int(c.told) < len(c.values); {
+			v := c.values[c.told]
+			c.told++
+			for w := c.watchers; w != nil; w = w.next {
+				f.tell(w, v)
+			}
+		}
+	}
+	f.changed = f.changed[:0]
+}
+
+// spreadDoubts passes a cell's doubts on, once all values have settled. An empty
+// cell stands for something unknown.
+func (c *cell) spreadDoubts() {
+	if len(c.values) == 0 {
+		c.doubts |= mixed
+	}
+	if c.doubts == 0 || c.watchers == nil {
+		return
+	}
+	for stack := []*cell{c}; len(stack) > 0; {
+		from := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		passed := from.doubts
+		// Nothing else has the services of a context, so what is read from one is from that.
+		if from.has(contextKind) {
+			passed &^= mixed
+		}
+		for w := from.watchers; w != nil; w = w.next {
+			if w.to != nil && w.to.inlet == nil && w.to.doubts|passed != w.to.doubts {
+				w.to.doubts |= passed
+				stack = append(stack, w.to)
+			}
+		}
+	}
+}
+
+func (c *cell) has(k kind) bool {
+	return slices.ContainsFunc(c.values, func(v *value) bool { return v.kind == k })
+}
+
+// isMixed reports whether a cell may hold more than one kind of thing, so that
+// what the code does with it may be meant for another.
+func (c *cell) isMixed() bool {
+	things := 0
+	for _, v := range c.values {
+		if v.kind != shapeKind && v.kind != contextKind {
+			things++
+		}
+	}
+	return things > 1 || c.doubts&mixed != 0 && !c.has(contextKind)
+}

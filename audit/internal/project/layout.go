@@ -1,0 +1,196 @@
+package project
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+// A Side is where code runs. The two have separate contexts.
+type Side uint8
+
+// The sides.
+const (
+	Host Side = iota
+	Client
+)
+
+// A File is a file of the project that was read.
+type File struct {
+	// Name is slash-separated and relative to the project root.
+	Name string
+	// Package is the folder of the nearest package.json, or ".".
+	Package string
+	Side    Side
+	// Code marks TypeScript and JavaScript, and Imports lists the specifiers that it imports.
+	Code    bool
+	Imports []string
+	// Test marks a test, a mock or a fixture.
+	Test bool
+	// Built marks committed build output.
+	Built bool
+}
+
+// A layout is what the names of the files and the manifests say of a project.
+type layout struct {
+	dir *confined.Dir
+	// names are all the project's files, in byte order.
+	names []string
+	// manifests are by folder.
+	manifests map[string]*npm.Manifest
+	// patches are the cordis files that manifests name.
+	patches map[string]bool
+}
+
+// readLayout lists the project, and tells unread of what it cannot read.
+func readLayout(ctx context.Context, dir *confined.Dir, unread func(error)) (*layout, error) {
+	names, err := listFiles(ctx, dir, unread)
+	if err != nil {
+		return nil, err
+	}
+	l := &layout{dir: dir, names: names, manifests: map[string]*npm.Manifest{}, patches: map[string]bool{}}
+	for _, name := range names {
+		if path.Base(name) != npm.ManifestFile || l.inHarness(name) {
+			continue
+		}
+		manifest, err := npm.ReadManifest(dir, name)
+		if err != nil {
+			if !IsTest(name) {
+				unread(err)
+			}
+			continue
+		}
+		l.manifests[manifest.Folder] = manifest
+		for _, patch := range manifest.BundlePatches() {
+			l.patches[patch] = true
+		}
+	}
+	return l, nil
+}
+
+// listFiles lists the project's files, with those of the repositories inside it.
+func listFiles(ctx context.Context, dir *confined.Dir, unread func(error)) ([]string, error) {
+	listing, err := dir.Listing(ctx)
+	if err != nil || len(listing.Repositories) == 0 {
+		return listing.Files, err
+	}
+	names, harness := slices.Clone(listing.Files), lock.HarnessSubmodule(ctx, dir)
+	for nested := slices.Clone(listing.Repositories); len(nested) > 0; nested = nested[1:] {
+		switch folder := nested[0]; {
+		case folder == harness || npm.IsHarness(dir, folder):
+		case len(dir.ReadDir(folder)) == 0:
+			unread(textfile.Place{File: folder}.Errorf("the submodule is not checked out"))
+		default:
+			inner, err := dir.ListNested(ctx, folder)
+			unread(err)
+			names, nested = append(names, inner.Files...), append(nested, inner.Repositories...)
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+// candidates returns the files that can hold uses or waivers.
+func (l *layout) candidates() (files []*File) {
+	for _, name := range l.names {
+		ext := path.Ext(name)
+		code := ts.IsCode(name) || summary.IsComponent(name) || ext == ""
+		isYAML := (ext == ".yml" || ext == ".yaml") && !slices.Contains(npm.LockfileNames(), path.Base(name))
+		ofYarn := strings.HasPrefix(name, ".yarn/") || strings.HasPrefix(name, ".pnp.")
+		if !code && !isYAML && !l.patches[name] && path.Base(name) != npm.ManifestFile || ofYarn || l.inHarness(name) {
+			continue
+		}
+		file := &File{Name: name, Package: l.packageOf(name), Code: code, Test: IsTest(name)}
+		inside := strings.TrimPrefix(name, file.Package+"/")
+		if file.Built = code && l.isBuilt(file.Package, inside); file.Built && ts.IsDeclarations(name) {
+			continue
+		}
+		if manifest := l.manifests[file.Package]; manifest != nil && manifest.Doc.Get("dsh", "client") != nil && looksLikeClient(inside) {
+			file.Side = Client
+		}
+		files = append(files, file)
+	}
+	return files
+}
+
+// inHarness reports whether a file belongs to a copy of the Harness inside the project.
+func (l *layout) inHarness(name string) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if manifest := l.manifests[dir]; manifest != nil && manifest.Name() == npm.HarnessRoot {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *layout) packageOf(name string) string {
+	dir := path.Dir(name)
+	for dir != "." && l.manifests[dir] == nil {
+		dir = path.Dir(dir)
+	}
+	return dir
+}
+
+func (l *layout) isCordisFile(name string) bool {
+	return l.patches[name] || strings.Contains(path.Base(name), "cordis")
+}
+
+func (l *layout) has(name string) bool {
+	_, found := slices.BinarySearch(l.names, name)
+	return found
+}
+
+// resolve returns the file that an import of target means, or "".
+func (l *layout) resolve(target string) string {
+	candidates := ts.Candidates(target)
+	if i := slices.IndexFunc(candidates, l.has); i >= 0 {
+		return candidates[i]
+	}
+	return ""
+}
+
+// isBuilt reports whether a file of a package is build output: it lies in a
+// folder that builds write to, and is a declaration file, has a source map, or
+// has a source of the same name under src. Its neighbours say nothing of it.
+func (l *layout) isBuilt(pkg, inside string) bool {
+	if ts.IsTypeScript(inside) && !ts.IsDeclarations(inside) {
+		return false
+	}
+	for _, output := range tsconfig.CustomaryOutputs() {
+		rest, ok := strings.CutPrefix(inside, output.To+"/")
+		if !ok || output.To == "types" { // by itself, that folder holds declarations written by hand
+			continue
+		}
+		source := path.Join(pkg, output.From, strings.TrimSuffix(rest, path.Ext(rest)))
+		return ts.IsDeclarations(inside) || l.has(path.Join(pkg, inside+".map")) || l.resolve(source) != ""
+	}
+	return strings.HasSuffix(inside, ".min.js")
+}
+
+// looksLikeClient judges by its name a file of a package that has a browser half.
+func looksLikeClient(name string) bool {
+	dir, base := path.Split(name)
+	return strings.HasSuffix(base, "sx") || summary.IsComponent(base) || strings.Contains("/"+dir, "/client/") ||
+		strings.HasPrefix(base, "client.") && strings.Count(dir, "/") <= 1
+}
+
+// IsTest reports whether a path is that of a test, a mock or a fixture.
+func IsTest(name string) bool {
+	dir, base := path.Split(name)
+	for folder := range strings.SplitSeq(dir, "/") {
+		switch folder {
+		case "test", "tests", "__tests__", "__mocks__", "mocks", "fixtures", "__fixtures__", "e2e":
+			return true
+		}
+	}
+	return strings.Contains(base, ".test.") || strings.Contains(base, ".spec.") || strings.Contains(base, ".e2e.")
+}

@@ -1,0 +1,144 @@
+package project
+
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
+)
+
+// member puts into out the property name of owner, which is a value of the cell from.
+func (l *linker) member(at site, from *cell, owner *value, name string, out *cell) {
+	switch owner.kind {
+	case contextKind:
+		l.add(out, l.contextMember(at, owner, name))
+	case refKind:
+		l.harnessMember(at, from, owner, name, out)
+	case objectKind:
+		l.connect(l.field(owner.object, name), out)
+		if owner.object.inherits != nil && !owner.object.defines(l, name) {
+			l.inheritedMember(at, owner.object, name, out)
+		}
+	case classKind:
+		l.connect(l.field(owner.object.statics, name), out)
+	case shapeKind:
+		if v := l.shapeMember(at, owner.shape, name, 0); (v.is(refKind) || v.is(contextKind)) && len(out.values) == 0 {
+			l.declare(at, out, v)
+		} else {
+			l.add(out, v)
+		}
+	case builtinKind:
+		l.add(out, builtinMember(owner, name))
+	case listKind, mapKind, promiseKind, functionKind:
+		if isBuiltinMethod(owner.kind, name) {
+			l.add(out, &value{kind: builtinKind, text: name, receiver: owner})
+		}
+	}
+}
+
+func (l *linker) harnessMember(at site, from *cell, owner *value, name string, out *cell) {
+	ofModule := owner.ref.Op == Module
+	if ofModule && name == "__esModule" { // a bundler's mark
+		return
+	}
+	typeOnly := ofModule && (owner.ref.TypeOnly || at.node.Flags.Has(summary.TypeOnly))
+	member := l.step(at, from, owner.ref, Ref{Op: Member, Name: name, TypeOnly: typeOnly})
+	switch {
+	case name == "ctx":
+		l.add(out, l.context)
+	case !ofModule && (name == "bind" || name == "call" || IsPromiseMethod(name)):
+		l.add(out, &value{kind: builtinKind, text: name, receiver: owner})
+	default:
+		l.add(out, member)
+	}
+}
+
+// inheritedMember reads a member that a class of the project's leaves to the Harness class that it extends.
+func (l *linker) inheritedMember(at site, instance *object, name string, out *cell) {
+	l.eachOf(refKind, instance.inherits, func(base *value) {
+		if name == "ctx" {
+			l.add(out, l.context)
+		} else if member := l.step(at, nil, base.ref, Ref{Op: Member, Name: name}); member != nil {
+			l.add(out, member)
+			l.afterwards = append(l.afterwards, func() { member.ref.doubtful = l.classMembers[name] })
+		}
+	})
+}
+
+// index puts into out what a computed property of owner may be.
+func (l *linker) index(at site, owner *value, out *cell) {
+	from, key := at.cell(at.node.Of), at.cell(at.node.With)
+	l.element(at, from, owner, out)
+	if owner.kind == contextKind || owner.kind == objectKind {
+		l.each(key, out, func(name *value) {
+			if name.kind == textKind {
+				l.member(at, from, owner, name.text, out)
+			}
+		})
+	}
+}
+
+// element puts into out the elements of list, which is a value of the cell from.
+func (l *linker) element(at site, from *cell, list *value, out *cell) {
+	switch {
+	case list.kind == listKind:
+		l.connect(list.inner, out)
+	case list.kind == refKind && list.ref.Op != Module:
+		l.add(out, l.step(at, from, list.ref, Ref{Op: Element}))
+	}
+}
+
+// await puts into out what awaiting the values of a cell gives.
+func (l *linker) await(at site, from, out *cell) {
+	var seen []*cell
+	var unwrap func(from *cell)
+	unwrap = func(from *cell) {
+		if len(seen) == maxOthers || slices.Contains(seen, from) {
+			return
+		}
+		seen = append(seen, from)
+		l.each(from, out, func(v *value) {
+			switch {
+			case v.kind == promiseKind:
+				unwrap(v.inner)
+			case v.kind == refKind && v.ref.Op != Module && v.ref.Op != Await:
+				l.add(out, l.step(at, from, v.ref, Ref{Op: Await}))
+			default:
+				l.add(out, v)
+			}
+		})
+	}
+	unwrap(from)
+}
+
+// store sets a property of each value that a Store node's owner may have.
+func (l *linker) store(at site) {
+	n := at.node
+	stored := at.cell(n.With)
+	switch n.Name {
+	case "inject":
+		l.inject(stored)
+	case "apply":
+		l.entry(stored, false, true)
+	}
+	l.each(at.cell(n.Of), nil, func(owner *value) {
+		switch {
+		case owner.kind == contextKind && owner.guess != nil:
+			owner.guess.refuted = true // cordis lets nothing be set that was not provided
+		case owner.kind == contextKind:
+			l.supplies(at.unit, owned{kind: ownService, name: n.Name})
+		case owner.kind == refKind:
+			l.supplies(at.unit, owned{kind: ownMember, name: n.Name})
+		case n.With == summary.Nothing && owner.kind != objectKind:
+		case owner.kind == listKind:
+			l.connect(stored, owner.inner)
+		case owner.kind == classKind:
+			l.connect(stored, l.field(owner.object.statics, n.Name))
+		case owner.kind != objectKind || at.file.Test && !owner.object.at.file.Test:
+		case n.Flags.Has(summary.Computed):
+			owner.object.open = true
+		default:
+			owner.object.stored = append(owner.object.stored, at)
+			l.connect(stored, l.field(owner.object, n.Name))
+		}
+	})
+}

@@ -1,0 +1,54 @@
+package project
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+)
+
+// typeTest lists the record types among the strings of a cell, and of the lists in it.
+func (l *linker) typeTest(at site, from *cell) {
+	l.each(from, nil, func(v *value) {
+		switch v.kind {
+		case textKind:
+			l.record(at, from, v)
+		case listKind:
+			l.eachOf(textKind, v.inner, func(name *value) { l.record(name.at, v.inner, name) })
+		}
+	})
+}
+
+// record lists a string of the cell from as a record type, if it has that form.
+func (l *linker) record(at site, from *cell, name *value) {
+	if ts.IsTag(name.text) {
+		l.locateName(l.start(at, Record, name.text), from, name)
+	}
+}
+
+// slot lists the slot that a call's first argument gives: as a string, or as the name in an object.
+func (l *linker) slot(at site) {
+	l.names(at, 0, func(name string, at site) *Ref { return l.start(at, Slot, name) })
+	l.eachOf(objectKind, at.argument(0), func(options *value) {
+		names, named := l.field(options.object, "name"), at
+		if i := slices.IndexFunc(options.object.parts, func(p summary.Operand) bool { return p.Name == "name" }); i >= 0 {
+			named = options.object.at.part(options.object.parts[i])
+		}
+		l.eachOf(textKind, names, func(name *value) {
+			ref := l.start(named, Slot, name.text)
+			l.locateName(ref, names, name)
+			l.describeArguments(at, ref, 0)
+		})
+		// What fills a slot may declare slots of its own.
+		l.eachOf(objectKind, l.field(options.object, "children"), func(children *value) {
+			for _, child := range children.object.parts {
+				l.supplies(at.unit, owned{kind: ownSlot, name: child.Name})
+			}
+		})
+	})
+}
+
+func (r *Ref) isSlots() bool {
+	return r.Name == "slots" && r.Of == nil || r.Op == Instance && strings.HasPrefix(r.Of.Name, "Slot")
+}

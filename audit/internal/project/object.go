@@ -1,0 +1,180 @@
+package project
+
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
+)
+
+// An object is a literal, the instances of one class, or what a file exports.
+type object struct {
+	at site
+	// parts are the properties, members or exports that are written for it.
+	parts []summary.Operand
+	// fields is made when the first is asked for, and defined holds the names of the parts.
+	fields  map[string]*cell
+	defined map[string]bool
+	// sources holds the objects that it takes further properties from: spreads, or base classes.
+	sources *cell
+	// assigned holds what Object.assign copies into it.
+	assigned []*cell
+	// inherits and statics are set for an instance. The former holds the Harness classes that it extends.
+	inherits *cell
+	statics  *object
+	// stored are the assignments to its properties; open says that one has a computed name.
+	stored []site
+	open   bool
+}
+
+func (l *linker) objectLiteral(at site, out *cell) {
+	literal := &value{kind: objectKind, object: &object{at: at, parts: at.node.Args}}
+	if l.add(out, literal); at.node.With != summary.Unknown {
+		l.add(at.cell(at.node.With), literal)
+	}
+	l.pluginParts(at, at.node.Args)
+	for _, property := range at.node.Args {
+		if property.Name == "type" {
+			l.typeTest(at.part(property), at.cell(property.Node))
+		}
+	}
+}
+
+func (l *linker) arrayLiteral(at site, out *cell) {
+	elements := l.newCell()
+	for _, element := range at.node.Args {
+		from := at.cell(element.Node)
+		switch {
+		case isSpread(element):
+			l.each(from, elements, func(list *value) { l.element(at.part(element), from, list, elements) })
+		case at.Nodes[element.Node].Kind == summary.Variable:
+			// A constant in a list is reported where it is listed.
+			l.each(from, elements, func(v *value) { l.add(elements, placed(v, at.part(element))) })
+		default:
+			l.connect(from, elements)
+		}
+	}
+	l.add(out, &value{kind: listKind, inner: elements})
+}
+
+// placed returns v, as written at another site if it is a string.
+func placed(v *value, at site) *value {
+	if v.kind == textKind && v.at.span != at.span {
+		return &value{kind: textKind, text: v.text, at: at}
+	}
+	return v
+}
+
+func (l *linker) class(at site, out *cell) {
+	instance := &object{at: at, sources: l.newCell(), inherits: l.newCell(), statics: &object{at: at}}
+	for _, member := range at.node.Args {
+		if l.classMembers[member.Name] = true; member.Flags.Has(summary.Static) {
+			instance.statics.parts = append(instance.statics.parts, member)
+		} else {
+			instance.parts = append(instance.parts, member)
+		}
+	}
+	class := &value{kind: classKind, object: instance, at: at}
+	l.add(out, class)
+	l.add(at.cell(at.node.With), l.instanceOf(at, class))
+	l.each(at.cell(at.node.Of), instance.sources, func(base *value) {
+		switch base.kind {
+		case classKind:
+			l.add(instance.sources, l.instanceOf(at, base))
+			l.connect(base.object.inherits, instance.inherits)
+		case refKind:
+			if l.add(instance.inherits, l.instanceOf(at, base)); base.ref.Name == "Service" {
+				l.runAsPlugin(class, l.context)
+			}
+		}
+	})
+	if slices.ContainsFunc(instance.statics.parts, func(p summary.Operand) bool { return p.Name == "inject" }) {
+		l.runAsPlugin(class, l.context)
+	}
+}
+
+// instanceOf returns the value for the instances of a class, or nil if it is none.
+func (l *linker) instanceOf(at site, class *value) *value {
+	switch class.kind {
+	case classKind:
+		if class.result == nil {
+			class.result = &value{kind: objectKind, object: class.object}
+		}
+		return class.result
+	case refKind:
+		return l.step(at, nil, class.ref, Ref{Op: Instance})
+	}
+	return nil
+}
+
+// index makes the fields of an object's own parts.
+func (o *object) index(l *linker) {
+	if o.fields != nil {
+		return
+	}
+	o.fields, o.defined = make(map[string]*cell, len(o.parts)), make(map[string]bool, len(o.parts))
+	isClass := o.at.node != nil && o.at.node.Kind == summary.Class
+	for _, part := range o.parts {
+		from := o.at.cell(part.Node)
+		switch {
+		case isSpread(part):
+			l.connect(from, o.source(l))
+			continue
+		case part.Flags.Has(summary.Computed):
+			continue
+		case o.fields[part.Name] != nil:
+			l.connect(from, o.fields[part.Name])
+		case isClass && part.Node > summary.Nothing:
+			o.fields[part.Name] = from // so that the field's type decides what is stored in it
+		default:
+			o.fields[part.Name] = l.newCell()
+			l.connect(from, o.fields[part.Name])
+		}
+		o.defined[part.Name] = true
+	}
+}
+
+func (o *object) source(l *linker) *cell {
+	if o.sources == nil {
+		o.sources = l.newCell()
+	}
+	return o.sources
+}
+
+// defines reports whether an instance's class, or a base of the project's own, has a member.
+func (o *object) defines(l *linker, name string) bool {
+	for depth := 0; o != nil && depth < maxChain; depth++ {
+		if o.index(l); o.defined[name] {
+			return true
+		}
+		if o.sources == nil || len(o.sources.values) == 0 {
+			break
+		}
+		o = o.sources.values[0].object
+	}
+	return false
+}
+
+// field returns the cell of an object's property.
+func (l *linker) field(o *object, name string) *cell {
+	if o.index(l); o.fields[name] != nil {
+		return o.fields[name]
+	}
+	field := l.newCell()
+	if o.fields[name] = field; o.sources != nil {
+		l.fieldFrom(o.sources, o.at, name, field)
+	}
+	return field
+}
+
+// fieldFrom gives a field the property of that name of each of the sources.
+func (l *linker) fieldFrom(sources *cell, at site, name string, field *cell) {
+	l.each(sources, nil, func(source *value) {
+		switch {
+		case source.kind == objectKind:
+			l.connect(l.field(source.object, name), field)
+		case source.kind == refKind && source.ref.Op == Module:
+			// Which names "export *" takes from a package is not known here.
+			l.add(field, l.step(at, nil, source.ref, Ref{Op: Member, Name: name, implied: true}))
+		}
+	})
+}

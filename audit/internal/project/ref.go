@@ -1,0 +1,200 @@
+package project
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// An Op says what a [Ref] does.
+type Op uint8
+
+// These ops start a chain: their Name says what they reach.
+const (
+	// Module is an import, re-export, require or import() of a specifier.
+	Module Op = iota + 1
+	// Row is a row of a cordis file that loads a specifier.
+	Row
+	// Patch is a row of a cordis file that changes the row with an id.
+	Patch
+	// Dependency is a package, or a specifier, that a package.json lists.
+	Dependency
+	// Inject is a service that a plugin waits for.
+	Inject
+	// Service is ctx.name, which throws if there is no such service.
+	Service
+	// Lookup is ctx.get('name'), which may give undefined.
+	Lookup
+	// Listen and Emit are the two ends of an event.
+	Listen
+	Emit
+	// Record is a persisted record type that is tested for or written.
+	Record
+	// Slot is a slot of the browser's interface that is filled or drawn.
+	Slot
+)
+
+// These ops go on from the ref in Of.
+const (
+	// Member reads the property Name. Of a Module, it is an imported name.
+	Member Op = iota + 32
+	// Call calls Of with Args, and New constructs it.
+	Call
+	New
+	// Await is the value of the promise Of.
+	Await
+	// Element is one element of the list Of.
+	Element
+	// Instance is a value that is annotated with, or cast to, the type Of.
+	Instance
+	// Literal is an object literal, Args[0], where the Instance Of is expected.
+	Literal
+	// Parameter is the parameter Index of a listener, where Of is a Listen, or
+	// of the function given as argument Argument, where Of is a Call. With a Name,
+	// the function is that property of the argument.
+	Parameter
+)
+
+// A Ref is one step that the project takes into the Harness. The expression
+// ctx.sessions.get(id) is three: a Service, a Member of it, and a Call of that.
+type Ref struct {
+	// File is the file that uses it, and At where it is written.
+	File *File
+	At   textfile.Site
+	Op   Op
+	Of   *Ref
+	Name string
+
+	// Args are the arguments of a Call or New; Spread says that more may follow.
+	// An Emit has those after its name, and a Slot those of its registration.
+	Args   []Arg
+	Spread bool
+	// Markup marks the Call that is a JSX element, whose one argument is its attributes.
+	Markup bool
+	// Conditional says that the ref stands in a branch.
+	Conditional bool
+	// Fate says what becomes of a Call's result.
+	Fate Fate
+	// Argument and Index place a Parameter, counting from 0.
+	Argument, Index int
+
+	// Field is where a Dependency is listed, such as "dsh.client.inject".
+	Field string
+	// Mirror names the project's own type, where the ref stands for a member
+	// that this type declares and a Harness value is cast to.
+	Mirror string
+	// TypeOnly says that an import is erased before the code runs.
+	TypeOnly bool
+	// Optional says that the project allows for the thing's absence: it tests
+	// for it, marks it optional, or loads it inside a try.
+	Optional bool
+	// Presumed marks a Service that nothing injects, read from a variable that
+	// is a context only by its name. Cordis gives ctx.name only to a plugin that
+	// injects it, so this may be something else.
+	Presumed bool
+	// Counted says that the project allows for more than one signature of a
+	// Member: it asks for its length, or declares overloads.
+	Counted bool
+
+	// chain numbers the steps that lead here, and twins are other refs with the same
+	// steps that this one stands for in some cell.
+	chain int32
+	twins []*Ref
+	// from is the cell that Of was taken from. If that may hold something else too,
+	// the ref is doubtful; if the compiler has lost its type, it is untyped.
+	from              *cell
+	doubtful, untyped bool
+	// implied marks a step that only leads to others, and is no use itself.
+	implied bool
+	// guess is set on a root that was reached from a context known by name alone.
+	guess *guess
+	// partial marks an Instance of which the type has only some members.
+	partial bool
+	// depth is the number of refs before this one in its chain.
+	depth int
+}
+
+// An Arg is what is known of one argument of a call, or of a property of one.
+type Arg struct {
+	// Texts are the strings that it may be.
+	Texts []string
+	// IsObject says that it is the object literal that is written At, with those
+	// Keys. Closed says that it has no others.
+	IsObject, Closed bool
+	At               textfile.Site
+	Keys             []Key
+	// Fresh says that the literal is written in place, and does not come by way of a variable.
+	Fresh bool
+	// Doubtful says that it may be something else too.
+	Doubtful bool
+}
+
+// A Key is a property of an object literal.
+type Key struct {
+	Name string
+	At   textfile.Site
+	// Spread says that the literal gets it from a spread, or from a later assignment.
+	Spread bool
+	Value  Arg
+}
+
+// A Fate is what becomes of the result of a call.
+type Fate uint8
+
+// The fates. Of several, a call has the last in this list.
+const (
+	// Dropped: the result is ignored, or only stored.
+	Dropped Fate = iota
+	// PassedOn: it is returned or passed on, to code that may await it.
+	PassedOn
+	// Opened: a property of it is read, or it is looped over.
+	Opened
+	// Awaited: it is awaited, or dropped on purpose with void.
+	Awaited
+)
+
+// Place returns the ref's file and line.
+func (r *Ref) Place() textfile.Place { return r.At.Place }
+
+// Root returns the ref that starts r's chain.
+func (r *Ref) Root() *Ref {
+	for r.Of != nil {
+		r = r.Of
+	}
+	return r
+}
+
+// Certain reports whether r is known to be about the Harness. Otherwise its
+// value may also be something else, for which the code is meant.
+func (r *Ref) Certain() bool { return !r.doubtful && !r.Presumed && (r.Of == nil || r.Of.Certain()) }
+
+// Untyped reports whether a cast or a type of the project's hides r from the compiler.
+func (r *Ref) Untyped() bool { return r.untyped || r.Mirror != "" || r.Of != nil && r.Of.Untyped() }
+
+// IsImport reports whether r is a name taken from a module.
+func (r *Ref) IsImport() bool { return r.Op == Member && r.Of.Op == Module }
+
+// String spells r's chain much as code would, such as "ctx.sessions.get().id".
+func (r *Ref) String() string {
+	switch r.Op {
+	case Service, Lookup:
+		return "ctx." + r.Name
+	case Member:
+		if r.IsImport() {
+			return r.Name
+		}
+		return r.Of.String() + "." + r.Name
+	case Call, New:
+		return r.Of.String() + "()"
+	case Element:
+		return r.Of.String() + "[]"
+	case Parameter:
+		return fmt.Sprintf("(parameter %d of %s)", r.Index+1, strings.TrimSuffix(r.Of.String()+"."+r.Name, "."))
+	case Listen, Emit, Record, Slot:
+		return "'" + r.Name + "'"
+	case Await, Instance, Literal:
+		return r.Of.String()
+	}
+	return r.Name
+}

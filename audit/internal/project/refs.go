@@ -1,0 +1,151 @@
+package project
+
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
+)
+
+// maxChain is the most steps of one chain that are followed.
+const maxChain = 32
+
+// A chainKey is one step from a chain. Refs with the same chain lead to the same thing in any commit.
+type chainKey struct {
+	of   int32
+	op   Op
+	side Side
+	name string
+	// a and b are the number of a call's arguments, or the position of a parameter.
+	a, b int
+}
+
+// start makes a ref that starts a chain.
+func (l *linker) start(at site, op Op, name string) *Ref {
+	return l.place(at, &Ref{Op: op, Name: name}, chainKey{op: op, side: at.file.Side, name: name})
+}
+
+// step returns the value one step on from of, which was taken from the cell
+// from. It returns nil where the chain is too long to follow.
+func (l *linker) step(at site, from *cell, of *Ref, next Ref) *value {
+	if of.depth >= maxChain {
+		return nil
+	}
+	next.Of, next.depth, next.from = of, of.depth+1, from
+	key := chainKey{of: of.chain, op: next.Op, name: next.Name, a: next.Argument, b: next.Index}
+	if next.Op == Call {
+		key.a = len(at.node.Args)
+	}
+	return refValue(l.place(at, &next, key))
+}
+
+func (l *linker) place(at site, ref *Ref, key chainKey) *Ref {
+	ref.File, ref.At = at.file, at.locate()
+	ref.Conditional = at.node != nil && at.node.Flags.Has(summary.Conditional)
+	return l.number(ref, key)
+}
+
+// number gives a ref the number of its chain, and keeps it.
+func (l *linker) number(ref *Ref, key chainKey) *Ref {
+	if l.chains[key] == 0 {
+		l.chains[key] = int32(len(l.chains) + 1)
+	}
+	ref.chain, l.made = l.chains[key], append(l.made, ref)
+	return ref
+}
+
+func refValue(ref *Ref) *value { return &value{kind: refKind, ref: ref} }
+
+// markUses tells the refs in a cell what the code does with that cell.
+func markUses(flags summary.Flags, c *cell) {
+	if !flags.Has(summary.Tested | summary.PassedOn | summary.Voided | summary.Counted) {
+		return
+	}
+	for _, v := range c.values {
+		if v.kind != refKind {
+			continue
+		}
+		if flags.Has(summary.Tested) {
+			v.ref.markOptional()
+		}
+		if flags.Has(summary.Voided) {
+			v.ref.markFate(Awaited)
+		} else if flags.Has(summary.PassedOn) {
+			v.ref.markFate(PassedOn)
+		}
+		v.ref.Counted = v.ref.Counted || flags.Has(summary.Counted)
+	}
+}
+
+// markOptional notes that the code asks whether r exists.
+func (r *Ref) markOptional() {
+	if r.Optional {
+		return
+	}
+	if r.Optional = true; r.Op == Await {
+		r.Of.markOptional()
+	}
+	for _, twin := range r.twins {
+		twin.markOptional()
+	}
+}
+
+// markFate notes what becomes of r, if it is the result of a call.
+func (r *Ref) markFate(fate Fate) {
+	if r.Fate < fate {
+		r.Fate = fate
+		for _, twin := range r.twins {
+			twin.markFate(fate)
+		}
+	}
+}
+
+// A mock is a module that a test file replaces.
+type mock struct {
+	file      *File
+	specifier string
+}
+
+// listed completes the refs that were made, and adds to refs those that can fail.
+func (l *linker) listed(refs []*Ref) []*Ref {
+	type tested struct {
+		file  *File
+		chain int32
+	}
+	injected, guarded := map[string]bool{}, map[tested]bool{}
+	for _, ref := range slices.Concat(refs, l.made) {
+		if ref.from != nil {
+			ref.doubtful = ref.doubtful || ref.from.isMixed()
+			ref.untyped = ref.from.doubts&untyped != 0
+		}
+		switch {
+		case ref.Op == Inject:
+			injected[ref.Name] = true
+		case ref.Op == Await || ref.Op == Member && IsPromiseMethod(ref.Name):
+			ref.Of.markFate(Awaited)
+		case (ref.Op == Member || ref.Op == Element) && !ref.doubtful:
+			ref.Of.markFate(Opened)
+		}
+		if ref.Optional && ref.Mirror == "" {
+			guarded[tested{ref.File, ref.chain}] = true
+		}
+	}
+	for _, ref := range l.made {
+		root := ref.Root()
+		doubted := root.guess != nil && !root.guess.confirmed
+		root.Presumed = doubted && root.Op == Service && !injected[root.Name]
+		// A test anywhere in the file counts, as in "if (a.b) a.b()".
+		spreads := ref.Op == Member || ref.Op == Lookup || ref.Op == Service
+		if spreads && guarded[tested{ref.File, ref.chain}] || ref.IsImport() && (ref.Of.Optional || l.mocked[mock{ref.File, ref.Of.Name}]) {
+			ref.Optional = true
+		}
+		if ref.canFail() && (!doubted || !root.guess.refuted) {
+			refs = append(refs, ref)
+		}
+		ref.from, ref.twins = nil, nil // so that the cells can be freed
+	}
+	return refs
+}
+
+func (r *Ref) canFail() bool {
+	return !r.implied && r.Op != Await && r.Op != Element && r.Op != Instance && r.Op != Parameter
+}

@@ -1,0 +1,143 @@
+package summary
+
+import (
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/ts"
+)
+
+// chain reads an operand and the properties and calls that follow it.
+func (s *scanner) chain(start int) (ID, int) {
+	v, i := s.primary(start)
+	for i > start && s.err == nil {
+		if s.Is(i, "?.") {
+			if s.mark(v, Tested); s.Kind(i+1) != ts.Name {
+				i++
+			}
+		}
+		switch open := s.callAt(i); {
+		case open >= 0:
+			v, i = s.call(Call, v, open), s.Next(open)
+		case (s.Is(i, ".") || s.Is(i, "?.")) && s.Kind(i+1) == ts.Name:
+			v, i = s.access(v, s.Text(i+1), i+1, i+2)
+		case s.Is(i, "[") && s.Kind(i+1) == ts.String && s.Match(i) == i+2:
+			v, i = s.access(v, s.Value(i+1), i+1, i+3)
+		case s.Is(i, "["):
+			v, i = s.index(v, i)
+		case s.Kind(i) == ts.TemplateHead || s.Kind(i) == ts.String && s.Text(i)[0] == '`':
+			_, i = s.primary(i)
+			v = Unknown
+		case (s.Is(i, "!") || s.Is(i, "++") || s.Is(i, "--")) && !s.Tokens[i].Newline:
+			i++
+		default:
+			return v, i
+		}
+	}
+	return v, i
+}
+
+// callAt returns the "(" of a call whose arguments, or type arguments, start at i, or -1.
+func (s *scanner) callAt(i int) int {
+	if s.typed && s.Is(i, "<") {
+		if end := s.TypeArgumentsEnd(i); s.Is(end, "(") {
+			i = s.typeText(i, end)
+		}
+	}
+	if !s.Is(i, "(") {
+		return -1
+	}
+	return i
+}
+
+// access reads what is done with the property name of owner, which is written
+// at token at and followed by token next: it is set or read.
+func (s *scanner) access(owner ID, name string, at, next int) (ID, int) {
+	if s.isAssignment(next) {
+		v, end := s.expression(next + 1)
+		s.mark(v, PassedOn)
+		s.add(Node{Kind: Store, Of: owner, Name: name, With: v}, at)
+		if owner == s.frame.this && s.frame.class != nil {
+			s.frame.class.assigned = append(s.frame.class.assigned, s.keep(name))
+		}
+		return v, end
+	}
+	if name == "length" && s.Kind(next) == ts.Punct && strings.ContainsAny(s.Text(next), "<>=") {
+		s.mark(owner, Counted)
+	}
+	return s.member(owner, name, at), next
+}
+
+// member adds the property name of v, read at token i. Its name may say
+// something even where nothing is known of v.
+func (s *scanner) member(v ID, name string, i int) ID {
+	return s.add(Node{Kind: Member, Of: v, Name: name}, i)
+}
+
+// index reads the computed property of owner whose bracket is at open.
+func (s *scanner) index(owner ID, open int) (ID, int) {
+	key, next := s.group(open)
+	if s.isAssignment(next) {
+		v, end := s.expression(next + 1)
+		s.mark(v, PassedOn)
+		s.add(Node{Kind: Store, Flags: Computed, Of: owner, With: v}, open)
+		return v, end
+	}
+	if owner <= Nothing {
+		return Unknown, next
+	}
+	return s.add(Node{Kind: Index, Of: owner, With: key}, open), next
+}
+
+// construct reads what follows "new".
+func (s *scanner) construct(i int) (ID, int) {
+	v, next := s.nested(s.primary, i)
+	for ; s.Is(next, ".") && s.Kind(next+1) == ts.Name; next += 2 {
+		v = s.member(v, s.Text(next+1), next+1)
+	}
+	if open := s.callAt(next); open >= 0 {
+		return s.call(New, v, open), s.Next(open)
+	}
+	return s.derive(New, v, i), next
+}
+
+// call reads the arguments at open, and returns the result of calling callee.
+func (s *scanner) call(kind Kind, callee ID, open int) ID {
+	var flags Flags
+	if n := s.node(callee); n.Kind == Member {
+		flags = Callback
+		if (n.Name == "includes" || n.Name == "has") && s.namesType(s.Match(open)-1) {
+			s.derive(TypeTest, n.Of, open)
+		}
+	}
+	call := s.add(Node{Kind: kind, Of: callee, Args: s.list(open, callee, flags)}, open)
+	// A call's span is its brackets and all between them.
+	s.node(call).At.End = s.span(s.Match(open)).End
+	return call
+}
+
+// list reads the arguments or the elements at open. A function among them gets
+// callee and flags on its parameters.
+func (s *scanner) list(open int, callee ID, flags Flags) (operands []Operand) {
+	for i, end := open+1, s.Match(open); i < end && s.err == nil; {
+		if s.Is(i, ",") {
+			i++
+			continue
+		}
+		starts := s.Is(i-1, ",") || i == open+1
+		operand := Operand{At: s.span(i)}
+		if s.Is(i, "...") {
+			operand.Flags, i = Spread, i+1
+		}
+		var next int
+		if flags != 0 && (s.isArrow(i) || s.Is(i, "function") && s.Is(i+1, "(")) {
+			operand.Node, next = s.function(i, callee, flags)
+		} else {
+			operand.Node, next = s.expression(i)
+		}
+		if s.mark(operand.Node, PassedOn); starts {
+			operands = append(operands, operand)
+		}
+		i = max(next, i+1)
+	}
+	return operands
+}

@@ -1,0 +1,120 @@
+package summary
+
+import "github.com/dshlock/dshlock/audit/internal/ts"
+
+// isArrow reports whether an arrow function starts at i.
+func (s *scanner) isArrow(i int) bool {
+	if s.Is(i, "async") && !s.Is(i+1, "=>") {
+		i++
+	}
+	if s.Kind(i) == ts.Name {
+		return s.Is(i+1, "=>")
+	}
+	if s.typed {
+		i = s.TypeArgumentsEnd(i)
+	}
+	if !s.Is(i, "(") {
+		return false
+	}
+	after := s.Next(i)
+	return s.Is(after, "=>") || s.typed && s.Is(after, ":") && s.Is(s.TypeEnd(after+1), "=>")
+}
+
+// function reads the arrow function or the function at i. With the flag
+// Callback, it is an argument of the method callee.
+func (s *scanner) function(i int, callee ID, flags Flags) (ID, int) {
+	if s.Is(i, "async") && !s.Is(i+1, "=>") {
+		i, flags = i+1, flags|Async
+	}
+	if !s.Is(i, "function") {
+		return s.body(i, frame{this: s.frame.this, class: s.frame.class}, callee, flags)
+	}
+	if i++; s.Is(i, "*") {
+		i, flags = i+1, flags|Generator
+	}
+	if s.Kind(i) == ts.Name {
+		i++
+	}
+	return s.body(i, frame{}, callee, flags)
+}
+
+// body reads a function from its parameters on, in a frame of its own. It gives
+// Nothing for a signature with no body.
+func (s *scanner) body(i int, inner frame, callee ID, flags Flags) (ID, int) {
+	return s.nested(func(i int) (ID, int) {
+		outer, hoisted := s.frame, len(s.hoisted)
+		s.frame = inner
+		s.open()
+		function := Node{Kind: Function, Flags: flags &^ Callback, With: s.add(Node{Flags: flags & Async}, i)}
+		start := i
+		s.frame.result = function.With
+		function.Args, i = s.parameters(s.TypeArgumentsEnd(i), callee, flags&Callback)
+		_, i = s.annotation(function.With, i)
+		arrow := s.Is(i, "=>")
+		if arrow {
+			i++
+		}
+		hasBody := true
+		switch {
+		case s.Is(i, "{"):
+			s.statements(i+1, s.Match(i))
+			i = s.Next(i)
+		case arrow:
+			i = s.returned(i)
+		default:
+			hasBody = false
+		}
+		s.declareHoisted(hoisted)
+		s.close()
+		if s.frame = outer; !hasBody {
+			return Nothing, i
+		}
+		return s.add(function, start), i
+	}, i)
+}
+
+// parameters declares the list at open, or the one name of an arrow function.
+func (s *scanner) parameters(open int, callee ID, flags Flags) (parameters []Operand, next int) {
+	declare := func(at int, spread Flags) ID {
+		variable := s.target(at, s.declare)
+		s.node(variable).Of = callee
+		s.mark(variable, flags)
+		parameters = append(parameters, Operand{Node: variable, Flags: spread, At: s.span(at)})
+		return variable
+	}
+	if !s.Is(open, "(") {
+		s.mark(declare(open, 0), Unset)
+		return parameters, open + 1
+	}
+	for i, end := open+1, s.Match(open); i < end && s.err == nil; i++ {
+		at, _ := s.modifiers(i)
+		isField := at > i && s.Kind(at-1) == ts.Name && s.frame.class != nil
+		var variable ID
+		switch {
+		case s.Is(at, "..."):
+			at++
+			variable = declare(at, Spread)
+		case !s.Is(at, "this"):
+			variable = declare(at, 0)
+		}
+		if i = s.Next(at); s.Is(i, "?") {
+			i++
+		}
+		var typed bool
+		if typed, i = s.annotation(variable, i); !typed {
+			s.mark(variable, Unset)
+		}
+		if s.Is(i, "=") {
+			var fallback ID
+			// An empty object only stands in for missing options.
+			empty := s.Is(i+1, "{") && s.Is(i+2, "}")
+			if fallback, i = s.expression(i + 1); !empty {
+				s.flow(fallback, variable, at)
+			}
+		}
+		if isField {
+			s.frame.class.members = append(s.frame.class.members, Operand{Node: variable, Name: s.keep(s.Text(at)), At: s.span(at)})
+		}
+	}
+	return parameters, s.Next(open)
+}

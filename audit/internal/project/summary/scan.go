@@ -1,0 +1,155 @@
+package summary
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// MaxNesting is how deep expressions and statements may nest in one another.
+const MaxNesting = 4000
+
+// A scanner goes once through the tokens of a file. Its methods take the token
+// to start at, and return the one to go on at.
+type scanner struct {
+	*ts.File
+	scopes
+	out   *Summary
+	typed bool
+	frame frame
+	// names keeps one copy of each name, so that the summary does not keep the text.
+	names   map[string]string
+	nesting int
+	err     error
+}
+
+// A frame is what holds inside one function.
+type frame struct {
+	// this and result are the variables for "this" and for what is returned.
+	this, result ID
+	// class is the class whose body this is in, or nil.
+	class *class
+	// where holds Conditional and Trying, for the code being read.
+	where Flags
+	// onType says that the innermost switch is on something's "type".
+	onType bool
+}
+
+// Read summarizes text, the decoded content of a file. The name gives its
+// language, and is the file of any error.
+func Read(name string, text []byte) (*Summary, error) {
+	language, code := scripts(name, text)
+	tokens, err := ts.Tokenize(language, code)
+	if err != nil {
+		return nil, named(name, err)
+	}
+	defer tokens.Release()
+	module, err := tokens.Module()
+	if err != nil {
+		return nil, named(name, err)
+	}
+	out := &Summary{Nodes: make([]Node, 2, 2+len(tokens.Tokens)/3), Module: module, Tags: tokens.Tags(), Lines: textfile.StartsOf(text)}
+	s := &scanner{File: tokens, out: out, typed: ts.IsTypeScript(language), names: map[string]string{}}
+	s.innermost = map[string]*binding{}
+	s.open()
+	s.imports(ts.IsDeclarations(language))
+	s.statements(0, len(s.Tokens))
+	s.exports()
+	s.finish()
+	module.Decls = slices.DeleteFunc(module.Decls, func(d ts.Decl) bool { return d.Kind == ts.Function || d.Kind == ts.Variable })
+	return out, named(name, s.err)
+}
+
+// named returns err with the file's real name in its place.
+func named(name string, err error) error {
+	if placed, ok := errors.AsType[*textfile.Error](err); ok {
+		placed.File = name
+	}
+	return err
+}
+
+// add adds a node that is written at token i.
+func (s *scanner) add(n Node, i int) ID {
+	n.At, n.Name, n.Flags = s.span(i), s.keep(n.Name), n.Flags|s.frame.where
+	s.out.Nodes = append(s.out.Nodes, n)
+	return ID(len(s.out.Nodes) - 1)
+}
+
+func (s *scanner) node(id ID) *Node { return &s.out.Nodes[id] }
+
+// span returns where token i is, without the quotes of a string.
+func (s *scanner) span(i int) Span {
+	if i < 0 || i >= len(s.Tokens) {
+		return Span{}
+	}
+	t := s.Tokens[i]
+	if t.Kind == ts.String {
+		return Span{t.Start + 1, t.End - 1}
+	}
+	return Span{t.Start, t.End}
+}
+
+func (s *scanner) keep(name string) string {
+	kept, ok := s.names[name]
+	if !ok && name != "" {
+		kept = strings.Clone(name)
+		s.names[kept] = kept
+	}
+	return kept
+}
+
+// mark notes what the code does with a value.
+func (s *scanner) mark(id ID, flags Flags) {
+	if id > Nothing {
+		s.node(id).Flags |= flags
+	}
+}
+
+// derive adds a node that goes on from of, unless nothing is known of that.
+func (s *scanner) derive(kind Kind, of ID, i int) ID {
+	if of <= Nothing {
+		return Unknown
+	}
+	return s.add(Node{Kind: kind, Of: of}, i)
+}
+
+func (s *scanner) flow(from, to ID, i int) {
+	if from != Nothing && to > Nothing {
+		s.add(Node{Kind: Flow, Of: from, With: to}, i)
+	}
+}
+
+// either returns a value that is a or b.
+func (s *scanner) either(a, b ID, i int) ID {
+	if a <= Nothing && b <= Nothing {
+		return min(a, b)
+	}
+	both := s.add(Node{}, i)
+	s.flow(a, both, i)
+	s.flow(b, both, i)
+	return both
+}
+
+// nested calls read, unless the code nests too deep.
+func (s *scanner) nested(read func(int) (ID, int), i int) (ID, int) {
+	if s.nesting == MaxNesting && s.err == nil {
+		s.err = s.Place(i).Errorf("the code nests deeper than the limit of %d", MaxNesting)
+	}
+	if s.err != nil {
+		return Unknown, len(s.Tokens)
+	}
+	s.nesting++
+	v, next := read(i)
+	s.nesting--
+	return v, next
+}
+
+// within sets flags for the nodes that follow, and returns the function that undoes that.
+func (s *scanner) within(flags Flags) func() {
+	outer := s.frame.where
+	s.frame.where |= flags
+	return func() { s.frame.where = outer }
+}

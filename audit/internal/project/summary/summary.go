@@ -1,0 +1,154 @@
+// Package summary reduces one file of TypeScript or JavaScript to what matters
+// for following values through it.
+//
+// A [Summary] depends on nothing but the file's text and the language that its
+// name gives, and is plain data. So files are summarized in parallel, and a
+// summary can be stored. Package project links the summaries afterwards.
+package summary
+
+import (
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// A Summary is a graph of a file's values, with its imports, exports and types.
+// It says what may flow where, and not in which order.
+type Summary struct {
+	// Nodes are indexed by [ID].
+	Nodes []Node
+	// Exports are the values that the file exports, each under its Name.
+	Exports []Operand
+	// Module holds the imports, the export lists and the declarations of types.
+	Module *ts.Module
+	// Types are those that [Annotation] nodes give.
+	Types []ts.Type
+	// Tags are what the file itself gives as a "type"; see [ts.File.Tags].
+	Tags  []string
+	Lines textfile.LineStarts
+}
+
+// An ID names a node of a summary.
+type ID int32
+
+// Every summary starts with these two nodes.
+const (
+	// Unknown is a value of which nothing is known.
+	Unknown ID = iota
+	// Nothing is undefined or null.
+	Nothing
+)
+
+// A Node is an expression, a variable, or a statement about them. Its kind says which fields count.
+type Node struct {
+	Kind     Kind
+	Flags    Flags
+	At       Span
+	Of, With ID
+	Name     string
+	Args     []Operand
+}
+
+// A Span is a part of the file's text, in bytes.
+type Span struct{ Start, End int32 }
+
+// An Operand is an argument, an element, a property or a parameter.
+type Operand struct {
+	Node ID
+	// Flags may have Spread, Static and Computed.
+	Flags Flags
+	At    Span
+	// Name is a property's.
+	Name string
+}
+
+// A Kind is a form of node.
+type Kind uint8
+
+// These kinds have values.
+const (
+	// Variable holds whatever flows into it. Name is "" for one that the code does
+	// not name. For a parameter of a [Callback], Of is the method that it is given to.
+	Variable Kind = iota
+	// Global is a name that the file does not declare.
+	Global
+	// Text is the string Name. Only strings that could name something have a node.
+	Text
+	// Module is the module Name of an import or a re-export, and Import the result of import(Of).
+	Module
+	Import
+	// Member is Of.Name, and Index is Of[With].
+	Member
+	Index
+	// Call and New call Of with Args.
+	Call
+	New
+	// Await is the value of the promise Of, and Element one of the list Of.
+	Await
+	Element
+	// Instance is some instance of the class Of.
+	Instance
+	// Object and Array are literals with the parts Args. The variable With, if set, is an object's "this".
+	Object
+	Array
+	// Function has the parameters Args, and returns what flows into the variable With.
+	Function
+	// Class extends Of, and has the members Args. The variable With is its "this".
+	Class
+)
+
+// These kinds are statements.
+const (
+	// Flow assigns Of to the variable With.
+	Flow Kind = iota + 32
+	// Store assigns With to Of.Name or, if it is [Computed], to some property of Of.
+	Store
+	// Annotation gives the variable Of the type Types[With].
+	Annotation
+	// TypeTest compares the string Of, or the strings in it, with something's "type".
+	TypeTest
+)
+
+// Flags say more of a node or an operand.
+type Flags uint32
+
+// These flags say what the code does with a value.
+const (
+	// Tested: it asks whether the value exists.
+	Tested Flags = 1 << iota
+	// PassedOn: it is returned, or given to other code, which may await it.
+	PassedOn
+	// Voided: it is dropped on purpose.
+	Voided
+	// Counted: it is compared by its "length".
+	Counted
+	// Conditional: the node stands in a branch.
+	Conditional
+	// Trying: it stands in a try block that has a catch.
+	Trying
+)
+
+// These flags describe the node itself.
+const (
+	// Unset marks a variable with no type that its declaration gives no value, such as a parameter.
+	Unset Flags = 1 << (iota + 8)
+	// Callback marks a parameter of a function that is written as an argument of a method.
+	Callback
+	// TypeOnly marks an import that is erased before the code runs.
+	TypeOnly
+	// Cast marks an annotation that the compiler takes on trust, and Any one to any or unknown.
+	Cast
+	Any
+	Async
+	Generator
+	Getter
+	Setter
+	// Super marks the New that is super(…), and Markup the Call that is a JSX element.
+	Super
+	Markup
+	Spread
+	Static
+	Computed
+)
+
+// Has reports whether f has any of the flags.
+func (f Flags) Has(flags Flags) bool { return f&flags != 0 }

@@ -1,0 +1,173 @@
+package project
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/dshlock/dshlock/audit/internal/ts"
+)
+
+// Bounds on the aliases, bases and wrappers that are looked through for one
+// type: in a row, and in all.
+const (
+	maxAliases   = 8
+	maxTypeSteps = 200
+)
+
+// Peel takes off a type what makes no difference to its members: undefined
+// and null in a union, and wrappers such as Readonly. If what is left is a
+// promise or a list, it returns [Await] or [Element] and the type inside;
+// otherwise the op is 0.
+func Peel(t ts.Type) (Op, ts.Type) {
+	switch t.Kind {
+	case ts.UnionType:
+		parts := slices.DeleteFunc(slices.Clone(t.Args), func(part ts.Type) bool {
+			return part.Text == "undefined" || part.Text == "null" || part.Text == "void"
+		})
+		if len(parts) == 1 {
+			return Peel(parts[0])
+		}
+	case ts.NamedType:
+		if len(t.Args) == 0 || t.From != "" {
+			break
+		}
+		switch t.Name {
+		case "Readonly", "NonNullable":
+			return Peel(t.Args[0])
+		case "Promise", "PromiseLike":
+			return Await, t.Args[0]
+		case "Array", "ReadonlyArray", "Iterable", "IterableIterator", "AsyncIterable":
+			return Element, t.Args[0]
+		}
+	case ts.OtherType:
+		if element, ok := strings.CutSuffix(t.Text, "[]"); ok {
+			return Element, typeOn(0, strings.TrimPrefix(element, "readonly "))
+		}
+	}
+	return 0, t
+}
+
+func isContextType(o origin) bool {
+	return (isHarness(o.from) || o.from == "cordis") && (o.name == "Context" || o.name == "ClientContext")
+}
+
+// typeValue returns a value of the type t, which is written in u and needed at a site; or nil.
+func (l *linker) typeValue(at site, u *unit, t ts.Type, depth int) *value {
+	if depth <= 1 {
+		l.typeSteps = 0
+	}
+	if l.typeSteps++; depth > maxAliases || l.typeSteps > maxTypeSteps {
+		return nil
+	}
+	op, t := Peel(t)
+	switch {
+	case op == Await:
+		return l.wrap(promiseKind, l.typeValue(at, u, t, depth+1))
+	case op == Element:
+		return l.wrap(listKind, l.typeValue(at, u, t, depth+1))
+	case t.Kind == ts.NamedType:
+		return l.namedValue(at, u, t, depth)
+	case t.Kind == ts.ObjectType:
+		return &value{kind: shapeKind, shape: &shape{unit: u, members: t.Members}}
+	case t.Kind == ts.FunctionType:
+		return l.declared(at, u, &t.Members[0], depth+1)
+	case t.Kind == ts.IntersectionType:
+		return l.contextOr(at, &value{kind: shapeKind, shape: &shape{unit: u, bases: t.Args}}, depth)
+	case t.Kind == ts.IndexedType && t.Args[1].Kind == ts.LiteralType:
+		// Only where the type is written is it a use; elsewhere it just says what a value is.
+		switch owner, name, implied := l.typeValue(at, u, t.Args[0], depth+2), t.Args[1].Name, depth > 0; {
+		case owner.is(refKind):
+			return l.step(at, nil, owner.ref, Ref{Op: Member, Name: name, implied: implied})
+		case owner.is(shapeKind):
+			return l.shapeMember(at, owner.shape, name, depth+2)
+		case owner.is(contextKind):
+			v := l.contextMember(at, owner, name)
+			if v.is(refKind) {
+				v.ref.implied = implied
+			}
+			return v
+		}
+	}
+	return nil
+}
+
+// wrap returns a list, a promise or a declared function that gives inner, or nil if that is nil.
+func (l *linker) wrap(k kind, inner *value) *value {
+	if inner == nil {
+		return nil
+	}
+	wrapped := &value{kind: k, inner: l.newCell(inner)}
+	wrapped.inner.inlet = l.newCell()
+	return wrapped
+}
+
+func (l *linker) namedValue(at site, u *unit, t ts.Type, depth int) *value {
+	name, rest, dotted := strings.Cut(t.Name, ".")
+	var found symbol
+	if s := (search{linker: l}); t.From != "" {
+		found = s.follow(u, origin{t.From, name})
+	} else {
+		found = s.local(u, name)
+	}
+	if dotted && found.name == "*" {
+		found.name = rest
+	} else if dotted {
+		return nil
+	}
+	switch {
+	case isContextType(found.origin):
+		return l.context
+	case isHarness(found.from):
+		module := l.start(at, Module, found.from)
+		module.implied = true
+		return l.step(at, nil, l.step(at, nil, module, Ref{Op: Member, Name: found.name, implied: true}).ref, Ref{Op: Instance})
+	case found.unit != nil:
+		return l.ownValue(at, found, depth+1)
+	case len(t.Args) == 2 && (name == "Pick" || name == "Omit"), len(t.Args) == 1 && name == "Partial":
+		whole := l.typeValue(at, u, t.Args[0], depth+1)
+		if whole.is(refKind) {
+			// Some of its members are not required, so no literal is checked against it.
+			whole.ref.partial = true
+		}
+		return whole
+	}
+	return nil
+}
+
+// typeOn is the function of that name for a declaration of u, which many files
+// may ask about. Callers must not change the result.
+func (u *unit) typeOn(line int, text string) ts.Type {
+	parsed, key := u.index().parsed, textOnLine{line, text}
+	if _, ok := parsed[key]; !ok {
+		parsed[key] = typeOn(line, text)
+	}
+	return parsed[key]
+}
+
+// typeOn parses the text of a type, and puts the members in it on the line of
+// the declaration that it comes from.
+func typeOn(line int, text string) ts.Type {
+	if text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		return ts.Type{Kind: ts.NamedType, Name: text, Text: text}
+	}
+	t := ts.ParseType(text)
+	moveTo(line, &t)
+	return t
+}
+
+func moveTo(line int, t *ts.Type) {
+	for i := range t.Members {
+		t.Members[i].Line = line
+	}
+	for i := range t.Args {
+		moveTo(line, &t.Args[i])
+	}
+}
+
+func parseTypes(texts []string) (types []ts.Type) {
+	for _, text := range texts {
+		types = append(types, ts.ParseType(text))
+	}
+	return types
+}

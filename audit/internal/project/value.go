@@ -1,0 +1,115 @@
+package project
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// A value is one thing that an expression may be. Its kind says which fields count.
+type value struct {
+	kind kind
+	ref  *Ref
+	// guess is set on a context that is known by its name alone.
+	guess  *guess
+	object *object
+	shape  *shape
+	// inner is what a list or a map holds, a promise gives, or a declared function returns.
+	inner *cell
+	// text is a string's content, or a built-in's name.
+	text string
+	// at is where a string or a function is written.
+	at site
+	// receiver is what a built-in method belongs to.
+	receiver *value
+	// result is the one value for the instances of a class, or for the promises of an async function.
+	result *value
+}
+
+type kind uint8
+
+const (
+	contextKind  kind = iota // a cordis Context
+	refKind                  // something of the Harness
+	textKind                 // a string that may be a name
+	objectKind               // an object literal, an instance, or a module of the project's
+	functionKind             // a function of the project's, whose node is at
+	classKind                // likewise a class; object is its instance
+	listKind
+	mapKind
+	promiseKind
+	shapeKind    // an object that is known by a type of the project's
+	declaredKind // a function that is known by its type
+	builtinKind  // a function of the language, of the module loader or of cordis
+)
+
+func (v *value) is(k kind) bool { return v != nil && v.kind == k }
+
+// A site is a node of a file, or a part of one. With no node, it is the file as a whole.
+type site struct {
+	*unit
+	id   summary.ID
+	node *summary.Node
+	span summary.Span
+}
+
+// part returns the site of one of the node's operands.
+func (s site) part(operand summary.Operand) site { return site{s.unit, s.id, s.node, operand.At} }
+
+func (s site) locate() textfile.Site {
+	return s.Lines.Site(s.file.Name, textfile.Span{Start: int(s.span.Start), End: int(max(s.span.Start, s.span.End))})
+}
+
+// argument returns the cell of a call's argument, or an empty one if it is not known.
+func (s site) argument(index int) *cell {
+	args := s.node.Args
+	if index >= len(args) || slices.ContainsFunc(args[:index+1], isSpread) {
+		return s.cell(summary.Unknown)
+	}
+	return s.cell(args[index].Node)
+}
+
+func isSpread(operand summary.Operand) bool { return operand.Flags.Has(summary.Spread) }
+
+// A guess is the evidence on a variable that is named like a context.
+type guess struct {
+	// confirmed: a method that only cordis has is called on it.
+	confirmed bool
+	// refuted: it is used as a canvas's or a web framework's context is.
+	refuted bool
+}
+
+func namedLikeContext(name string) bool {
+	// A bundler numbers the names that clash.
+	name = strings.TrimRight(strings.TrimLeft(name, "_#"), "$0123456789")
+	return name == "ctx" || name == "context" || strings.HasSuffix(name, "Ctx") || strings.HasSuffix(name, "Context")
+}
+
+// IsObjectMember reports whether every object has a member of that name.
+func IsObjectMember(name string) bool {
+	switch name {
+	case "constructor", "toString", "valueOf", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "__proto__", "prototype":
+		return true
+	}
+	return false
+}
+
+// IsFunctionMember reports whether every function has a member of that name.
+func IsFunctionMember(name string) bool {
+	return name == "call" || name == "apply" || name == "bind" || name == "name" || name == "length"
+}
+
+// IsPromiseMethod reports whether name is a method of every promise.
+func IsPromiseMethod(name string) bool { return name == "then" || name == "catch" || name == "finally" }
+
+// VisitsElements reports whether name is a method of lists that passes each
+// element to a callback.
+func VisitsElements(name string) bool {
+	switch name {
+	case "map", "flatMap", "filter", "find", "findLast", "findIndex", "findLastIndex", "some", "every", "forEach":
+		return true
+	}
+	return false
+}

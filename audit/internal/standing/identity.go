@@ -1,0 +1,116 @@
+package standing
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/git"
+)
+
+// CodeLedgerMismatch is the kind of finding for a pin that contradicts its audit.
+var CodeLedgerMismatch = report.Declare(report.Kind{
+	Code: "ledger-mismatch", Topic: report.Pins,
+	Summary: "The pin names an audited commit, but gives a version, tag or digest that its audit does not.",
+	Doc:     "Either the commit or the value was edited. A switch writes them together.",
+})
+
+// A commit's identity is told by the lock, the ledger, a stored catalog and the
+// source. These functions bring all four into one form, and compare them.
+
+// IdentityOfSnapshot returns the identity that an audit gives its commit.
+func IdentityOfSnapshot(s *ledger.Snapshot) lock.Upstream {
+	return lock.Upstream{
+		Repository: s.Repository, Commit: s.Commit, Version: s.Version, Tag: s.Tag, Node: s.Node, PackageManager: s.PackageManager,
+		DocsDigest: s.DocsDigest, CatalogDigest: s.CatalogDigest,
+		Counts: map[string]int{lock.PackageCount: s.PackageCount, lock.SkillCount: s.SkillCount, lock.ProductSkillCount: s.ProductSkillCount},
+	}
+}
+
+// IdentityOfOutline returns the identity that a catalog gives its commit.
+func IdentityOfOutline(o *catalog.Outline) lock.Upstream {
+	u, counts := o.Upstream, o.Summary
+	return lock.Upstream{
+		Repository: u.Repository, Commit: u.Commit, Version: u.Version, Tag: u.Tag, Node: u.Node, PackageManager: u.PackageManager,
+		DocsDigest: u.DocsDigest, CatalogDigest: o.Digest,
+		Counts: map[string]int{lock.PackageCount: counts.PackageCount, lock.SkillCount: counts.SkillCount, lock.ProductSkillCount: counts.ProductSkillCount},
+	}
+}
+
+// A Statement is one fact of a commit's identity, under its key in a stored file.
+type Statement struct{ Key, Value string }
+
+// Statements lists the facts of an identity, always in the same order.
+func Statements(u lock.Upstream) []Statement {
+	all := []Statement{
+		{"commit", u.Commit}, {"version", u.Version}, {"tag", u.Tag}, {"node", u.Node}, {"packageManager", u.PackageManager},
+		{"docsDigest", u.DocsDigest}, {"catalogDigest", u.CatalogDigest},
+	}
+	for _, key := range []string{lock.PackageCount, lock.SkillCount, lock.ProductSkillCount} {
+		all = append(all, Statement{key, strconv.Itoa(u.Counts[key])})
+	}
+	return all
+}
+
+// claim returns what a pin says under a statement's key.
+func claim(pin *lock.Pin, key string) lock.Field {
+	if count, ok := pin.Counts[key]; ok {
+		return count
+	}
+	return map[string]lock.Field{
+		"commit": {Text: pin.Commit, At: pin.At}, "version": pin.Version, "tag": pin.Tag, "node": pin.Node,
+		"packageManager": pin.PackageManager, "docsDigest": pin.DocsDigest, "catalogDigest": pin.CatalogDigest,
+	}[key]
+}
+
+// Disagreements finds the claims of a pin that differ from what who says. Where
+// who says nothing of a tag or a catalog's digest, any claim stands.
+func Disagreements(pin *lock.Pin, truth lock.Upstream, code report.Code, who string) []report.Finding {
+	var findings []report.Finding
+	for _, s := range Statements(truth) {
+		claimed := claim(pin, s.Key)
+		if claimed.Text == "" || claimed.Text == s.Value || s.Value == "" && (s.Key == "tag" || s.Key == "catalogDigest") {
+			continue
+		}
+		findings = append(findings, code.Errorf(claimed.At, "the pin gives %s as %s, but %s has %s", s.Key, claimed.Text, who, cmp.Or(s.Value, "none")).
+			Fixf("correct whichever of the commit and this value is wrong; %s writes them together", report.Switch))
+	}
+	return findings
+}
+
+// PinOrigin returns what the catalog of a pin records besides its commit. Where
+// the pin names no tag, tag is the commit's.
+func PinOrigin(pin *lock.Pin, tag string) catalog.Origin {
+	return Origin(pin, cmp.Or(pin.Tag.Text, tag))
+}
+
+// Origin is [PinOrigin] for any commit of the repository of pin, which may be nil.
+func Origin(pin *lock.Pin, tag string) catalog.Origin {
+	return catalog.Origin{Repository: git.Redact(Repository(pin)), Tag: tag}
+}
+
+// SnapshotOrigin returns what the audited catalog records besides its commit.
+func SnapshotOrigin(s *ledger.Snapshot) catalog.Origin {
+	return catalog.Origin{Repository: s.Repository, Tag: s.Tag}
+}
+
+// againstSnapshot checks a pin against the audit of its commit.
+func againstSnapshot(pin *lock.Pin, s *ledger.Snapshot) []report.Finding {
+	truth := IdentityOfSnapshot(s)
+	if PinOrigin(pin, s.Tag) != SnapshotOrigin(s) {
+		truth.CatalogDigest = "" // a catalog holds its repository's URL, so this one is checked by its content
+	}
+	return Disagreements(pin, truth, CodeLedgerMismatch, "the audit of this commit")
+}
+
+// TagOf returns a commit's tag: the one of its audit, which may be nil, or else
+// its release tag, or "".
+func TagOf(commit *git.Commit, s *ledger.Snapshot) (string, error) {
+	if s != nil {
+		return s.Tag, nil
+	}
+	return catalog.ReleaseTag(commit)
+}

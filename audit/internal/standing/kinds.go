@@ -1,0 +1,59 @@
+package standing
+
+import "github.com/dshlock/dshlock/audit/report"
+
+var codeUnaudited = report.Declare(report.Kind{
+	Code: "commit-unaudited", Topic: report.Pins,
+	Summary: "The pin names a commit that nobody has audited, so dshlock refuses to say what holds there.",
+	Doc: "Only a full commit id identifies an API: real trees carry one release's version string and another's " +
+		"code. Check the project against the commit for evidence, then review it to record your audit. No option " +
+		"or waiver lifts a refusal.",
+})
+
+var codeUnknown = report.Declare(report.Kind{
+	Code: "commit-unknown", Topic: report.Pins,
+	Summary: "The project is on a release that is not audited, and whose commit is not known yet.",
+	Doc: "A release from the registry stands for its tag, `dsh-vVERSION`. Fetching brings the tag, and its commit " +
+		"can then be checked and reviewed. After the review, the version resolves offline.",
+})
+
+var codePatched = report.Declare(report.Kind{
+	Code: "commit-patched", Topic: report.Pins,
+	Summary: "The project runs other code than a commit holds, so no audit covers it.",
+	Doc: "An overlay in the lock is audited once a review has recorded the commit with that patch's digest. A " +
+		"patched, aliased, linked, tarball or git copy of a package stands for no commit at all: use the " +
+		"registry's release, or write a lock that says which commit is behind the copy.",
+})
+
+var codeMixed = report.Declare(report.Kind{
+	Code: "versions-mixed", Topic: report.Pins,
+	Summary: "The project's packages are on several DSH versions at once, so no one commit describes it.",
+	Doc: "This mostly comes from ranges that resolved at different times. Ask for one exact version of every DSH " +
+		"package, and install again.",
+})
+
+var codeHistorical = report.Declare(report.Kind{
+	Code: "snapshot-historical", Topic: report.Pins,
+	Summary: "The commit is kept for history, and is no base for new work.",
+	Doc: "Its APIs and its Session format are not the baseline's. A file with one pin may name it, with a warning; " +
+		"a channel may not select it.",
+})
+
+var codeSuperseded = report.Declare(report.Kind{
+	Code: "snapshot-superseded", Topic: report.Pins,
+	Summary: "The commit is audited, and a later snapshot is the baseline.",
+	Doc:     "Nothing is wrong. An audit of the switch shows what it would change.",
+})
+
+var codeDerived = report.Declare(report.Kind{
+	Code: "commit-derived", Topic: report.Pins,
+	Summary: "The commit was derived from the version of an unpatched release from the registry.",
+	Doc: "dshlock takes it that the registry's packages were built from the tag `dsh-vVERSION`. It does not " +
+		"compare their content.",
+})
+
+var codeRuntime = report.Declare(report.Kind{
+	Code: "runtime-differs", Topic: report.Pins,
+	Summary: "The pin takes its source from one release and its packages from another.",
+	Doc:     "The audit covers the source's commit alone. Dependencies are checked against the packages' version.",
+})

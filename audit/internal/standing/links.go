@@ -1,0 +1,51 @@
+package standing
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// A Link is a place where the project takes its DSH from a folder.
+type Link struct {
+	// Path is absolute, and Root is the checkout that holds it, or "".
+	Path, Root string
+	At         textfile.Place
+}
+
+// Links returns the first link into each checkout that the project builds
+// against, and the first that leads into none.
+func (s *Standing) Links(ctx context.Context) ([]Link, error) {
+	tree, err := s.Pins.Tree(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var links []Link
+	add := func(path string, at textfile.Place) {
+		l := Link{Path: path, At: at}
+		if resolved, err := filepath.EvalSymlinks(path); err == nil && confined.GitRoot(resolved) != confined.GitRoot(s.Dir.Path) {
+			l.Root = confined.GitRoot(resolved)
+		}
+		if !slices.ContainsFunc(links, func(seen Link) bool { return seen.Root == l.Root }) {
+			links = append(links, l)
+		}
+	}
+	if s.Pin != nil && s.Pin.Delivery.Text == "source" {
+		path, _ := s.NamedRoot(s.Pin)
+		if path == "" {
+			path = filepath.Join(s.Dir.Path, s.Pin.Fallback)
+		}
+		add(path, s.Pin.Delivery.At)
+	}
+	for _, l := range tree.Links {
+		path := filepath.FromSlash(l.Path)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(s.Dir.Path, filepath.Dir(l.At.File), path)
+		}
+		add(path, l.At)
+	}
+	return links, nil
+}

@@ -1,0 +1,131 @@
+package standing
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/git"
+)
+
+// RootVariable names a repository of the Harness for every project.
+const RootVariable = "DSH_HARNESS_ROOT"
+
+// Repository returns the URL of the Harness that a pin, which may be nil, is on.
+func Repository(pin *lock.Pin) string {
+	if pin == nil {
+		return ledger.Repository
+	}
+	return cmp.Or(pin.Repository, ledger.Repository)
+}
+
+// Remote returns the address to fetch a pin's repository from.
+func (s *Standing) Remote(pin *lock.Pin) string {
+	url := Repository(pin)
+	if !strings.Contains(url, ":") && !filepath.IsAbs(url) {
+		return filepath.Join(s.Dir.Path, url)
+	}
+	return url
+}
+
+// NamedRoot returns the repository that the user named by flag or variable,
+// and by what. No other is then read.
+func (s *Standing) NamedRoot(pin *lock.Pin) (path string, by report.Text) {
+	if s.Sources.Root != "" {
+		return s.Sources.Path(s.Sources.Root), report.Textf("%s", report.HarnessRoot)
+	}
+	variables := []string{RootVariable}
+	if pin != nil && pin.Variable != "" {
+		variables = []string{pin.Variable, RootVariable}
+	}
+	for _, variable := range variables {
+		if value := os.Getenv(variable); value != "" {
+			return s.Sources.Path(value), report.Textf("%s", variable)
+		}
+	}
+	return "", report.Text{}
+}
+
+// Repositories returns where to look for a pin's source, in order. With
+// anywhere, it adds the cached copies of other repositories, which may hold a
+// commit but whose refs mean something else.
+func (s *Standing) Repositories(ctx context.Context, pin *lock.Pin, anywhere bool) ([]*git.Repo, error) {
+	if path, by := s.NamedRoot(pin); path != "" {
+		repo, err := s.Sources.Open(path)
+		if err != nil {
+			return nil, report.Errorf("%s: %s", by, err)
+		}
+		return []*git.Repo{repo}, nil
+	}
+	pins := slices.DeleteFunc(s.allPins(ctx, pin), func(other *lock.Pin) bool {
+		return !anywhere && git.Canonical(s.Remote(other)) != git.Canonical(s.Remote(pin))
+	})
+	var repos []*git.Repo
+	add := func(repo *git.Repo, err error) error {
+		if err == nil && !slices.Contains(repos, repo) {
+			repos = append(repos, repo)
+		}
+		return err
+	}
+	for _, pin := range pins {
+		if pin == nil || pin.Fallback == "" {
+			continue
+		}
+		if err := add(s.Sources.Open(filepath.Join(s.Dir.Path, pin.Fallback))); err != nil && !errors.Is(err, git.ErrNotRepository) {
+			return nil, err
+		}
+	}
+	for _, pin := range pins {
+		url := s.Remote(pin)
+		// A copy that cannot be opened counts as not fetched.
+		_ = add(s.Sources.open("cache "+url, func() (*git.Repo, error) { return git.OpenCached(s.Sources.Cache, url) }))
+	}
+	return repos, nil
+}
+
+// allPins returns first, the project's other pins that can say where a source
+// is, and nil, which stands for the official repository.
+func (s *Standing) allPins(ctx context.Context, first *lock.Pin) []*lock.Pin {
+	pins := []*lock.Pin{first}
+	if s.Pins.File != nil {
+		pins = append(pins, s.Pins.File.Pins...)
+	}
+	if submodule := s.Pins.Submodule(ctx); submodule != nil {
+		pins = append(pins, submodule)
+	}
+	return append(pins, nil)
+}
+
+// LookUp returns the commit that a ref names in the first of the pin's
+// repositories that has it. If none has, the error is a [*NotFetchedError].
+func (s *Standing) LookUp(ctx context.Context, pin *lock.Pin, ref string) (*git.Commit, error) {
+	repos, err := s.Repositories(ctx, pin, lock.IsHex(ref, 40))
+	if err != nil {
+		return nil, err
+	}
+	var found *git.Commit
+	for _, repo := range repos {
+		commit, err := repo.Commit(ref)
+		_, missing := errors.AsType[*git.MissingError](err)
+		switch {
+		case err != nil && !missing && found == nil:
+			return nil, err
+		case err != nil || found != nil && commit.ID != found.ID:
+		case !repo.Partial():
+			return commit, nil
+		case found == nil:
+			found = commit // unless a later one has all its files
+		}
+	}
+	if found == nil {
+		return nil, s.Lacks(pin, strings.TrimPrefix(ref, "refs/tags/"))
+	}
+	return found, nil
+}

@@ -1,0 +1,56 @@
+package standing
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/git"
+)
+
+func (v *Verdict) refuse(why report.Finding) {
+	v.Refused = true
+	v.add(why)
+}
+
+// stepsToAudit returns the steps that lead from the refusal of a ref to its audit, a line each.
+func (s *Standing) stepsToAudit(ctx context.Context, pin *lock.Pin, ref string) report.Text {
+	steps := report.Textf("see what breaks: %s\nrecord your audit: %s", report.Compat.With(ref), s.Reviewing(pin, ref))
+	_, _, err := s.Ref(ctx, ref)
+	if missing, ok := NotFetched(err); ok && missing.Root != "" {
+		return report.Textf("%s\n%s", missing, steps)
+	} else if err != nil {
+		return report.Textf("get the source: %s\n%s", s.Fetching(pin, ref), steps)
+	}
+	return steps
+}
+
+func (s *Standing) unaudited(ctx context.Context, pin *lock.Pin, commit string) report.Finding {
+	why := codeUnaudited.Errorf(pin.At, "commit %s is not audited, and dshlock does not extrapolate", commit)
+	if overlay := pin.Overlay; overlay != nil {
+		why = codePatched.Errorf(overlay.Patch.Digest.At, "commit %s with the overlay %s is not audited; an audit covers one commit with one patch", commit, overlay.Patch.Path.Text)
+	}
+	if claimed := s.Release(pin.Version.Text); claimed != nil && claimed.Commit != commit {
+		why = why.With(fmt.Sprintf("it says %s, but the audited %[1]s is %s; a version string identifies no API", claimed.Version, claimed.Commit))
+	}
+	return why.Fixf("%s", s.stepsToAudit(ctx, pin, commit))
+}
+
+func modifiedCopy(pin *lock.Pin) report.Finding {
+	c, ref := pin.Modified, "REF"
+	if pin.Version.Text != "" {
+		ref = git.ReleasePrefix + pin.Version.Text
+	}
+	return codePatched.Errorf(c.At, "%s is %s, which stands for no commit of the Harness", c.Name, c.Origin.Phrase()).
+		Fixf("see what breaks: %s\nuse the registry's release, or pin the commit behind the copy: %s", report.Compat.With(ref), report.Init.With(ref))
+}
+
+func (s *Standing) auditedNames() string {
+	names := make([]string, len(s.Snapshots))
+	for i, snapshot := range s.Snapshots {
+		names[i] = fmt.Sprintf("%s (%s)", SnapshotName(snapshot), snapshot.Standing)
+	}
+	return strings.Join(names, ", ")
+}

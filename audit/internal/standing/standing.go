@@ -1,0 +1,121 @@
+// Package standing says which commit of the Harness a project is on, whether
+// anyone has audited that commit, and where its source is.
+package standing
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+// A Standing is a project's pins and reviews at one moment, with one channel
+// selected. The project need not have a pin. Nothing changes a Standing:
+// after a write, [Standing.Reload] gives a new one.
+type Standing struct {
+	// Dir is the project's root.
+	Dir  *confined.Dir
+	Pins *lock.Project
+	// Pin is that of the selected channel, or nil if the project has none.
+	Pin *lock.Pin
+	// Chosen is the channel that the user asked for, or "".
+	Chosen  string
+	Reviews *reviews.File
+	// Snapshots are the audited commits: the built-in ones, then the project's own.
+	Snapshots []*ledger.Snapshot
+	Sources   *Sources
+}
+
+// Load reads the reviews beside pins, and selects a channel, or the default one for "".
+func Load(pins *lock.Project, channel string, sources *Sources) (*Standing, error) {
+	file, err := reviews.Read(pins.Dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Standing{Dir: pins.Dir, Pins: pins, Reviews: file, Snapshots: file.Snapshots(), Sources: sources}
+	return s.Select(channel)
+}
+
+// Select returns the same project on another channel, or on the default one for "".
+func (s *Standing) Select(channel string) (*Standing, error) {
+	selected := *s
+	selected.Chosen = channel
+	if s.Pins.File == nil {
+		return &selected, nil
+	}
+	var err error
+	selected.Pin, err = s.Pins.File.Select(channel)
+	return &selected, err
+}
+
+// Reload reads the project's pins and reviews as they are now.
+func (s *Standing) Reload(ctx context.Context) (*Standing, error) {
+	s.Dir.Forget()
+	pins, err := lock.Read(ctx, s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	return Load(pins, s.Chosen, s.Sources)
+}
+
+// ErrNoPin is the cause of refusing an operation that needs a pin.
+var ErrNoPin = errors.New("no DSH pin")
+
+// NeedPin returns nil if the project has a pin. Otherwise the error says how to
+// get one, and then gives the caller's other way, which may be empty.
+func (s *Standing) NeedPin(ctx context.Context, otherwise report.Text) error {
+	if s.Pin != nil {
+		return nil
+	}
+	files, _ := s.Dir.Files(ctx) // only for the hint
+	for _, name := range files {
+		if base := path.Base(name); name != base && (base == lock.FileName || slices.Contains(npm.LockfileNames(), base)) {
+			otherwise = report.Textf("%s; for a project in a folder below, pass %s", otherwise, report.ProjectFolder.With(path.Dir(name)))
+			break
+		}
+	}
+	return report.Errorf("%s in this folder or above it (a range is not a pin): run %s, or lock exact DSH versions%s", ErrNoPin, report.Init, otherwise)
+}
+
+// Place returns the line for a finding about the project as a whole.
+func (s *Standing) Place() textfile.Place {
+	switch {
+	case s.Pin != nil:
+		return s.Pin.At
+	case s.Dir.Exists(npm.ManifestFile):
+		return textfile.Place{File: npm.ManifestFile, Line: 1}
+	}
+	return textfile.Place{File: reviews.FileName, Line: 1}
+}
+
+// On returns an action on a pin's channel, which it names unless that is the default one.
+func (s *Standing) On(pin *lock.Pin, action report.Action) report.Action {
+	if file := s.Pins.File; pin == nil || file == nil || pin == file.Default || file.Channel(pin.Channel) != pin {
+		return action
+	}
+	return action.On(pin.Channel)
+}
+
+// Fetching returns the action that brings a ref of a pin's repository.
+func (s *Standing) Fetching(pin *lock.Pin, ref string) report.Action {
+	if pin != nil {
+		if own, _ := s.PinRef(pin); strings.TrimPrefix(own, "refs/tags/") == ref {
+			return s.On(pin, report.Fetch.With())
+		}
+	}
+	return s.On(pin, report.Fetch.With(ref))
+}
+
+// Reviewing returns the action that records the audit of a ref of a pin's repository.
+func (s *Standing) Reviewing(pin *lock.Pin, ref string) report.Action {
+	return s.On(pin, report.Review.With(ref))
+}

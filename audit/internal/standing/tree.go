@@ -1,0 +1,68 @@
+package standing
+
+import (
+	"context"
+	"errors"
+
+	"github.com/dshlock/dshlock/audit/internal/evidence"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/git/overlay"
+)
+
+var codeOverlay = report.Declare(report.Kind{
+	Code: "overlay-mismatch", Topic: report.Source,
+	Summary: "The overlay is for another commit, or its patch does not apply to the pinned one.",
+})
+
+// A Tree is the files that a name stands for.
+type Tree struct {
+	// Base is the commit, and Commit the same under any overlay.
+	Base, Commit  *git.Commit
+	OverlayDigest string
+	// Pin is the one whose repository it is from, and is nil in a project with none.
+	Pin *lock.Pin
+}
+
+// Tree returns the tree that a REF names. The commit of a pin with an overlay
+// is taken with that overlay.
+func (s *Standing) Tree(ctx context.Context, ref string) (*Tree, error) {
+	base, pin, err := s.Ref(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	tree := &Tree{Base: base, Commit: base, Pin: pin}
+	if pin == nil || pin.Overlay == nil || pin.Commit != base.ID {
+		return tree, nil
+	}
+	patched, findings, err := s.ApplyOverlay(ctx, pin, base)
+	if err == nil && patched == nil {
+		fault := findings[len(findings)-1]
+		err = fault.Errorf("%w", report.Errorf("%s; %s", fault.Message, fault.Fix))
+	}
+	tree.Commit, tree.OverlayDigest = patched, pin.OverlayDigest()
+	return tree, err
+}
+
+// ApplyOverlay checks a pin's overlay and, if commit is not nil, applies it.
+// The result is nil where that fails.
+func (s *Standing) ApplyOverlay(ctx context.Context, pin *lock.Pin, commit *git.Commit) (*git.Commit, []report.Finding, error) {
+	o := pin.Overlay
+	patch, findings, err := evidence.Read(s.Dir, &o.Patch, report.Textf("restore the patch from git, or put its new digest in the lock and review it"))
+	const rebase = "rebase the patch on the pinned commit, update the lock, and review it"
+	if o.Base.Text != "" && o.Base.Text != pin.Commit {
+		return nil, append(findings, codeOverlay.Errorf(o.Base.At, "the overlay is for commit %s, not for the pinned one", o.Base.Text).Fixf(rebase)), err
+	}
+	if patch == nil || commit == nil {
+		return nil, findings, err
+	}
+	patched, err := overlay.Apply(ctx, commit, patch)
+	if errors.Is(err, overlay.ErrRejected) && ctx.Err() == nil {
+		return nil, append(findings, codeOverlay.Errorf(o.Patch.Path.At, "%v", err).Fixf(rebase)), nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	s.Sources.closers = append(s.Sources.closers, patched.Close)
+	return patched.Commit, findings, nil
+}

@@ -1,0 +1,181 @@
+package standing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git"
+)
+
+// A Verdict says which commit a pin or a name is, and who has audited it.
+type Verdict struct {
+	// Pin is nil for a name that is not a channel's.
+	Pin *lock.Pin
+	// Commit is "" where it is not known.
+	Commit string
+	// Snapshot is nil where the commit is not audited.
+	Snapshot *ledger.Snapshot
+	Findings []report.Finding
+	Refused  bool
+}
+
+// Usable reports whether the commit is audited and nothing is wrong with the pin.
+func (v *Verdict) Usable() bool {
+	return v.Snapshot != nil && report.Count(v.Findings, report.Error) == 0
+}
+
+// Version returns the commit's version as its audit or else the pin gives it, or "".
+func (v *Verdict) Version() string {
+	switch {
+	case v.Snapshot != nil:
+		return v.Snapshot.Version
+	case v.Pin != nil:
+		return v.Pin.Version.Text
+	}
+	return ""
+}
+
+// RuntimeVersion returns the version of the packages that go with a pin's commit, or "".
+func (v *Verdict) RuntimeVersion() string { return cmp.Or(v.Pin.Runtime.Text, v.Version()) }
+
+// Report starts a report about the commit.
+func (v *Verdict) Report() *report.Report {
+	r := &report.Report{Commit: v.Commit, Version: v.Version(), Standing: Name(v.Snapshot), Refused: v.Refused}
+	if v.Pin != nil {
+		r.Channel = v.Pin.Channel
+	}
+	r.Check("standing", v.Findings...)
+	return r
+}
+
+// PinReport starts a report about a pin, which also says where the pin was read.
+func (v *Verdict) PinReport() *report.Report {
+	r := v.Report()
+	r.Pinned = &report.Pinned{Repository: git.Redact(Repository(v.Pin)), At: v.Pin.At, Derived: v.Pin.Commit == "" && v.Commit != ""}
+	return r
+}
+
+// Name returns the standing of a snapshot, which may be nil, as a report gives it.
+func Name(snapshot *ledger.Snapshot) string {
+	if snapshot == nil {
+		return string(ledger.StandingUnaudited)
+	}
+	return string(snapshot.Standing)
+}
+
+func (v *Verdict) add(findings ...report.Finding) { v.Findings = append(v.Findings, findings...) }
+
+// Selected returns the verdict on the selected channel.
+func (s *Standing) Selected(ctx context.Context) (*Verdict, error) {
+	if err := s.NeedPin(ctx, report.Text{}); err != nil {
+		return nil, err
+	}
+	return s.OfPin(ctx, s.Pin)
+}
+
+// OfPin returns the verdict on one of the project's channels.
+func (s *Standing) OfPin(ctx context.Context, pin *lock.Pin) (*Verdict, error) {
+	v := &Verdict{Pin: pin, Commit: pin.Commit}
+	switch {
+	case pin.Mixed != nil:
+		v.add(mixedVersions(pin))
+		return v, nil
+	case pin.Modified != nil:
+		v.refuse(modifiedCopy(pin))
+		return v, nil
+	case pin.Commit == "":
+		if err := s.derive(ctx, v); err != nil || v.Refused {
+			return v, err
+		}
+	}
+	if v.Snapshot = s.Snapshot(v.Commit, pin.OverlayDigest()); v.Snapshot == nil {
+		v.refuse(s.unaudited(ctx, pin, v.Commit))
+		return v, nil
+	}
+	v.add(againstSnapshot(pin, v.Snapshot)...)
+	v.add(NotCurrent(v.Snapshot, s.Pins.File.HasChannels, pin.At)...)
+	if runtime := pin.Runtime; runtime.Text != "" && runtime.Text != v.Snapshot.Version {
+		v.add(codeRuntime.Warningf(runtime.At, "the project runs the packages of %s, and the audit covers only the source of %s", runtime.Text, v.Snapshot.Version).
+			Fixf("pin the source and the packages to one release"))
+	}
+	return v, nil
+}
+
+// OfName returns the verdict on a channel, or on an audited snapshot's version,
+// tag or commit. Any other name is refused. A commit that was reviewed with the
+// overlay of holder, which may be nil, is taken with that overlay.
+func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*Verdict, error) {
+	if pin := s.Channel(name); pin != nil {
+		return s.OfPin(ctx, pin)
+	}
+	commit, err := s.AuditedCommit(name)
+	if err != nil {
+		return nil, err
+	}
+	v := &Verdict{Commit: commit, Snapshot: s.Snapshot(commit, "")}
+	if holder != nil {
+		v.Snapshot = cmp.Or(s.Snapshot(commit, holder.OverlayDigest()), v.Snapshot)
+	}
+	if v.Snapshot != nil {
+		return v, nil
+	}
+	ref := name
+	if found, _, err := s.Ref(ctx, name); err == nil {
+		v.Commit, ref = found.ID, found.ID
+	} else if lock.IsHex(name, 40) {
+		v.Commit = strings.ToLower(name)
+	}
+	v.refuse(codeUnaudited.Errorf(s.Place(), "%s is not an audited snapshot, and dshlock does not extrapolate", name).
+		With("audited: "+s.auditedNames()).Fixf("%s", s.stepsToAudit(ctx, s.Pin, ref)))
+	return v, nil
+}
+
+func mixedVersions(pin *lock.Pin) report.Finding {
+	var versions, where []string
+	for _, c := range pin.Mixed {
+		versions = append(versions, c.Version)
+		where = append(where, fmt.Sprintf("%s: %s at %s", c.Version, c.Name, c.At))
+	}
+	return codeMixed.Errorf(pin.At, "the project is on %d DSH versions at once, so no one commit describes it: %s", len(versions), strings.Join(versions, ", ")).
+		With(where...).Fixf("move every DSH package to one version, such as %s, and install again", versions[len(versions)-1])
+}
+
+// derive finds the commit of a release from the registry, which is its tag's.
+func (s *Standing) derive(ctx context.Context, v *Verdict) error {
+	version := v.Pin.Version.Text
+	tag := git.ReleasePrefix + version
+	if release := s.Release(version); release != nil {
+		v.Commit = release.Commit
+	} else if commit, err := s.LookUp(ctx, v.Pin, ReleaseRef(version)); err == nil {
+		v.Commit = commit.ID
+	} else if _, missing := NotFetched(err); missing {
+		v.refuse(codeUnknown.Errorf(v.Pin.At, "DSH %s is not audited, and its commit is not known yet", version).Fixf("%s", s.stepsToAudit(ctx, v.Pin, tag)))
+		return nil
+	} else {
+		return err
+	}
+	v.add(codeDerived.Notef(v.Pin.At, "the commit is derived from the tag %s, which the registry's %s stands for", tag, version))
+	return nil
+}
+
+// NotCurrent says what it means for a pin file, with channels or without, to be on
+// a snapshot that is not current.
+func NotCurrent(s *ledger.Snapshot, hasChannels bool, at textfile.Place) []report.Finding {
+	baseline := ledger.Baseline().Version
+	move := report.Textf("run %s, then %s", report.Audit.With(baseline), report.Switch.With(baseline))
+	switch {
+	case s.Standing == ledger.StandingSuperseded:
+		return []report.Finding{codeSuperseded.Notef(at, "%s supersedes %s", baseline, s.Version).Fixf("%s", move)}
+	case s.Standing == ledger.StandingHistorical && hasChannels:
+		return []report.Finding{codeHistorical.Errorf(at, "%s is historical, and no channel may select it", s.Version).Fixf("%s", move)}
+	case s.Standing == ledger.StandingHistorical:
+		return []report.Finding{codeHistorical.Warningf(at, "%s is historical: its APIs and its Session format are not those of the baseline, %s", s.Version, baseline).Fixf("%s", move)}
+	}
+	return nil
+}

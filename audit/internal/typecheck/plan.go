@@ -1,0 +1,165 @@
+package typecheck
+
+import (
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
+	"github.com/dshlock/dshlock/lock/files/confined"
+)
+
+// A plan divides a project's files among programs, as its tsconfig files do. So a Host half and a
+// Client half, in which one service key may have two types, are checked apart.
+type plan struct {
+	root     string // the project's real path
+	programs []*program
+	// owners has every source file, with the program whose errors in it count. Where that is nil,
+	// those of any program that imports the file do.
+	owners   map[string]*program
+	problems []string
+}
+
+// A program is one run of the compiler.
+type program struct {
+	config *tsconfig.Config
+	files  []string // in byte order
+	// imports has the scopes that its files may import from; see [npm.ScopeOf].
+	imports map[string]bool
+	// indirect is set if they may reach the Harness through the project's other packages.
+	indirect bool
+}
+
+func newPlan(ctx context.Context, loaded *project.Project) (*plan, error) {
+	dir := loaded.Dir
+	all, err := dir.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{root: realPath(dir.Path), owners: map[string]*program{}}
+	var sources []string
+	for _, file := range loaded.Files {
+		if ts.IsCode(file.Name) && !file.Built {
+			sources, p.owners[file.Name] = append(sources, file.Name), nil
+		}
+	}
+	for _, config := range p.readConfigs(dir, all) {
+		p.add(&program{config: config, files: config.Choose(sources)})
+	}
+	p.addStrays(sources)
+	if !slices.ContainsFunc(p.programs, func(p *program) bool { return slices.ContainsFunc(p.files, isImplementation) }) {
+		return nil, ErrNoTypeScript
+	}
+	p.noteImports(loaded)
+	return p, nil
+}
+
+func isImplementation(name string) bool { return !ts.IsDeclarations(name) }
+
+// readConfigs returns the project's tsconfig files in the order in which they claim files: deeper
+// folders first, and in one folder what tsconfig.json refers to, tsconfig.json, and then the others.
+func (p *plan) readConfigs(dir *confined.Dir, all []string) []*tsconfig.Config {
+	var names []string
+	for _, name := range all {
+		if base := path.Base(name); (strings.HasPrefix(base, "tsconfig") || base == "jsconfig.json") && path.Ext(base) == ".json" && dir.Exists(name) {
+			names = append(names, name)
+		}
+	}
+	isMain := func(name string) bool { return path.Base(name)[1:] == "sconfig.json" }
+	rank := func(name string) int {
+		if isMain(name) {
+			return 2 * strings.Count(name, "/")
+		}
+		return 2*strings.Count(name, "/") - 1
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return rank(b) - rank(a) })
+	var configs []*tsconfig.Config
+	seen := map[string]bool{}
+	var visit func(name string, referred bool)
+	visit = func(name string, referred bool) {
+		if seen[name] || !dir.Exists(name) {
+			return
+		}
+		seen[name] = true
+		config, err := tsconfig.Read(dir, name)
+		if err != nil {
+			p.problems = append(p.problems, "the options of "+name+" were not used: "+err.Error())
+			return
+		}
+		for _, reference := range config.References {
+			visit(reference, true)
+		}
+		// Any other file that lists no sources is there to be extended.
+		if referred || isMain(name) || config.Lists["files"] != nil || config.Lists["include"] != nil {
+			configs = append(configs, config)
+		}
+	}
+	for _, name := range names {
+		visit(name, false)
+	}
+	return configs
+}
+
+// add takes a program if it has files that none before it has. Each run of the compiler costs time, so
+// one that only adds tests joins the program beside it that has the same options.
+func (p *plan) add(next *program) {
+	fresh := slices.DeleteFunc(slices.Clone(next.files), func(name string) bool { return p.owners[name] != nil })
+	if len(fresh) == 0 {
+		return
+	}
+	var alike []*program
+	if !slices.ContainsFunc(fresh, func(name string) bool { return !project.IsTest(name) }) {
+		alike = slices.DeleteFunc(slices.Clone(p.programs), func(other *program) bool {
+			return path.Dir(other.config.Name) != path.Dir(next.config.Name) || !maps.Equal(checking(other.config, p.root), checking(next.config, p.root))
+		})
+	}
+	if len(alike) == 1 {
+		alike[0].files = sortedSet(append(alike[0].files, next.files...))
+		next = alike[0]
+	} else {
+		p.programs = append(p.programs, next)
+	}
+	for _, name := range fresh {
+		p.owners[name] = next
+	}
+}
+
+// addStrays places the TypeScript files that no tsconfig lists. They join
+// the nearest program, or are checked by themselves if its folder has several.
+func (p *plan) addStrays(sources []string) {
+	byDir := map[string][]*program{}
+	for _, program := range p.programs {
+		dir := path.Dir(program.config.Name)
+		byDir[dir] = append(byDir[dir], program)
+	}
+	homes := map[string]*program{}
+	for _, name := range sources {
+		dirs := tsconfig.Ancestors(name)
+		if p.owners[name] != nil || !ts.IsTypeScript(name) {
+			continue
+		}
+		dir := dirs[len(dirs)-1]
+		if i := slices.IndexFunc(dirs, func(dir string) bool { return byDir[dir] != nil }); i >= 0 {
+			dir = dirs[i]
+		}
+		if homes[dir] == nil {
+			if near := byDir[dir]; len(near) == 1 {
+				homes[dir] = near[0]
+			} else {
+				homes[dir] = &program{config: tsconfig.Strict(dir)}
+				if len(near) > 0 {
+					homes[dir].config = near[0].config
+				}
+				p.programs = append(p.programs, homes[dir])
+			}
+		}
+		p.owners[name], homes[dir].files = homes[dir], append(homes[dir].files, name)
+	}
+	for _, home := range homes {
+		slices.Sort(home.files)
+	}
+}

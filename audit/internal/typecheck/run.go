@@ -1,0 +1,173 @@
+package typecheck
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// The compiler checks no types once it has met an error in a configuration or in syntax, and a crash
+// prints none either. So every program has a file with one type error, and counts as checked only if
+// that error is reported.
+const (
+	witnessFile = "witness.ts"
+	witnessText = "export const witness: number = 'checked';\n"
+	witnessCode = 2322
+
+	configFile = "tsconfig.json"
+	// maxAttempts bounds the runs of one program, each without what stopped the one before.
+	maxAttempts = 5
+)
+
+// A job is a program in its temporary folder.
+type job struct {
+	dir     string // holds the configuration
+	harness string // the Harness's sources, as the compiler names them
+	options options
+	fixed   options  // these are never dropped
+	files   []string // from the project's root
+}
+
+func (c *Checker) run(ctx context.Context, p *program, harness *layout) (*Result, error) {
+	temporary, err := os.MkdirTemp("", "dshlock-tsc-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(temporary)
+	j, err := c.newJob(realPath(temporary), p, harness)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{"--project", configFile, "--pretty", "false"}
+	if c.compiler.major >= 7 {
+		// Programs run side by side already, and each further thread works out the Harness's types again.
+		args = append(args, "--singleThreaded")
+	}
+	result := &Result{}
+	for attempt := 1; ; attempt++ {
+		if err := os.WriteFile(filepath.Join(j.dir, configFile), j.config(c.plan.root), 0o666); err != nil {
+			return nil, err
+		}
+		out, err := c.compiler.output(ctx, j.dir, args...)
+		if err != nil {
+			return nil, err
+		}
+		diagnostics := parseDiagnostics(out, strings.NewReplacer(filepath.ToSlash(j.harness)+"/", "", filepath.ToSlash(c.plan.root)+"/", ""))
+		if slices.ContainsFunc(diagnostics, func(d Diagnostic) bool { return d.File == witnessFile && d.Code == witnessCode }) {
+			for _, d := range diagnostics {
+				d.File = j.projectFile(c.plan.root, d.File)
+				if owner, ok := c.plan.owners[d.File]; ok && (owner == p || owner == nil) {
+					result.Diagnostics = append(result.Diagnostics, d)
+				}
+			}
+			return result, nil
+		}
+		if !j.dropCauses(c.plan.root, diagnostics, result) || attempt == maxAttempts {
+			cause := "it printed " + excerpt(out)
+			if len(diagnostics) > 0 {
+				d := diagnostics[0]
+				if name := j.projectFile(c.plan.root, d.File); filepath.IsLocal(name) {
+					d.File = name
+				}
+				cause = fmt.Sprintf("%s: TS%d: %s", d.Place, d.Code, d.Message)
+			}
+			return nil, fmt.Errorf("tsc stopped before it checked any types: %s", cause)
+		}
+	}
+}
+
+func (c *Checker) newJob(dir string, p *program, harness *layout) (*job, error) {
+	root := c.plan.root
+	j := &job{dir: dir, options: checking(p.config, root), fixed: options{}, files: slices.Clone(p.files)}
+	// Links put the project's node_modules folders above the Harness's sources, so that these find
+	// their own dependencies, such as React, as the project does. Where links cannot be made, those
+	// types are "any".
+	modules := nodeModules(filepath.Join(root, filepath.FromSlash(path.Dir(p.config.Name))))
+	for _, folder := range slices.Backward(modules) {
+		j.dir = filepath.Join(j.dir, "in")
+		if err := os.Mkdir(j.dir, 0o777); err != nil {
+			return nil, err
+		}
+		_ = os.Symlink(folder, filepath.Join(j.dir, "node_modules"))
+	}
+	if j.harness = filepath.Join(j.dir, "harness"); os.Symlink(harness.Dir, j.harness) != nil {
+		j.harness = harness.Dir
+	}
+	aliases := paths(p.config, root)
+	for specifier, file := range harness.paths {
+		aliases[specifier] = []string{absolute(j.harness, file)}
+	}
+	typeRoots := folders(p.config, root, "typeRoots")
+	if typeRoots == nil {
+		for _, folder := range modules {
+			typeRoots = append(typeRoots, absolute(folder, "@types"))
+		}
+	}
+	// As an option, a package of types that is not installed would stop the compiler; as a reference it does not.
+	var witness strings.Builder
+	for _, name := range globalTypes(p.config, typeRoots) {
+		fmt.Fprintf(&witness, "/// <reference types=\"%s\" />\n", name)
+	}
+	module := "preserve"
+	if c.compiler.major == 5 && c.compiler.minor < 4 {
+		module = "esnext"
+	}
+	for name, value := range map[string]any{
+		"noEmit": true, "target": "esnext", "module": module, "moduleResolution": "bundler", "esModuleInterop": true,
+		"allowImportingTsExtensions": true, "skipDefaultLibCheck": true, "paths": aliases,
+		"types": []string{}, "typeRoots": append(typeRoots, c.compiler.typeRoots()...),
+	} {
+		j.fixed.set(name, value)
+		delete(j.options, name)
+	}
+	return j, os.WriteFile(filepath.Join(j.dir, witnessFile), []byte(witness.String()+witnessText), 0o666)
+}
+
+// config returns the text of the job's tsconfig. The project's options come first, in order of name
+// and one on each line from the second on.
+func (j *job) config(root string) []byte {
+	var lines []string
+	for _, o := range []options{j.options, j.fixed} {
+		for _, name := range slices.Sorted(maps.Keys(o)) {
+			lines = append(lines, fmt.Sprintf("%q: %s", name, o[name]))
+		}
+	}
+	files := []string{witnessFile}
+	for _, name := range j.files {
+		files = append(files, absolute(root, name))
+	}
+	list := options{}
+	list.set("files", files)
+	return fmt.Appendf(nil, "{\"compilerOptions\": {\n%s\n}, \"files\": %s}\n", strings.Join(lines, ",\n"), list["files"])
+}
+
+// dropCauses removes the options that this compiler refuses and the files that it cannot parse. It
+// reports whether another run may get further.
+func (j *job) dropCauses(root string, diagnostics []Diagnostic, result *Result) bool {
+	names, dropped := slices.Sorted(maps.Keys(j.options)), false
+	for _, d := range diagnostics {
+		name := j.projectFile(root, d.File)
+		if i := d.Line - 2; d.File == configFile && i >= 0 && i < len(names) {
+			delete(j.options, names[i])
+			dropped = true
+		} else if i, ok := slices.BinarySearch(j.files, name); ok {
+			j.files, dropped = slices.Delete(j.files, i, i+1), true
+			result.Incomplete = append(result.Incomplete, fmt.Sprintf("%s:%d was not checked: TS%d: %s", name, d.Line, d.Code, d.Message))
+		}
+	}
+	return dropped && len(j.files) > 0
+}
+
+// projectFile turns a file name that the compiler printed into a path from the project's root.
+func (j *job) projectFile(root, printed string) string {
+	name, err := filepath.Rel(root, filepath.FromSlash(absolute(j.dir, printed)))
+	if err != nil {
+		return ""
+	}
+	return filepath.ToSlash(name)
+}

@@ -1,0 +1,146 @@
+// Package typecheck runs the TypeScript compiler on a project against the Harness's sources at a
+// commit, and finds the errors that another commit adds.
+//
+// The sources are laid out in the cache, and the compiler's configuration is written to a temporary
+// folder. It has the project's files, dependencies and checking options, and no option that writes a
+// file or loads code. The project needs no node_modules: an import that resolves nowhere is an error
+// against both commits, and so is not new. TypeScript 5 to 7 are supported.
+package typecheck
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/lock/files/cache"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/progress"
+)
+
+var (
+	// ErrNoTypeScript says that the project has nothing for the compiler to check.
+	ErrNoTypeScript = errors.New("the project has no TypeScript")
+	// ErrNoCompiler is the cause of finding no tsc on PATH.
+	ErrNoCompiler = errors.New("no tsc on PATH")
+)
+
+// A Diagnostic is an error that the compiler reports in one of the project's files.
+type Diagnostic struct {
+	textfile.Place
+	Column int `json:"column"`
+	// Code is the compiler's number, such as 2307 for TS2307.
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+	// Details are the further lines of the message, less their first indent.
+	Details []string `json:"details,omitempty"`
+}
+
+// A Result is the outcome of checking the project.
+type Result struct {
+	// Diagnostics are in order of place.
+	Diagnostics []Diagnostic
+	// Incomplete says what was not checked, and why. With any, no diagnostics is not a pass.
+	Incomplete []string
+}
+
+// A Checker checks one project. It is safe for concurrent use, and runs one compiler for each core.
+type Checker struct {
+	// Version is the compiler's, such as "7.0.2".
+	Version string
+
+	compiler *compiler
+	plan     *plan
+	cache    *cache.Cache
+	slots    *semaphore.Weighted
+}
+
+// New prepares to check a project with the compiler at the path tsc. If tsc is empty, the
+// compiler is the first on PATH that is not the project's own. store may be nil.
+//
+// The error is [ErrNoTypeScript], whatever the compiler, if there is nothing to check.
+func New(ctx context.Context, loaded *project.Project, store *cache.Cache, tsc string) (*Checker, error) {
+	p, err := newPlan(ctx, loaded)
+	if err != nil {
+		return nil, err
+	}
+	found, err := findCompiler(ctx, tsc, p.root)
+	if err != nil {
+		return nil, err
+	}
+	slots := semaphore.NewWeighted(int64(min(max(2, runtime.GOMAXPROCS(0)), 8)))
+	return &Checker{Version: found.version, compiler: found, plan: p, cache: store, slots: slots}, nil
+}
+
+// Check returns every error in the project's files against one commit. It fails if the compiler
+// crashed, or stopped before it checked types.
+func (c *Checker) Check(ctx context.Context, s *harness.Surface) (*Result, error) {
+	harness, err := layOut(ctx, c.cache, s)
+	if err != nil {
+		return nil, err
+	}
+	defer harness.Close()
+	progress.Stepf(ctx, "Checking types against %.12s", s.Commit.ID)
+	programs := c.plan.using(harness.scopes)
+	results := make([]*Result, len(programs))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, p := range programs {
+		group.Go(func() (err error) {
+			if err = c.slots.Acquire(ctx, 1); err == nil {
+				defer c.slots.Release(1)
+				results[i], err = c.run(ctx, p, harness)
+			}
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	all := &Result{Incomplete: slices.Concat(c.plan.problems, harness.problems)}
+	for _, result := range results {
+		all.Diagnostics = append(all.Diagnostics, result.Diagnostics...)
+		all.Incomplete = append(all.Incomplete, result.Incomplete...)
+	}
+	slices.SortFunc(all.Diagnostics, compareDiagnostics)
+	all.Diagnostics = slices.CompactFunc(all.Diagnostics, func(a, b Diagnostic) bool { return compareDiagnostics(a, b) == 0 })
+	all.Incomplete = sortedSet(all.Incomplete)
+	return all, nil
+}
+
+func compareDiagnostics(a, b Diagnostic) int {
+	return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, a.Code-b.Code, strings.Compare(a.Message, b.Message))
+}
+
+func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
+
+// Since returns the errors of r that are new. The compiler may word or place one fault differently
+// against another commit, so an error is new only where its line has errors in more columns than
+// before, and its own column had none.
+func (r *Result) Since(before *Result) *Result {
+	old, now := columns(before), columns(r)
+	added := &Result{Incomplete: sortedSet(slices.Concat(before.Incomplete, r.Incomplete))}
+	for _, d := range r.Diagnostics {
+		if len(now[d.Place]) > len(old[d.Place]) && !old[d.Place][d.Column] {
+			added.Diagnostics = append(added.Diagnostics, d)
+		}
+	}
+	return added
+}
+
+func columns(r *Result) map[textfile.Place]map[int]bool {
+	byLine := map[textfile.Place]map[int]bool{}
+	for _, d := range r.Diagnostics {
+		if byLine[d.Place] == nil {
+			byLine[d.Place] = map[int]bool{}
+		}
+		byLine[d.Place][d.Column] = true
+	}
+	return byLine
+}

@@ -1,0 +1,117 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/shell"
+)
+
+var codeCheckoutCommit = report.Declare(report.Kind{
+	Code: "checkout-commit", Topic: report.Source,
+	Summary: "The project links to a checkout of the Harness that is at another commit than the pin.",
+})
+
+var codeCheckoutDirty = report.Declare(report.Kind{
+	Code: "checkout-dirty", Topic: report.Source,
+	Summary: "The project links to a checkout that has changed or untracked files.",
+	Doc: "What runs is then not the commit. With an overlay, the checkout must be the commit with exactly that " +
+		"patch.",
+})
+
+var codeCheckoutEnv = report.Declare(report.Kind{
+	Code: "checkout-env", Topic: report.Source,
+	Summary: "The project links to a checkout with a `.env` at its root.",
+	Doc:     "Git ignores that file, but it changes how the Harness runs.",
+})
+
+// checkCheckouts checks that what the project builds against is the commit and nothing else.
+func (g gate) checkCheckouts(ctx context.Context, src Source) error {
+	links, err := g.Links(ctx)
+	if err != nil || len(links) == 0 || g.verdict.Commit == "" {
+		return err
+	}
+	var findings []report.Finding
+	var skip report.Text
+	for _, l := range links {
+		if l.Root == "" {
+			skip = report.Textf("%s links to %s, which is not in a checkout of the Harness; check out %s there", l.At, l.Path, g.verdict.Commit)
+			continue
+		}
+		found, err := g.checkCheckout(ctx, src, l)
+		if err != nil {
+			return err
+		}
+		findings = append(findings, found...)
+	}
+	g.report.CheckOrSkip("checkout", skip, g.onPin(findings)...)
+	return nil
+}
+
+func (g gate) checkCheckout(ctx context.Context, src Source, l standing.Link) ([]report.Finding, error) {
+	repo, err := g.Sources.Open(l.Root)
+	if err != nil {
+		return nil, err
+	}
+	state, err := repo.Checkout(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var findings []report.Finding
+	if state.DotEnv {
+		findings = append(findings, codeCheckoutEnv.Errorf(l.At, "the linked checkout %s has a .env, which changes how the Harness runs", l.Root).Fixf("move it out of the checkout"))
+	}
+	if state.Head != g.verdict.Commit {
+		return append(findings, codeCheckoutCommit.Errorf(l.At, "the linked checkout %s is at %s, not at the pinned commit", l.Root, state.Head).
+			Fixf("run `%s`", shell.Line("git", "-C", l.Root, "checkout", g.verdict.Commit))), nil
+	}
+	changed, fix := state.Changed, "commit the changes elsewhere or drop them, or pin them as an overlay"
+	if g.Pin.Overlay != nil && src.Commit != nil {
+		fix = "make the checkout the pinned commit with its overlay applied, and nothing else"
+		if changed, err = besidesOverlay(ctx, src, l.Root, changed); err != nil {
+			return nil, err
+		}
+	}
+	if len(changed) > 0 {
+		findings = append(findings, codeCheckoutDirty.Errorf(l.At, "the linked checkout %s is not clean: %s", l.Root, report.Some(changed, 5)).Fixf("%s", fix))
+	}
+	return findings, nil
+}
+
+// besidesOverlay returns the paths at which a checkout differs from the patched
+// commit, given those at which it differs from the commit.
+func besidesOverlay(ctx context.Context, src Source, root string, changed []string) ([]string, error) {
+	patched, err := git.Diff(ctx, src.Base, src.Commit, "")
+	if err != nil {
+		return nil, err
+	}
+	checkout, err := confined.Open(root)
+	if err != nil {
+		return nil, err
+	}
+	defer checkout.Close()
+	var differing []string
+	for _, change := range patched {
+		changed = slices.DeleteFunc(changed, func(path string) bool { return path == change.Path })
+		want, wantErr := src.Commit.ReadFile(change.Path)
+		have, haveErr := checkout.ReadRaw(change.Path)
+		if errors.Is(wantErr, fs.ErrNotExist) != errors.Is(haveErr, fs.ErrNotExist) || string(textfile.LF(want)) != string(textfile.LF(have)) {
+			differing = append(differing, change.Path)
+		}
+	}
+	return append(differing, changed...), nil
+}
+
+// Checkouts checks the linked checkouts once more, after something may have changed them.
+func Checkouts(ctx context.Context, s *standing.Standing, v *Verified) ([]report.Finding, error) {
+	g := gate{s, v.Verdict, Attesting, &report.Report{}}
+	err := g.checkCheckouts(ctx, v.Source)
+	return g.report.Findings, err
+}

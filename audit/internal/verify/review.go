@@ -1,0 +1,73 @@
+package verify
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/audit/reviews"
+)
+
+var codeReviewEdited = report.Declare(report.Kind{
+	Code: "review-mismatch", Topic: report.Source,
+	Summary: "A record in dsh-reviews.json says what the source does not.",
+	Doc: "A review reads those values from the source, so the record was edited, or an earlier dshlock read the " +
+		"source differently. Reviewing the commit again keeps its notes, budgets and stated rules.",
+})
+
+var codeProbe = report.Declare(report.Kind{
+	Code: "probe-mismatch", Topic: report.Source,
+	Summary: "A capability's probe finds something else in the source than the audit says.",
+	Doc: "The built-in facts are model-compiled and were not recomputed from their commits, so the source wins. A " +
+		"review records the correction, which contracts and audits then use.",
+})
+
+// edited returns the finding for a record that says what the source does not.
+func (g gate) edited(record *reviews.Record, cause string, keys ...string) report.Finding {
+	return codeReviewEdited.Errorf(record.PlaceOf(keys...), "%s", cause).Fixf("restore %s from git, or run %s", reviews.FileName, g.Reviewing(g.Pin, record.Commit))
+}
+
+// checkCapabilities compares the audit's facts with those probed in the source.
+// The source wins. A built-in fact may simply be wrong, but a review's was
+// probed there, so one that differs was edited.
+func (g gate) checkCapabilities(src Source, probed map[string]ledger.Fact) {
+	s := g.verdict.Snapshot
+	record := g.Reviews.Find(s.Commit, s.OverlayDigest)
+	var findings []report.Finding
+	for _, capability := range ledger.Capabilities() {
+		said, actual := s.Facts[capability.ID], probed[capability.ID]
+		cause := fmt.Sprintf("the audit has %s as %s, but the source has it as %s", capability.ID, said, actual)
+		switch {
+		case said.Equal(actual):
+		case record != nil && record.Capabilities[capability.ID].State != ledger.Unknown:
+			findings = append(findings, g.edited(record, cause, "capabilities", capability.ID))
+		case actual.State == ledger.Unknown:
+		case said.State == ledger.Unknown && record == nil:
+			findings = append(findings, codeProbe.Notef(g.Pin.At, "%s", cause).Fixf("record it with %s", g.Reviewing(g.Pin, s.Commit)))
+		default:
+			findings = append(findings, codeProbe.Warningf(g.Pin.At, "%s", cause).Fixf("the source wins: record it with %s", g.Reviewing(g.Pin, s.Commit)))
+		}
+	}
+	if record != nil {
+		findings = append(findings, g.editedRules(src, record)...)
+	}
+	g.report.Check("capabilities", findings...)
+}
+
+// editedRules finds rules that are neither stated nor rest on the files that they name.
+func (g gate) editedRules(src Source, record *reviews.Record) []report.Finding {
+	var findings []report.Finding
+	for _, id := range slices.Sorted(maps.Keys(record.Rules)) {
+		rule := record.Rules[id]
+		if rule.StatedBy != "" {
+			continue
+		}
+		actual := src.Commit.ObjectIDs(slices.Collect(maps.Keys(rule.Evidence)))
+		if actual == nil || !maps.Equal(actual, rule.Evidence) {
+			findings = append(findings, g.edited(record, fmt.Sprintf("nobody stated the rule %s, and its evidence is not this commit's", id), "rules", string(id)))
+		}
+	}
+	return findings
+}

@@ -1,0 +1,164 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/git"
+)
+
+var codeSourceMismatch = report.Declare(report.Kind{
+	Code: "source-mismatch", Topic: report.Source,
+	Summary: "The commit's version, toolchain or digests are not what the pin or the ledger says.",
+	Doc: "The source is read from git objects and checked against their ids, so it is the other side that is " +
+		"wrong.",
+})
+
+var codeCommitMissing = report.Declare(report.Kind{
+	Code: "commit-missing", Topic: report.Source,
+	Summary: "The repository that a flag or a variable names does not have the pinned commit.",
+	Doc: "No other repository is tried then. Fetch the commit there with git, or stop naming that repository and " +
+		"let dshlock fetch the source.",
+})
+
+var codeTagMoved = report.Declare(report.Kind{
+	Code: "tag-mismatch", Topic: report.Source,
+	Summary: "The pin's release tag points at another commit.",
+	Doc:     "The tag was moved, the repository is a fork with tags of its own, or the pin is wrong.",
+})
+
+// Source is the pinned commit, as far as it is at hand.
+type Source struct {
+	// Base is the commit, and Commit the same under its overlay. Where Commit is
+	// nil, Missing says why, and how to get it.
+	Base, Commit *git.Commit
+	Missing      report.Text
+	// Outline is that of Base.
+	Outline *catalog.Outline
+	// Surface is what Commit offers, and is nil where that is.
+	Surface *harness.Surface
+}
+
+// checkSource finds the commit, and checks the pin and the audit against it.
+func (g gate) checkSource(ctx context.Context) (Source, error) {
+	skip := func(why report.Text) (Source, error) {
+		g.report.Skipf("source", "%s", why)
+		return Source{Missing: why}, nil
+	}
+	if g.verdict.Commit == "" {
+		return skip(report.Textf("the pin names no commit; settle its standing first"))
+	}
+	commit, err := g.LookUp(ctx, g.Pin, g.verdict.Commit)
+	if missing, ok := standing.NotFetched(err); ok {
+		why := report.Textf("no source; %s", missing.Fix())
+		if missing.Root == "" {
+			return skip(why)
+		}
+		g.report.Check("source", codeCommitMissing.Errorf(g.Pin.At, "%s", missing.Cause()).Fixf("%s", missing.Fix()))
+		return Source{Missing: why}, nil
+	} else if err != nil {
+		return Source{}, err
+	}
+	tag, err := standing.TagOf(commit, g.verdict.Snapshot)
+	if err != nil {
+		return Source{}, err
+	}
+	outline, err := catalog.ScanOutline(ctx, g.Sources.Cache, commit, standing.PinOrigin(g.Pin, tag))
+	if _, partial := errors.AsType[*git.MissingError](err); partial {
+		return skip(report.Textf("%s; or run %s", err, g.Fetching(g.Pin, commit.ID)))
+	} else if err != nil {
+		return Source{}, err
+	}
+	src := Source{Base: commit, Commit: commit, Outline: outline}
+	audited, err := g.auditAgainstSource(ctx, src)
+	if err != nil {
+		return Source{}, err
+	}
+	g.report.Check("source", append(standing.Disagreements(g.Pin, standing.IdentityOfOutline(outline), codeSourceMismatch, "the source"), audited...)...)
+	return src, g.checkTag(ctx, src)
+}
+
+// auditAgainstSource checks the identity that the audit gives its commit.
+func (g gate) auditAgainstSource(ctx context.Context, src Source) ([]report.Finding, error) {
+	s := g.verdict.Snapshot
+	if s == nil {
+		return nil, nil
+	}
+	outline := src.Outline
+	if audited := standing.SnapshotOrigin(s); audited != outline.Upstream.Origin {
+		var err error
+		if outline, err = catalog.ScanOutline(ctx, g.Sources.Cache, src.Base, audited); err != nil {
+			return nil, err
+		}
+	}
+	said, actual := standing.Statements(standing.IdentityOfSnapshot(s)), standing.Statements(standing.IdentityOfOutline(outline))
+	if s.Tree != "" {
+		said, actual = append(said, standing.Statement{Key: "tree", Value: s.Tree}), append(actual, standing.Statement{Key: "tree", Value: src.Base.Tree.String()})
+	}
+	var findings []report.Finding
+	for i, claimed := range said {
+		if claimed == actual[i] {
+			continue
+		}
+		cause := fmt.Sprintf("the audit gives %s as %s, but the source has %s", claimed.Key, claimed.Value, actual[i].Value)
+		if record := g.Reviews.Find(s.Commit, s.OverlayDigest); record != nil {
+			findings = append(findings, g.edited(record, cause, claimed.Key))
+		} else {
+			findings = append(findings, codeSourceMismatch.Errorf(g.Pin.At, "%s", cause).Fixf("dshlock's built-in ledger is wrong about this commit; please report it"))
+		}
+	}
+	return findings, nil
+}
+
+// checkTag checks that the commit's tag points at it. A clone may lack the tag.
+func (g gate) checkTag(ctx context.Context, src Source) error {
+	tag := src.Outline.Upstream.Tag
+	if tag == "" {
+		return nil
+	}
+	repos, err := g.Repositories(ctx, g.Pin, false)
+	if err != nil {
+		return err
+	}
+	seen := false
+	for _, repo := range repos {
+		id, err := repo.Tag(tag)
+		if _, missing := errors.AsType[*git.MissingError](err); err != nil && !missing {
+			return err
+		}
+		if seen = seen || id != ""; id != "" && id != src.Base.ID {
+			at := g.Pin.At
+			if g.Pin.Tag != (lock.Field{}) {
+				at = g.Pin.Tag.At
+			}
+			g.report.Check("tag", codeTagMoved.Errorf(at, "the tag %s points at %s in %s, not at the pinned commit", tag, id, repo.Path).
+				Fixf("find out which of them moved; %s shows what differs", report.Compat.With(id)))
+			return nil
+		}
+	}
+	if seen {
+		g.report.Check("tag")
+		return nil
+	}
+	g.report.Skipf("tag", "%s", g.Lacks(g.Pin, tag))
+	return nil
+}
+
+// checkOverlay returns the source with the pin's overlay applied, if it has one.
+func (g gate) checkOverlay(ctx context.Context, src Source) (Source, error) {
+	if g.Pin.Overlay == nil {
+		return src, nil
+	}
+	patched, findings, err := g.ApplyOverlay(ctx, g.Pin, src.Base)
+	if src.Commit = patched; patched == nil && src.Base != nil {
+		src.Missing = report.Textf("the overlay cannot be applied; mend it first")
+	}
+	g.report.Check("overlay", findings...)
+	return src, err
+}

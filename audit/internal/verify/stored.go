@@ -1,0 +1,88 @@
+package verify
+
+import (
+	"context"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/evidence"
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+)
+
+var codeCatalogMismatch = report.Declare(report.Kind{
+	Code: "catalog-mismatch", Topic: report.Stored,
+	Summary: "A channel's catalog is about another commit, or gives other values than the lock.",
+})
+
+// checkCatalog checks the stored catalog, and the skills that it lists. It
+// returns nil if the pin has no sound one.
+func (g gate) checkCatalog(ctx context.Context) (*evidence.Baseline, error) {
+	if g.Pin.Catalog == nil {
+		return nil, nil
+	}
+	stored, findings, err := evidence.ReadCatalog(g.Dir, g.Pin)
+	if err != nil {
+		return nil, err
+	}
+	if stored == nil {
+		g.report.Check("catalog", findings...)
+		return nil, nil
+	}
+	foreign, err := g.foreignCatalog(stored)
+	if err != nil {
+		return nil, err
+	}
+	findings = append(findings, standing.Disagreements(g.Pin, standing.IdentityOfOutline(stored.Outline), codeCatalogMismatch, "its catalog")...)
+	g.report.Check("catalog", append(findings, foreign...)...)
+	if len(stored.Outline.ProductSkills) == 0 {
+		return stored, nil
+	}
+	findings, err = stored.ReadSkills(ctx, g.Dir, g.Pin)
+	g.report.Check("skills", findings...)
+	return stored, err
+}
+
+// foreignCatalog checks the catalog of a mirror against the audit. Its digest
+// differs from the audited one, but only by the repository and tag that it names.
+func (g gate) foreignCatalog(stored *evidence.Baseline) ([]report.Finding, error) {
+	s := g.verdict.Snapshot
+	if s == nil || standing.PinOrigin(g.Pin, s.Tag) == standing.SnapshotOrigin(s) {
+		return nil, nil
+	}
+	parsed, err := catalog.Parse(g.Pin.Catalog.Path.Text, stored.Catalog)
+	if err != nil {
+		return nil, err
+	}
+	parsed.Upstream.Origin = standing.SnapshotOrigin(s)
+	if strings.EqualFold(jsondoc.Digest(parsed.Stored()), s.CatalogDigest) {
+		return nil, nil
+	}
+	return []report.Finding{
+		standing.CodeLedgerMismatch.Errorf(g.Pin.Catalog.Digest.At, "%s is not the catalog that was audited for this commit", g.Pin.Catalog.Path.Text).
+			Fixf("write it again with %s", report.Switch.With(s.Commit)),
+	}, nil
+}
+
+// checkReports checks the digests and bindings of the evidence files. Their
+// statuses matter only to a release.
+func (g gate) checkReports() (*evidence.Reports, error) {
+	pin := *g.Pin
+	if g.purpose == Attesting {
+		pin.Verification = nil
+	}
+	reports, findings, err := evidence.ReadReports(g.Dir, &pin)
+	if err == nil && (g.Pin.Registry != nil || g.Pin.Verification != nil) {
+		g.report.Check("evidence", findings...)
+	}
+	return reports, err
+}
+
+// Catalog checks only the files that a pin keeps of its commit. It returns nil
+// for the baseline if the pin has no sound one.
+func Catalog(ctx context.Context, s *standing.Standing, verdict *standing.Verdict) (*report.Report, *evidence.Baseline, error) {
+	g := gate{s, verdict, Attesting, verdict.Report()}
+	stored, err := g.checkCatalog(ctx)
+	return g.report, stored, err
+}

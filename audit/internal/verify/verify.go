@@ -1,0 +1,127 @@
+// Package verify is the gate: it checks that a project is what its pin says.
+//
+// [Run] gives each check what it needs as arguments, and no check reads what another reported.
+package verify
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/dshlock/dshlock/audit/internal/contract"
+	"github.com/dshlock/dshlock/audit/internal/evidence"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/parallel"
+)
+
+// A Purpose is why a pin is verified.
+type Purpose int
+
+const (
+	// Checking binds the project only to its default channel.
+	Checking Purpose = iota
+	// Releasing also needs ready Registry evidence, and passed verification
+	// evidence that is about the project's files as they are now.
+	Releasing
+	// Attesting passes over the verification report, which it is about to replace.
+	Attesting
+)
+
+// Verified is the report on a pin, with what was read for it.
+type Verified struct {
+	*report.Report
+	Verdict *standing.Verdict
+	// Stored is nil if the pin has no sound catalog.
+	Stored  *evidence.Baseline
+	Reports *evidence.Reports
+	Source  Source
+	// Files are the project's. They are read only for a release.
+	Files *evidence.Files
+}
+
+// A gate is what every check of one pin shares. Checks only add to its report.
+type gate struct {
+	*standing.Standing
+	verdict *standing.Verdict
+	purpose Purpose
+	report  *report.Report
+}
+
+// Run verifies the selected pin. It writes nothing but the cache, and uses no network.
+func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified, error) {
+	if err := s.NeedPin(ctx, report.Textf("; to check a plugin that has only ranges, run %s", report.CompatMatrix)); err != nil {
+		return nil, err
+	}
+	verdict, err := s.Selected(ctx)
+	if err != nil {
+		return nil, err
+	}
+	loaded := parallel.Start(func() (*project.Project, error) { return project.Load(ctx, s.Dir) })
+	defer loaded() //nolint:errcheck // only waited for, so that nothing reads the project after Run
+
+	g := gate{s, verdict, purpose, verdict.PinReport()}
+	v := &Verified{Report: g.report, Verdict: verdict}
+	if err := cmp.Or(g.checkChannels(ctx), g.checkPins(ctx)); err != nil {
+		return nil, err
+	}
+	if v.Stored, err = g.checkCatalog(ctx); err != nil {
+		return nil, err
+	}
+	if v.Reports, err = g.checkReports(); err != nil {
+		return nil, err
+	}
+	if err := g.checkContracts(ctx); err != nil {
+		return nil, err
+	}
+	if v.Source, err = g.checkSource(ctx); err != nil {
+		return nil, err
+	}
+	if v.Source, err = g.checkOverlay(ctx, v.Source); err != nil {
+		return nil, err
+	}
+	if v.Source.Commit != nil {
+		if v.Source.Surface, err = s.Sources.Surface(ctx, v.Source.Commit); err != nil {
+			return nil, err
+		}
+	}
+	if err := cmp.Or(g.checkCheckouts(ctx, v.Source), g.checkDependencies(ctx, v.Source, v.Stored)); err != nil {
+		return nil, err
+	}
+	if err := g.checkCode(v.Source, loaded); err != nil {
+		return nil, err
+	}
+	if purpose == Releasing {
+		if v.Files, err = evidence.ReadFiles(ctx, s.Dir); err != nil {
+			return nil, err
+		}
+		v.Check("release", v.Reports.Gate(ctx, v.Files)...)
+	}
+	return v, ctx.Err()
+}
+
+// onPin returns findings that say that the project is not on the pin: errors,
+// or warnings for a channel that it is only trying out.
+func (g gate) onPin(findings []report.Finding) []report.Finding {
+	if g.purpose != Checking || g.Pin == g.Pins.File.Default {
+		return findings
+	}
+	return report.AsWarnings(findings)
+}
+
+func (g gate) checkChannels(ctx context.Context) error {
+	if len(g.Pins.File.Pins) == 1 {
+		return nil
+	}
+	findings, err := g.OtherChannels(ctx)
+	g.report.Check("channels", findings...)
+	return err
+}
+
+func (g gate) checkContracts(ctx context.Context) error {
+	checked, err := contract.Check(ctx, g.Standing, g.verdict)
+	if checked.Count > 0 {
+		g.report.CheckOrSkip("contracts", checked.Skipped, append(g.onPin(checked.Other), checked.Stale...)...)
+	}
+	return err
+}

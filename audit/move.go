@@ -1,0 +1,68 @@
+package audit
+
+import (
+	"context"
+
+	"github.com/dshlock/dshlock/audit/internal/move"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+type (
+	// SwitchOptions say where [Project.Switch] goes.
+	SwitchOptions = move.SwitchOptions
+	// RunOptions say what [Project.AttestRun] runs.
+	RunOptions = move.RunOptions
+)
+
+// Init writes a lock whose channels stable and edge are both at ref. With no
+// ref, that is the project's present pin, else the commit of the checkout that
+// it links to, else the baseline. It never overwrites a lock.
+func (p *Project) Init(ctx context.Context, ref string) (*report.Report, error) {
+	r, err := move.Init(ctx, p.standing, ref)
+	if err == nil && r.Changes != nil {
+		p.standing, err = p.standing.Select("") // the new lock has channels of its own
+	}
+	return p.wrote(ctx)(r, err)
+}
+
+// Switch moves edge, or the lock's one pin, to an audited snapshot, blanks its
+// evidence, and names what is then stale. It never writes stable beside edge.
+// For a pin that dshlock only reads, it gives the edits to make.
+func (p *Project) Switch(ctx context.Context, options SwitchOptions) (*report.Report, error) {
+	return p.wrote(ctx)(move.Switch(ctx, p.standing, p.options.Channel, options))
+}
+
+// AttestRegistry asks npm whether the registry has the Tool's closure for a
+// channel, edge by default, and records ready or blocked. If registry is not
+// empty, it overrides npm's configuration. A failure to ask records nothing.
+func (p *Project) AttestRegistry(ctx context.Context, registry string) (*report.Report, error) {
+	return p.wrote(ctx)(move.AttestRegistry(ctx, p.standing, registry))
+}
+
+// AttestRun runs the project's tests on a channel, edge by default, and records
+// that they passed, if they did and no input changed meanwhile. The project
+// must first verify on that channel. The command runs in the project root, with
+// the channel's variables and an empty temporary DSH_HOME.
+func (p *Project) AttestRun(ctx context.Context, options RunOptions) (*report.Report, error) {
+	return p.wrote(ctx)(move.AttestRun(ctx, p.standing, options))
+}
+
+// Promote copies edge to stable, if edge passes what [Project.Verify] asks of a release.
+func (p *Project) Promote(ctx context.Context) (*report.Report, error) {
+	return p.wrote(ctx)(move.Promote(ctx, p.standing))
+}
+
+// wrote returns a function that passes on the outcome of an operation, and
+// first reads the pins and reviews again if the operation changed files.
+func (p *Project) wrote(ctx context.Context) func(*report.Report, error) (*report.Report, error) {
+	return func(r *report.Report, err error) (*report.Report, error) {
+		if err != nil || r.Changes == nil {
+			return r, err
+		}
+		now, err := p.standing.Reload(context.WithoutCancel(ctx))
+		if err == nil {
+			p.standing = now
+		}
+		return r, err
+	}
+}

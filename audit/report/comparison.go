@@ -1,0 +1,95 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// A Comparison is what else differs between two commits, besides what breaks the project.
+type Comparison struct {
+	Untouched Untouched `json:"untouched"`
+	// Catalog is nil if the packages could not be compared.
+	Catalog     *CatalogChanges `json:"catalog,omitzero"`
+	ReadingList []Reading       `json:"readingList"`
+}
+
+// An APIChange is one difference between the surfaces of two commits.
+type APIChange struct {
+	// Change is "added", "removed" or "changed".
+	Change string `json:"change"`
+	// Kind is "entry point", "export", "member", "Host service", "Client service",
+	// "event", "record type", "slot" or "shared module".
+	Kind string `json:"kind"`
+	// Specifier is set for an export and a member.
+	Specifier string `json:"specifier,omitempty"`
+	// Name is "Type.member" for a member.
+	Name string `json:"name"`
+	// Place is the old declaration or, if there is none, the new one.
+	textfile.Place
+}
+
+func (c APIChange) String() string {
+	if c.Specifier == "" {
+		return fmt.Sprintf("%s %s %s", c.Change, c.Kind, c.Name)
+	}
+	return fmt.Sprintf("%s %s %s of %s", c.Change, c.Kind, c.Name, c.Specifier)
+}
+
+// Untouched counts the changes of the surface that
+// no line of the project uses.
+type Untouched struct {
+	Added   int `json:"added"`
+	Removed int `json:"removed"`
+	Changed int `json:"changed"`
+	// List is filled in on request.
+	List []APIChange `json:"list,omitempty"`
+}
+
+// A Reading lists the files that changed in one package that the project uses.
+// Paths are from the root of the Harness.
+type Reading struct {
+	Package string `json:"package"`
+	// Declaring are the sources that declare something that the project uses.
+	Declaring []string `json:"declaring,omitempty"`
+	// Sources are the package's other sources.
+	Sources []string `json:"sources,omitempty"`
+	Tests   []string `json:"tests,omitempty"`
+	// Docs are the package's own, and the pages under docs/ that have its folder's name.
+	Docs []string `json:"docs,omitempty"`
+}
+
+// CatalogChanges is how the catalog of one commit differs from that of another. Every
+// list is in byte order.
+type CatalogChanges struct {
+	// Packages lists names. Changed leaves out those that are Bumped.
+	Packages Delta `json:"packages"`
+	// Bumped lists the packages in which only the version changed: their own,
+	// and their ranges that name exactly that of a workspace package.
+	Bumped []string `json:"versionOnly"`
+	// Fields gives, for each changed package, the fields of its manifest that
+	// changed by more than a version, and "path" if it moved.
+	Fields map[string][]string `json:"fields"`
+	// ToolClosure lists names of workspace packages. None is Changed.
+	ToolClosure Delta `json:"toolClosure"`
+	// ToolRequirements holds the ranges that the closure asks of other packages.
+	ToolRequirements []Setting `json:"toolRequirements"`
+	// Toolchain holds "node", "packageManager" and the development tools, such as "typescript".
+	Toolchain []Setting `json:"toolchain"`
+	// Skills lists paths of SKILL.md files.
+	Skills Delta `json:"skills"`
+}
+
+// A Delta is how a set of things changed.
+type Delta struct {
+	Added   []string `json:"added"`
+	Removed []string `json:"removed"`
+	Changed []string `json:"changed"`
+}
+
+// A Setting is a value that changed. It is "" where it is not set.
+type Setting struct {
+	Name string `json:"name"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}

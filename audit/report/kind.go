@@ -1,0 +1,71 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+// A Code names a kind of finding.
+type Code string
+
+// A Topic is a group of kinds in the manual.
+type Topic int
+
+// The topics, in the manual's order.
+const (
+	Uses Topic = iota
+	Dependencies
+	Source
+	Pins
+	Stored
+	Waivers
+)
+
+func (t Topic) String() string {
+	return [...]string{"The project's uses", "Dependencies", "The Harness source", "Pins and standing", "Stored files and evidence", "Waivers"}[t]
+}
+
+// A Kind says what findings with one code mean, and what to do about them.
+type Kind struct {
+	Code  Code
+	Topic Topic
+	// Summary is one sentence. Doc says more, and may be empty.
+	Summary, Doc string
+	// Waivable says that a project may accept such a finding. Only what is found
+	// in its own code and dependencies can be waived.
+	Waivable bool
+}
+
+var kinds = map[Code]Kind{}
+
+// Declare makes a kind known, and returns its code. The check that finds it
+// calls Declare once, to set a package-level variable.
+func Declare(kind Kind) Code {
+	if _, taken := kinds[kind.Code]; taken {
+		panic("two kinds of finding have the code " + kind.Code)
+	}
+	kinds[kind.Code] = kind
+	return kind.Code
+}
+
+// Kinds returns every kind of finding, by topic and then by code.
+func Kinds() []Kind {
+	return slices.SortedFunc(maps.Values(kinds), func(a, b Kind) int {
+		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Code, b.Code))
+	})
+}
+
+// Kind returns the kind that has this code.
+func (c Code) Kind() (Kind, bool) {
+	kind, known := kinds[c]
+	return kind, known
+}
+
+// Text returns the kind's whole explanation, with an empty line between paragraphs.
+func (k Kind) Text() string {
+	if k.Doc == "" {
+		return k.Summary
+	}
+	return k.Summary + "\n\n" + k.Doc
+}

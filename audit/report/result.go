@@ -1,0 +1,110 @@
+package report
+
+import (
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/files/txn"
+)
+
+// A Result is what an operation gives besides its checks and findings. Each
+// part is nil or empty unless that operation sets it. The tags are the keys of
+// a report's JSON form.
+type Result struct {
+	Read *Read `json:"read,omitzero"`
+	// From is the other commit of a comparison.
+	From       string      `json:"from,omitempty"`
+	Pinned     *Pinned     `json:",embed"`
+	Comparison *Comparison `json:",embed"`
+	Matrix     *Matrix     `json:",embed"`
+	Audited    *Audited    `json:",embed"`
+	Reviewed   *Reviewed   `json:",embed"`
+	Switched   *Switched   `json:",embed"`
+	Changes    *Changes    `json:",embed"`
+	// Draft is the record that a review would add.
+	Draft *reviews.Record `json:"-"`
+	// File is the generated contract.
+	File string `json:"file,omitempty"`
+	// Registry is "ready" or "blocked".
+	Registry string    `json:"registry,omitempty"`
+	Fetched  []Fetched `json:"fetched,omitempty"`
+	// Next is what usually follows the operation.
+	Next []Action `json:"-"`
+}
+
+// Read says how much of the project was read.
+type Read struct {
+	// Files counts the code files, manifests and cordis files.
+	Files int `json:"files"`
+	// Uses counts the places at which they reach into the Harness.
+	Uses int `json:"uses"`
+}
+
+// Pinned says where a pin comes from.
+type Pinned struct {
+	Repository string         `json:"repository"`
+	At         textfile.Place `json:"pin"`
+	// Derived says that the pin gives a version, whose tag gave the commit.
+	Derived bool `json:"derived"`
+}
+
+// Audited is what the ledger says of a switch.
+type Audited struct {
+	// Left is the snapshot that the switch leaves.
+	Left *ledger.Snapshot `json:"-"`
+	ledger.Comparison
+}
+
+// Reviewed is a review that was recorded.
+type Reviewed struct {
+	Record   *reviews.Record `json:"review"`
+	Evidence Evidence        `json:"evidence"`
+}
+
+// Evidence is what the reviewer was shown.
+type Evidence struct {
+	Status   Status    `json:"status"`
+	Checks   []Check   `json:"checks"`
+	Findings []Finding `json:"findings"`
+}
+
+// Switched is what is left to do after a switch.
+type Switched struct {
+	// PinFile is the pin's file if dshlock only reads it, and Edits then say how to change it.
+	PinFile string `json:"-"`
+	Edits   []Text `json:"edits,omitzero"`
+	// Stale names what does not follow the switch yet.
+	Stale []Text `json:"stale"`
+}
+
+// Changes are the files that an operation wrote or, in a dry run, would write.
+type Changes struct {
+	Written []string `json:"written"`
+	Deleted []string `json:"deleted"`
+	DryRun  bool     `json:"dryRun,omitzero"`
+	// LockDiff shows, for a dry run, how the lock would change.
+	LockDiff []string `json:"-"`
+}
+
+// Fetched is a commit that is now in the cache.
+type Fetched struct {
+	Repository string `json:"-"`
+	// Ref is the name that was asked for, or a release's tag.
+	Ref    string `json:"ref"`
+	Commit string `json:"commit"`
+	// Tags are the release tags that point at it.
+	Tags []string `json:"tags"`
+}
+
+// ChangesOf lists the files of a transaction.
+func ChangesOf(changes []txn.Change) *Changes {
+	listed := &Changes{}
+	for _, change := range changes {
+		if change.New == nil {
+			listed.Deleted = append(listed.Deleted, change.Name)
+		} else {
+			listed.Written = append(listed.Written, change.Name)
+		}
+	}
+	return listed
+}

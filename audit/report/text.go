@@ -1,0 +1,83 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// A Text is wording that may name actions. The zero Text is empty.
+type Text struct{ phrase *phrase }
+
+type phrase struct {
+	format string
+	args   []any
+}
+
+// Textf returns a text as [fmt.Sprintf] would make it. An argument that is an
+// [Action], a [Verb], a Text or an error from [Errorf] is kept for [Text.Spell].
+func Textf(format string, args ...any) Text { return Text{&phrase{format, args}} }
+
+// Reason returns the text of an error, or the empty text for nil.
+func Reason(err error) Text {
+	if err == nil {
+		return Text{}
+	}
+	return Textf("%s", err)
+}
+
+// IsZero reports whether t is empty.
+func (t Text) IsZero() bool { return t.phrase == nil }
+
+// Spell returns t with each of its actions worded by spell.
+func (t Text) Spell(spell func(Action) string) string {
+	if t.IsZero() {
+		return ""
+	}
+	args := make([]any, len(t.phrase.args))
+	for i, arg := range t.phrase.args {
+		switch arg := arg.(type) {
+		case Verb:
+			args[i] = spell(arg.With())
+		case Action:
+			args[i] = spell(arg)
+		case Text:
+			args[i] = arg.Spell(spell)
+		case error:
+			args[i] = spellError(arg, spell)
+		default:
+			args[i] = arg
+		}
+	}
+	return fmt.Sprintf(t.phrase.format, args...)
+}
+
+// String returns t with its actions in plain words.
+func (t Text) String() string { return t.Spell(Action.String) }
+
+// MarshalText returns what String does.
+func (t Text) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
+
+// Errorf returns an error whose message is a [Text]. It wraps the arguments that are errors.
+func Errorf(format string, args ...any) error { return &textError{Textf(format, args...)} }
+
+type textError struct{ text Text }
+
+func (e *textError) Error() string { return e.text.String() }
+
+func (e *textError) Unwrap() (wrapped []error) {
+	for _, arg := range e.text.phrase.args {
+		if err, ok := arg.(error); ok {
+			wrapped = append(wrapped, err)
+		}
+	}
+	return wrapped
+}
+
+// spellError returns err's message, in which the part that came from [Errorf] is spelled.
+func spellError(err error, spell func(Action) string) string {
+	if inner, ok := errors.AsType[*textError](err); ok {
+		return strings.Replace(err.Error(), inner.Error(), inner.text.Spell(spell), 1)
+	}
+	return err.Error()
+}

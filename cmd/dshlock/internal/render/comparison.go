@@ -1,0 +1,86 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+// comparison words what else differs between two commits. Unless full is set, long lists are cut.
+func (s *sections) comparison(c *report.Comparison, full bool) {
+	if c == nil {
+		return
+	}
+	most := 3
+	if full {
+		most = 0
+	}
+	if u := c.Untouched; u.Added+u.Removed+u.Changed > 0 {
+		counts := fmt.Sprintf("%d removed, %d changed, %d added", u.Removed, u.Changed, u.Added)
+		if !full {
+			counts += "; --changes lists them"
+		}
+		s.add("Changes that the project does not touch", append([]string{counts}, linesOf(u.List, report.APIChange.String)...)...)
+	}
+	if c.Catalog != nil {
+		s.add("Packages, toolchain and skills", catalogLines(c.Catalog, most)...)
+	}
+	s.add("Reading list: what changed behind the project's uses", readingLines(c.ReadingList, most)...)
+}
+
+func catalogLines(c *report.CatalogChanges, most int) []string {
+	lines := deltaLines("packages", c.Packages, most)
+	if len(c.Bumped) > 0 {
+		bumped := "changed in version only: " + report.Counted(len(c.Bumped), "package")
+		if most == 0 {
+			bumped += ": " + report.Some(c.Bumped, most)
+		}
+		lines = append(lines, bumped)
+	}
+	return slices.Concat(lines, deltaLines("Tool closure", c.ToolClosure, most), settingLines("Tool requirement", c.ToolRequirements),
+		settingLines("toolchain", c.Toolchain), deltaLines("skills", c.Skills, most))
+}
+
+func deltaLines(what string, d report.Delta, most int) (lines []string) {
+	for i, names := range [][]string{d.Removed, d.Changed, d.Added} {
+		if len(names) > 0 {
+			lines = append(lines, fmt.Sprintf("%s %s: %s", what, []string{"removed", "changed", "added"}[i], report.Some(names, most)))
+		}
+	}
+	return lines
+}
+
+func settingLines(what string, changes []report.Setting) []string {
+	return linesOf(changes, func(c report.Setting) string {
+		return fmt.Sprintf("%s %s: %s → %s", what, c.Name, cmp.Or(c.From, "none"), cmp.Or(c.To, "none"))
+	})
+}
+
+// readingLines names, for each package, the files that declare what is used, and
+// the first of the others.
+func readingLines(list []report.Reading, most int) (lines []string) {
+	for _, r := range list {
+		lines = append(lines, r.Package)
+		for i, files := range [][]string{slices.Concat(r.Declaring, r.Sources), r.Tests, r.Docs} {
+			if label := []string{"sources", "tests", "docs"}[i]; len(files) > 0 {
+				lines = append(lines, fmt.Sprintf("  %s: %s", label, report.Some(shorten(files), most)))
+			}
+		}
+	}
+	return lines
+}
+
+// shorten leaves only the name of a file that is in the same folder as the one before it.
+func shorten(files []string) []string {
+	short := slices.Clone(files)
+	for i := 1; i < len(files); i++ {
+		dir := files[i-1][:strings.LastIndexByte(files[i-1], '/')+1]
+		if rest, ok := strings.CutPrefix(files[i], dir); ok && !strings.Contains(rest, "/") {
+			short[i] = rest
+		}
+	}
+	return short
+}

@@ -1,0 +1,65 @@
+package confined
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/dshlock/dshlock/lock/git/gitcmd"
+)
+
+// GitRoot returns the top of the git work tree that holds the absolute path,
+// or "" if there is none.
+func GitRoot(path string) string {
+	for {
+		if _, err := os.Lstat(filepath.Join(path, ".git")); err == nil {
+			return path
+		}
+		parent := filepath.Dir(path)
+		if parent == path {
+			return ""
+		}
+		path = parent
+	}
+}
+
+// gitlinkMode is the mode of a submodule in git's index.
+const gitlinkMode = "160000"
+
+// Gitlink returns the commit that git's index has for the submodule in that
+// folder, or "" if there is none.
+func (d *Dir) Gitlink(ctx context.Context, folder string) (string, error) {
+	out, err := gitcmd.Output(ctx, d.Path, "ls-files", "-z", "--stage", "--", ":(literal)"+folder)
+	if err != nil {
+		return "", err
+	}
+	for _, record := range gitcmd.Records(out) {
+		entry, name, _ := strings.Cut(record, "\t")
+		if fields := strings.Fields(entry); name == folder && fields[0] == gitlinkMode {
+			if fields[2] != "0" {
+				return "", fmt.Errorf("%s: the submodule has a merge conflict; resolve it", folder)
+			}
+			return fields[1], nil
+		}
+	}
+	return "", nil
+}
+
+// Ignored returns those of the names, which need not exist, that git ignores.
+func (d *Dir) Ignored(ctx context.Context, names []string) ([]string, error) {
+	if GitRoot(d.Path) == "" {
+		return nil, nil
+	}
+	cmd := gitcmd.Command(ctx, d.Path, "check-ignore", "-z", "--stdin")
+	cmd.Stdin = bytes.NewBufferString(strings.Join(names, "\x00"))
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); err != nil && (!ok || exit.ExitCode() != 1) { // 1 means none
+		return nil, fmt.Errorf("git check-ignore: %w", err)
+	}
+	return gitcmd.Records(out), nil
+}

@@ -1,0 +1,107 @@
+// Package textfile turns stored bytes into text and names places in it.
+package textfile
+
+import (
+	"bytes"
+	"fmt"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns a copy of data as UTF-8. A byte order mark selects UTF-8 or UTF-16 and
+// is dropped; without one the bytes stay as they are.
+func Decode(data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, err
+}
+
+// Files is a tree of files, such as a project's folder or a commit.
+type Files interface {
+	// ReadText returns a file's content as [Decode] does. The error for a missing one matches [fs.ErrNotExist].
+	ReadText(name string) ([]byte, error)
+}
+
+// LF returns text with every CRLF replaced by LF, which undoes what git does
+// to a checkout on Windows.
+func LF(text []byte) []byte {
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+}
+
+// A Place is a line of a file. File is slash-separated and relative to the
+// project or repository root. Line counts from 1, and is 0 for a whole file.
+type Place struct {
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitzero"`
+}
+
+// String returns "file:line", or "file" for a whole file.
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return fmt.Sprintf("%s:%d", p.File, p.Line)
+}
+
+// Errorf returns an [*Error] at p.
+func (p Place) Errorf(format string, args ...any) error {
+	return &Error{Place: p, Err: fmt.Errorf(format, args...)}
+}
+
+// An Error is input that cannot be read: where, and why.
+type Error struct {
+	Place
+	Err error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s: %v", e.Place, e.Err) }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Lines finds the line of an offset in a text, and takes little memory however
+// many lines there are.
+type Lines struct {
+	text []byte
+	// before holds the number of line feeds before each block.
+	before []int
+}
+
+const block = 256
+
+// Index finds the lines of text.
+func Index(text []byte) *Lines {
+	l := &Lines{text, make([]int, len(text)/block+1)}
+	for i := 1; i < len(l.before); i++ {
+		l.before[i] = l.before[i-1] + bytes.Count(text[(i-1)*block:i*block], []byte("\n"))
+	}
+	return l
+}
+
+// At returns the line, counted from 1, that holds the byte at offset.
+func (l *Lines) At(offset int) int {
+	offset = min(max(offset, 0), len(l.text))
+	return l.before[offset/block] + bytes.Count(l.text[offset/block*block:offset], []byte("\n")) + 1
+}
+
+// Conflict returns an [*Error] at the first merge-conflict marker of a file's
+// text, or nil if there is none.
+func Conflict(file string, text []byte) error {
+	if line := ConflictLine(text); line > 0 {
+		return Place{file, line}.Errorf("merge-conflict marker; resolve the conflict")
+	}
+	return nil
+}
+
+// ConflictLine returns the line of the first git merge-conflict marker in
+// text, or 0 if there is none.
+func ConflictLine(text []byte) int {
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		for _, marker := range []string{"<<<<<<<", "=======", ">>>>>>>"} {
+			if bytes.HasPrefix(line, []byte(marker)) {
+				return number
+			}
+		}
+	}
+	return 0
+}

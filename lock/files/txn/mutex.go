@@ -1,0 +1,86 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/progress"
+)
+
+const mutexFile = Folder + "/mutex"
+
+// acquire takes the project's write lock, which dies with its process.
+// Releasing it removes [Folder], unless a plan is left there.
+func acquire(ctx context.Context, dir *confined.Dir) (release func(), err error) {
+	progress.Stepf(ctx, "waiting for another dshlock to finish writing")
+	for {
+		mutex, err := tryAcquire(ctx, dir)
+		if err != nil {
+			return nil, fmt.Errorf("nothing was changed: %w", err)
+		}
+		if mutex == nil {
+			continue
+		}
+		progress.Stepf(ctx, "writing")
+		release = func() { cleanUp(dir, mutex) }
+		if err := write(dir, Folder+"/.gitignore", []byte("*\n")); err != nil {
+			release()
+			return nil, fmt.Errorf("nothing was changed: %w", err)
+		}
+		return release, nil
+	}
+}
+
+// tryAcquire returns nil if the last holder removed the lock file meanwhile.
+func tryAcquire(ctx context.Context, dir *confined.Dir) (*flock.Flock, error) {
+	if _, err := readTarget(dir, Folder+"/.gitignore"); err != nil {
+		return nil, err
+	}
+	if info, err := dir.Root.Lstat(mutexFile); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file; delete it", mutexFile)
+	}
+	if err := dir.Root.Mkdir(Folder, 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	mutex := flock.New(filepath.Join(dir.Path, filepath.FromSlash(mutexFile)))
+	if _, err := mutex.TryLockContext(ctx, 5*time.Millisecond); errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		_ = dir.Root.Remove(Folder) // if it is empty
+		return nil, err
+	}
+	held, err := mutex.Stat()
+	if named, statErr := dir.Root.Stat(mutexFile); err != nil || statErr != nil || !os.SameFile(held, named) {
+		return nil, errors.Join(err, mutex.Unlock())
+	}
+	return mutex, nil
+}
+
+// cleanUp does its best: whatever it leaves, the next change removes.
+func cleanUp(dir *confined.Dir, mutex *flock.Flock) {
+	if pending(dir) {
+		_ = mutex.Unlock()
+		return
+	}
+	for _, entry := range dir.ReadDir(Folder) {
+		if name := path.Join(Folder, entry.Name()); name != mutexFile {
+			_ = dir.Root.Remove(name)
+		}
+	}
+	// Unix must remove the file while it is held. Windows can only once nobody has it open.
+	err := dir.Root.Remove(mutexFile)
+	_ = mutex.Unlock()
+	if err != nil {
+		_ = os.Remove(mutex.Path())
+	}
+	_ = dir.Root.Remove(Folder)
+}

@@ -1,0 +1,40 @@
+// Package parallel spreads work over the cores.
+package parallel
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"sync"
+	"sync/atomic"
+)
+
+// Map returns do(item) for each item, in order, using every core. Its error is
+// that of the first item that fails, so it is the same on every run.
+func Map[In, Out any](ctx context.Context, items []In, do func(In) (Out, error)) ([]Out, error) {
+	var (
+		results = make([]Out, len(items))
+		errs    = make([]error, len(items))
+		next    atomic.Int64
+		failed  atomic.Bool
+		workers sync.WaitGroup
+	)
+	for range min(runtime.GOMAXPROCS(0), len(items)) {
+		workers.Go(func() {
+			for !failed.Load() && ctx.Err() == nil {
+				i := int(next.Add(1)) - 1
+				if i >= len(items) {
+					return
+				}
+				if results[i], errs[i] = do(items[i]); errs[i] != nil {
+					failed.Store(true)
+				}
+			}
+		})
+	}
+	workers.Wait()
+	if err := cmp.Or(ctx.Err(), cmp.Or(errs...)); err != nil {
+		return nil, err
+	}
+	return results, nil
+}
