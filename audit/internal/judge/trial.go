@@ -48,25 +48,6 @@ func (u use) fails() bool { return u.lost() || u.after.absent() && u.certain() }
 // certain reports whether u is known to be about the Harness. In a test, only an import is: the rest may be a mock.
 func (u use) certain() bool { return u.Certain() && (!u.File.Test || isImport(u.Ref)) }
 
-// A rule finds one kind of break. It returns nil for a use that does not have it.
-type rule func(*trial, use) []report.Finding
-
-func one(f report.Finding) []report.Finding { return []report.Finding{f} }
-
-// importRules apply to what loads or names a package. Of each list, only the
-// first rule that has something to say of a use is heard.
-func importRules() []rule {
-	return []rule{packageRemoved, subpathRemoved, exportRemoved, importUnresolved, moduleUnshared, useUnknown, declarationChanged}
-}
-
-// useRules apply to every other use.
-func useRules() []rule {
-	return []rule{
-		serviceRemoved, eventRemoved, recordRemoved, slotRemoved, rowRemoved, becameSync, memberRemoved,
-		argumentsChanged, becameAsync, propertiesChanged, useUnknown, declarationChanged,
-	}
-}
-
 func isImport(ref *project.Ref) bool {
 	return ref.Op == project.Module || ref.Op == project.Row || ref.Op == project.Dependency || ref.IsImport()
 }
