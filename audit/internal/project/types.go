@@ -22,9 +22,7 @@ const (
 func Peel(t ts.Type) (Op, ts.Type) {
 	switch t.Kind {
 	case ts.UnionType:
-		parts := slices.DeleteFunc(slices.Clone(t.Args), func(part ts.Type) bool {
-			return part.Text == "undefined" || part.Text == "null" || part.Text == "void"
-		})
+		parts := slices.DeleteFunc(t.Parts(), ts.Type.IsNothing)
 		if len(parts) == 1 {
 			return Peel(parts[0])
 		}
@@ -40,10 +38,8 @@ func Peel(t ts.Type) (Op, ts.Type) {
 		case "Array", "ReadonlyArray", "Iterable", "IterableIterator", "AsyncIterable":
 			return Element, t.Args[0]
 		}
-	case ts.OtherType:
-		if element, ok := strings.CutSuffix(t.Text, "[]"); ok {
-			return Element, typeOn(0, strings.TrimPrefix(element, "readonly "))
-		}
+	case ts.ArrayType:
+		return Element, t.Args[0]
 	}
 	return 0, t
 }

@@ -144,21 +144,7 @@ func (d *Decl) Has(flags Flags) bool { return d.Flags&flags != 0 }
 
 // HasTypeParam reports whether d declares a type parameter with that name.
 func (d *Decl) HasTypeParam(name string) bool {
-	if !strings.Contains(d.TypeParams, name) {
-		return false
-	}
-	f, err := Tokenize(".ts", []byte(d.TypeParams))
-	if err != nil {
-		return false
-	}
-	defer f.Release()
-	return slices.ContainsFunc(f.splitType(1, len(f.Tokens)-1, ','), func(param Span) bool {
-		i := param.Start
-		for f.Is(i, "const") || f.Is(i, "in") || f.Is(i, "out") {
-			i++
-		}
-		return f.Is(i, name)
-	})
+	return strings.Contains(d.TypeParams, name) && slices.ContainsFunc(ParseTypeParams(d.TypeParams), func(p TypeParam) bool { return p.Name == name })
 }
 
 // Arity returns the least and the most arguments that d takes. The most is -1 after a rest parameter.
@@ -179,12 +165,7 @@ func (d *Decl) ReturnsPromise() bool {
 	if d.Returns == "" {
 		return d.Has(Async)
 	}
-	t := ParseType(d.Returns)
-	parts := []Type{t}
-	if t.Kind == UnionType {
-		parts = t.Args
-	}
-	return !slices.ContainsFunc(parts, func(t Type) bool { return t.Name != "Promise" && t.Name != "PromiseLike" })
+	return !slices.ContainsFunc(ParseType(d.Returns).Parts(), func(t Type) bool { return t.Name != "Promise" && t.Name != "PromiseLike" })
 }
 
 // Signature prints d on one line, as a declaration file would, without the members of a class, an

@@ -199,7 +199,7 @@ func (r *reader) alias(d *Decl, i int) int {
 	if d.Type = r.Format(i+1, end); d.Type == "" {
 		return r.expected(end, "a type")
 	}
-	if r.char(i+1) == '{' && r.Next(i+1) == end && !r.isMapped(i+1) {
+	if r.char(i+1) == '{' && r.Next(i+1) == end && r.mappedKey(i+1) == 0 {
 		d.Members = r.members(i + 1)
 	}
 	return end

@@ -139,26 +139,43 @@ func TestCalls(t *testing.T) {
 func TestParseType(t *testing.T) {
 	var shape func(ts.Type) string
 	shape = func(t ts.Type) string {
-		out := strings.Fields("other named query literal object function indexed union intersection")[t.Kind] + ":" + t.From + t.Name + outline(t.Members)
+		out := strings.Fields("other named query literal object function indexed union intersection number array tuple keyof mapped conditional template")[t.Kind] + ":" + t.From + t.Name + outline(t.Members)
+		for mark, set := range map[string]bool{"?": t.Optional, "!": t.Required, "...": t.Rest} {
+			if set {
+				out += mark
+			}
+		}
 		for _, arg := range t.Args {
 			out += "(" + shape(arg) + ")"
 		}
 		return out
 	}
 	for text, want := range map[string]string{
-		"Pick<A.B, 'c' | 'd'>":    "named:Pick(named:A.B)(union:(literal:c)(literal:d))",
-		"import('./a').B & { c }": "intersection:(named:./aB)(object:c)",
-		"(typeof a)['b']":         "indexed:(query:a)(literal:b)",
-		"(a: B) => C | D":         "function:(a: B): C | D",
-		"A[]":                     "other:",
-		"keyof A":                 "other:",
-		"A extends B ? C : D | E": "other:",
-		"{ [K in A]: B }":         "other:",
-		"A<":                      "other:",
-		"(":                       "other:",
+		"Pick<A.B, 'c' | 'd'>":               "named:Pick(named:A.B)(union:(literal:c)(literal:d))",
+		"import('./a').B & { c }":            "intersection:(named:./aB)(object:c)",
+		"(typeof a)['b']":                    "indexed:(query:a)(literal:b)",
+		"(a: B) => C | D":                    "function:(a: B): C | D",
+		"A[]":                                "array:(named:A)",
+		"readonly (A | -1)[][]":              "array:(array:(union:(named:A)(number:-1)))",
+		"readonly [A, B?, c?: C, ...d: D[]]": "tuple:(named:A)(named:B?)(named:C?)(array:...(named:D))",
+		"[]":                                 "tuple:",
+		"keyof A['b'] | `a${B}`":             "union:(keyof:(indexed:(named:A)(literal:b)))(template:)",
+		"A extends B<infer C> ? C extends 1 ? F : G : D | E": "conditional:(named:A)(named:B(other:))(conditional:(named:C)(number:1)(named:F)(named:G))(union:(named:D)(named:E))",
+		"{ [K in A]?: B }[A]":                                "indexed:(mapped:K?(named:A)(named:B))(named:A)",
+		"{ -readonly [K in keyof A as C]-?: B; }":            "mapped:K!(keyof:(named:A))(named:B)(named:C)",
+		"A<": "other:",
+		"(":  "other:",
 	} {
 		assert.Equal(t, want, shape(ts.ParseType(text)), text)
 	}
+}
+
+func TestParseTypeParams(t *testing.T) {
+	var got []string
+	for _, p := range ts.ParseTypeParams("<const A extends B<C> = D, in out E = () => F, out>") {
+		got = append(got, p.Name+";"+p.Constraint.Text+";"+p.Default.Text)
+	}
+	assert.Equal(t, []string{"A;B<C>;D", "E;;() => F", "out;;"}, got)
 }
 
 func TestValueOf(t *testing.T) {
