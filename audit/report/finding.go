@@ -18,12 +18,32 @@ const (
 	Note    Severity = "note"
 )
 
+// A Stage is when a break shows.
+type Stage string
+
+// The stages.
+const (
+	// Run: the code fails or misbehaves, even if it was built before.
+	Run Stage = "run"
+	// Build: the compiler rejects the code, and nothing shows that what was built before fails.
+	Build Stage = "build"
+	// Install: the package manager cannot install what the project asks for.
+	Install Stage = "install"
+)
+
+// Sentence says what breaks, or is empty for the empty Stage.
+func (s Stage) Sentence() string {
+	return map[Stage]string{Run: "breaks at run time", Build: "breaks the build; no break at run time is seen", Install: "breaks the installation"}[s]
+}
+
 // A Finding is one thing that a check has to say. An error always has a file,
 // a line and a fix. Its strings are plain text, and may hold anything that a
 // lock or a repository does: whoever renders them escapes them.
 type Finding struct {
 	Code     Code     `json:"code"`
 	Severity Severity `json:"severity"`
+	// Breaks says when an error in the project's uses shows. Other findings leave it empty.
+	Breaks Stage `json:"breaks,omitempty"`
 	// Site is where it is. A finding in code has the span of the name that it is about.
 	textfile.Site
 	// Message gives the cause in one sentence.
@@ -124,9 +144,16 @@ func Count(findings []Finding, severity Severity) int {
 	return n
 }
 
-// Sort orders findings by severity, errors first, and then by place.
+// Sort orders findings by severity, errors first. Within one severity, what is
+// about packaging comes last; the rest of the order is by place.
 func Sort(findings []Finding) {
-	rank := func(f Finding) int { return slices.Index([]Severity{Error, Warning, Note}, f.Severity) }
+	rank := func(f Finding) int {
+		rank := 2 * slices.Index([]Severity{Error, Warning, Note}, f.Severity)
+		if kind, _ := f.Code.Kind(); kind.Topic == Dependencies || f.Breaks == Install {
+			rank++
+		}
+		return rank
+	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})

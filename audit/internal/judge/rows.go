@@ -66,8 +66,10 @@ func (r *Release) rows() map[string]string {
 		if err != nil {
 			return nil
 		}
-		for _, id := range cordis.IDs {
-			files[id] = name
+		for _, row := range cordis.Rows {
+			if !row.Patch {
+				files[row.ID] = name
+			}
 		}
 	}
 	r.rowFiles = files
