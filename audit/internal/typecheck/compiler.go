@@ -2,19 +2,17 @@ package typecheck
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/programs"
 )
 
 // A compiler is a tsc program that has answered for its version.
@@ -22,61 +20,25 @@ type compiler struct {
 	path         string
 	version      string
 	major, minor int
-	// search is PATH without the project's folders, since tsc is a script that looks there for node.
-	search []string
+	// search is also the compiler's own PATH, since tsc is a script that looks there for node.
+	search *programs.Search
 }
 
 func findCompiler(ctx context.Context, given, root string) (*compiler, error) {
-	c := &compiler{}
-	var own string // a tsc that belongs to the project
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		trusted := filepath.IsAbs(dir) && !isProjects(dir, root)
-		if trusted {
-			c.search = append(c.search, dir)
-		}
-		if c.path != "" || given != "" {
-			continue
-		}
-		switch found, err := executable(filepath.Join(dir, "tsc")); {
-		case err != nil:
-		case trusted && !isProjects(found, root):
-			c.path = found
-		default:
-			own = cmp.Or(own, found)
-		}
-	}
-	switch {
-	case given != "":
-		var err error
-		if c.path, err = executable(given); err != nil {
+	programs.Distrust(root)
+	c := &compiler{search: programs.Outside(root)}
+	var err error
+	if given != "" {
+		if c.path, err = programs.Named(given); err != nil {
 			return nil, fmt.Errorf("cannot run the TypeScript compiler: %w", err)
 		}
-	case c.path == "" && own != "":
-		return nil, report.Errorf("%s but %s, which the project could have put there; to run it, pass %s", ErrNoCompiler, own, report.Compiler.With(own))
-	case c.path == "":
+	} else if c.path, err = c.search.Find("tsc"); err != nil {
+		if own, ok := errors.AsType[*programs.OwnError](err); ok {
+			return nil, report.Errorf("%s but %s, which the project could have put there; to run it, pass %s", ErrNoCompiler, own.Path, report.Compiler.With(own.Path))
+		}
 		return nil, ErrNoCompiler
 	}
 	return c, c.readVersion(ctx)
-}
-
-// executable returns the absolute path of a program, with the extension that Windows needs.
-func executable(name string) (string, error) {
-	name, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	return exec.LookPath(name)
-}
-
-// isProjects reports whether name lies in the project or leads into it, or is a node_modules/.bin
-// folder of the repository around it.
-func isProjects(name, root string) bool {
-	resolved := realPath(name)
-	if within(root, name) || within(root, resolved) {
-		return true
-	}
-	top := confined.GitRoot(root)
-	return top != "" && within(top, resolved) && strings.HasSuffix(filepath.ToSlash(resolved), "/node_modules/.bin")
 }
 
 // realPath returns name with its symbolic links resolved, as far as that can be done.
@@ -115,11 +77,11 @@ func (c *compiler) readVersion(ctx context.Context) error {
 // output runs the compiler in dir, which is never the project: there, a version manager would choose
 // the project's own compiler. The exit codes 1 and 2, which stand for diagnostics, are not errors.
 func (c *compiler) output(ctx context.Context, dir string, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, c.path, args...)
+	cmd := c.search.Command(ctx, dir, c.path, args...)
 	var out bytes.Buffer
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &out, &out, time.Second
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &out, &out, time.Second
 	// TypeScript 7 is a Go program, and a third faster with fewer collections. Of two settings the last counts.
-	cmd.Env = slices.Concat([]string{"GOGC=400"}, cmd.Environ(), []string{"PATH=" + strings.Join(c.search, string(filepath.ListSeparator))})
+	cmd.Env = append([]string{"GOGC=400"}, cmd.Env...)
 	stopChildrenToo(cmd)
 	err := cmd.Run()
 	if ctx.Err() != nil {

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+
+	"github.com/dshlock/dshlock/lock/programs"
 )
 
 // repositoryVariables aim git at one repository. Git sets them for its hooks,
@@ -18,12 +20,11 @@ var repositoryVariables = []string{
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_SHALLOW_FILE",
 }
 
-// Command prepares git to run in dir. It takes no optional locks, and starts
-// neither the repository's file-system monitor nor its hooks.
+// Command prepares a git from outside the project to run in dir. It takes no optional locks, and
+// starts neither the repository's file-system monitor nor its hooks.
 func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	quiet := []string{"--no-optional-locks", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}
-	cmd := exec.CommandContext(ctx, "git", append(quiet, args...)...)
-	cmd.Dir = dir
+	cmd := programs.Outside(dir).Command(ctx, dir, "git", append(quiet, args...)...)
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(repositoryVariables, name)
