@@ -50,10 +50,11 @@ func readTarget(dir *confined.Dir, name string) ([]byte, error) {
 }
 
 // finish carries out the committed plan, if there is one.
-func finish(dir *confined.Dir) error {
-	if !pending(dir) {
+func finish(dir *confined.Dir, staging string) error {
+	if !pending(dir, staging) {
 		return nil
 	}
+	planFile := path.Join(staging, planName)
 	text, err := dir.ReadRaw(planFile)
 	if err != nil {
 		return err
@@ -71,13 +72,16 @@ func finish(dir *confined.Dir) error {
 		switch digest(data) {
 		case s.New:
 		case s.Old:
+			if staged, _ := readTarget(dir, stagedName(staging, i)); digest(staged) != s.New {
+				return textfile.Place{File: stagedName(staging, i)}.Errorf("not what was staged for %s; delete %s to drop the rest of the interrupted change", s.Name, Folder)
+			}
 			left = append(left, i)
 		default:
 			return textfile.Place{File: s.Name}.Errorf("edited since a change to it was interrupted; restore it and run dshlock again, or delete %s to drop the rest of that change", Folder)
 		}
 	}
 	for _, i := range left {
-		if err := plan[i].apply(dir, stagedName(i)); err != nil {
+		if err := plan[i].apply(dir, stagedName(staging, i)); err != nil {
 			return fmt.Errorf("the change is saved in %s, and the next dshlock command finishes it: %w", Folder, err)
 		}
 	}
@@ -119,9 +123,13 @@ func rename(dir *confined.Dir, from, to string) error {
 	if err != nil {
 		return err
 	}
-	if folder, err := dir.Root.Open(path.Dir(to)); err == nil {
+	syncFolder(dir, path.Dir(to))
+	return nil
+}
+
+func syncFolder(dir *confined.Dir, name string) {
+	if folder, err := dir.Root.Open(name); err == nil {
 		_ = folder.Sync() // not every system syncs a folder
 		_ = folder.Close()
 	}
-	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"time"
 
@@ -16,33 +15,43 @@ import (
 	"github.com/dshlock/dshlock/lock/progress"
 )
 
-const mutexFile = Folder + "/mutex"
+const (
+	mutexFile  = Folder + "/mutex"
+	ignoreFile = Folder + "/.gitignore"
+)
 
-// acquire takes the project's write lock, which dies with its process.
-// Releasing it removes [Folder], unless a plan is left there.
-func acquire(ctx context.Context, dir *confined.Dir) (release func(), err error) {
+// acquire takes the project's write lock, which dies with its process, and returns
+// the folder to stage in. Releasing the lock removes [Folder], unless a plan is left there.
+func acquire(ctx context.Context, dir *confined.Dir) (staging string, release func(), err error) {
 	progress.Stepf(ctx, "waiting for another dshlock to finish writing")
-	for {
-		mutex, err := tryAcquire(ctx, dir)
-		if err != nil {
-			return nil, fmt.Errorf("nothing was changed: %w", err)
+	hadMutex := dir.Exists(mutexFile)
+	var mutex *flock.Flock
+	for mutex == nil {
+		if mutex, err = tryAcquire(ctx, dir); err != nil {
+			return "", nil, fmt.Errorf("nothing was changed: %w", err)
 		}
-		if mutex == nil {
-			continue
-		}
-		progress.Stepf(ctx, "writing")
-		release = func() { cleanUp(dir, mutex) }
-		if err := write(dir, Folder+"/.gitignore", []byte("*\n")); err != nil {
-			release()
-			return nil, fmt.Errorf("nothing was changed: %w", err)
-		}
-		return release, nil
 	}
+	if err := refuseForeign(dir); err != nil {
+		if !hadMutex {
+			removeMutex(dir, mutex)
+		}
+		return "", nil, errors.Join(err, mutex.Unlock())
+	}
+	if staging = stagingFolder(dir); staging == "" {
+		return "", nil, errors.Join(fmt.Errorf("nothing was changed: %s cannot be read", mutexFile), mutex.Unlock())
+	}
+	progress.Stepf(ctx, "writing")
+	release = func() { cleanUp(dir, staging, mutex) }
+	if err := write(dir, ignoreFile, []byte("*\n")); err != nil {
+		release()
+		return "", nil, fmt.Errorf("nothing was changed: %w", err)
+	}
+	return staging, release, nil
 }
 
 // tryAcquire returns nil if the last holder removed the lock file meanwhile.
 func tryAcquire(ctx context.Context, dir *confined.Dir) (*flock.Flock, error) {
-	if _, err := readTarget(dir, Folder+"/.gitignore"); err != nil {
+	if _, err := readTarget(dir, ignoreFile); err != nil {
 		return nil, err
 	}
 	if info, err := dir.Root.Lstat(mutexFile); err == nil && !info.Mode().IsRegular() {
@@ -66,21 +75,25 @@ func tryAcquire(ctx context.Context, dir *confined.Dir) (*flock.Flock, error) {
 }
 
 // cleanUp does its best: whatever it leaves, the next change removes.
-func cleanUp(dir *confined.Dir, mutex *flock.Flock) {
-	if pending(dir) {
-		_ = mutex.Unlock()
+func cleanUp(dir *confined.Dir, staging string, mutex *flock.Flock) {
+	if !pending(dir, staging) {
+		_ = dir.Root.RemoveAll(staging)
+	}
+	if dir.Exists(staging) {
+		_ = mutex.Unlock() // its file stays, to show that the staging folder was made here
 		return
 	}
-	for _, entry := range dir.ReadDir(Folder) {
-		if name := path.Join(Folder, entry.Name()); name != mutexFile {
-			_ = dir.Root.Remove(name)
-		}
-	}
+	_ = dir.Root.Remove(ignoreFile)
+	removeMutex(dir, mutex)
+	_ = dir.Root.Remove(Folder)
+}
+
+// removeMutex releases the lock, and removes its file.
+func removeMutex(dir *confined.Dir, mutex *flock.Flock) {
 	// Unix must remove the file while it is held. Windows can only once nobody has it open.
 	err := dir.Root.Remove(mutexFile)
 	_ = mutex.Unlock()
 	if err != nil {
 		_ = os.Remove(mutex.Path())
 	}
-	_ = dir.Root.Remove(Folder)
 }

@@ -4,10 +4,14 @@
 // Renaming its plan into place commits it; the staged files are then renamed
 // over their targets, and the folder is removed. A process that dies before
 // the commit has changed nothing. After the commit, [Recover] finishes the job.
+//
+// A folder that was not staged in this very place is refused and left as it is.
+// Otherwise a pull request could bring one, and swap code before it is checked.
 package txn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,11 +26,11 @@ import (
 	"github.com/dshlock/dshlock/lock/files/jsondoc"
 )
 
-const (
-	// Folder holds a change that is under way.
-	Folder   = ".dshlock-pending"
-	planFile = Folder + "/plan.json"
-)
+// Folder holds a change that is under way.
+const Folder = ".dshlock-pending"
+
+// planName is the file of the staging folder that lists the steps.
+const planName = "plan.json"
 
 // beforeWrite runs before each step that changes the disk. Tests fail there.
 var beforeWrite = func() error { return nil }
@@ -58,12 +62,12 @@ func Changes(dir *confined.Dir, files Files) ([]Change, error) {
 // Update waits until no other process changes dir, calls edit, and makes all
 // the changes that it returns, or none. What edit reads stays current.
 func Update(ctx context.Context, dir *confined.Dir, edit func() (Files, error)) ([]Change, error) {
-	release, err := acquire(ctx, dir)
+	staging, release, err := acquire(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
-	if err := finish(dir); err != nil {
+	if err := finish(dir, staging); err != nil {
 		return nil, err
 	}
 	files, err := edit()
@@ -74,10 +78,10 @@ func Update(ctx context.Context, dir *confined.Dir, edit func() (Files, error)) 
 	if err != nil || len(changes) == 0 {
 		return nil, err
 	}
-	if err := stage(ctx, dir, changes); err != nil {
+	if err := stage(ctx, dir, staging, changes); err != nil {
 		return nil, fmt.Errorf("nothing was changed: %w", err)
 	}
-	return changes, finish(dir)
+	return changes, finish(dir, staging)
 }
 
 // Recover waits for a change that is under way. One that was interrupted it
@@ -87,33 +91,40 @@ func Recover(ctx context.Context, dir *confined.Dir) error {
 		return nil
 	}
 	_, err := Update(ctx, dir, func() (Files, error) { return nil, nil })
-	if !pending(dir) {
-		return ctx.Err() // the files are whole, even if this process may not tidy up
+	if err == nil || ctx.Err() != nil || errors.Is(err, errForeign) || pending(dir, stagingFolder(dir)) {
+		return cmp.Or(ctx.Err(), err)
 	}
-	return err
+	return refuseForeign(dir) // the files are whole, even if this process may not tidy up
 }
 
-// pending reports whether dir has a change that is committed and not finished.
-func pending(dir *confined.Dir) bool { return dir.Exists(planFile) }
+// pending reports whether a staging folder has a change that is committed and not finished.
+func pending(dir *confined.Dir, staging string) bool {
+	return staging != "" && dir.Exists(path.Join(staging, planName))
+}
 
-func stagedName(i int) string { return path.Join(Folder, strconv.Itoa(i)) }
+func stagedName(staging string, i int) string { return path.Join(staging, strconv.Itoa(i)) }
 
-func stage(ctx context.Context, dir *confined.Dir, changes []Change) error {
+func stage(ctx context.Context, dir *confined.Dir, staging string, changes []Change) error {
+	if err := dir.Root.MkdirAll(staging, 0o777); err != nil {
+		return err
+	}
+	syncFolder(dir, Folder)
 	var plan []step
 	for i, change := range changes {
 		plan = append(plan, step{change.Name, digest(change.Old), digest(change.New)})
 		if change.New == nil {
 			continue
 		}
-		if err := write(dir, stagedName(i), change.New); err != nil {
+		if err := write(dir, stagedName(staging, i), change.New); err != nil {
 			return err
 		}
 		if info, err := dir.Root.Stat(change.Name); err == nil {
-			if err := dir.Root.Chmod(stagedName(i), info.Mode().Perm()); err != nil {
+			if err := dir.Root.Chmod(stagedName(staging, i), info.Mode().Perm()); err != nil {
 				return err
 			}
 		}
 	}
+	planFile := path.Join(staging, planName)
 	if err := write(dir, planFile+".new", jsondoc.Stored(plan)); err != nil {
 		return err
 	}

@@ -114,11 +114,57 @@ func TestDiskFullAtEveryWrite(t *testing.T) {
 	interruptEverywhere(t, func(dir *confined.Dir, n int) error { return updateOnFullDisk(t, dir, n) })
 }
 
-func TestRecoveryKeepsALaterEdit(t *testing.T) {
+// committed returns a folder whose change was interrupted just after its commit.
+func committed(t *testing.T) *confined.Dir {
 	dir := open(t, before)
-	for n := 0; !pending(dir); n++ {
+	for n := 0; !pending(dir, stagingFolder(dir)); n++ {
 		require.ErrorIs(t, updateOnFullDisk(t, dir, n), syscall.ENOSPC)
 	}
+	return dir
+}
+
+func TestAFolderFromElsewhereIsRefusedUntouched(t *testing.T) {
+	interrupted := committed(t)
+	files := gittest.Folder(t, interrupted.Path)
+	repo := gittest.New(t)
+	repo.Commit(files)
+	cloned := open(t, nil)
+	gittest.Git(t, cloned.Path, "clone", "--quiet", repo.Dir, ".")
+
+	// An archive also keeps the times of its files.
+	unpacked := open(t, files)
+	info, err := interrupted.Root.Stat(mutexFile)
+	require.NoError(t, err)
+	require.NoError(t, unpacked.Root.Chtimes(mutexFile, info.ModTime(), info.ModTime()))
+
+	for _, dir := range []*confined.Dir{cloned, unpacked, open(t, files.Without(mutexFile)), open(t, gittest.Files{Folder + "/code.js": "x"})} {
+		was := gittest.Folder(t, dir.Path)
+		require.ErrorIs(t, Recover(t.Context(), dir), errForeign)
+		_, err := Update(t.Context(), dir, change)
+		require.ErrorIs(t, err, errForeign)
+		assert.Equal(t, was, gittest.Folder(t, dir.Path))
+	}
+}
+
+func TestRecoveryAfterARenameAndNewPermissions(t *testing.T) {
+	dir, moved := committed(t), filepath.Join(t.TempDir(), "moved")
+	require.NoError(t, errors.Join(dir.Root.Chmod(mutexFile, 0o666), dir.Close(), os.Rename(dir.Path, moved)))
+	dir, err := confined.Open(moved)
+	require.NoError(t, err)
+	defer dir.Close()
+	require.NoError(t, Recover(t.Context(), dir))
+	assert.Equal(t, after, gittest.Folder(t, moved))
+}
+
+func TestRecoveryAppliesOnlyWhatWasStaged(t *testing.T) {
+	dir := committed(t)
+	require.NoError(t, dir.Root.WriteFile(stagedName(stagingFolder(dir), 3), []byte("other"), 0o666))
+	require.ErrorContains(t, Recover(t.Context(), dir), "not what was staged for lock")
+	assert.Equal(t, before, gittest.Folder(t, dir.Path).Without(Folder))
+}
+
+func TestRecoveryKeepsALaterEdit(t *testing.T) {
+	dir := committed(t)
 	require.NoError(t, dir.Root.WriteFile("lock", []byte("mine"), 0o666))
 	require.ErrorContains(t, Recover(t.Context(), dir), "lock: edited since")
 	assert.Equal(t, before.With(gittest.Files{"lock": "mine"}), gittest.Folder(t, dir.Path).Without(Folder))
@@ -154,9 +200,4 @@ func TestWhereNoWriteGoes(t *testing.T) {
 		require.ErrorContains(t, err, name)
 		assert.False(t, dir.Exists("a"))
 	}
-
-	// A plan that came with a cloned repository is held to the same.
-	dir = open(t, gittest.Files{planFile: `[{"name": ".git/hooks/pre-commit", "old": "", "new": "1"}]`, stagedName(0): "x"})
-	require.ErrorContains(t, Recover(t.Context(), dir), "not the name of a file in the project")
-	assert.False(t, dir.Exists(".git"))
 }
