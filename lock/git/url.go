@@ -159,12 +159,7 @@ func fetchable(repository string) (address, error) {
 // control characters.
 func (a address) scrub(line string) string {
 	line = strings.ReplaceAll(line, a.String(), Redact(a.String()))
-	// The user's git settings may have put in another URL.
-	for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return c == '\'' || c == ' ' }) {
-		if strings.Contains(word, "://") {
-			line = strings.ReplaceAll(line, word, Redact(word))
-		}
-	}
+	line = RedactText(line) // the user's git settings may have put in another URL
 	user, password, _ := strings.Cut(a.user, ":")
 	if a.protocol() == "ssh" {
 		user = ""
