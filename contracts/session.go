@@ -19,11 +19,14 @@ const (
 
 func (o Opening) String() string { return name(o, "opens", "migrates", "refused") }
 
+// SessionFormat returns the format in which the commit writes Session logs.
+func (c *Contract) SessionFormat() (format int, known bool) { return c.number(sessionFormatVersion) }
+
 // OpenSession reports what happens to a Session that is stored in the given
 // format generations. The highest decides, even if a lower one could be read;
 // a build without migrations is not known to choose among several.
 func (c *Contract) OpenSession(generations ...int) Opening {
-	current, ok := c.number(sessionFormatVersion)
+	current, ok := c.SessionFormat()
 	if !ok || len(generations) == 0 || slices.Min(generations) < 0 {
 		return OpeningUnknown
 	}
