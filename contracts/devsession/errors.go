@@ -94,8 +94,8 @@ type NoDevRouteError struct{ Answer *HTTPError }
 func (e *NoDevRouteError) Error() string { return e.Answer.Error() + "; the server has no dev route" }
 func (e *NoDevRouteError) Unwrap() error { return e.Answer }
 
-// A TaskError says that the server ended the task with an error frame or, if
-// its fields are empty, with done and "ok": false.
+// A TaskError says that the server ended the task with an error frame, with done
+// and "ok": false or, on the chat stream, with task_failed. Any field may be empty.
 type TaskError struct{ Message, Code, RefID string }
 
 func (e *TaskError) Error() string { return withDetail("devsession: the task failed", e.Message) }

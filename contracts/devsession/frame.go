@@ -25,7 +25,8 @@ const (
 	// makes it, and its Text is a warning for the user.
 	FrameFallback FrameType = "devsession.fallback"
 
-	frameError FrameType = "error"
+	frameError      FrameType = "error"
+	frameTaskFailed FrameType = "task_failed"
 )
 
 const noSeq = -1
@@ -46,7 +47,7 @@ type Frame struct {
 // A ToolCall asks this host to run a tool and send a [ToolResult].
 type ToolCall struct {
 	ID, Name string
-	// Args is a JSON object.
+	// Args is a JSON object, which is empty if the server sent none.
 	Args []byte
 	// Risk is the server's rating, if it gives one.
 	Risk string
@@ -85,7 +86,10 @@ func decodeFrame(data []byte) (decoded, error) {
 	case FrameDelta, FrameReasoning:
 		d.Text = f.text("text")
 	case FrameToolCall:
-		d.Call = ToolCall{ID: f.id("tool_call_id", "toolCallId"), Name: f.id("name"), Args: f.require('{', "an object", "args"), Risk: f.hint("risk")}
+		d.Call = ToolCall{ID: f.id("tool_call_id", "toolCallId"), Name: f.id("name"), Args: []byte("{}"), Risk: f.hint("risk")}
+		if f.get("args") != nil {
+			d.Call.Args = f.require('{', "an object", "args")
+		}
 	case FrameToolResultAck:
 		d.Call.ID = f.id("tool_call_id", "toolCallId")
 	case FrameSession:
@@ -95,6 +99,8 @@ func decodeFrame(data []byte) (decoded, error) {
 		}
 	case frameError:
 		d.failure = &TaskError{Message: f.text("msg", "message"), Code: f.hint("error_code", "errorCode", "code"), RefID: f.hint("ref_id", "refId")}
+	case frameTaskFailed:
+		d.failure = &TaskError{Message: f.hint("msg")}
 	case FrameDone:
 		if ok := f.values["ok"]; ok.Kind() == 'f' {
 			d.failure = &TaskError{}

@@ -71,15 +71,6 @@ func (s *Session) read(ctx context.Context, yield func(Frame) bool) error {
 	}
 }
 
-func (s *Session) readChat(ctx context.Context, yield func(Frame) bool) error {
-	warning := fmt.Sprintf("The server has no dev route (HTTP %d). This is the one-way chat stream: tools run on the server, not on this host.", s.Fallback.Answer.Status)
-	if !yield(Frame{Type: FrameFallback, Seq: noSeq, Text: warning}) {
-		return nil
-	}
-	s.end(ErrIncomplete) // unless the stream says otherwise
-	return s.connect(ctx, *s.chat, yield)
-}
-
 // connect reads one connection. A drop is reported as ErrIncomplete.
 func (s *Session) connect(ctx context.Context, r request, yield func(Frame) bool) error {
 	var outcome error
@@ -91,7 +82,7 @@ func (s *Session) connect(ctx context.Context, r request, yield func(Frame) bool
 			}
 			var frame *Frame
 			frame, outcome = s.accept(data)
-			last := outcome != nil || frame != nil && frame.Type == FrameDone
+			last := outcome != nil || frame != nil && frame.Type == FrameDone && s.chat == nil
 			if last {
 				s.end(outcome)
 			}
@@ -126,6 +117,9 @@ func (s *Session) accept(data []byte) (*Frame, error) {
 	d, err := decodeFrame(data)
 	if err != nil {
 		return nil, err
+	}
+	if d.Type == frameTaskFailed && s.chat == nil {
+		d.known, d.failure = false, nil // in a dev session, the done frame has the outcome
 	}
 	// This comes before the test for replays: a reconnect may repeat the seq
 	// and change the version.

@@ -109,7 +109,6 @@ func TestBadFieldIsAnError(t *testing.T) {
 		`{"type":"delta","text":"","seq":1.5}`:                         "seq",
 		`{"type":"tool_call","name":"x","args":{}}`:                    "tool_call_id",
 		`{"type":"tool_call","tool_call_id":"c","name":" ","args":{}}`: "name",
-		`{"type":"tool_call","tool_call_id":"c","name":"x"}`:           "args",
 		`{"type":"tool_call","tool_call_id":"c","name":"x","args":""}`: "args",
 		`{"type":"tool_result_ack"}`:                                   "tool_call_id",
 		`{"type":"session"}`:                                           "protocol_version",

@@ -43,7 +43,11 @@ func (e *networkError) Unwrap() error { return e.err }
 
 // call returns the body of a 2xx answer.
 func (t *transport) call(ctx context.Context, r request) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, t.requestTimeout)
+	return t.callWithin(ctx, r, t.requestTimeout)
+}
+
+func (t *transport) callWithin(ctx context.Context, r request, timeout time.Duration) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	response, err := t.send(ctx, r, "application/json")
 	if err != nil {
@@ -60,6 +64,9 @@ func (t *transport) call(ctx context.Context, r request) ([]byte, error) {
 	return body, nil
 }
 
+// errNotStreamed is the cause of a stream's failure where the answer is {"stream": false}.
+var errNotStreamed = errors.New("the server answered with JSON, not with events, as it does not stream")
+
 // stream passes the body of a 2xx answer to read, and returns read's error.
 func (t *transport) stream(ctx context.Context, r request, read func(io.Reader) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -72,6 +79,10 @@ func (t *transport) stream(ctx context.Context, r request, read func(io.Reader) 
 	}
 	defer response.Body.Close()
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
+		var answer map[string]any
+		if json.UnmarshalRead(io.LimitReader(response.Body, MaxBodySize), &answer) == nil && answer["stream"] == false {
+			return fmt.Errorf("devsession: %s: %w", r.op, errNotStreamed)
+		}
 		return fmt.Errorf("devsession: %s: the server answered with JSON, not with events", r.op)
 	}
 	// The timer runs only during a read, so the caller may take its time over a frame.
