@@ -15,13 +15,18 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-go@v5
+    - uses: actions/setup-go@v7
+      env:
+        GOWORK: 'off'
       with:
         go-version-file: ${{ github.action_path }}/go.mod
         cache: false
     - name: Build dshlock
       shell: bash
-      run: go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/dshlock/" ./cmd/dshlock
+      run: |
+        # The job's Go workspace, flags and target are for the project, not for this build.
+        export GOWORK=off GOFLAGS= GOOS= GOARCH= CGO_ENABLED=0
+        go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/dshlock/" ./cmd/dshlock
     - name: Fetch and verify
       shell: bash
       env:
@@ -29,7 +34,7 @@ runs:
         CHANNEL: ${{ inputs.channel }}
         RELEASE: ${{ inputs.release }}
       run: |
-        dshlock() { "$RUNNER_TEMP/dshlock/dshlock" -C "$DIRECTORY" --channel="$CHANNEL" --format github "$@"; }
+        dshlock() { "$RUNNER_TEMP/dshlock/dshlock" -C "$DIRECTORY" --channel="$CHANNEL" "$@"; }
         # A pin that cannot be fetched fails verify too, which says more of why.
         dshlock fetch || true
-        dshlock verify --strict --release="$RELEASE"
+        dshlock verify --format github --strict --release="$RELEASE"
