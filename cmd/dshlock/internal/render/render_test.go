@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	_ "github.com/dshlock/dshlock/audit" // declares the kinds of finding
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
 	"github.com/dshlock/dshlock/lock/files/textfile"
@@ -69,6 +70,70 @@ func TestTextFromOutsideStaysText(t *testing.T) {
 	}
 	assert.Contains(t, rendered(t, "github", r, render.Options{}), `::error file=\%3A%3Aa%2Cb .ts,line=1,`)
 	assert.Contains(t, rendered(t, "markdown", r, render.Options{}), "\n````text\n")
+}
+
+// placed has a finding with a span, one with no place and a waived one, and the options to show them.
+func placed() (*report.Report, render.Options) {
+	const line = "/* é😀 */ gone()\r"
+	site := textfile.StartsOf([]byte(line)).Find([]byte(line), textfile.Place{File: "a.ts", Line: 1}, "gone")
+	code := report.Code("export-removed")
+	waived := code.Notef(textfile.Place{File: "b.ts", Line: 2}, "also gone")
+	waived.Waived = "old hosts"
+	r := &report.Report{}
+	r.Check("uses", code.Errorf(site, "{0} is gone"), code.Warningf(textfile.Place{}, "nowhere"), waived)
+	r.Skipf("types", "no tsc")
+	lines := map[string]string{"a.ts": line, "upstream.json": "{"}
+	return r, render.Options{FromRepository: "app", SourceLine: func(at textfile.Place) string { return lines[at.File] }}
+}
+
+func TestAnnotationsSayWhereInTheirMessage(t *testing.T) {
+	r, o := placed()
+	assert.Equal(t, []string{
+		"::warning title=dshlock skipped types::skipped types: no tsc",
+		"::error file=app/a.ts,line=1,col=11,endColumn=15,title=dshlock export-removed::app/a.ts:1: {0} is gone [export-removed]",
+		"::warning title=dshlock export-removed::nowhere [export-removed]",
+		"::notice file=app/b.ts,line=2,title=dshlock export-removed::app/b.ts:2: also gone [export-removed]%0Awaived: old hosts",
+	}, strings.Split(rendered(t, "github", r, o), "\n")[:4])
+}
+
+type sarifRun struct {
+	Tool struct {
+		Driver struct {
+			Rules []struct{ FullDescription struct{ Text string } }
+		}
+	}
+	Invocations []struct{ ToolExecutionNotifications json.RawMessage }
+	Results     []struct{ Message, Locations json.RawMessage }
+}
+
+func runOf(t *testing.T, r *report.Report, o render.Options) sarifRun {
+	var log struct{ Runs []sarifRun }
+	require.NoError(t, json.Unmarshal([]byte(rendered(t, "sarif", r, o)), &log))
+	return log.Runs[0]
+}
+
+func TestSARIFIsWhatCodeScanningTakes(t *testing.T) {
+	r, o := placed()
+	run := runOf(t, r, o)
+	const location = `[{"physicalLocation": {"artifactLocation": {"uri": %q, "uriBaseId": "%%SRCROOT%%"},
+		"region": {"startLine": 1, "endLine": 1, "startColumn": %d, "endColumn": %d}}}]`
+	require.Len(t, run.Results, 2, "a waived finding opens no alert")
+	assert.JSONEq(t, `{"text": "{{0}} is gone"}`, string(run.Results[0].Message))
+	assert.JSONEq(t, fmt.Sprintf(location, "app/a.ts", 11, 15), string(run.Results[0].Locations))
+	assert.JSONEq(t, fmt.Sprintf(location, "app/upstream.json", 1, 2), string(run.Results[1].Locations))
+	assert.Contains(t, string(run.Invocations[0].ToolExecutionNotifications), "waived: old hosts")
+
+	r = &report.Report{}
+	kinds := report.Kinds()
+	for i := range 25_002 {
+		r.Findings = append(r.Findings, kinds[i%len(kinds)].Code.Errorf(textfile.Place{File: "a.ts", Line: i + 1}, "x"))
+	}
+	run = runOf(t, r, render.Options{})
+	assert.Equal(t, 25_000, len(run.Results))
+	assert.Contains(t, string(run.Invocations[0].ToolExecutionNotifications), "2 more findings did not fit")
+	for _, rule := range run.Tool.Driver.Rules {
+		assert.Regexp(t, `(?s)^.{1,1000}$`, rule.FullDescription.Text)
+	}
 }
 
 func TestMarkdownFitsAComment(t *testing.T) {

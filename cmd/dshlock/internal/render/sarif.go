@@ -2,45 +2,55 @@ package render
 
 import (
 	"bytes"
+	"fmt"
 	"net/url"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git"
 )
 
 type object = map[string]any
 
-// sarif writes a SARIF 2.1.0 log. A skipped check is a notification of the run.
+// GitHub's code scanning takes no more results in a run, and no more characters in a rule's description.
+const (
+	maxResults     = 25_000
+	maxDescription = 1000
+)
+
+// sarif writes a SARIF 2.1.0 log that code scanning accepts. A skipped check is a notification of
+// the run. So is a waived finding, since code scanning opens an alert for a suppressed result too.
 func sarif(out *bytes.Buffer, r *report.Report, o Options) {
-	// In a message, SARIF reads [text](target) as a link.
-	escape := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`)
-	message := func(text string) object { return object{"text": escape.Replace(text)} }
 	var rules, results, notifications []object
-	ruleIndex := map[report.Code]int{}
-	for _, f := range r.Findings {
-		if _, ok := ruleIndex[f.Code]; !ok {
-			ruleIndex[f.Code] = len(rules)
-			kind, _ := f.Code.Kind()
-			rules = append(rules, object{
-				"id": f.Code, "shortDescription": message(kind.Summary),
-				"help": object{"text": escape.Replace(kind.Text()), "markdown": kind.Text()},
-			})
-		}
-		result := object{"ruleId": f.Code, "ruleIndex": ruleIndex[f.Code], "level": f.Severity, "message": message(strings.Join(body(f, o), "\n"))}
-		if f.File != "" {
-			uri := url.URL{Path: under(o.FromRepository, f.Place).File}
-			result["locations"] = []object{{"physicalLocation": object{
-				"artifactLocation": object{"uri": uri.String(), "uriBaseId": "%SRCROOT%"},
-				"region":           object{"startLine": max(f.Line, 1)},
-			}}}
-		}
-		if f.Waived != "" {
-			result["suppressions"] = []object{{"kind": "inSource", "justification": f.Waived}}
-		}
-		results = append(results, result)
+	notify := func(level report.Severity, format string, args ...any) {
+		notifications = append(notifications, object{"level": level, "message": sarifMessage(fmt.Sprintf(format, args...))})
 	}
 	for _, check := range r.Skipped() {
-		notifications = append(notifications, object{"level": "warning", "message": message("skipped " + check.ID + ": " + o.Say(check.Reason))})
+		notify(report.Warning, "skipped %s: %s", check.ID, o.Say(check.Reason))
+	}
+	ruleIndex := map[report.Code]int{}
+	for i, f := range r.Findings {
+		text := strings.Join(body(f, o), "\n")
+		if f.Waived != "" {
+			notify(report.Note, "%s: %s: %s", under(o.FromRepository, f.Place), f.Code, text)
+			continue
+		}
+		if len(results) == maxResults {
+			notify(report.Warning, "%s did not fit", report.Counted(len(r.Findings)-i, "more finding"))
+			break
+		}
+		if _, ok := ruleIndex[f.Code]; !ok {
+			ruleIndex[f.Code] = len(rules)
+			rules = append(rules, sarifRule(f.Code))
+		}
+		if f.File == "" {
+			f.Site = projectPlace(r, o).Locate()
+		}
+		results = append(results, object{
+			"ruleId": f.Code, "ruleIndex": ruleIndex[f.Code], "level": f.Severity,
+			"message": sarifMessage(text), "locations": []object{sarifLocation(f.Site, o)},
+		})
 	}
 	mustJSON(out, object{
 		"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
@@ -48,8 +58,48 @@ func sarif(out *bytes.Buffer, r *report.Report, o Options) {
 		"runs": []object{{
 			"tool":        object{"driver": object{"name": "dshlock", "version": o.Version, "rules": rules}},
 			"invocations": []object{{"executionSuccessful": true, "toolExecutionNotifications": notifications}},
+			"columnKind":  "utf16CodeUnits",
 			"results":     results,
 			"properties":  object{"status": r.Status(), "commit": orNull(r.Commit), "standing": orNull(r.Standing)},
 		}},
 	}, o)
+}
+
+// In a message, SARIF reads [text](target) as a link, and {0} as a placeholder.
+var sarifEscapes = strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+
+func sarifMessage(text string) object {
+	return object{"text": sarifEscapes.Replace(git.RedactText(text))}
+}
+
+func sarifRule(code report.Code) object {
+	kind, _ := code.Kind()
+	help, full := sarifMessage(kind.Text()), sarifMessage(kind.Text())
+	if help["markdown"] = kind.Text(); len(sarifEscapes.Replace(kind.Text())) > maxDescription {
+		full = sarifMessage(kind.Summary)
+	}
+	return object{"id": code, "shortDescription": sarifMessage(kind.Summary), "fullDescription": full, "help": help}
+}
+
+func sarifLocation(at textfile.Site, o Options) object {
+	at.Line = max(at.Line, 1)
+	region := object{"startLine": at.Line, "endLine": at.Line}
+	if start, end := o.columns(at); start > 0 {
+		region["startColumn"], region["endColumn"] = start, end
+	}
+	uri := url.URL{Path: under(o.FromRepository, at.Place).File}
+	return object{"physicalLocation": object{"artifactLocation": object{"uri": uri.String(), "uriBaseId": "%SRCROOT%"}, "region": region}}
+}
+
+// projectPlace stands for the whole project, since code scanning rejects a log in which one result has no place.
+func projectPlace(r *report.Report, o Options) textfile.Place {
+	if r.Pinned != nil && r.Pinned.At.File != "" {
+		return r.Pinned.At
+	}
+	for _, name := range []string{"dsh-reference.lock.json", "upstream.json", "package.json", "go.mod"} {
+		if at := (textfile.Place{File: name, Line: 1}); o.SourceLine != nil && o.SourceLine(at) != "" {
+			return at
+		}
+	}
+	return textfile.Place{File: "package.json"}
 }
