@@ -25,6 +25,7 @@ type Release struct {
 	types    map[string]ts.Type
 	rowFiles map[string]string
 	rowsRead bool
+	offers   offers
 }
 
 // NewRelease returns a release that remembers where each ref led. It is not safe for concurrent use.
@@ -77,10 +78,12 @@ func (r *Release) resolve(ref *project.Ref) *target {
 	}
 	t, done := r.targets[ref]
 	if !done {
-		if ref.Of == nil {
+		switch t = r.offered(ref); {
+		case t != nil:
+		case ref.Of == nil:
 			t = r.root(ref)
-		} else if of := r.resolve(ref.Of); of.present() {
-			t = r.step(ref, of)
+		case r.resolve(ref.Of).present():
+			t = r.step(ref, r.resolve(ref.Of))
 		}
 		r.targets[ref] = t
 	}

@@ -1,8 +1,6 @@
 package judge
 
 import (
-	"strings"
-
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/report"
 )
@@ -31,8 +29,7 @@ func serviceRemoved(t *trial, u use) []report.Finding {
 		return t.missing(u, codeServiceRemoved, "service", effect)
 	}
 	// Other plugins provide services too. So it is enough to say this once, where the plugin waits.
-	// A name with a dot is a part of a service, which no declaration lists.
-	if u.Op != project.Inject || u.Optional || u.File.Test || strings.Contains(u.Name, ".") {
+	if u.Op != project.Inject || u.Optional || u.File.Test {
 		return nil
 	}
 	f := codeServiceRemoved.Warningf(u.At, "%s has no service '%s', so %s, unless another plugin provides it", t.to.Name, u.Name, effect)

@@ -73,11 +73,11 @@ func mayUseHarness(file *File, text []byte) bool {
 
 // describe notes what a file imports, and lets that overrule the side that its name suggests.
 func (f *File) describe(s *summary.Summary) {
-	bundled, onNode := false, false
+	onNode := false
 	for _, n := range s.Nodes {
 		switch {
 		case n.Name == browserLoader:
-			bundled = true
+			f.Bundled = true
 		case n.Kind == summary.Module:
 			f.Imports = append(f.Imports, n.Name)
 			if onNode = onNode || strings.HasPrefix(n.Name, "node:"); isHarness(n.Name) && strings.HasSuffix(n.Name, "/client") {
@@ -89,7 +89,7 @@ func (f *File) describe(s *summary.Summary) {
 	}
 	if onNode {
 		f.Side = Host
-	} else if bundled {
+	} else if f.Bundled {
 		f.Side = Client
 	}
 }

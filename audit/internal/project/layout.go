@@ -38,6 +38,11 @@ type File struct {
 	Test bool
 	// Built marks committed build output.
 	Built bool
+	// Bundled marks a bundle that the browser's module loader runs as it is.
+	Bundled bool
+	// Rows are the rows and patches of a cordis file. Patches marks one that a manifest names as its bundle's patch.
+	Rows    []*CordisRow
+	Patches bool
 }
 
 // A layout is what the names of the files and the manifests say of a project.
@@ -109,7 +114,7 @@ func (l *layout) candidates() (files []*File) {
 		if !code && !isYAML && !l.patches[name] && path.Base(name) != npm.ManifestFile || ofYarn || l.inHarness(name) {
 			continue
 		}
-		file := &File{Name: name, Package: l.packageOf(name), Code: code, Test: IsTest(name)}
+		file := &File{Name: name, Package: l.packageOf(name), Code: code, Test: IsTest(name), Patches: l.patches[name]}
 		inside := strings.TrimPrefix(name, file.Package+"/")
 		if file.Built = code && l.isBuilt(file.Package, inside); file.Built && ts.IsDeclarations(name) {
 			continue
@@ -141,7 +146,7 @@ func (l *layout) packageOf(name string) string {
 }
 
 func (l *layout) isCordisFile(name string) bool {
-	return l.patches[name] || strings.Contains(path.Base(name), "cordis")
+	return l.patches[name] || strings.Contains(path.Base(name), "cordis") || strings.HasSuffix(name, ".patch.yml")
 }
 
 func (l *layout) has(name string) bool {
@@ -188,9 +193,10 @@ func IsTest(name string) bool {
 	dir, base := path.Split(name)
 	for folder := range strings.SplitSeq(dir, "/") {
 		switch folder {
-		case "test", "tests", "__tests__", "__mocks__", "mocks", "fixtures", "__fixtures__", "e2e":
+		case "test", "tests", "__tests__", "__mocks__", "mocks", "fixtures", "__fixtures__", "e2e", "testdata", "androidTest", "Tests":
 			return true
 		}
 	}
-	return strings.Contains(base, ".test.") || strings.Contains(base, ".spec.") || strings.Contains(base, ".e2e.")
+	marks := []string{".test.", ".spec.", ".e2e.", "_test.", "Test.kt", "Test.java", "Tests.swift"}
+	return strings.HasPrefix(base, "test_") || slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(base, mark) })
 }

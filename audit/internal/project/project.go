@@ -27,6 +27,8 @@ import (
 // A Project is what a project uses of the Harness. Nothing changes it once it is loaded.
 type Project struct {
 	Dir *confined.Dir
+	// Names are all the project's files, read or not, in byte order, less those of a copy of the Harness.
+	Names []string
 	// Files are the files that were read, in byte order of name.
 	Files []*File
 	// Refs are the uses, in order of place. The steps that cannot fail, such as
@@ -53,6 +55,7 @@ func Load(ctx context.Context, dir *confined.Dir) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.Names = slices.DeleteFunc(slices.Clone(layout.names), layout.inHarness)
 	all, err := parallel.Map(ctx, layout.candidates(), func(file *File) (content, error) { return layout.read(file) })
 	if err != nil {
 		return nil, err
