@@ -88,7 +88,8 @@ func finish(dir *confined.Dir, staging string) error {
 	if err := beforeWrite(); err != nil {
 		return err
 	}
-	return dir.Root.Remove(planFile)
+	// The plan must not be carried out again. Unlike a removal, a rename waits for a scanner on Windows.
+	return rename(dir, planFile, planFile+".done")
 }
 
 func (s step) apply(dir *confined.Dir, staged string) error {

@@ -18,6 +18,7 @@ import (
 const (
 	mutexFile  = Folder + "/mutex"
 	ignoreFile = Folder + "/.gitignore"
+	ignoreAll  = "*\n"
 )
 
 // acquire takes the project's write lock, which dies with its process, and returns
@@ -42,9 +43,11 @@ func acquire(ctx context.Context, dir *confined.Dir) (staging string, release fu
 	}
 	progress.Stepf(ctx, "writing")
 	release = func() { cleanUp(dir, staging, mutex) }
-	if err := write(dir, ignoreFile, []byte("*\n")); err != nil {
-		release()
-		return "", nil, fmt.Errorf("nothing was changed: %w", err)
+	if text, _ := dir.ReadRaw(ignoreFile); string(text) != ignoreAll {
+		if err := write(dir, ignoreFile, []byte(ignoreAll)); err != nil {
+			release()
+			return "", nil, fmt.Errorf("nothing was changed: %w", err)
+		}
 	}
 	return staging, release, nil
 }
