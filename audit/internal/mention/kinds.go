@@ -1,0 +1,78 @@
+package mention
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dshlock/dshlock/audit/internal/spelled"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+)
+
+// The nouns of the kinds that declarations give.
+const (
+	endpoint = "endpoint"
+	record   = "record type"
+	stored   = "stored file"
+	class    = "CSS class"
+)
+
+// A kind is one sort of name.
+type kind struct {
+	noun string
+	// form is how a project spells it.
+	form spelled.Form
+	// effect says what comes of spelling one that is gone.
+	effect string
+	// pattern finds such names, as its first group, in the Harness's files for
+	// which in is true. It is nil for a kind that declarations give.
+	pattern *regexp.Regexp
+	in      func(file string) bool
+}
+
+// Each pattern starts with literal text, which lets the search skip ahead.
+var kinds = sync.OnceValue(func() []kind {
+	re := regexp.MustCompile
+	return []kind{
+		{noun: endpoint, form: spelled.Endpoint, effect: "a request for it fails"},
+		{noun: record, form: spelled.String, effect: "new Sessions never hold one"},
+		{noun: stored, form: spelled.File},
+		{"flag", spelled.Flag, "dsh stops at it", re(`ption\(\s*['"](?:-\w, )?(--[a-z][a-z0-9-]+)`), ts.IsCode},
+		{"global", spelled.Word, "it is undefined", re(`(__[A-Z]\w+__)\b`), ts.IsCode},
+		{"environment variable", spelled.Word, "nothing reads or sets it", re(`(DSH_[A-Z0-9_]*[A-Z0-9])\b`), isCodeOrRows},
+		{class, spelled.Class, "this selector matches nothing", re(`\.([a-zA-Z][\w-]{3,})`), isModuleCSS},
+		{"CSS token", spelled.Word, "it has no value, and setting it does nothing", re(`(--[a-z]+(?:-[a-z0-9]+){2,})\b`), isCodeOrCSS},
+	}
+})
+
+func kindOf(noun string) kind {
+	return kinds()[slices.IndexFunc(kinds(), func(k kind) bool { return k.noun == noun })]
+}
+
+func isModuleCSS(file string) bool  { return strings.HasSuffix(file, ".module.css") }
+func isCodeOrCSS(file string) bool  { return ts.IsCode(file) || path.Ext(file) == ".css" }
+func isCodeOrRows(file string) bool { return ts.IsCode(file) || path.Ext(file) == ".yml" }
+
+// reach is how many bytes from an endpoint's name its arguments are looked for.
+const reach = 600
+
+// concerns reports whether a change may matter to the place that spells its name.
+func (c change) concerns(h spelled.Hit) bool {
+	near := func(field string) bool { return h.Near(field, reach) }
+	lacking := slices.ContainsFunc(c.Needed, func(field string) bool { return !near(field) })
+	switch {
+	case c.Needed == nil && c.Lost == nil:
+		return true
+	case c.Kind == endpoint:
+		return lacking || slices.ContainsFunc(c.Lost, near)
+	}
+	// A record's fields may be read anywhere in a file of TypeScript and, in
+	// other languages, in a type of another file.
+	read := func(field string) bool { return !ts.IsCode(h.File) || h.Near(field, len(h.Text)) }
+	return slices.ContainsFunc(c.Lost, read) || lacking && writes().Match(h.Text[max(0, h.Span.Start-40):h.Span.Start])
+}
+
+// writes matches what stands before the type of a record that is being made.
+var writes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:[Tt]ype["']?\s*:|append\()\s*["']$`) })

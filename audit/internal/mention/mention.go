@@ -1,0 +1,159 @@
+// Package mention warns where a project spells, as mere text, a name that a
+// move between two commits takes away or changes: an endpoint, a record type, a
+// flag, a browser global, an environment variable, a CSS class or token, or a
+// stored file.
+//
+// One rule serves every kind and every language. Text proves no use, so each
+// finding is a warning. What changed is worked out once for a pair of commits,
+// from the files that differ between them.
+package mention
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/spelled"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/cache"
+)
+
+var codeRemoved = report.Declare(report.Kind{
+	Code: "name-removed", Topic: report.Uses, Waivable: true,
+	Summary: "The project spells an endpoint, record type, flag, global, variable, CSS name or stored file that is gone.",
+	Doc: "The name is found as text, in any language, so this is a warning: the line may mean something else. It is " +
+		"reported once for each file, and never in a comment, a test or a document.",
+})
+
+var codeChanged = report.Declare(report.Kind{
+	Code: "name-changed", Topic: report.Uses, Waivable: true,
+	Summary: "The project spells an endpoint with other arguments, a record type with another shape, or a stored file with another version.",
+	Doc: "The name is found as text, in any language, so this is a warning. An endpoint is not reported where " +
+		"the lines around it already have the new arguments.",
+})
+
+// A change is what a move does to one name.
+type change struct {
+	// Kind is the noun of one of the kinds.
+	Kind, Name string
+	// How goes on from the name, as in "takes other arguments". It is empty for a name that is gone.
+	How string
+	// Effect says what comes of it, and Fix what to do.
+	Effect, Fix string
+	Quotes      []report.Related
+	// Needed are the fields that a sender must now write, and Lost those that nobody may rely on any more.
+	Needed, Lost []string
+}
+
+// A Move holds the names that differ between two commits.
+type Move struct {
+	from, to *judge.Release
+	store    *cache.Cache
+	changes  []change
+	// names are, by kind, all that the later commit has. They are read when first needed.
+	names map[string][]string
+	// doubt says why there may be more.
+	doubt error
+}
+
+// Between compares two commits. What cannot be read of them makes the check incomplete.
+func Between(ctx context.Context, store *cache.Cache, from, to *judge.Release) *Move {
+	m := &Move{from: from, to: to, store: store, names: map[string][]string{}}
+	if from.Commit.Tree == to.Commit.Tree {
+		return m
+	}
+	key := cache.NewKey("names that changed", from.Commit.ID, from.Commit.Tree.String(), to.Commit.ID, to.Commit.Tree.String())
+	var partial []change
+	m.changes, m.doubt = cache.Memo(store, key, func() ([]change, error) {
+		written, writtenErr := m.writtenChanges(ctx)
+		onWire, wireErr := m.wireChanges()
+		partial = slices.Concat(onWire, m.recordChanges(), m.formatChanges(), written)
+		return partial, cmp.Or(writtenErr, wireErr, m.unreadable(), ctx.Err())
+	})
+	if m.doubt != nil {
+		m.changes = partial
+	}
+	return m
+}
+
+func (m *Move) unreadable() error {
+	if reason := cmp.Or(m.from.Unreadable(), m.to.Unreadable()); !reason.IsZero() {
+		return errors.New(reason.String())
+	}
+	return nil
+}
+
+func (c change) term() spelled.Term { return spelled.Term{Name: c.Name, Form: kindOf(c.Kind).form} }
+
+// Terms returns what to search the project for.
+func (m *Move) Terms() (terms []spelled.Term) {
+	for _, c := range m.changes {
+		terms = append(terms, c.term())
+	}
+	return terms
+}
+
+// AddTo adds the check "names" to a report, unless no name changed. It leaves
+// out what the report says already.
+func (m *Move) AddTo(ctx context.Context, r *report.Report, p *project.Project, found *spelled.Found) {
+	if len(m.changes) == 0 && m.doubt == nil {
+		return
+	}
+	doubt := cmp.Or(m.doubt, errors.Join(found.Unread[:min(1, len(found.Unread))]...))
+	said := map[string]string{}
+	for _, f := range r.Findings {
+		said[f.File] += f.Message + "\n"
+	}
+	var findings []report.Finding
+	for _, c := range m.changes {
+		hits := slices.DeleteFunc(slices.Clone(found.Hits[c.term()]), func(h spelled.Hit) bool {
+			return strings.Contains(said[h.File], c.Name) || !c.concerns(h)
+		})
+		if len(hits) == 0 || c.Kind == record && p.Own.Declares(&project.Ref{Op: project.Record, Name: c.Name}) {
+			continue
+		}
+		if c.How == "" {
+			still, err := m.stillHas(ctx, c)
+			if doubt = cmp.Or(doubt, err); still || err != nil {
+				continue
+			}
+		}
+		for len(hits) > 0 {
+			n := 1
+			for n < len(hits) && hits[n].File == hits[0].File {
+				n++
+			}
+			findings, hits = append(findings, m.finding(c, hits[:n])), hits[n:]
+		}
+	}
+	findings = report.Unreported(r.Findings, findings)
+	report.Sort(findings)
+	var reason report.Text
+	if doubt != nil {
+		reason = report.Textf("not every name that the project spells could be compared: %v", doubt)
+	}
+	r.CheckOrSkip("names", reason, findings...)
+}
+
+// finding words a change for the hits of one file.
+func (m *Move) finding(c change, hits []spelled.Hit) report.Finding {
+	code, how := codeChanged, c.How
+	if how == "" {
+		code, how = codeRemoved, "is gone"
+	}
+	f := code.Warningf(hits[0], "the %s %s %s in %s, so %s", c.Kind, c.Name, how, m.to.Name, cmp.Or(c.Effect, kindOf(c.Kind).effect)).Quoting(c.Quotes...)
+	var lines []string
+	for _, h := range hits[1:] {
+		lines = append(lines, strconv.Itoa(h.Line))
+	}
+	if lines != nil {
+		f = f.With(fmt.Sprintf("also on %s of this file: %s", report.Counted(len(lines), "more line"), report.Some(lines, 10)))
+	}
+	return f.Fixf("%s", cmp.Or(c.Fix, "do without it, or see what took its place in the Harness's file above"))
+}

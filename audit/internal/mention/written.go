@@ -1,0 +1,170 @@
+package mention
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/spelled"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/cache"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/parallel"
+)
+
+// A source is a file of the Harness.
+type source struct {
+	commit *git.Commit
+	name   string
+	text   []byte
+}
+
+// read returns a file of a commit. One that the commit lacks is empty.
+func read(commit *git.Commit, name string, entry git.Entry) (s source, err error) {
+	if s = (source{commit: commit, name: name}); entry.Mode.IsRegular() {
+		s.text, err = commit.ReadEntry(name, entry)
+	}
+	return s, err
+}
+
+// quote returns the line that holds an offset.
+func (s source) quote(role string, offset int) report.Related {
+	before := string(s.text[:offset])
+	line, _, _ := strings.Cut(string(s.text[strings.LastIndexByte(before, '\n')+1:min(len(s.text), offset+120)]), "\n")
+	return report.Related{Role: role, Commit: s.commit.ID, Place: textfile.Place{File: s.name, Line: strings.Count(before, "\n") + 1}, Text: strings.ToValidUTF8(strings.TrimSpace(line), "")}
+}
+
+// names returns the names of a kind that a file has outside comments, each with its first offset.
+func (s source) names(k kind) map[string]int {
+	if k.pattern == nil || !k.in(s.name) {
+		return nil
+	}
+	matches := k.pattern.FindAllSubmatchIndex(s.text, -1)
+	if matches == nil {
+		return nil
+	}
+	names, comments := map[string]int{}, spelled.CommentsOf(s.name, s.text)
+	for _, match := range slices.Backward(matches) {
+		if !comments.Has(match[2]) {
+			names[string(s.text[match[2]:match[3]])] = match[2]
+		}
+	}
+	return names
+}
+
+// isShipped reports whether a file, named from its package's folder, is one from which the package is made.
+func isShipped(inside string) bool {
+	return (strings.HasPrefix(inside, "src/") || path.Ext(inside) == ".yml") && !project.IsTest(inside) && (isCodeOrCSS(inside) || isCodeOrRows(inside))
+}
+
+// published returns the folders of the packages that a commit publishes.
+func published(r *judge.Release) (dirs []string) {
+	packages, _ := r.Packages() // what is missing makes the release unreadable
+	for _, p := range packages {
+		if !p.Private {
+			dirs = append(dirs, p.Dir)
+		}
+	}
+	return dirs
+}
+
+// writtenChanges returns the names that a file had and has no more, and the
+// stored files whose version changed. It reads only files that differ, and the
+// later text only where the earlier one has a name. Another file may still have
+// the name: see [Move.stillHas].
+func (m *Move) writtenChanges(ctx context.Context) ([]change, error) {
+	var doubt error
+	var files []git.Change
+	for _, dir := range published(m.from) {
+		differing, err := git.Diff(ctx, m.from.Commit, m.to.Commit, dir)
+		doubt = cmp.Or(doubt, err)
+		for _, file := range differing {
+			if file.From.Mode.IsRegular() && isShipped(file.Path[len(dir)+1:]) {
+				files = append(files, file)
+			}
+		}
+	}
+	lists, err := parallel.Map(ctx, files, m.lostIn)
+	seen := map[[2]string]bool{}
+	return slices.DeleteFunc(slices.Concat(lists...), func(c change) bool {
+		again := seen[[2]string{c.Kind, c.Name}]
+		seen[[2]string{c.Kind, c.Name}] = true
+		return again
+	}), cmp.Or(doubt, err)
+}
+
+func (m *Move) lostIn(file git.Change) (changes []change, err error) {
+	before, err := read(m.from.Commit, file.Path, file.From)
+	if err != nil {
+		return nil, err
+	}
+	var after source
+	later := func() source {
+		if after.commit == nil {
+			after, err = read(m.to.Commit, file.Path, file.To)
+		}
+		return after
+	}
+	for _, k := range kinds() {
+		had := before.names(k)
+		if len(had) == 0 {
+			continue
+		}
+		has := later().names(k)
+		for _, name := range slices.Sorted(maps.Keys(had)) {
+			if _, kept := has[name]; !kept {
+				changes = append(changes, change{Kind: k.noun, Name: name, Quotes: []report.Related{before.quote("was", had[name])}})
+			}
+		}
+	}
+	changes = append(changes, m.storedChanges(before, later)...)
+	return changes, err
+}
+
+// stillHas reports whether any file of the later commit has a name that one
+// file lost. That takes reading all its files of the kind, so it is asked only
+// of a name that the project spells.
+func (m *Move) stillHas(ctx context.Context, c change) (bool, error) {
+	k := kindOf(c.Kind)
+	if k.pattern == nil {
+		return false, nil
+	}
+	if m.names[k.noun] == nil {
+		names, err := cache.Memo(m.store, cache.NewKey("names", k.noun, m.to.Commit.Tree.String()), func() ([]string, error) { return allNames(ctx, m.to, k) })
+		if err != nil {
+			return false, err
+		}
+		m.names[k.noun] = append([]string{}, names...)
+	}
+	// A selector such as [class*="_row"] matches every class that starts so.
+	return slices.ContainsFunc(m.names[k.noun], func(name string) bool { return name == c.Name || k.noun == class && strings.HasPrefix(name, c.Name) }), nil
+}
+
+func allNames(ctx context.Context, r *judge.Release, k kind) ([]string, error) {
+	lists, err := parallel.Map(ctx, published(r), func(dir string) (names []string, err error) {
+		err = r.Commit.Walk(ctx, dir, func(name string, entry git.Entry) error {
+			if entry.Mode == git.Dir && project.IsTest(name[len(dir):]+"/") {
+				return fs.SkipDir
+			}
+			if !k.in(name) || !isShipped(name[len(dir)+1:]) {
+				return nil
+			}
+			file, err := read(r.Commit, name, entry)
+			names = slices.AppendSeq(names, maps.Keys(file.names(k)))
+			return err
+		})
+		return names, err
+	})
+	if _, incomplete := r.Packages(); incomplete != "" {
+		err = errors.New(incomplete)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...)))), err
+}

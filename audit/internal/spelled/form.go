@@ -1,0 +1,104 @@
+package spelled
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// A Form is a way in which programs write a kind of name.
+type Form uint8
+
+// The forms.
+const (
+	// Word is the name, and not a part of a longer one.
+	Word Form = iota
+	// String is a string that holds the name and no more.
+	String
+	// Endpoint is a String, the end of a URL, or for "a/b" the strings "a" and "b" side by side.
+	Endpoint
+	// File is the end of a path.
+	File
+	// Flag is an argument on a command line, in a file that speaks of dsh.
+	Flag
+	// Class is a selector of a class whose name a build has put a hash to.
+	Class
+)
+
+// contextSize is how many bytes before a name its form may depend on.
+const contextSize = 160
+
+// needles returns the texts of which one is there wherever the term is spelled.
+func (t Term) needles() []string {
+	if _, method, split := strings.Cut(t.Name, "/"); split && t.Form == Endpoint {
+		return []string{t.Name, `"` + method + `"`, `'` + method + `'`}
+	}
+	return []string{t.Name}
+}
+
+// fits reports whether the text around one of the term's needles has its form.
+func (t Term) fits(file string, text []byte, at textfile.Span) bool {
+	before, after := text[max(0, at.Start-contextSize):at.Start], text[at.End:]
+	switch t.Form {
+	case String:
+		return isString(before, after)
+	case Endpoint:
+		if isQuote(text[at.Start]) {
+			namespace, _, _ := strings.Cut(t.Name, "/")
+			match := patterns().previousString.FindSubmatch(before)
+			return match != nil && string(match[1]) == namespace
+		}
+		inURL := bytes.HasSuffix(before, []byte("api/")) || bytes.HasSuffix(before, []byte("}/"))
+		return isString(before, after) || inURL && endsPath(after)
+	case File:
+		return endsPath(after) && (patterns().pathStart.Match(before) || hasHashComments(file) && last(before) == '/')
+	case Flag:
+		around := text[max(0, at.Start-2000):min(len(text), at.End+2000)]
+		return isWord(before, after) && patterns().dsh.Match(around) && !patterns().declaresFlag.Match(before)
+	case Class:
+		return !isNamePart(first(after)) && patterns().classSelector.Match(before) ||
+			bytes.HasSuffix(before, []byte("_")) && first(after) == '_' && patterns().classSelector.Match(before)
+	}
+	return isWord(before, after)
+}
+
+// patterns match, all but dsh, at the end of what stands before a name.
+var patterns = sync.OnceValue(func() (p struct{ previousString, pathStart, dsh, declaresFlag, classSelector *regexp.Regexp }) {
+	p.previousString = regexp.MustCompile(`["']([\w-]+)["']\s*,\s*(?:["']?\w+["']?\s*[:=]\s*)?$`)
+	p.pathStart = regexp.MustCompile("[\"'`](?:[\\w.~$%{}()/\\\\:-]*[/\\\\])?$")
+	p.dsh = regexp.MustCompile(`(?:\b|_)(?:dsh|Dsh|DSH)|[a-z]Dsh|[Hh]arness`)
+	p.declaresFlag = regexp.MustCompile(`(?:[Oo]ption|add_argument)\(\s*["'](?:-\w, )?$`)
+	// [class*="_name"], or the whole class in either order: .Ab3dEf_name and ._name_ab3de_12.
+	p.classSelector = regexp.MustCompile(`\[class[*$~]?=\s*\\?["']?(?:[\w-]*_)?$|\.(?:[\w-]{6,7})_$|(?:^|[^\w)\]?])\._$`)
+	return p
+})
+
+func first(text []byte) byte {
+	if len(text) == 0 {
+		return '\n'
+	}
+	return text[0]
+}
+
+func last(text []byte) byte { return first(text[max(0, len(text)-1):]) }
+
+func isQuote(c byte) bool { return c == '"' || c == '\'' || c == '`' }
+
+func isNamePart(c byte) bool {
+	return c == '_' || c == '-' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+}
+
+func isWord(before, after []byte) bool { return !isNamePart(last(before)) && !isNamePart(first(after)) }
+
+// isString allows for a string inside another, whose quotes are escaped.
+func isString(before, after []byte) bool {
+	return isQuote(last(before)) && first(bytes.TrimPrefix(after, []byte(`\`))) == last(before)
+}
+
+func endsPath(after []byte) bool {
+	c := first(after)
+	return !isNamePart(c) && c != '.' && c != '/'
+}
