@@ -12,6 +12,27 @@ type Comparison struct {
 	// Catalog is nil if the packages could not be compared.
 	Catalog     *CatalogChanges `json:"catalog,omitzero"`
 	ReadingList []Reading       `json:"readingList"`
+	// Guides are the Harness's upgrade guides that lie between the two, oldest first.
+	Guides []Guide `json:"guides,omitempty"`
+}
+
+// A Guide is one of the Harness's upgrade guides.
+type Guide struct {
+	Title       string `json:"title"`
+	Description string `json:"description,omitempty"`
+	// Path is from the root of the Harness at Commit.
+	Path   string `json:"path"`
+	Commit string `json:"commit"`
+	// Undone is set if the move goes back to before the change.
+	Undone bool `json:"undone,omitzero"`
+	// Uses are the lines of the project that use a name which the guide has in backticks.
+	Uses []GuideUse `json:"uses,omitempty"`
+}
+
+// A GuideUse is a line that uses one of a guide's names.
+type GuideUse struct {
+	Name string `json:"name"`
+	textfile.Place
 }
 
 // An APIChange is one difference between the surfaces of two commits.

@@ -108,10 +108,17 @@ func (s *session) compare(ctx context.Context, r *report.Report, from earlier, c
 		}
 		return surfaceChanges(ctx, store, s.from, to)
 	})
+	searching := parallel.Start(func() (texts, error) {
+		if s.from == nil {
+			return texts{}, nil
+		}
+		return s.searchTexts(ctx, to)
+	})
 	verdict := s.judge(ctx, r, to)
 	err = s.checkLoadable(ctx, r, to)
 	changes, changesErr := differing()
-	if err = cmp.Or(err, changesErr, ctx.Err()); err != nil || s.from == nil {
+	searched, searchErr := searching()
+	if err = cmp.Or(err, changesErr, searchErr, ctx.Err()); err != nil || s.from == nil {
 		return err
 	}
 	touched := verdict.Touched()
@@ -122,7 +129,7 @@ func (s *session) compare(ctx context.Context, r *report.Report, from earlier, c
 	if r.Comparison.ReadingList, err = readingList(ctx, s.from, to, touched); err != nil {
 		r.Skipf("reading-list", "the changed files could not be listed: %v", err)
 	}
-	return ctx.Err()
+	return cmp.Or(s.addTexts(ctx, r, searched), ctx.Err())
 }
 
 // checkLoadable checks that a release could install and load the project.
@@ -133,7 +140,7 @@ func (s *session) checkLoadable(ctx context.Context, r *report.Report, to *judge
 	tree, err := s.standing.Pins.Tree(ctx)
 	if err == nil && deps.Applies(tree) {
 		release, doubt := deps.ReleaseOf(r.Version, to.Surface)
-		r.CheckOrSkip("dependencies", doubt, deps.Loadable(tree, release)...)
+		r.CheckOrSkip("dependencies", doubt, append(deps.Loadable(tree, release), nodeRanges(tree, to)...)...)
 	}
 	return err
 }

@@ -76,7 +76,7 @@ func (s *session) judge(ctx context.Context, r *report.Report, to *judge.Release
 		verdict.AddTypes(compiled())
 	}
 	if judge.Reading(r, s.project); !s.project.HasCode() && len(s.project.Refs) == 0 {
-		r.Skipf("uses", "no TypeScript, JavaScript or cordis file was found, so nothing of the project was checked; run this in the project's folder")
+		r.Skipf("uses", "no TypeScript, JavaScript or cordis file was found, so at most the names that the project spells as text were checked; if it has such files, run this in their folder")
 	}
 	verdict.AddTo(r)
 	for i, f := range r.Findings {

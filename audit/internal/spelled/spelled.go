@@ -16,6 +16,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
+	"github.com/dshlock/dshlock/audit/internal/waiver"
 	"github.com/dshlock/dshlock/lock/files/confined"
 	"github.com/dshlock/dshlock/lock/files/textfile"
 	"github.com/dshlock/dshlock/lock/npm"
@@ -55,6 +56,8 @@ type Found struct {
 	Hits map[Term][]Hit
 	// Unread has an error for each file that could not be searched.
 	Unread []error
+	// Waivers are those of the files with hits that the project itself has not read.
+	Waivers waiver.Set
 }
 
 // Find searches the project for all the terms at once. With none, it reads no file.
@@ -68,14 +71,18 @@ func Find(ctx context.Context, p *project.Project, terms []Term) (*Found, error)
 		text, err := p.Dir.ReadText(name)
 		switch {
 		case err == nil && isSource(text):
-			return Found{Hits: finder.find(name, text)}, nil
+			file := Found{Hits: finder.find(name, text)}
+			if len(file.Hits) > 0 && !slices.ContainsFunc(p.Waivers, func(w waiver.Waiver) bool { return w.At.File == name }) {
+				file.Waivers = waiver.InComments(name, text)
+			}
+			return file, nil
 		case err == nil, errors.Is(err, confined.ErrTooLarge), !isRegular(p.Dir, name):
 			return Found{}, nil // data, a link, or a file that was deleted
 		}
 		return Found{Unread: []error{err}}, nil
 	})
 	for _, file := range files {
-		found.Unread = append(found.Unread, file.Unread...)
+		found.Unread, found.Waivers = append(found.Unread, file.Unread...), append(found.Waivers, file.Waivers...)
 		for term, hits := range file.Hits {
 			found.Hits[term] = append(found.Hits[term], hits...)
 		}

@@ -18,6 +18,7 @@ func (s *sections) comparison(c *report.Comparison, full bool) {
 	if full {
 		most = 0
 	}
+	s.add("The Harness's upgrade guides between the two commits", guideLines(c.Guides, most)...)
 	if u := c.Untouched; u.Added+u.Removed+u.Changed > 0 {
 		counts := fmt.Sprintf("%d removed, %d changed, %d added", u.Removed, u.Changed, u.Added)
 		if !full {
@@ -29,6 +30,25 @@ func (s *sections) comparison(c *report.Comparison, full bool) {
 		s.add("Packages, toolchain and skills", catalogLines(c.Catalog, most)...)
 	}
 	s.add("Reading list: what changed behind the project's uses", readingLines(c.ReadingList, most)...)
+}
+
+// guideLines lists the guides whose names the project uses. The others are counted, unless most is 0.
+func guideLines(guides []report.Guide, most int) (lines []string) {
+	others := 0
+	for _, g := range guides {
+		if len(g.Uses) == 0 && most > 0 {
+			others++
+			continue
+		}
+		if lines = append(lines, fmt.Sprintf("%s (%s)", g.Title, g.Path)); len(g.Uses) > 0 {
+			uses := linesOf(g.Uses, func(u report.GuideUse) string { return fmt.Sprintf("%s (%s)", u.Place, u.Name) })
+			lines = append(lines, "  used at "+report.Some(uses, most))
+		}
+	}
+	if others > 0 {
+		lines = append(lines, report.Counted(others, "guide")+" with no name that the project uses; --changes lists them")
+	}
+	return lines
 }
 
 func catalogLines(c *report.CatalogChanges, most int) []string {

@@ -1,0 +1,40 @@
+package compare
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/guide"
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/mention"
+	"github.com/dshlock/dshlock/audit/internal/spelled"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+// texts are the checks that look for names in the project's text: those that
+// changed, and those that the upgrade guides have. They share one search.
+type texts struct {
+	names  *mention.Move
+	guides *guide.Set
+	found  *spelled.Found
+}
+
+// searchTexts reads what the two checks need. It may run while the project is judged.
+func (s *session) searchTexts(ctx context.Context, to *judge.Release) (t texts, err error) {
+	store := s.standing.Sources.Cache
+	t.names, t.guides = mention.Between(ctx, store, s.from, to), guide.Between(ctx, store, s.from.Commit, to.Commit)
+	t.found, err = spelled.Find(ctx, s.project, slices.Concat(t.names.Terms(), t.guides.Terms()))
+	return t, err
+}
+
+// addTexts adds the two checks to a report that has the judge's findings and a comparison.
+func (s *session) addTexts(ctx context.Context, r *report.Report, t texts) error {
+	tree, err := s.standing.Pins.Tree(ctx)
+	if err != nil {
+		return err
+	}
+	t.names.AddTo(ctx, r, s.project, t.found)
+	r.Comparison.Guides = t.guides.AddTo(r, guide.Project{Project: s.project, Manifests: tree.Manifests, Spelled: t.found, Surface: s.from.Surface})
+	t.found.Waivers.Apply(r)
+	return nil
+}

@@ -1,0 +1,139 @@
+package guide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/spelled"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+var codeGuide = report.Declare(report.Kind{
+	Code: "upgrade-guide", Topic: report.Uses, Waivable: true,
+	Summary: "An upgrade guide of the Harness, between the two commits, names something that the project uses.",
+	Doc: "The guides describe changes of behaviour, which no declaration shows. Read the guide's Migration section. " +
+		"A guide that names only a whole package or service that the project uses is listed without a warning.",
+})
+
+// common is how many guides may have a name before it says little about any of them.
+const common = 4
+
+// Terms returns what to search the project's text for.
+func (s *Set) Terms() (terms []spelled.Term) {
+	for _, g := range s.guides {
+		for _, n := range g.Names {
+			if t, distinctive := term(n.Text); distinctive {
+				terms = append(terms, t)
+			}
+		}
+	}
+	return terms
+}
+
+// A Project is all that a guide's names are looked for in.
+type Project struct {
+	*project.Project
+	Manifests []*npm.Manifest
+	Spelled   *spelled.Found
+	// Surface is the commit that the project works with.
+	Surface *harness.Surface
+}
+
+// AddTo adds the check "guides" to a report, unless there is no guide. It
+// returns every guide, with the lines that use its names.
+func (s *Set) AddTo(r *report.Report, p Project) (listed []report.Guide) {
+	if s.doubt != nil {
+		r.Skipf("guides", "the Harness's upgrade guides could not be read: %v", s.doubt)
+	}
+	if s.doubt != nil || len(s.guides) == 0 {
+		return nil
+	}
+	index, count := usesOf(p.Project, p.Surface.Services("")), map[string]int{}
+	for _, g := range s.guides {
+		for _, n := range g.Names {
+			count[n.Text]++
+		}
+	}
+	var findings []report.Finding
+	for _, g := range s.guides {
+		var narrow, broad []match
+		for _, n := range g.Names {
+			for _, u := range p.uses(index, n.Text) {
+				if u.broad || count[n.Text] > common {
+					broad = append(broad, match{n, u})
+				} else {
+					narrow = append(narrow, match{n, u})
+				}
+			}
+		}
+		if narrow != nil {
+			narrow = tidy(narrow)
+			findings, broad = append(findings, g.finding(narrow)), narrow
+		}
+		for _, m := range tidy(broad) {
+			g.Uses = append(g.Uses, report.GuideUse{Name: m.Text, Place: m.Place})
+		}
+		listed = append(listed, g.Guide)
+	}
+	report.Sort(findings)
+	var reason report.Text
+	if unread := p.Spelled.Unread; len(unread) > 0 {
+		reason = report.Textf("not every file could be searched for the guides' names: %v", unread[0])
+	}
+	r.CheckOrSkip("guides", reason, findings...)
+	return listed
+}
+
+// A match is a use of one of a guide's names.
+type match struct {
+	name
+	use
+}
+
+func (p Project) uses(index map[string][]use, text string) []use {
+	uses := manifestUses(p.Manifests, text)
+	for _, key := range keys(text) {
+		uses = append(uses, index[key]...)
+	}
+	if t, distinctive := term(text); distinctive {
+		for _, hit := range p.Spelled.Hits[t] {
+			uses = append(uses, use{Site: hit.Site})
+		}
+	}
+	return uses
+}
+
+// tidy keeps one match for each line, and none in build output if the sources
+// have one. The order stays the guide's, which starts with what changed.
+func tidy(matches []match) []match {
+	inSource, seen := slices.ContainsFunc(matches, func(m match) bool { return !m.built }), map[textfile.Place]bool{}
+	return slices.DeleteFunc(matches, func(m match) bool {
+		drop := seen[m.Place] || m.built && inSource
+		seen[m.Place] = true
+		return drop
+	})
+}
+
+// finding is the one warning for a guide: at the first use, with the others as related places.
+func (g guide) finding(matches []match) report.Finding {
+	first := matches[0]
+	f := codeGuide.Warningf(first.Site, "the upgrade guide %q names %s", g.Title, first.Text).
+		Quoting(report.Related{Role: "guide", Commit: g.Commit, Place: textfile.Place{File: g.Path, Line: first.name.Line}, Text: cmp.Or(g.Description, g.Title)})
+	var others []string
+	for _, m := range matches[1:] {
+		f.Related = append(f.Related, report.Related{Role: "also", Place: m.Place, Text: m.Text})
+		others = append(others, fmt.Sprintf("%s (%s)", m.Place, m.Text))
+	}
+	if others != nil {
+		f = f.With("also at " + report.Some(others, 5))
+	}
+	if g.Undone {
+		return f.Fixf("this move undoes the change; read %s in the Harness at %.12s", g.Path, g.Commit)
+	}
+	return f.Fixf("follow the Migration section of %s in the Harness at %.12s", g.Path, g.Commit)
+}
