@@ -52,7 +52,7 @@ func nodeOf(r *judge.Release) string {
 	return "*"
 }
 
-// admittedOnlyBy returns a version that one range admits and another does not,
+// admittedOnlyBy returns the least version that one range admits and another does not,
 // or "". If there is any, there is one at an end of an interval of either.
 func admittedOnlyBy(spec, other string) string {
 	var ends []string
@@ -65,6 +65,7 @@ func admittedOnlyBy(spec, other string) string {
 			ends = append(ends, fmt.Sprintf("%d.%d.%d", end[0], end[1], end[2]))
 		}
 	}
+	slices.SortFunc(ends, npm.CompareVersions)
 	for _, version := range ends {
 		here, _ := npm.Admits(spec, version)
 		if there, _ := npm.Admits(other, version); here && !there {

@@ -11,12 +11,13 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 )
 
-// The nouns of the kinds that declarations give.
+// The nouns of the kinds that the code refers to.
 const (
 	endpoint = "endpoint"
 	record   = "record type"
 	stored   = "stored file"
 	class    = "CSS class"
+	token    = "CSS token"
 )
 
 // A kind is one sort of name.
@@ -43,7 +44,7 @@ var kinds = sync.OnceValue(func() []kind {
 		{"global", spelled.Word, "it is undefined", re(`(__[A-Z]\w+__)\b`), ts.IsCode},
 		{"environment variable", spelled.Word, "nothing reads or sets it", re(`(DSH_[A-Z0-9_]*[A-Z0-9])\b`), isCodeOrRows},
 		{class, spelled.Class, "this selector matches nothing", re(`\.([a-zA-Z][\w-]{3,})`), isModuleCSS},
-		{"CSS token", spelled.Word, "it has no value, and setting it does nothing", re(`(--[a-z]+(?:-[a-z0-9]+){2,})\b`), isCodeOrCSS},
+		{token, spelled.Word, "it has no value, and setting it does nothing", re(`(--[a-z]+(?:-[a-z0-9]+){2,})\b`), isCodeOrCSS},
 	}
 })
 
@@ -56,13 +57,16 @@ func isCodeOrCSS(file string) bool  { return ts.IsCode(file) || path.Ext(file) =
 func isCodeOrRows(file string) bool { return ts.IsCode(file) || path.Ext(file) == ".yml" }
 
 // reach is how many bytes from an endpoint's name its arguments are looked for.
-const reach = 600
+const reach = 400
 
 // concerns reports whether a change may matter to the place that spells its name.
 func (c change) concerns(h spelled.Hit) bool {
 	near := func(field string) bool { return h.Near(field, reach) }
 	lacking := slices.ContainsFunc(c.Needed, func(field string) bool { return !near(field) })
+	before := h.Text[max(0, h.Span.Start-80):h.Span.Start]
 	switch {
+	case c.Kind == token:
+		return !contexts().fallback.Match(before)
 	case c.Needed == nil && c.Lost == nil:
 		return true
 	case c.Kind == endpoint:
@@ -71,8 +75,13 @@ func (c change) concerns(h spelled.Hit) bool {
 	// A record's fields may be read anywhere in a file of TypeScript and, in
 	// other languages, in a type of another file.
 	read := func(field string) bool { return !ts.IsCode(h.File) || h.Near(field, len(h.Text)) }
-	return slices.ContainsFunc(c.Lost, read) || lacking && writes().Match(h.Text[max(0, h.Span.Start-40):h.Span.Start])
+	return slices.ContainsFunc(c.Lost, read) || lacking && contexts().writing.Match(before)
 }
 
-// writes matches what stands before the type of a record that is being made.
-var writes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:[Tt]ype["']?\s*:|append\()\s*["']$`) })
+// contexts match what stands before a token that is only the fallback for
+// another, and before the type of a record that is being made.
+var contexts = sync.OnceValue(func() (p struct{ fallback, writing *regexp.Regexp }) {
+	p.fallback = regexp.MustCompile(`var\(--[\w-]+,\s*var\($`)
+	p.writing = regexp.MustCompile(`(?:[Tt]ype["']?\s*:|append\()\s*["']$`)
+	return p
+})

@@ -73,7 +73,7 @@ func (f *finder) find(name string, text []byte) map[Term][]Hit {
 				hits, comments, lines = map[Term][]Hit{}, CommentsOf(name, text), textfile.StartsOf(text)
 			}
 			if !comments.Has(span.Start) {
-				hits[n.term] = append(hits[n.term], Hit{lines.Site(name, span), text})
+				hits[n.term] = append(hits[n.term], Hit{lines.Site(name, span), text, comments})
 			}
 		}
 	}

@@ -59,20 +59,35 @@ func (t Term) fits(file string, text []byte, at textfile.Span) bool {
 		around := text[max(0, at.Start-2000):min(len(text), at.End+2000)]
 		return isWord(before, after) && patterns().dsh.Match(around) && !patterns().declaresFlag.Match(before)
 	case Class:
-		return !isNamePart(first(after)) && patterns().classSelector.Match(before) ||
-			bytes.HasSuffix(before, []byte("_")) && first(after) == '_' && patterns().classSelector.Match(before)
+		return isClass(before, after)
 	}
 	return isWord(before, after)
 }
 
-// patterns match, all but dsh, at the end of what stands before a name.
-var patterns = sync.OnceValue(func() (p struct{ previousString, pathStart, dsh, declaresFlag, classSelector *regexp.Regexp }) {
+// isClass knows [class*="_name"], and a whole class with its hash at either
+// end: .Ab3dEf_name and ._name_ab3de_12.
+func isClass(before, after []byte) bool {
+	p := patterns()
+	if first(after) == '_' {
+		return p.classAttribute.Match(before) || last(before) == '_' && p.hashAfter.Match(after)
+	}
+	hash := p.hashBefore.FindSubmatch(before)
+	isHash := hash != nil && len(bytes.Trim(hash[1], "abcdefghijklmnopqrstuvwxyz_")) > 0
+	return !isNamePart(first(after)) && (isHash || p.classAttribute.Match(before))
+}
+
+// patterns match the text around a name.
+var patterns = sync.OnceValue(func() (p struct {
+	previousString, pathStart, dsh, declaresFlag *regexp.Regexp
+	classAttribute, hashBefore, hashAfter        *regexp.Regexp
+}) {
 	p.previousString = regexp.MustCompile(`["']([\w-]+)["']\s*,\s*(?:["']?\w+["']?\s*[:=]\s*)?$`)
 	p.pathStart = regexp.MustCompile("[\"'`](?:[\\w.~$%{}()/\\\\:-]*[/\\\\])?$")
 	p.dsh = regexp.MustCompile(`(?:\b|_)(?:dsh|Dsh|DSH)|[a-z]Dsh|[Hh]arness`)
 	p.declaresFlag = regexp.MustCompile(`(?:[Oo]ption|add_argument)\(\s*["'](?:-\w, )?$`)
-	// [class*="_name"], or the whole class in either order: .Ab3dEf_name and ._name_ab3de_12.
-	p.classSelector = regexp.MustCompile(`\[class[*$~]?=\s*\\?["']?(?:[\w-]*_)?$|\.(?:[\w-]{6,7})_$|(?:^|[^\w)\]?])\._$`)
+	p.classAttribute = regexp.MustCompile(`\[class[*$]=\s*\\?["']?(?:[\w-]*_)?$`)
+	p.hashBefore = regexp.MustCompile(`\._?([\w-]{6})_$`)
+	p.hashAfter = regexp.MustCompile(`^_[a-z0-9]{5}_\d`)
 	return p
 })
 

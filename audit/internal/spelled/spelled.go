@@ -33,21 +33,23 @@ type Term struct {
 type Hit struct {
 	textfile.Site
 	// Text is that of the whole file.
-	Text []byte
+	Text     []byte
+	comments Comments
 }
 
-// Near reports whether a word is written within so many bytes of the hit.
+// Near reports whether a word is written, outside comments, within so many bytes of the hit.
 func (h Hit) Near(word string, distance int) bool {
-	text := h.Text[max(0, h.Span.Start-distance):min(len(h.Text), h.Span.End+distance)]
-	for at := 0; ; at++ {
-		i := bytes.Index(text[at:], []byte(word))
-		if i < 0 || word == "" {
-			return false
+	end := min(len(h.Text), h.Span.End+distance)
+	for at := max(0, h.Span.Start-distance); word != ""; at++ {
+		i := bytes.Index(h.Text[at:end], []byte(word))
+		if i < 0 {
+			break
 		}
-		if at += i; isWord(text[:at], text[at+len(word):]) {
+		if at += i; isWord(h.Text[:at], h.Text[at+len(word):]) && !h.comments.Has(at) {
 			return true
 		}
 	}
+	return false
 }
 
 // Found is the result of a search.
@@ -66,8 +68,12 @@ func Find(ctx context.Context, p *project.Project, terms []Term) (*Found, error)
 	if len(terms) == 0 {
 		return found, nil
 	}
+	names, err := p.Dir.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
 	finder := newFinder(terms)
-	files, err := parallel.Map(ctx, slices.DeleteFunc(slices.Clone(p.Names), isSkipped), func(name string) (Found, error) {
+	files, err := parallel.Map(ctx, slices.DeleteFunc(slices.Clone(names), isSkipped), func(name string) (Found, error) {
 		text, err := p.Dir.ReadText(name)
 		switch {
 		case err == nil && isSource(text):

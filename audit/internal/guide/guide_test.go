@@ -1,0 +1,71 @@
+package guide_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dshlock/dshlock/audit/internal/audittest"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/cache"
+	"github.com/dshlock/dshlock/lock/git/gittest"
+)
+
+func fixture(t *testing.T) audittest.Fixture {
+	return audittest.Read(t, "../judge/testdata/findings/upgrade-guide.txtar")
+}
+
+func TestEveryGuideBetweenIsListedWithItsUses(t *testing.T) {
+	o := fixture(t).Run(t)
+	r := o.Compat(t)
+	uses := map[string][]string{}
+	for _, g := range r.Comparison.Guides {
+		uses[g.Title] = nil
+		for _, use := range g.Uses {
+			uses[g.Title] = append(uses[g.Title], use.String())
+		}
+	}
+	assert.Equal(t, map[string][]string{
+		"Clearing asks first": {"a.js:1", "a.js:2", "a.js:4", "a.js:5", "a.js:8"},
+		"The range decides":   {"package.json:2"},
+		"One mode at a time":  {"main.go:1"},
+		"The order of notes":  {"a.js:4", "a.js:8"},
+		"Something else":      nil,
+		"Pins are in seconds": {"a.js:6"},
+	}, uses)
+
+	o.Cache = cache.At(t.TempDir())
+	assert.Equal(t, r, o.Compat(t), "cold")
+	assert.Equal(t, r, o.Compat(t), "warm")
+}
+
+func TestAMoveBackUndoesTheGuides(t *testing.T) {
+	f := fixture(t)
+	f["to/package.json"] = `{"name": "@deepseek-ai/dsh-root", "version": "1.1.0", "packageManager": "pnpm@11.0.0"}`
+	o := f.Run(t)
+	o.From, o.To = o.To, o.From
+	guides := o.Compat(t).Comparison.Guides
+	require.Len(t, guides, 6)
+	assert.True(t, guides[0].Undone)
+	assert.Equal(t, o.From, guides[0].Commit)
+}
+
+func TestLineEndsAndAByteOrderMarkChangeNothing(t *testing.T) {
+	f := fixture(t)
+	const name = "to/docs/upgrade-guide/v1.0.0/order/guide.md"
+	f[name] = "\ufeff" + strings.ReplaceAll(f[name], "\n", "\r\n")
+	f.Expect(t, f.Run(t).Compat(t).Findings)
+}
+
+func TestAGuideThatCannotBeReadMakesTheCheckIncomplete(t *testing.T) {
+	o := fixture(t).Run(t)
+	entry, err := gittest.At(t, o.HarnessRoot, o.To).Entry("docs/upgrade-guide/v1.0.0/pins/guide.md")
+	require.NoError(t, err)
+	id := entry.ID.String()
+	require.NoError(t, os.Remove(filepath.Join(o.HarnessRoot, ".git", "objects", id[:2], id[2:])))
+	assert.Equal(t, report.Skipped, audittest.Statuses(o.Compat(t))["guides"])
+}
