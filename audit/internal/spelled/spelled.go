@@ -68,12 +68,8 @@ func Find(ctx context.Context, p *project.Project, terms []Term) (*Found, error)
 	if len(terms) == 0 {
 		return found, nil
 	}
-	names, err := p.Dir.Files(ctx)
-	if err != nil {
-		return nil, err
-	}
 	finder := newFinder(terms)
-	files, err := parallel.Map(ctx, slices.DeleteFunc(slices.Clone(names), isSkipped), func(name string) (Found, error) {
+	files, err := parallel.Map(ctx, slices.DeleteFunc(slices.Clone(p.Names), isSkipped), func(name string) (Found, error) {
 		text, err := p.Dir.ReadText(name)
 		switch {
 		case err == nil && isSource(text):
