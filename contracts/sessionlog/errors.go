@@ -13,6 +13,9 @@ var (
 	// ErrReplaced means that an open log has been replaced, or has lost records
 	// that were read. Open the Session again.
 	ErrReplaced = errors.New("the log was replaced or cut short after it was opened")
+	// ErrInDatabase means that the Harness has moved Sessions into a database,
+	// which this package does not read. The logs that it left behind are out of date.
+	ErrInDatabase = errors.New("the Harness keeps Sessions in a database, which cannot be read as a log")
 )
 
 // A FormatError says that a Session is stored in another format than the contract's.

@@ -1,6 +1,7 @@
 package sessionlog
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,30 +16,44 @@ import (
 // logName matches the names that the Harness reads. Format 0 has no number in its name.
 var logName = regexp.MustCompile(`^session(?:\.v([1-9][0-9]*))?\.jsonl(?:\.zstd)?$`)
 
+// databaseFolder is where later Harnesses keep their SQLite database, directly under the root.
+// For each Session in it there is a file SHA256(id).json.
+const databaseFolder = ".segments"
+
 // List returns the folders of the Sessions at or under root, in order of name.
 // The Harness's root is $DSH_HOME/sessions.
 //
 // List opens no log, so it includes Sessions that [Open] will refuse. It follows
-// no symbolic link to a folder below root, and a root that does not exist is an error.
+// no symbolic link to a folder below root. An error means that Sessions may be
+// missing from the list, and comes with those that were found.
 func List(root string) ([]string, error) {
 	entries, err := os.ReadDir(root)
-	if err != nil {
-		return nil, err
-	}
 	var folders []string
 	if _, names := highestLogs(entries); len(names) > 0 {
 		folders = append(folders, root)
 	}
 	for _, entry := range entries {
-		if entry.IsDir() {
-			below, err := List(filepath.Join(root, entry.Name()))
-			if err != nil && !errors.Is(err, fs.ErrNotExist) { // A Session may be deleted meanwhile.
-				return nil, err
-			}
+		path := filepath.Join(root, entry.Name())
+		if entry.Name() == databaseFolder {
+			err = errors.Join(err, fmt.Errorf("%s: %w", path, ErrInDatabase))
+		} else if entry.IsDir() {
+			below, failure := List(path)
 			folders = append(folders, below...)
+			if failure != nil && !os.IsNotExist(failure) { // A Session may be deleted meanwhile.
+				err = errors.Join(err, failure)
+			}
 		}
 	}
-	return folders, nil
+	return folders, err
+}
+
+// checkNotInDatabase returns an error if the Session whose log is at path goes on in the database.
+func checkNotInDatabase(path, id string) error {
+	root := filepath.Join(path, "..", "..", "..") // ROOT/PROJECT/SESSION/LOG
+	if _, err := os.Stat(filepath.Join(root, databaseFolder, fmt.Sprintf("%x.json", sha256.Sum256([]byte(id))))); err == nil {
+		return fmt.Errorf("%s: %w", path, ErrInDatabase)
+	}
+	return nil
 }
 
 // highestLogs returns the highest format among a folder's logs, and the names of the logs in that format.

@@ -45,13 +45,19 @@ type harnessLoad struct {
 	Error  string
 }
 
+// script runs a script of testdata on the published Harness, and returns what it prints.
+func script(t testing.TB, home *dshtest.Home, name string, args ...string) string {
+	path, err := filepath.Abs(filepath.Join("testdata", name))
+	require.NoError(t, err)
+	result := home.Node(append([]string{"--no-warnings", path, dshtest.Root(t)}, args...)...)
+	require.True(t, result.OK, result.Output)
+	return result.Output
+}
+
 // loadWithHarness returns what the Harness's own loader makes of each log.
 func loadWithHarness(t *testing.T, home *dshtest.Home, paths ...string) (loads []harnessLoad) {
-	script, err := filepath.Abs("testdata/load.mjs")
-	require.NoError(t, err)
-	result := home.Node(append([]string{"--no-warnings", script, dshtest.Root(t)}, paths...)...)
-	require.True(t, result.OK, result.Output)
-	require.NoError(t, json.Unmarshal([]byte(result.Output), &loads))
+	require.NoError(t, json.Unmarshal([]byte(script(t, home, "load.mjs", paths...)), &loads))
+	require.Len(t, loads, len(paths))
 	return loads
 }
 
@@ -129,4 +135,24 @@ func compareDamage(t *testing.T, home *dshtest.Home, path string, stored []byte)
 			assert.Equal(t, want.Events, asHarnessEvents(records), "variant %d", i)
 		}
 	}
+}
+
+func TestARealForkMarksWhatItInherited(t *testing.T) {
+	home, path := runHarness(t, "")
+	script(t, home, "fork.mjs", path)
+	parent := open(t, filepath.Dir(path), 0)
+	inherited, err := collect(parent.Records())
+	require.NoError(t, err)
+
+	fork := open(t, filepath.Join(path, "..", "..", "fork"), 0)
+	assert.Equal(t, parent.Header.ID, fork.Header.ParentSession)
+	records, err := collect(fork.Records())
+	require.NoError(t, err)
+	for i := range inherited {
+		assert.False(t, inherited[i].Inherited)
+		inherited[i].Inherited = true
+	}
+	require.Greater(t, len(records), len(inherited))
+	assert.Equal(t, inherited, records[:len(inherited)])
+	assert.False(t, records[len(inherited)].Inherited)
 }

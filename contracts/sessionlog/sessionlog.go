@@ -7,7 +7,6 @@
 package sessionlog
 
 import (
-	"errors"
 	"fmt"
 	"iter"
 	"os"
@@ -64,8 +63,12 @@ func Open(folder string, contract *contracts.Contract) (*Log, error) {
 	if log.scanner, err = newScanner(file, format); err == nil {
 		err = log.readHeader()
 	}
+	if err == nil {
+		err = checkNotInDatabase(path, log.Header.ID)
+	}
 	if err != nil {
-		return nil, errors.Join(err, log.Close())
+		_ = file.Close() // It was only read.
+		return nil, err
 	}
 	return log, nil
 }
@@ -79,19 +82,19 @@ func (l *Log) Close() error { return l.file.Close() }
 //
 // An error is yielded once, and ends the loop. Damage is a [*CorruptError].
 // A write that is not finished is no error: see [Log.Torn].
-func (l *Log) Records() iter.Seq2[Record, error] {
-	return func(yield func(Record, error) bool) {
-		l.at, l.next = position{}, 0
-		l.Appended()(yield)
-	}
-}
+func (l *Log) Records() iter.Seq2[Record, error] { return l.records(true) }
 
 // Appended is like [Log.Records], but begins after the last record that a loop
 // has yielded. Call it from time to time to follow a Session that is running.
-func (l *Log) Appended() iter.Seq2[Record, error] {
+func (l *Log) Appended() iter.Seq2[Record, error] { return l.records(false) }
+
+func (l *Log) records(fromStart bool) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		l.torn = false
 		err := l.checkCurrent()
+		if err == nil && fromStart {
+			l.at, l.next = position{}, 0
+		}
 		if err == nil && l.inherited < 0 {
 			err = l.countInherited()
 		}
@@ -127,8 +130,11 @@ func (l *Log) checkCurrent() error {
 		return err
 	}
 	opened, err := l.file.Stat()
-	if err == nil && (!os.SameFile(opened, current) || opened.Size() < l.at.offset) {
-		err = fmt.Errorf("%s: %w", l.Path, ErrReplaced)
+	if err != nil {
+		return err
 	}
-	return err
+	if !os.SameFile(opened, current) || opened.Size() < max(1, l.at.offset) {
+		return fmt.Errorf("%s: %w", l.Path, ErrReplaced)
+	}
+	return checkNotInDatabase(path, l.Header.ID)
 }
