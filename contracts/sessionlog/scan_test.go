@@ -2,7 +2,7 @@ package sessionlog_test
 
 import (
 	"encoding/json"
-	"os"
+	"math/rand/v2"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"github.com/dshlock/dshlock/contracts/sessionlog"
 )
@@ -34,32 +33,26 @@ func TestFollowingALogYieldsEachRecordOnce(t *testing.T) {
 		require.NoError(t, err)
 		require.Len(t, want, 5001)
 
-		folder := t.TempDir()
-		rapid.Check(t, func(r *rapid.T) {
+		// The file grows by a random number of bytes, and a loop breaks after a random number of records.
+		random := rand.New(rand.NewPCG(1, 2))
+		upTo := func(bits int) int { return 1 + random.IntN(1<<random.IntN(bits)) }
+		for range 20 {
 			size := len(encode(writes[0]))
-			write(t, filepath.Join(folder, name), whole[:size])
-			log, err := sessionlog.Open(folder, contract(0))
-			require.NoError(r, err)
-			defer func() { _ = log.Close() }()
-			file, err := os.OpenFile(log.Path, os.O_WRONLY|os.O_APPEND, 0)
-			require.NoError(r, err)
-			defer func() { _ = file.Close() }()
-
+			log := open(t, session(t, name, whole[:size]), 0)
 			for count := 0; count < len(want); {
-				n, err := file.WriteString(whole[size:min(len(whole), size+rapid.IntRange(1, len(whole)).Draw(r, "bytes"))])
-				require.NoError(r, err)
-				size += n
-				stop := count + rapid.IntRange(1, 20000).Draw(r, "records before a break")
+				size = min(len(whole), size+upTo(18))
+				write(t, log.Path, whole[:size])
+				stop := count + upTo(14)
 				for record, err := range log.Appended() {
 					if err != nil || record.Seq != int64(count) || string(record.Data) != string(want[count].Data) {
-						r.Fatalf("record %d is %+v, with error %v", count, record, err)
+						t.Fatalf("%s, %d bytes: record %d is %+v, with error %v", name, size, count, record, err)
 					}
 					if count++; count == stop {
 						break
 					}
 				}
 			}
-		})
+		}
 	}
 }
 
