@@ -44,7 +44,15 @@ func RedactText(text string) string {
 func (p urlPatterns) redactLine(line string) string {
 	var out strings.Builder
 	done := 0
-	schemes := p.scheme.FindAllStringIndex(line, -1)
+	var schemes [][]int
+	after := -1
+	for _, scheme := range p.scheme.FindAllStringIndex(line, -1) {
+		// What looks like a scheme within the first word of a host is a part of a password.
+		if after < 0 || strings.ContainsAny(line[after:scheme[0]], " \t\"'`,/") {
+			schemes = append(schemes, scheme)
+		}
+		after = scheme[1]
+	}
 	for i, scheme := range schemes {
 		start, rest, limit := scheme[0], scheme[1], len(line)
 		if i+1 < len(schemes) {

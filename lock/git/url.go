@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
@@ -38,7 +40,7 @@ func parseAddress(text string) address {
 	// A password that was not escaped may hold "/", "?" or "#". Then there seems
 	// to be a host with a strange port, or a second "@".
 	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
-	if hasScheme && hasStrangePort(authority) {
+	if hasScheme && (hasStrangePort(authority) || portThenHost().MatchString(rest)) {
 		authority = strings.ReplaceAll(rest, "/@", "/-") // but a path may hold an npm scope
 		if !strings.Contains(authority, "@") {
 			authority = rest
@@ -61,6 +63,11 @@ func parseAddress(text string) address {
 	a.host, a.path = rest[:end], rest[end:]
 	return a
 }
+
+// portThenHost matches where a password starts like a port, as in "me:12/34@example.com/a".
+var portThenHost = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[^/:@]*:\d+[/?#].*[^/]@(?:[\w.-]+\.[A-Za-z]+|\d+(?:\.\d+){3}|localhost)(?::\d+)?/`)
+})
 
 // hasStrangePort reports whether a colon in host has no number after it.
 func hasStrangePort(host string) bool {

@@ -26,13 +26,13 @@ func TestRedact(t *testing.T) {
 	} {
 		assert.Equal(t, want, git.Redact(given))
 	}
-	for _, plain := range []string{"", "https://example.com:8443/@scope/a@2.git", "git@example.com:a/b.git", "example.com:a/b", "ssh://git@example.com/a", "../a@b#c", `C:\a@b`, "file:///a/b"} {
+	for _, plain := range []string{"", "https://example.com:8443/@scope/a@2.git", "git@example.com:a/b.git", "example.com:a/b", "ssh://git@example.com/a", "../a@b#c", `C:\a@b`, "file:///a/b", "http://localhost:80/a@v1.2.3/b"} {
 		assert.Equal(t, plain, git.Redact(plain))
 	}
 }
 
 func TestRedactText(t *testing.T) {
-	passwords := []string{"hunter2", "hun ter2", " hunter2", "hunter2 ", "12 hunter2", "hun\tter2", `hun\"ter2`, "hun'ter2", "<hunter2>", "hun`ter2", "h@n ter2", "h/n t?r#2", "1. hunter2", "密码 2"}
+	passwords := []string{"hunter2", "hun ter2", " hunter2", "hunter2 ", "12 hunter2", "hun\tter2", `hun\"ter2`, "hun'ter2", "<hunter2>", "hun`ter2", "h@n ter2", "h/n t?r#2", "1. hunter2", "12/hunter2", "a://hun ter2", "密码 2"}
 	for _, line := range []string{
 		`  "repository": "https://%sexample.com/a.git", "by": "Ada"`,
 		`	url = https://%sexample.com/a.git`,
