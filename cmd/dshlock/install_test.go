@@ -134,6 +134,9 @@ func TestAction(t *testing.T) {
 	}
 	temp := t.TempDir()
 	u.env = append(u.env, "GITHUB_ACTION_PATH="+checkout(t), "RUNNER_TEMP="+temp, "DIRECTORY=.", "CHANNEL=", "RELEASE=false")
+	// The job has a Go workspace that lacks dshlock, and builds for another system.
+	require.NoError(t, os.WriteFile(filepath.Join(temp, "go.work"), []byte("go 1.26.0\n"), 0o666))
+	u.env = append(u.env, "GOWORK="+filepath.Join(temp, "go.work"), "GOOS=plan9", "GOFLAGS=-mod=vendor")
 	u.redirect(ledger.Repository, fixtureHarness(t).Dir)
 
 	out, err := u.try("bash", "-eo", "pipefail", "-c", script)
