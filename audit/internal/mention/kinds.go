@@ -31,6 +31,8 @@ type kind struct {
 	// which in is true. It is nil for a kind that declarations give.
 	pattern *regexp.Regexp
 	in      func(file string) bool
+	// sure tells a match that is such a name from one that only looks so. It may be nil.
+	sure func(s source, offset int) bool
 }
 
 // Each pattern starts with literal text, which lets the search skip ahead.
@@ -40,11 +42,11 @@ var kinds = sync.OnceValue(func() []kind {
 		{noun: endpoint, form: spelled.Endpoint, effect: "a request for it fails"},
 		{noun: record, form: spelled.String, effect: "new Sessions never hold one"},
 		{noun: stored, form: spelled.File},
-		{"flag", spelled.Flag, "dsh stops at it", re(`ption\(\s*['"](?:-\w, )?(--[a-z][a-z0-9-]+)`), ts.IsCode},
-		{"global", spelled.Word, "it is undefined", re(`(__[A-Z]\w+__)\b`), ts.IsCode},
-		{"environment variable", spelled.Word, "nothing reads or sets it", re(`(DSH_[A-Z0-9_]*[A-Z0-9])\b`), isCodeOrRows},
-		{class, spelled.Class, "this selector matches nothing", re(`\.([a-zA-Z][\w-]{3,})`), isModuleCSS},
-		{token, spelled.Word, "it has no value, and setting it does nothing", re(`(--[a-z]+(?:-[a-z0-9]+){2,})\b`), isCodeOrCSS},
+		{"flag", spelled.Flag, "dsh stops at it", re(`ption\(\s*['"](?:-\w, )?(--[a-z][a-z0-9-]+)`), ts.IsCode, nil},
+		{"global", spelled.Word, "it is undefined", re(`(__[A-Z]\w+__)\b`), ts.IsCode, nil},
+		{"environment variable", spelled.Word, "nothing reads or sets it", re(`(DSH_[A-Z0-9_]*[A-Z0-9])\b`), isCodeOrRows, isVariable},
+		{class, spelled.Class, "this selector matches nothing", re(`\.([a-zA-Z][\w-]{3,})`), isModuleCSS, nil},
+		{token, spelled.Word, "it has no value, and setting it does nothing", re(`(--[a-z]+(?:-[a-z0-9]+){2,})\b`), isCodeOrCSS, isInCSS},
 	}
 })
 
@@ -55,6 +57,14 @@ func kindOf(noun string) kind {
 func isModuleCSS(file string) bool  { return strings.HasSuffix(file, ".module.css") }
 func isCodeOrCSS(file string) bool  { return ts.IsCode(file) || path.Ext(file) == ".css" }
 func isCodeOrRows(file string) bool { return ts.IsCode(file) || path.Ext(file) == ".yml" }
+
+// isVariable tells env.DSH_A and 'DSH_A' from a constant of that name.
+func isVariable(s source, offset int) bool {
+	return offset > 0 && strings.IndexByte(".'\"`$", s.text[offset-1]) >= 0
+}
+
+// isInCSS tells a token from a long flag.
+func isInCSS(s source, _ int) bool { return path.Ext(s.name) == ".css" }
 
 // reach is how many bytes from an endpoint's name its arguments are looked for.
 const reach = 400

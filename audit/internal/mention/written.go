@@ -42,8 +42,9 @@ func (s source) quote(role string, offset int) report.Related {
 	return report.Related{Role: role, Commit: s.commit.ID, Place: textfile.Place{File: s.name, Line: strings.Count(before, "\n") + 1}, Text: strings.ToValidUTF8(strings.TrimSpace(line), "")}
 }
 
-// names returns the names of a kind that a file has outside comments, each with its first offset.
-func (s source) names(k kind) map[string]int {
+// names returns the names of a kind that a file has outside comments, each
+// with its first offset. A name is lost only if it was surely there, and is not even seemingly so now.
+func (s source) names(k kind, surely bool) map[string]int {
 	if k.pattern == nil || !k.in(s.name) {
 		return nil
 	}
@@ -53,7 +54,7 @@ func (s source) names(k kind) map[string]int {
 	}
 	names, comments := map[string]int{}, spelled.CommentsOf(s.name, s.text)
 	for _, match := range slices.Backward(matches) {
-		if !comments.Has(match[2]) {
+		if !comments.Has(match[2]) && (!surely || k.sure == nil || k.sure(s, match[2])) {
 			names[string(s.text[match[2]:match[3]])] = match[2]
 		}
 	}
@@ -65,13 +66,11 @@ func isShipped(inside string) bool {
 	return (strings.HasPrefix(inside, "src/") || path.Ext(inside) == ".yml") && !project.IsTest(inside) && (isCodeOrCSS(inside) || isCodeOrRows(inside))
 }
 
-// published returns the folders of the packages that a commit publishes.
-func published(r *judge.Release) (dirs []string) {
+// folders returns those of a commit's packages. A private one counts, since others may bundle it.
+func folders(r *judge.Release) (dirs []string) {
 	packages, _ := r.Packages() // what is missing makes the release unreadable
 	for _, p := range packages {
-		if !p.Private {
-			dirs = append(dirs, p.Dir)
-		}
+		dirs = append(dirs, p.Dir)
 	}
 	return dirs
 }
@@ -83,7 +82,7 @@ func published(r *judge.Release) (dirs []string) {
 func (m *Move) writtenChanges(ctx context.Context) ([]change, error) {
 	var doubt error
 	var files []git.Change
-	for _, dir := range published(m.from) {
+	for _, dir := range folders(m.from) {
 		differing, err := git.Diff(ctx, m.from.Commit, m.to.Commit, dir)
 		doubt = cmp.Or(doubt, err)
 		for _, file := range differing {
@@ -114,13 +113,13 @@ func (m *Move) lostIn(file git.Change) (changes []change, err error) {
 		return after
 	}
 	for _, k := range kinds() {
-		had := before.names(k)
+		had := before.names(k, true)
 		if len(had) == 0 {
 			continue
 		}
-		has := later().names(k)
+		has := later().names(k, false)
 		for _, name := range slices.Sorted(maps.Keys(had)) {
-			if _, kept := has[name]; !kept {
+			if _, kept := has[name]; !kept && name != "--help" { // the parser gives that one by itself
 				changes = append(changes, change{Kind: k.noun, Name: name, Quotes: []report.Related{before.quote("was", had[name])}})
 			}
 		}
@@ -149,7 +148,7 @@ func (m *Move) stillHas(ctx context.Context, c change) (bool, error) {
 }
 
 func allNames(ctx context.Context, r *judge.Release, k kind) ([]string, error) {
-	lists, err := parallel.Map(ctx, published(r), func(dir string) (names []string, err error) {
+	lists, err := parallel.Map(ctx, folders(r), func(dir string) (names []string, err error) {
 		err = r.Commit.Walk(ctx, dir, func(name string, entry git.Entry) error {
 			if entry.Mode == git.Dir && project.IsTest(name[len(dir):]+"/") {
 				return fs.SkipDir
@@ -158,7 +157,7 @@ func allNames(ctx context.Context, r *judge.Release, k kind) ([]string, error) {
 				return nil
 			}
 			file, err := read(r.Commit, name, entry)
-			names = slices.AppendSeq(names, maps.Keys(file.names(k)))
+			names = slices.AppendSeq(names, maps.Keys(file.names(k, false)))
 			return err
 		})
 		return names, err

@@ -53,7 +53,11 @@ func TestForms(t *testing.T) {
 		},
 		{"--no-open", Flag}: {
 			[]string{`exec.Command(dshPath, "web", "--no-open")`, `"dsh web --no-open"`},
-			[]string{`"vite --no-open"`, `dsh.option('--no-open')`, `"dsh --no-open-tab"`},
+			[]string{`"vite --no-open"`, `dsh.option('--no-open')`, `"dsh --no-open-tab"`, `"dsh web && vite --no-open"`, `dsh(arg === '--no-open')`},
+		},
+		{"--json", Flag}: {
+			[]string{`['web', '--json']`, "\"$DSH_BIN\" run \\\n  --json"},
+			[]string{`dshLog(run('gh', ['--json']))`, `cd dsh-plugin; gh pr view --json`},
 		},
 		{"card", Class}: {
 			[]string{`[class$=_card]`, `"[class*=\"card\"]"`, `.a-3dEf_card`, ` ._card_1ionb_26`},

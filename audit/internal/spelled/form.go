@@ -22,7 +22,7 @@ const (
 	Endpoint
 	// File is the end of a path.
 	File
-	// Flag is an argument on a command line, in a file that speaks of dsh.
+	// Flag is an argument on a command line of dsh.
 	Flag
 	// Class is a selector of a class whose name a build has put a hash to.
 	Class
@@ -56,12 +56,28 @@ func (t Term) fits(file string, text []byte, at textfile.Span) bool {
 	case File:
 		return endsPath(after) && (patterns().pathStart.Match(before) || hasHashComments(file) && last(before) == '/')
 	case Flag:
-		around := text[max(0, at.Start-2000):min(len(text), at.End+2000)]
-		return isWord(before, after) && patterns().dsh.Match(around) && !patterns().declaresFlag.Match(before)
+		return isWord(before, after) && isFlag(text, at)
 	case Class:
 		return isClass(before, after)
 	}
 	return isWord(before, after)
+}
+
+// isFlag tells a flag of dsh from one of another program. On a command line,
+// dsh must be the command. In a list of arguments, the lines around it must show
+// that dsh is started or, for a flag of several words, at least speak of it.
+func isFlag(text []byte, at textfile.Span) bool {
+	p, before := patterns(), text[max(0, at.Start-contextSize):at.Start]
+	around := func(size int) []byte { return text[max(0, at.Start-size):min(len(text), at.End+size)] }
+	switch {
+	case p.parsesFlag.Match(before):
+		return false
+	case p.commandLine.Match(before):
+		return true
+	case !isQuote(last(before)) && !bytes.HasSuffix(before, []byte(" - ")): // an item of YAML
+		return false
+	}
+	return p.startsDSH.Match(around(300)) || bytes.Count(text[at.Start:at.End], []byte("-")) > 2 && p.namesDSH.Match(around(2000))
 }
 
 // isClass knows [class*="_name"], and a whole class with its hash at either
@@ -78,13 +94,16 @@ func isClass(before, after []byte) bool {
 
 // patterns match the text around a name.
 var patterns = sync.OnceValue(func() (p struct {
-	previousString, pathStart, dsh, declaresFlag *regexp.Regexp
+	previousString, pathStart                    *regexp.Regexp
+	parsesFlag, commandLine, startsDSH, namesDSH *regexp.Regexp
 	classAttribute, hashBefore, hashAfter        *regexp.Regexp
 }) {
 	p.previousString = regexp.MustCompile(`["']([\w-]+)["']\s*,\s*(?:["']?\w+["']?\s*[:=]\s*)?$`)
 	p.pathStart = regexp.MustCompile("[\"'`](?:[\\w.~$%{}()/\\\\:-]*[/\\\\])?$")
-	p.dsh = regexp.MustCompile(`(?:\b|_)(?:dsh|Dsh|DSH)|[a-z]Dsh|[Hh]arness`)
-	p.declaresFlag = regexp.MustCompile(`(?:[Oo]ption|add_argument)\(\s*["'](?:-\w, )?$`)
+	p.parsesFlag = regexp.MustCompile(`(?:(?:[Oo]ption|add_argument|includes|indexOf)\(|==|case)\s*["'](?:-\w, )?$`)
+	p.commandLine = regexp.MustCompile(`(?:\bdsh(?:@\S+|\.cmd)?|\$\{?(?i:dsh(?:_?(?:bin|cli|cmd))?)\}?|\sweb)["']?\s(?:[^\n;&|]|\\\r?\n)*$`)
+	p.startsDSH = regexp.MustCompile(`["']web["']|["'/]dsh(?:\.cmd)?["']|(?i:(?:dsh|harness)_?(?:bin|path|cli|entry|exe|cmd|command|arg))`)
+	p.namesDSH = regexp.MustCompile(`(?:\b|_)(?:dsh|DSH)|Dsh|[Hh]arness`)
 	p.classAttribute = regexp.MustCompile(`\[class[*$]=\s*\\?["']?(?:[\w-]*_)?$`)
 	p.hashBefore = regexp.MustCompile(`\._?([\w-]{6})_$`)
 	p.hashAfter = regexp.MustCompile(`^_[a-z0-9]{5}_\d`)

@@ -109,9 +109,9 @@ func (h Hit) isOutput() bool {
 		slices.ContainsFunc(tsconfig.CustomaryOutputs(), inFolder)
 }
 
-// The extensions of files that no program runs: documents, records, and the
-// commonest binary files, which need not be read to be known.
-var notSource = strings.Fields(`.md .mdx .markdown .rst .adoc .txt .pdf .log .jsonl .csv .snap .map .lock .sum .patch .diff .tsbuildinfo
+// The extensions of files that no program runs: documents, records,
+// translations, and the commonest binary files, which need not be read to be known.
+var notSource = strings.Fields(`.md .mdx .markdown .rst .adoc .txt .pdf .log .jsonl .csv .snap .map .lock .sum .patch .diff .tsbuildinfo .po .strings .arb
 	.png .jpg .jpeg .gif .webp .ico .icns .svg .mp3 .mp4 .mov .webm .wav .ogg .ttf .otf .woff .woff2
 	.zip .gz .tgz .xz .zst .zstd .jar .apk .wasm .node .so .dll .dylib .exe .bin .onnx`)
 
@@ -120,6 +120,7 @@ func isSkipped(name string) bool {
 	base := path.Base(name)
 	return slices.Contains(notSource, strings.ToLower(path.Ext(base))) || project.IsTest(name) ||
 		slices.Contains(npm.LockfileNames(), base) || base[0] == '.' && strings.HasSuffix(base, "ignore") ||
+		base == "strings.xml" || strings.Contains("/"+name, "/locales/") ||
 		strings.HasPrefix(name, "docs/") || strings.HasPrefix(name, ".yarn/") || strings.HasPrefix(name, ".pnp.")
 }
 
