@@ -12,6 +12,8 @@ type Comparison struct {
 	// Catalog is nil if the packages could not be compared.
 	Catalog     *CatalogChanges `json:"catalog,omitzero"`
 	ReadingList []Reading       `json:"readingList"`
+	// Reshaped lists the types of Session record whose data changed shape while the format kept its number.
+	Reshaped []string `json:"reshapedRecords,omitempty"`
 	// Guides are the Harness's upgrade guides that lie between the two, oldest first.
 	Guides []Guide `json:"guides,omitempty"`
 }

@@ -34,6 +34,7 @@ func (s *session) addTexts(ctx context.Context, r *report.Report, t texts) error
 		return err
 	}
 	t.names.AddTo(ctx, r, s.project, t.found)
+	r.Comparison.Reshaped = t.names.Reshaped
 	r.Comparison.Guides = t.guides.AddTo(r, guide.Project{Project: s.project, Manifests: tree.Manifests, Spelled: t.found, Surface: s.from.Surface})
 	t.found.Waivers.Apply(r)
 	return nil

@@ -66,32 +66,13 @@ func isVariable(s source, offset int) bool {
 // isInCSS tells a token from a long flag.
 func isInCSS(s source, _ int) bool { return path.Ext(s.name) == ".css" }
 
-// reach is how many bytes from an endpoint's name its arguments are looked for.
-const reach = 400
+// fallback matches what stands before a token that is used only where another has no value.
+var fallback = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`var\(--[\w-]+,\s*var\($`) })
 
 // concerns reports whether a change may matter to the place that spells its name.
 func (c change) concerns(h spelled.Hit) bool {
-	near := func(field string) bool { return h.Near(field, reach) }
-	lacking := slices.ContainsFunc(c.Needed, func(field string) bool { return !near(field) })
-	before := h.Text[max(0, h.Span.Start-80):h.Span.Start]
-	switch {
-	case c.Kind == token:
-		return !contexts().fallback.Match(before)
-	case c.Needed == nil && c.Lost == nil:
-		return true
-	case c.Kind == endpoint:
-		return lacking || slices.ContainsFunc(c.Lost, near)
+	if c.Kind == token {
+		return !fallback().Match(h.Before(80))
 	}
-	// A record's fields may be read anywhere in a file of TypeScript and, in
-	// other languages, in a type of another file.
-	read := func(field string) bool { return !ts.IsCode(h.File) || h.Near(field, len(h.Text)) }
-	return slices.ContainsFunc(c.Lost, read) || lacking && contexts().writing.Match(before)
+	return c.Fields == nil || slices.ContainsFunc(c.Fields, func(f field) bool { return f.hurts(c.Kind, h) })
 }
-
-// contexts match what stands before a token that is only the fallback for
-// another, and before the type of a record that is being made.
-var contexts = sync.OnceValue(func() (p struct{ fallback, writing *regexp.Regexp }) {
-	p.fallback = regexp.MustCompile(`var\(--[\w-]+,\s*var\($`)
-	p.writing = regexp.MustCompile(`(?:[Tt]ype["']?\s*:|append\()\s*["']$`)
-	return p
-})

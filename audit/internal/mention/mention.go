@@ -47,15 +47,22 @@ type change struct {
 	// Effect says what comes of it, and Fix what to do.
 	Effect, Fix string
 	Quotes      []report.Related
-	// Needed are the fields that a sender must now write, and Lost those that nobody may rely on any more.
-	Needed, Lost []string
+	// Fields are the places inside that changed. If there are any, only text that they hurt is reported.
+	Fields []field
+}
+
+// differences are what is kept in the cache for a pair of commits.
+type differences struct {
+	Changes []change
+	// Reshaped are the record types whose data changed shape while the Session format kept its number.
+	Reshaped []string
 }
 
 // A Move holds the names that differ between two commits.
 type Move struct {
 	from, to *judge.Release
 	store    *cache.Cache
-	changes  []change
+	differences
 	// names are, by kind, all that the later commit has. They are read when first needed.
 	names map[string][]string
 	// doubt says why there may be more.
@@ -69,15 +76,15 @@ func Between(ctx context.Context, store *cache.Cache, from, to *judge.Release) *
 		return m
 	}
 	key := cache.NewKey("names that changed", from.Commit.ID, from.Commit.Tree.String(), to.Commit.ID, to.Commit.Tree.String())
-	var partial []change
-	m.changes, m.doubt = cache.Memo(store, key, func() ([]change, error) {
+	kept, err := cache.Memo(store, key, func() (differences, error) {
 		written, writtenErr := m.writtenChanges(ctx)
 		onWire, wireErr := m.wireChanges()
-		partial = slices.Concat(onWire, m.recordChanges(), m.formatChanges(), written)
-		return partial, cmp.Or(writtenErr, wireErr, m.unreadable(), ctx.Err())
+		records, reshaped := m.recordChanges()
+		m.differences = differences{slices.Concat(onWire, records, m.formatChanges(), written), reshaped}
+		return m.differences, cmp.Or(writtenErr, wireErr, m.unreadable(), ctx.Err())
 	})
-	if m.doubt != nil {
-		m.changes = partial
+	if m.doubt = err; err == nil {
+		m.differences = kept
 	}
 	return m
 }
@@ -93,7 +100,7 @@ func (c change) term() spelled.Term { return spelled.Term{Name: c.Name, Form: ki
 
 // Terms returns what to search the project for.
 func (m *Move) Terms() (terms []spelled.Term) {
-	for _, c := range m.changes {
+	for _, c := range m.Changes {
 		terms = append(terms, c.term())
 	}
 	return terms
@@ -102,7 +109,7 @@ func (m *Move) Terms() (terms []spelled.Term) {
 // AddTo adds the check "names" to a report, unless no name changed. It leaves
 // out what the report says already.
 func (m *Move) AddTo(ctx context.Context, r *report.Report, p *project.Project, found *spelled.Found) {
-	if len(m.changes) == 0 && m.doubt == nil {
+	if len(m.Changes) == 0 && m.doubt == nil {
 		return
 	}
 	doubt := cmp.Or(m.doubt, errors.Join(found.Unread[:min(1, len(found.Unread))]...))
@@ -111,7 +118,7 @@ func (m *Move) AddTo(ctx context.Context, r *report.Report, p *project.Project, 
 		said[f.File] += f.Message + "\n"
 	}
 	var findings []report.Finding
-	for _, c := range m.changes {
+	for _, c := range m.Changes {
 		hits := slices.DeleteFunc(slices.Clone(found.Hits[c.term()]), func(h spelled.Hit) bool {
 			return strings.Contains(said[h.File], c.Name) || !c.concerns(h)
 		})
@@ -148,6 +155,14 @@ func (m *Move) finding(c change, hits []spelled.Hit) report.Finding {
 		code, how = codeRemoved, "is gone"
 	}
 	f := code.Warningf(hits[0], "the %s %s %s in %s, so %s", c.Kind, c.Name, how, m.to.Name, cmp.Or(c.Effect, kindOf(c.Kind).effect)).Quoting(c.Quotes...)
+	var texts []string
+	hurting := slices.DeleteFunc(slices.Clone(c.Fields), func(f field) bool {
+		return !slices.ContainsFunc(hits, func(h spelled.Hit) bool { return f.hurts(c.Kind, h) })
+	})
+	for _, field := range hurting {
+		texts = append(texts, "changed: "+field.Text)
+	}
+	f = f.With(slices.Compact(texts)...)
 	var lines []string
 	for _, h := range hits[1:] {
 		lines = append(lines, strconv.Itoa(h.Line))
@@ -155,5 +170,5 @@ func (m *Move) finding(c change, hits []spelled.Hit) report.Finding {
 	if lines != nil {
 		f = f.With(fmt.Sprintf("also on %s of this file: %s", report.Counted(len(lines), "more line"), report.Some(lines, 10)))
 	}
-	return f.Fixf("%s", cmp.Or(c.Fix, "do without it, or see what took its place in the Harness's file above"))
+	return f.Fixf("%s", cmp.Or(c.Fix, advice(hurting), "do without it, or see what took its place in the Harness's file above"))
 }

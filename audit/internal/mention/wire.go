@@ -6,9 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/payload"
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/codegen/shape"
 	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
@@ -25,7 +28,8 @@ func (m *Move) wireChanges() (changes []change, doubt error) {
 		c := change{Kind: endpoint, Name: was.name, Quotes: []report.Related{was.Related}}
 		switch old, current := before.Endpoint(c.Name), after.Endpoint(c.Name); {
 		case old != nil && current != nil:
-			if c.compareArguments(old, current) {
+			if c.Fields = fieldsOf(arguments(m.from, old).Changes(arguments(m.to, current)), sender); c.Fields != nil {
+				c.How, c.Effect = "takes other arguments", "a request with the old ones may be rejected"
 				c.Quotes = append(c.Quotes, quote(m.to, "now", current.At, current.Signature()))
 				changes = append(changes, c)
 			}
@@ -62,25 +66,15 @@ func quote(r *judge.Release, role string, at textfile.Place, text string) report
 	return report.Related{Role: role, Commit: r.Commit.ID, Place: at, Text: text}
 }
 
-// compareArguments notes the arguments that are newly required or gone, and reports whether there are any.
-func (c *change) compareArguments(old, now *wire.Endpoint) bool {
-	for _, arg := range now.Args {
-		if !arg.Optional && !slices.ContainsFunc(old.Args, func(a wire.Arg) bool { return a.Name == arg.Name && !a.Optional }) {
-			c.Needed = append(c.Needed, arg.Name)
-		}
+func declared(r *judge.Release, role string, d harness.Decl) report.Related {
+	return quote(r, role, d.Place(), d.Signature())
+}
+
+// arguments returns the outline of the object that a request sends.
+func arguments(r *judge.Release, e *wire.Endpoint) shape.Outline {
+	args := &shape.Shape{Kind: shape.Object}
+	for _, arg := range e.Args {
+		args.Fields = append(args.Fields, &shape.Field{Name: arg.Name, Optional: arg.Optional, Shape: payload.Of(r.Surface, arg.Type)})
 	}
-	for _, arg := range old.Args {
-		if !slices.ContainsFunc(now.Args, func(a wire.Arg) bool { return a.Name == arg.Name }) {
-			c.Lost = append(c.Lost, arg.Name)
-		}
-	}
-	var steps []string
-	if c.Needed != nil {
-		steps = append(steps, "send "+strings.Join(c.Needed, ", "))
-	}
-	if c.Lost != nil {
-		steps = append(steps, "stop sending "+strings.Join(c.Lost, ", "))
-	}
-	c.How, c.Effect, c.Fix = "takes other arguments", "a request with the old ones is rejected", strings.Join(steps, ", and ")
-	return steps != nil
+	return args.Outline()
 }

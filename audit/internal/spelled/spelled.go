@@ -37,6 +37,9 @@ type Hit struct {
 	comments Comments
 }
 
+// Before returns at most so many bytes of the text that ends where the hit starts.
+func (h Hit) Before(size int) []byte { return h.Text[max(0, h.Span.Start-size):h.Span.Start] }
+
 // Near reports whether a word is written, outside comments, within so many bytes of the hit.
 func (h Hit) Near(word string, distance int) bool {
 	end := min(len(h.Text), h.Span.End+distance)

@@ -26,6 +26,9 @@ func (s *sections) comparison(c *report.Comparison, full bool) {
 		}
 		s.add("Changes that the project does not touch", append([]string{counts}, linesOf(u.List, report.APIChange.String)...)...)
 	}
+	if len(c.Reshaped) > 0 {
+		s.add("Session records that changed shape with no new format number", report.Some(c.Reshaped, 2*most))
+	}
 	if c.Catalog != nil {
 		s.add("Packages, toolchain and skills", catalogLines(c.Catalog, most)...)
 	}
