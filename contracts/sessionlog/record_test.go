@@ -71,7 +71,7 @@ func TestALogAsAnEditorSavesIt(t *testing.T) {
 	text := header(0, "") + packedRows + line(7, "turn/end")
 	want, _, err := readAll(session(t, "session.jsonl", text), 0)
 	require.NoError(t, err)
-	got, torn, err := readAll(session(t, "session.jsonl", "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")), 0)
+	got, torn, err := readAll(session(t, "session.jsonl", "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n \r\n")), 0)
 	require.NoError(t, err)
 	assert.False(t, torn)
 	assert.Equal(t, want, got)
@@ -102,7 +102,6 @@ func TestInheritedRecords(t *testing.T) {
 func TestABadLineIsNamed(t *testing.T) {
 	packed := func(data string) string { return `{"type":"text-chunks","seq0":1,"time0":1,"data":` + data + "}" }
 	for bad, cause := range map[string]string{
-		``:                                      "want {",
 		`[]`:                                    "want {",
 		`{"type":"a","seq":1,"time":1,"data":{`: "unexpected EOF",
 		`{"type":"a","seq":1,"time":1,"data":{]}`:                                   "invalid character",

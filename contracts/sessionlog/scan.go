@@ -2,6 +2,7 @@ package sessionlog
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -116,7 +117,7 @@ func (s *scanner) scan(from *position, yield func(Record) bool) (torn bool, err 
 			} else if err != nil {
 				return false, s.failure(at, err)
 			}
-			if at.lines > 0 { // The first line is the header.
+			if at.lines > 0 && len(bytes.TrimSpace(line)) > 0 { // The first line is the header.
 				row, err := s.rows.decode(line)
 				if err == nil && row.Seq != at.seq {
 					err = fmt.Errorf("want seq %d, found %d", at.seq, row.Seq)
