@@ -49,11 +49,6 @@ func realPath(name string) string {
 	return name
 }
 
-func within(dir, name string) bool {
-	relative, err := filepath.Rel(dir, name)
-	return err == nil && filepath.IsLocal(relative)
-}
-
 func (c *compiler) readVersion(ctx context.Context) error {
 	dir, err := os.MkdirTemp("", "dshlock-tsc-")
 	if err != nil {
