@@ -121,12 +121,18 @@ func (p Probe) String() string {
 
 // Evaluate runs each of c's probes and returns the fact that they add up to:
 // present if all are, absent if all are, and else unknown, with the reason.
+// Where a package is itself part of c and is absent, so is all that c seeks in it.
 func (c Capability) Evaluate(run func(Probe) Fact) Fact {
 	var fact Fact
 	var reason string
 	byState := map[State][]string{}
+	missing := map[string]bool{}
 	for _, probe := range c.Probes {
-		result := run(probe)
+		result := Fact{State: Absent}
+		if !missing[probe.Specifier] {
+			result = run(probe)
+		}
+		missing[probe.Specifier] = missing[probe.Specifier] || probe.Kind == ProbePackage && result.State == Absent
 		byState[result.State] = append(byState[result.State], probe.String())
 		fact.Evidence = append(fact.Evidence, result.Evidence...)
 		if result.State == Unknown {

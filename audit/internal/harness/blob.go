@@ -29,8 +29,12 @@ type blob struct {
 	module   *ts.Module
 	dynamic  []string  // the modules of import('…')
 	provided []ts.Decl // the services that it registers at run time
-	tags     []string  // see [ts.File.Tags]
-	spelled  []string  // its strings that have the form of a tag
+	// fills are the slots that it fills, each with its options as the value.
+	fills []ts.Decl
+	// deprecated has the name and line of what it marks "@deprecated", with the note as the value.
+	deprecated []ts.Decl
+	tags       []string // see [ts.File.Tags]
+	spelled    []string // its strings that have the form of a tag
 	// fault says why the text cannot be parsed.
 	fault     string
 	faultLine int
@@ -50,10 +54,10 @@ func parseBlob(name string, data []byte) *blob {
 	if err == nil {
 		defer tokens.Release()
 		if b.module, err = tokens.Module(); err == nil && !ts.IsDeclarations(name) {
-			prune(b.module)
+			defer prune(b.module)
 		}
 		b.readCalls(tokens)
-		b.tags = tokens.Tags()
+		b.tags, b.deprecated = tokens.Tags(), readDeprecated(tokens, text)
 	}
 	if placed, ok := errors.AsType[*textfile.Error](err); ok {
 		b.fault, b.faultLine = placed.Err.Error(), placed.Line
@@ -82,7 +86,7 @@ func prune(m *ts.Module) {
 	}
 }
 
-// readCalls finds tags, import('module'), ctx.provide('service') and super(ctx, 'service').
+// readCalls finds tags, slots.register(…), import('module'), ctx.provide('service') and super(ctx, 'service').
 func (b *blob) readCalls(f *ts.File) {
 	for i, token := range f.Tokens {
 		if token.Kind == ts.String && ts.IsTag(strings.Trim(f.Text(i), "'\"`")) {
@@ -91,29 +95,23 @@ func (b *blob) readCalls(f *ts.File) {
 		if token.Kind == ts.Name && f.Is(i-1, "(") && f.Is(i-2, "provide") && f.Is(i+1, ",") {
 			b.provided = append(b.provided, b.constant(f.Text(i))...)
 		}
+		if token.Kind == ts.Name && f.Is(i, "slots") && f.Is(i+2, "register") {
+			b.fills = append(b.fills, readFill(f, f.TypeArgumentsEnd(i+3))...)
+		}
 		if token.Kind != ts.String || !f.Is(i+1, ")") && !f.Is(i+1, ",") {
 			continue
 		}
 		switch {
 		case f.Is(i-1, "(") && f.Is(i-2, "import"):
 			b.dynamic = append(b.dynamic, f.Value(i))
-		case f.Is(i-1, "(") && f.Is(i-2, "provide") && (f.Is(i-4, "ctx") || f.Is(i-4, "reflect")),
-			f.Is(i-1, ",") && f.Is(i-2, "ctx") && f.Is(i-4, "super"):
-			b.provided = append(b.provided, ts.Decl{Kind: ts.Property, Name: f.Value(i), Line: f.Line(i)})
+		case f.Is(i-1, "(") && f.Is(i-2, "provide") && (f.Is(i-4, "ctx") || f.Is(i-4, "reflect")):
+			b.provided = append(b.provided, ts.Decl{Kind: ts.Property, Name: f.Value(i), Line: f.Line(i), Type: typeOfArgument(f, i+2)})
+		case f.Is(i-1, ",") && f.Is(i-2, "ctx") && f.Is(i-4, "super"):
+			b.provided = append(b.provided, ts.Decl{Kind: ts.Property, Name: f.Value(i), Line: f.Line(i), Type: b.classAround(f.Line(i))})
 		}
 	}
 	slices.Sort(b.spelled)
 	b.spelled = slices.Compact(b.spelled)
 	slices.Sort(b.dynamic)
 	b.dynamic = slices.Compact(b.dynamic)
-}
-
-// constant returns the service that a string constant of the file names, if there is such a constant.
-func (b *blob) constant(name string) []ts.Decl {
-	for i := 0; b.module != nil && i < len(b.module.Decls); i++ {
-		if d := &b.module.Decls[i]; d.Name == name && d.Value != nil && d.Value.Kind == ts.StringValue {
-			return []ts.Decl{{Kind: ts.Property, Name: d.Value.Text, Line: d.Line}}
-		}
-	}
-	return nil
 }

@@ -134,6 +134,10 @@ func (c *codec) pkg(p *Package) {
 	c.text(&p.twin)
 	c.flag(&p.Private)
 	list(c, &p.Peers, (*codec).text)
+	list(c, &p.Patches, (*codec).text)
+	list(c, &p.files, (*codec).text)
+	c.flag(&p.Browser)
+	c.flag(&p.Immediate)
 	c.hash(p.Tree[:])
 	list(c, &p.routes, func(c *codec, r *route) { c.text(&r.subpath); list(c, &r.targets, (*codec).text); c.flag(&r.implied) })
 }
@@ -153,6 +157,8 @@ func (c *codec) blob(b *blob) {
 	list(c, &b.tags, (*codec).text)
 	list(c, &b.spelled, (*codec).text)
 	list(c, &b.provided, (*codec).decl)
+	list(c, &b.fills, (*codec).decl)
+	list(c, &b.deprecated, (*codec).decl)
 	c.text(&b.fault)
 	number(c, &b.faultLine)
 }

@@ -27,6 +27,7 @@ const (
 	slotsName    = "SlotMap"
 	platformName = "PLATFORM_MODULES"
 	formatName   = "SESSION_FORMAT_VERSION"
+	bundlesName  = "DEFAULT_PROFILE_BUNDLES"
 )
 
 func isDomain(d *ts.Decl) bool {
@@ -36,7 +37,7 @@ func isDomain(d *ts.Decl) bool {
 // isLandmark reports whether d is an augmentation, a storage domain, or has one of the names above.
 func isLandmark(d ts.Decl) bool {
 	switch d.Name {
-	case recordsName, slotsName, platformName, formatName:
+	case recordsName, slotsName, platformName, formatName, bundlesName:
 		return true
 	}
 	return d.Kind == ts.AmbientModule || d.Kind == ts.Global || isDomain(&d)
@@ -72,7 +73,7 @@ func (s *Surface) findSources(packages []*Package, across bool) (sources []sourc
 		for _, l := range s.links(f) {
 			doubt = cmp.Or(doubt, l.doubt)
 		}
-		notable := f.module != nil && (len(f.blob.provided) > 0 || slices.ContainsFunc(f.module.Decls, isLandmark))
+		notable := f.module != nil && (len(f.blob.provided)+len(f.blob.fills) > 0 || slices.ContainsFunc(f.module.Decls, isLandmark))
 		sources = append(sources, sourceFile{name, host[name], client[name], notable})
 	}
 	return sources, doubt

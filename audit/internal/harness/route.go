@@ -1,10 +1,12 @@
 package harness
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // A route is one subpath of a manifest. It has no targets if it is closed with null.
@@ -75,4 +77,24 @@ func (p *Package) Specifiers() []string {
 	}
 	slices.Sort(specifiers)
 	return specifiers
+}
+
+// LeavesOut reports whether a wildcard of the package's "exports" leads a specifier to a file that
+// its "files" keep out of the published package.
+func (p *Package) LeavesOut(specifier string) bool {
+	_, subpath := npm.SplitSpecifier(specifier)
+	r, star := p.match(subpath)
+	if len(p.files) == 0 || r.implied || star == "" {
+		return false
+	}
+	return !slices.ContainsFunc(r.targets, func(target string) bool {
+		file := path.Clean(strings.ReplaceAll(target, "*", star))
+		return slices.ContainsFunc(p.files, func(pattern string) bool { return mayPublish(pattern, file) })
+	})
+}
+
+// mayPublish reports whether a file starts as a pattern of "files" does, up to its first wildcard.
+func mayPublish(pattern, file string) bool {
+	start := pattern[:strings.IndexAny(pattern+"*", "*?[{(")]
+	return strings.HasPrefix("/"+file, path.Clean("/"+start))
 }

@@ -27,7 +27,7 @@ func (s *Surface) Context(side string) Table {
 }
 
 // Services returns what packages other than cordis add to its Context on one side. A service that is
-// only registered at run time, by ctx.provide('name') or super(ctx, 'name'), is a property with no type.
+// only registered at run time, by ctx.provide('name') or super(ctx, 'name'), has a type only where that file writes one.
 func (s *Surface) Services(side string) Table {
 	return s.members.get(membersKey{what: "services " + side}, func() Table { return s.services(s.whole(), side) })
 }

@@ -23,11 +23,18 @@ type Package struct {
 	Private bool   `json:"private,omitzero"`
 	// Peers are the packages of the Harness that it takes as peers.
 	Peers []string `json:"-"`
+	// Patches are the cordis files of a bundle, from its folder.
+	Patches []string `json:"-"`
+	// Browser says that the browser can load its "./client" entry point as a
+	// module. Immediate says that it does so before it starts any plugin.
+	Browser   bool `json:"-"`
+	Immediate bool `json:"-"`
 	// Tree is the id of that folder.
 	Tree git.ID `json:"-"`
 
 	routes []route
-	twin   string // the folder of another package with the same name
+	files  []string // the patterns of what it publishes
+	twin   string   // the folder of another package with the same name
 }
 
 // ManifestPath returns the path of the package's package.json.
@@ -106,6 +113,14 @@ func (s *Surface) readPackage(dir string) (*Package, error) {
 	}
 	p.Name, p.Version, p.Private = manifest.Name(), manifest.Doc.Get("version").Str(), manifest.Doc.Get("private").True()
 	p.routes = routesOf(manifest.Doc)
+	client := manifest.Doc.Get("dsh", "client")
+	p.Browser, p.Immediate = client != nil, client.Get("immediately").True()
+	for _, patch := range manifest.BundlePatches() {
+		p.Patches = append(p.Patches, strings.TrimPrefix(patch, dir+"/"))
+	}
+	for _, pattern := range manifest.Doc.Get("files").Elements() {
+		p.files = append(p.files, pattern.Str())
+	}
 	for _, request := range manifest.Requests {
 		if request.Section == npm.PeerDependencies {
 			p.Peers = append(p.Peers, request.Name)

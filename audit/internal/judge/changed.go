@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
@@ -11,37 +12,14 @@ import (
 
 var codeDeclarationChanged = report.Declare(report.Kind{
 	Code: "declaration-changed", Topic: report.Uses, Waivable: true,
-	Summary: "A declaration that the project uses reads differently, in a way that may be harmless.",
-	Doc: "The finding quotes the old and the new text. Comments, layout, function bodies and new optional members " +
-		"are no change. Each file hears of a declaration once; tests do not.",
+	Summary: "The type of something that this line passes, sets or reads has changed, in a way that may break it.",
+	Doc: "The finding quotes the old and the new text. What cannot affect the line is no change: a new optional " +
+		"argument or member, a renamed parameter or type, a type that takes more than it did, the result of a " +
+		"call that is not used, or a constant's value. Each file hears of a declaration once; tests do not.",
 })
 
 // maxDetails is the most lines of changed members that one finding has.
 const maxDetails = 8
-
-// declarationChanged warns, once in each file, of a used declaration that reads
-// differently now. What was only added to it is no change.
-func declarationChanged(t *trial, u use) []report.Finding {
-	if u.Name == "" || !u.before.present() || !u.after.present() || len(u.after.Decls) == 0 ||
-		u.File.Built || u.File.Test || u.Root().Presumed {
-		return nil
-	}
-	// A service's type may have another name; what counts is the members that are used.
-	key := warning{u.File, u.after.Decls[0].Decl}
-	if namesService(u.Ref) || t.warned[key] {
-		return nil
-	}
-	changes := t.changesOf(u)
-	if len(changes) == 0 {
-		return nil
-	}
-	t.warned[key] = true
-	f := codeDeclarationChanged.Warningf(u.At, "the declaration of %s changed in %s", u, t.to.Name).Quoting(changes[:min(len(changes), maxDetails)]...)
-	if len(changes) > maxDetails {
-		f = f.With("and more")
-	}
-	return one(f.Fixf("check that this use still means the same"))
-}
 
 // A warning is a changed declaration of which a file has been told.
 type warning struct {
@@ -49,70 +27,108 @@ type warning struct {
 	decl *ts.Decl
 }
 
-// changesOf quotes what changed in u's declaration.
-func (t *trial) changesOf(u use) []report.Related {
-	if len(u.before.Decls) == 0 {
+// A change is the old and the new declarations of one thing.
+type change struct{ old, now []harness.Decl }
+
+// declarationChanged warns, once in each file, of a change that can affect a use.
+func declarationChanged(t *trial, u use) []report.Finding {
+	// A service's type may have another name; what counts is the members that are used.
+	if t.from == nil || u.File.Built || u.File.Test || u.Root().Presumed || namesService(u.Ref) {
 		return nil
 	}
-	key := [2]*ts.Decl{u.before.Decls[0].Decl, u.after.Decls[0].Decl}
-	details, known := t.changes[key]
-	if !known {
-		details = t.differences(u.before.Decls, u.after.Decls)
-		if u.IsImport() && isShape(u.before.Decls) {
-			details = append(details, t.memberDifferences(t.from.Members(u.before.Symbol), t.to.Members(u.after.Symbol))...)
+	var quoted []report.Related
+	for _, c := range slices.Concat(t.changesOf(u), t.changedKeys(u)) {
+		if key := (warning{u.File, c.now[0].Decl}); !t.warned[key] {
+			t.warned[key] = true
+			quoted = append(quoted, t.wasAndNow(c.old, c.now)...)
 		}
-		t.changes[key] = details
 	}
-	return details
-}
-
-// isShape reports whether a project may write values of a type, and not only read them.
-func isShape(decls []harness.Decl) bool {
-	return slices.ContainsFunc(decls, func(d harness.Decl) bool {
-		return d.Kind == ts.Interface || d.Kind == ts.Alias && d.Members != nil || d.Kind == ts.Class && d.Has(ts.Abstract)
-	}) && decls[0].Name != "Context"
-}
-
-// differences quotes the declarations of old that now lacks, and those of now
-// that old lacks. It returns nil if all of old is still there.
-func (t *trial) differences(old, now []harness.Decl) []report.Related {
-	was := without(old, now)
-	if len(was) == 0 || len(old) == 1 && len(now) == 1 && gainedOptions(old[0].Type, now[0].Type) {
+	if len(quoted) == 0 {
 		return nil
 	}
-	return t.wasAndNow(was, without(now, old))
-}
-
-// gainedOptions reports whether an object type only gained optional members.
-func gainedOptions(old, now string) bool {
-	a, b := ts.ParseType(old), ts.ParseType(now)
-	if old == now || a.Kind != ts.ObjectType || b.Kind != ts.ObjectType {
-		return false
+	f := codeDeclarationChanged.Warningf(u.At, "the declaration of %s changed in %s", strings.TrimSuffix(u.String(), "()"), t.to.Name).
+		Quoting(quoted[:min(len(quoted), maxDetails)]...)
+	if len(quoted) > maxDetails {
+		f = f.With("and more")
 	}
-	kept := slices.DeleteFunc(b.Members, func(d ts.Decl) bool {
-		return d.Has(ts.Optional) && !slices.ContainsFunc(a.Members, func(o ts.Decl) bool { return o.Name == d.Name })
-	})
-	return slices.EqualFunc(a.Members, kept, func(x, y ts.Decl) bool { return ts.SameText(&x, &y) })
+	return one(f.Fixf("check that this use still means the same"))
 }
 
-func without(decls, others []harness.Decl) []harness.Decl {
-	return slices.DeleteFunc(slices.Clone(decls), func(d harness.Decl) bool {
-		return slices.ContainsFunc(others, func(o harness.Decl) bool { return ts.SameText(d.Decl, o.Decl) })
-	})
+// changesOf returns what changed in the declaration that u calls or reads.
+func (t *trial) changesOf(u use) []change {
+	if isCall(u.Ref) {
+		old, now := t.from.fitting(u.Ref), t.to.fitting(u.Ref)
+		// Which of the old overloads the call meant is not known, so one that still holds is enough.
+		if len(old) == 0 || len(now) == 0 || slices.ContainsFunc(old, func(was harness.Decl) bool {
+			return slices.ContainsFunc(now, func(d harness.Decl) bool { return t.compare(was, d).call(u.Ref) })
+		}) {
+			return nil
+		}
+		return []change{{old, now}}
+	}
+	old, now := u.before.decls(), u.after.decls()
+	if u.Name == "" || len(old) != 1 || len(now) != 1 {
+		return nil
+	}
+	c := t.compare(old[0], now[0])
+	switch {
+	case u.Op == project.Slot:
+		// A slot's kind has a rule of its own.
+		was := slices.DeleteFunc(slices.Clone(t.from.parse(old[0].Type).Members), func(d ts.Decl) bool { return d.Name == "kind" })
+		if is := t.to.parse(now[0].Type); is.Kind == ts.ObjectType && !c.members(was, is.Members, taken) {
+			return []change{{old, now}}
+		}
+	case now[0].Kind == ts.Class && now[0].Has(ts.Abstract) && u.IsImport() && !u.TypeOnly:
+		return t.changedAbstracts(u)
+	case u.Op == project.Listen && !c.signature(old[0].Decl, now[0].Decl, given),
+		u.Op == project.Emit && !c.signature(old[0].Decl, now[0].Decl, taken),
+		// Functions are judged where they are called, and object types where their members are used.
+		!old[0].Has(ts.Callable) && old[0].Members == nil && !c.declaration(old[0].Decl, now[0].Decl, taken):
+		return []change{{old, now}}
+	}
+	return nil
 }
 
-// memberDifferences quotes the members that are gone, changed, or new and required.
-func (t *trial) memberDifferences(old, now harness.Table) (details []report.Related) {
-	for _, member := range old.Symbols {
-		if after := now.Get(member.Name); !isPrivate(member.Decls) && (after.Present() || after.Absent()) {
-			details = append(details, t.differences(member.Decls, after.Decls)...)
+// changedAbstracts returns the abstract members of a class that a subclass may no longer fit.
+func (t *trial) changedAbstracts(u use) (changes []change) {
+	old := t.from.Members(u.before.Symbol)
+	for _, member := range t.to.Members(u.after.Symbol).Symbols {
+		was, d := old.Get(member.Name), member.Decls[0]
+		if d.Has(ts.Abstract) && (was.Absent() || len(was.Decls) == 1 && !t.compare(was.Decls[0], d).declaration(was.Decls[0].Decl, d.Decl, given)) {
+			changes = append(changes, change{was.Decls, member.Decls})
 		}
 	}
-	for _, member := range now.Symbols {
-		d := member.Decls[0]
-		if old.Get(member.Name).Absent() && !d.Has(ts.Optional|ts.Private) && (d.Kind == ts.Property || d.Has(ts.Abstract)) {
-			details = append(details, t.to.quote("new", member.Decls)...)
+	return changes
+}
+
+// changedKeys returns the properties that u's object literals set, and whose types may no longer take what they did.
+func (t *trial) changedKeys(u use) (changes []change) {
+	if !isCall(u.Ref) && u.Op != project.Literal {
+		return nil
+	}
+	for i, arg := range u.Args {
+		if !arg.IsObject {
+			continue
+		}
+		old, now := t.from.expected(u.Ref, i), t.to.expected(u.Ref, i)
+		if len(old) != 1 || len(now) != 1 {
+			continue
+		}
+		for _, key := range arg.Keys {
+			was, is := old[0].Get(key.Name).Decls, now[0].Get(key.Name).Decls
+			if len(was) == 1 && len(is) == 1 && !t.compare(was[0], is[0]).declaration(was[0].Decl, is[0].Decl, given) {
+				changes = append(changes, change{was, is})
+			}
 		}
 	}
-	return details
+	return changes
+}
+
+// call reports whether the arguments that a call passes, and the result if it uses that, are as good as they were.
+func (c comparison) call(ref *project.Ref) bool {
+	passed := c.old.Params
+	if !ref.Spread {
+		passed = passed[:min(len(passed), len(ref.Args))]
+	}
+	return c.parameters(passed, c.now.Params, given) && (ref.Fate == project.Dropped || c.texts(c.old.Returns, c.now.Returns, taken))
 }

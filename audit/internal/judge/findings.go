@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -30,10 +31,15 @@ func (fs *findings) add(ref *project.Ref, said ...report.Finding) {
 			continue
 		case ref.Root().Presumed:
 			f = soften(f, "nothing injects "+ref.Root().Name+", so this may be another kind of context")
+		case ref.Field == "dsh.client.inject":
+			f = soften(f, "the browser's loader does not act on this list")
 		case ref.Optional && ref.Op != project.Call && ref.Op != project.New:
 			f = soften(f, "the project allows for its absence")
 		case !isImport(ref) && (ref.File.Test || ref.Root().File.Test) || ref.Op == project.Row && ref.File.Test:
 			f = soften(f, "in a test, this may be a mock")
+		}
+		if f.Severity == report.Error {
+			f.Breaks = cmp.Or(f.Breaks, stageOf(ref))
 		}
 		if ref.Mirror != "" {
 			f = f.With("the project's own " + ref.Mirror + " describes it here, which hides the change from the compiler")
@@ -85,14 +91,16 @@ func soften(f report.Finding, why string) report.Finding {
 	if f.Severity != report.Error {
 		return f
 	}
+	f.Breaks = ""
 	return f.As(report.Warning).With(excuse + why)
 }
 
 const excuse = "not an error: "
 
-// harden undoes [soften].
+// harden makes an error of a finding that the compiler confirms.
 func harden(f report.Finding) report.Finding {
 	f.Details = slices.DeleteFunc(slices.Clone(f.Details), func(line string) bool { return strings.HasPrefix(line, excuse) })
+	f.Breaks = report.Build
 	return f.As(report.Error)
 }
 

@@ -98,6 +98,7 @@ func (m *merger) place(d typecheck.Diagnostic) {
 	f := codeTypeError.Errorf(d.Place, "this no longer compiles against %s: %s", m.release, text).
 		With(d.Details[:min(len(d.Details), maxFolded)]...).
 		Fixf("make it fit the new type, which %s shows", report.ShowAPI.With(m.release))
+	f.Breaks = report.Build
 	m.added = append(m.added, &f)
 	m.index(&f)
 }

@@ -66,7 +66,7 @@ func packageRemoved(t *trial, u use) []report.Finding {
 	default:
 		f = f.Fixf("remove this; %s lists what is left", report.ListExports.With(t.to.Name))
 	}
-	return one(t.unlessDeclared(u, f))
+	return one(t.weighImport(u, f))
 }
 
 func subpathRemoved(t *trial, u use) []report.Finding {
@@ -78,7 +78,7 @@ func subpathRemoved(t *trial, u use) []report.Finding {
 		With("was: "+cmp.Or(t.from.Entry(u.Name).File, u.Name), "now: "+report.Some(p.Specifiers(), 8)+" ("+p.ManifestPath()+")").
 		With(t.whereNow(u)...).
 		Fixf("use an entry point that is left; %s shows the main one", report.ShowAPI.With(t.to.Name, p.Name))
-	return one(t.unlessDeclared(u, f))
+	return one(t.weighImport(u, f))
 }
 
 func exportRemoved(t *trial, u use) []report.Finding {
@@ -99,7 +99,7 @@ func exportRemoved(t *trial, u use) []report.Finding {
 	} else {
 		f = t.replace(u, f, "do without it; %s lists what is left", report.ShowAPI.With(t.to.Name, u.Of.Name))
 	}
-	return one(t.unlessDeclared(u, f))
+	return one(t.weighImport(u, f))
 }
 
 func onlyTypes(s harness.Symbol) bool {
@@ -145,7 +145,11 @@ func importUnresolved(t *trial, u use) []report.Finding {
 // declares reports whether u imports only types, which the project declares itself.
 func (t *trial) declares(u use) bool { return u.TypeOnly && t.project.Own.Declares(u.Ref) }
 
-func (t *trial) unlessDeclared(u use, f report.Finding) report.Finding {
+// weighImport says of a failed import of types that only the build breaks, or not even that.
+func (t *trial) weighImport(u use, f report.Finding) report.Finding {
+	if t.erased(u) {
+		f.Breaks = report.Build
+	}
 	if t.declares(u) {
 		return soften(f, "only types are imported, and the project declares them itself")
 	}

@@ -9,9 +9,18 @@ import (
 
 var codeRowRemoved = report.Declare(report.Kind{
 	Code: "row-removed", Topic: report.Uses, Waivable: true,
-	Summary: "A cordis file patches a row by an id that none of the Harness's bundles has.",
+	Summary: "A cordis file patches a row that none of the Harness's bundles has, by its id or by its `name`.",
 	Doc: "The loader skips such a patch, unless another plugin adds the row. So a renamed row runs with its " +
-		"default settings, even if the patch disabled it.",
+		"default settings, even if the patch disabled it. In a patch, `name` adds no row: it is a guard, and the " +
+		"patch is skipped if the row loads anything else.",
+})
+
+var codeRowTaken = report.Declare(report.Kind{
+	Code: "row-taken", Topic: report.Uses, Waivable: true,
+	Summary: "A cordis file adds a row with an id that another row has.",
+	Doc: "It is an error where the commit's loader refuses that, and the other row is in the same list or in a " +
+		"bundle that every new profile has. It is a warning where only some profiles have the other row, or " +
+		"where the loader lets the later row take the place of the earlier.",
 })
 
 // rowRemoved finds a patch of a row that the Harness's bundles do not have.
@@ -20,58 +29,133 @@ func rowRemoved(t *trial, u use) []report.Finding {
 	if u.Op != project.Patch {
 		return nil
 	}
-	old, now := t.from.rows(), t.to.rows()
-	if len(now) == 0 || now[u.Name] != "" || old[u.Name] == "" && (u.File.Test || u.Optional) {
+	old, now := t.from.bundles().rows, t.to.bundles()
+	if now.rows[u.Name] != nil || old[u.Name] == nil && (u.File.Test || u.Optional) {
+		return nil
+	}
+	if now.doubt != "" {
+		t.unknown = append(t.unknown, u.Place().String()+" ("+now.doubt+")")
 		return nil
 	}
 	f := codeRowRemoved.Warningf(u.At, "no bundle of %s has the row '%s', so this patch is skipped", t.to.Name, u.Name).Fixf("remove the patch")
-	if old[u.Name] == "" {
+	if old[u.Name] == nil {
 		f.Message += ", unless another plugin adds the row"
-		return one(f)
+		return one(f.Fixf("remove the patch; to add a row, list it under \"insert\""))
 	}
 	var added []string
-	for id := range now {
-		if old[id] == "" {
+	for id := range now.rows {
+		if old[id] == nil {
 			added = append(added, id)
 		}
 	}
 	if names := likely(u.Name, added); len(names) > 0 {
 		f = f.Fixf("the row was probably replaced by %s: patch that", report.Some(names, 0))
 	}
-	return one(f.With("was: in " + old[u.Name]))
+	return one(f.Quoting(t.from.quoteRow("was", old[u.Name][0])))
 }
 
-// rows returns the file that adds each row of the commit's bundles, by the
-// row's id. It returns nil if one of the files cannot be read.
-func (r *Release) rows() map[string]string {
-	if r == nil {
-		return nil
-	}
-	if r.rowsRead {
-		return r.rowFiles
-	}
-	r.rowsRead = true
-	files := map[string]string{}
-	packages, _ := r.Packages()
-	for _, p := range slices.Backward(packages) {
-		name := p.Dir + "/cordis.patch.yml"
-		if r.FileID(name).IsZero() {
-			continue
-		}
-		text, err := r.Commit.ReadText(name)
-		if err != nil {
-			return nil
-		}
-		cordis, err := project.ReadCordis(name, text)
-		if err != nil {
-			return nil
-		}
-		for _, row := range cordis.Rows {
-			if !row.Patch {
-				files[row.ID] = name
+// A projectRow is a row or a patch of the project.
+type projectRow struct {
+	*project.CordisRow
+	file *project.File
+}
+
+// projectRows are the project's rows and patches by id, in order of place.
+type projectRows map[string][]projectRow
+
+// judgeRows applies the rules that are about a whole row.
+func (t *trial) judgeRows() []report.Finding {
+	var found findings
+	var all []projectRow
+	byID := projectRows{}
+	for _, file := range t.project.Files {
+		for _, row := range file.Rows {
+			all = append(all, projectRow{row, file})
+			if row.ID != "" {
+				byID[row.ID] = append(byID[row.ID], projectRow{row, file})
 			}
 		}
 	}
-	r.rowFiles = files
-	return files
+	for _, row := range all {
+		// To the weighing of findings, a row is like the use of its package.
+		ref := &project.Ref{File: row.file, Op: project.Row}
+		found.add(ref, slices.Concat(t.guardFails(row, byID), t.rowTaken(row, byID), t.configRejected(row, byID))...)
+	}
+	return found.list()
+}
+
+// guardFails finds a patch whose "name" is not that of the row with its id.
+func (t *trial) guardFails(row projectRow, own projectRows) []report.Finding {
+	if !row.Patch || row.Name == "" || len(own.loadedBy(row, t.to)) > 0 {
+		return nil
+	}
+	rows := t.to.bundles().rows[row.ID]
+	if len(rows) == 0 {
+		return nil
+	}
+	return one(codeRowRemoved.Warningf(row.At, "the row '%s' loads %s in %s, not %s, so this patch is skipped", row.ID, rows[0].Name, t.to.Name, row.Name).
+		Quoting(t.to.quoteRow("now", rows[0])).
+		Fixf("correct the name or leave it out; to load another package, disable the row and insert one of your own"))
+}
+
+// loadedBy returns the rows that a patch may change, the project's own first. For a row, it returns that row.
+func (own projectRows) loadedBy(row projectRow, r *Release) (rows []*project.CordisRow) {
+	if !row.Patch {
+		return []*project.CordisRow{row.CordisRow}
+	}
+	for _, other := range own[row.ID] {
+		if !other.Patch && !other.Apart && (!other.file.Test || row.file.Test) {
+			rows = append(rows, other.CordisRow)
+		}
+	}
+	for _, other := range r.bundles().rows[row.ID] {
+		rows = append(rows, other.CordisRow)
+	}
+	return slices.DeleteFunc(rows, func(other *project.CordisRow) bool { return row.Name != "" && other.Name != row.Name })
+}
+
+func (t *trial) rowTaken(row projectRow, own projectRows) []report.Finding {
+	if row.Patch || row.ID == "" {
+		return nil
+	}
+	var f report.Finding
+	first := own[row.ID][slices.IndexFunc(own[row.ID], func(other projectRow) bool {
+		return !other.Patch && other.file == row.file && other.Scope == row.Scope
+	})]
+	if first != row {
+		f = codeRowTaken.Errorf(row.At, "the row on line %d has the id '%s' too", first.At.Line, row.ID)
+	} else if f = t.takenByBundle(row); f.Code == "" {
+		return nil
+	}
+	if t.to.RefusesDuplicateRows() {
+		f.Message += ", so the Harness does not boot with both"
+	} else {
+		f.Message += ", so the later row takes the place of the earlier"
+		f = f.As(report.Warning)
+	}
+	return one(f.Fixf("give this row another id; to change the other row, patch it by its id, outside \"insert\""))
+}
+
+// takenByBundle returns the finding for a row whose id a bundle of the Harness has, or the zero finding.
+func (t *trial) takenByBundle(row projectRow) report.Finding {
+	if row.Scope != project.ProfileScope {
+		return report.Finding{}
+	}
+	others := slices.DeleteFunc(slices.Clone(t.to.bundles().rows[row.ID]), func(other bundleRow) bool {
+		return other.Scope != project.ProfileScope || t.project.Own.Covers(&project.Ref{Op: project.Row, Name: other.bundle})
+	})
+	if len(others) == 0 {
+		return report.Finding{}
+	}
+	base := t.to.BaseBundles()
+	i := slices.IndexFunc(others, func(other bundleRow) bool { return slices.Contains(base, other.bundle) })
+	other := others[max(i, 0)]
+	f := codeRowTaken.Errorf(row.At, "%s has a row '%s' too in %s", other.bundle, row.ID, t.to.Name).Quoting(t.to.quoteRow("now", other))
+	switch {
+	case i >= 0:
+		return f
+	case slices.ContainsFunc(t.from.bundles().rows[row.ID], func(old bundleRow) bool { return old.bundle == other.bundle }):
+		return report.Finding{} // The project worked beside that row, so its profiles lack the bundle.
+	}
+	return soften(f, "only a profile with that bundle has both rows")
 }

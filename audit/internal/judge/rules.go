@@ -10,13 +10,16 @@ func one(f report.Finding) []report.Finding { return []report.Finding{f} }
 // importRules apply to what loads or names a package. Of each list, only the
 // first rule that has something to say of a use is heard.
 func importRules() []rule {
-	return []rule{packageRemoved, subpathRemoved, exportRemoved, importUnresolved, moduleUnshared, useUnknown, declarationChanged}
+	return []rule{
+		packageRemoved, subpathRemoved, exportRemoved, importUnresolved, subpathUnpublished, moduleUnshared,
+		useUnknown, newlyDeprecated, declarationChanged,
+	}
 }
 
 // useRules apply to every other use.
 func useRules() []rule {
 	return []rule{
-		serviceRemoved, eventRemoved, recordRemoved, slotRemoved, rowRemoved, becameSync, memberRemoved,
-		argumentsChanged, becameAsync, propertiesChanged, useUnknown, declarationChanged,
+		otherRemote, serviceRemoved, eventRemoved, recordRemoved, slotRemoved, slotOptionRequired, slotTaken, rowRemoved, becameSync, memberRemoved,
+		remoteArguments, gatewayRejects, argumentsChanged, becameAsync, propertiesChanged, useUnknown, newlyDeprecated, declarationChanged,
 	}
 }

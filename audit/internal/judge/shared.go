@@ -10,28 +10,66 @@ import (
 
 var codeModuleUnshared = report.Declare(report.Kind{
 	Code: "module-unshared", Topic: report.Uses, Waivable: true,
-	Summary: "Browser code imports values from a module that the shell no longer shares with every bundle.",
-	Doc: "A bundle leaves the modules of `PLATFORM_MODULES` external and requires them as it loads. When one " +
-		"leaves that list, the whole Client half fails to load. Bundle the module, import only its types, or " +
-		"request it in `dsh.client.external` if it has a browser half of its own.",
+	Summary: "Browser code needs a module that the shell does not share with every bundle.",
+	Doc: "A bundle leaves the shared modules external and requires them as it loads: those of `PLATFORM_MODULES`, " +
+		"and the packages with `dsh.client.immediately`. If one is missing, the whole Client half fails to " +
+		"load. Bundle the module, import only its types, or request it in `dsh.client.external` if it has a " +
+		"browser half of its own. Source files, which a build may still bundle, are told only of a module that " +
+		"the earlier commit shared.",
 })
 
 func moduleUnshared(t *trial, u use) []report.Finding {
-	if u.Op != project.Module || t.from == nil || u.TypeOnly || u.File.Side != project.Client || u.File.Test {
+	if u.Op != project.Module || u.TypeOnly || u.File.Side != project.Client || u.File.Test {
 		return nil
 	}
-	before := t.from.SharedModules().Get(u.Name)
 	after := t.to.SharedModules()
-	if !before.Present() || !after.Get(u.Name).Absent() || t.requests(u) {
+	p, _ := t.to.Package(u.Name)
+	loadable := p != nil && p.Browser && (u.Name == p.Name || u.Name == p.Name+clientSubpath)
+	if after.Get(u.Name).Present() || loadable && p.Immediate || t.requests(u) && (loadable || p == nil) {
 		return nil
+	}
+	var before harness.Symbol
+	if t.from != nil {
+		before = t.from.SharedModules().Get(u.Name)
 	}
 	// A commit that lacks the whole list, such as that of preloaded modules, loads them another way.
-	if !slices.ContainsFunc(after.Symbols, func(s harness.Symbol) bool { return s.Decls[0].Name == before.Decls[0].Name }) && before.Decls[0].Name != "PLATFORM_MODULES" {
+	lost := before.Present() && (before.Decls[0].Name == "PLATFORM_MODULES" ||
+		slices.ContainsFunc(after.Symbols, func(s harness.Symbol) bool { return s.Decls[0].Name == before.Decls[0].Name }))
+	// A package with a browser half is there once its row has loaded.
+	if !lost && (!u.File.Bundled || loadable || u.Optional || p == nil && u.Conditional) {
 		return nil
 	}
-	return one(codeModuleUnshared.Errorf(u.At, "the browser no longer shares %s in %s, so a bundle that requires it fails to load", u.Name, t.to.Name).
-		With("was: listed in " + before.Decls[0].Name + " (" + before.Decls[0].Place().String() + ")").
-		Fixf("bundle it, or stop importing its values"))
+	if after.Incomplete != "" {
+		t.unknown = append(t.unknown, u.Place().String()+" ("+after.Incomplete+")")
+		return nil
+	}
+	if lost {
+		return one(codeModuleUnshared.Errorf(u.At, "the browser no longer shares %s in %s, so a bundle that requires it fails to load", u.Name, t.to.Name).
+			With("was: listed in " + before.Decls[0].Name + " (" + before.Decls[0].Place().String() + ")").
+			Fixf("bundle it, or stop importing its values"))
+	}
+	f := codeModuleUnshared.Errorf(u.At, "the browser does not share %s in %s, so this bundle fails where it requires it", u.Name, t.to.Name).
+		Fixf("bundle it; the modules that can stay external are %s", report.Some(publicNames(after), 12))
+	if p == nil {
+		f = soften(f, "it may be the browser half of another plugin")
+	}
+	return one(f)
+}
+
+// clientSubpath is the entry point of a package's browser half.
+const clientSubpath = "/client"
+
+// browserExport returns what a name that a bundle takes from a package's root
+// leads to: the browser's loader gives the package's browser half for it.
+func (r *Release) browserExport(ref *project.Ref) *target {
+	if !ref.IsImport() || !ref.File.Bundled {
+		return nil
+	}
+	specifier := ref.Of.Name
+	if p, _ := r.Package(specifier); p == nil || !p.Browser || specifier != p.Name || r.SharedModules().Get(specifier).Present() {
+		return nil
+	}
+	return &target{Symbol: r.Export(specifier+clientSubpath, ref.Name)}
 }
 
 // requests reports whether u's package asks the browser for the module by name.

@@ -94,10 +94,11 @@ func isPatch(item *yaml.Node) bool {
 
 // cordisUses reads a cordis file of the project.
 func cordisUses(file *File, text []byte) (refs []*Ref, own []owned, err error) {
-	c, err := readCordis(file.Name, text, false)
+	c, err := readCordis(file.Name, text, file.Patches)
 	if err != nil {
 		return nil, nil, err
 	}
+	file.Rows = c.Rows
 	for _, ref := range c.Refs {
 		ref.File = file
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/lock/files/cache"
 	"github.com/dshlock/dshlock/lock/files/jsondoc"
 	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/npm"
 	"github.com/dshlock/dshlock/lock/parallel"
 )
 
@@ -50,7 +51,11 @@ func readSide(ctx context.Context, commit *git.Commit) (side, error) {
 	if err != nil {
 		return side{}, err
 	}
-	members, err := readMembers(ctx, commit)
+	folders, err := workspaceFolders(commit)
+	if err != nil {
+		return side{}, err
+	}
+	members, err := readMembers(ctx, commit, folders)
 	if err != nil {
 		return side{}, err
 	}
@@ -72,6 +77,15 @@ func readSide(ctx context.Context, commit *git.Commit) (side, error) {
 		}
 		return err
 	})
+}
+
+// workspaceFolders returns the folders that the commit's own workspace file names.
+func workspaceFolders(commit *git.Commit) ([]string, error) {
+	layout, err := npm.ReadLayout(commit, nil)
+	if err != nil {
+		return nil, inCommit(commit, err)
+	}
+	return layout.Folders(commit.Folders)
 }
 
 func comparePackages(c *report.CatalogChanges, before, after map[string]*member) {

@@ -108,8 +108,8 @@ type member struct {
 }
 
 // readMembers reads the packages of the workspace, in order of name. It leaves
-// their Manifest and ManifestDigest empty.
-func readMembers(ctx context.Context, commit *git.Commit) ([]*member, error) {
+// their Manifest and ManifestDigest empty. It reads the folders in more too.
+func readMembers(ctx context.Context, commit *git.Commit, more []string) ([]*member, error) {
 	var found []Package
 	seen := map[string]bool{}
 	for _, kind := range packageFolders {
@@ -123,7 +123,18 @@ func readMembers(ctx context.Context, commit *git.Commit) ([]*member, error) {
 			}
 		}
 	}
-	members, err := parallel.Map(ctx, found, func(p Package) (*member, error) { return readMember(commit, p) })
+	for _, dir := range more {
+		if !seen[dir] {
+			found = append(found, Package{Path: dir, Family: Workspace})
+		}
+	}
+	members, err := parallel.Map(ctx, found, func(p Package) (*member, error) {
+		m, err := readMember(commit, p)
+		if _, malformed := errors.AsType[*textfile.Error](err); malformed && !seen[p.Path] {
+			return nil, nil // such as a manifest with no version, which nothing can depend on
+		}
+		return m, err
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ func Scan(ctx context.Context, commit *git.Commit, origin Origin) (*Catalog, err
 }
 
 func readPackages(ctx context.Context, commit *git.Commit) ([]Package, Tool, error) {
-	members, err := readMembers(ctx, commit)
+	members, err := readMembers(ctx, commit, nil)
 	if err != nil {
 		return nil, Tool{}, err
 	}
@@ -80,7 +80,7 @@ func docsDigest(ctx context.Context, commit *git.Commit) (string, error) {
 }
 
 func summarize(packages []Package, skills []Skill) Summary {
-	s := Summary{PackageCount: len(packages), SkillCount: len(skills), ProductSkillCount: len(ProductSkills(skills))}
+	s := Summary{PackageCount: len(packages), SkillCount: len(skills)}
 	var graph, digests []map[string]string
 	for _, p := range packages {
 		graph = append(graph, map[string]string{"name": p.Name, "path": p.Path, "version": p.Version, "manifestDigest": p.ManifestDigest})
@@ -96,6 +96,9 @@ func summarize(packages []Package, skills []Skill) Summary {
 	}
 	for _, skill := range skills {
 		digests = append(digests, map[string]string{"path": skill.Path, "digest": skill.Digest})
+		if skill.Role == Product {
+			s.ProductSkillCount++
+		}
 	}
 	s.PackageGraphDigest, s.SkillsDigest = jsondoc.Digest(jsondoc.Stored(graph)), jsondoc.Digest(jsondoc.Stored(digests))
 	return s

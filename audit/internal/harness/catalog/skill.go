@@ -46,9 +46,14 @@ func (s Skill) ReadFile(commit *git.Commit, file string) ([]byte, error) {
 	return commit.ReadLinked(path.Join(path.Dir(s.Path), file))
 }
 
-// ProductSkills returns the skills that a project keeps a copy of.
+// ProductSkills returns the skills that a project keeps a copy of: those with the role [Product], and
+// those in the folder that later releases ship. The roles are part of a catalog's digest, so the
+// latter keep the role [Fixture].
 func ProductSkills(skills []Skill) []Skill {
-	return slices.DeleteFunc(slices.Clone(skills), func(s Skill) bool { return s.Role != Product })
+	return slices.DeleteFunc(slices.Clone(skills), func(s Skill) bool {
+		shipped, _ := path.Match("packages/preset/agent-preset/skills/*/"+skillEntry, s.Path)
+		return s.Role != Product && (!shipped || !isFolderName(s.Name))
+	})
 }
 
 func readSkills(ctx context.Context, commit *git.Commit) ([]Skill, error) {
