@@ -18,7 +18,7 @@ func TestFacts(t *testing.T) {
 		"format-migrations": gained, "session-handles": gained, "persistence-by-id": lost, "list-returns-snapshots": gained,
 		"session-barrier": gained, "async-agent-creation": gained, "chunk-records": lost, "settled-assistant-stream": gained,
 		"live-chunks": gained, "team-quiet-messages": lost, "file-blocks": gained, "file-upload": gained,
-		"http-proxy": "unknown > present", "native-fs-ext": gained,
+		"http-proxy": gained, "native-fs-ext": gained,
 	}
 	for _, c := range ledger.Capabilities() {
 		assert.Equal(t, want[c.ID], earlier[c.ID].String()+" > "+later[c.ID].String(), c.ID)
@@ -29,7 +29,7 @@ func TestFacts(t *testing.T) {
 
 func TestFactsOfGonePackages(t *testing.T) {
 	for id, fact := range open(t, onePackage(gittest.Files{})).Facts() {
-		if id == "format-migrations" || id == "file-upload" {
+		if id == "format-migrations" || id == "file-upload" || id == "http-proxy" {
 			assert.Equal(t, ledger.Absent, fact.State, id)
 		} else {
 			assert.Equal(t, ledger.Unknown, fact.State, id)

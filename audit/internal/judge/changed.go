@@ -130,5 +130,17 @@ func (c comparison) call(ref *project.Ref) bool {
 	if !ref.Spread {
 		passed = passed[:min(len(passed), len(ref.Args))]
 	}
-	return c.parameters(passed, c.now.Params, given) && (ref.Fate == project.Dropped || c.texts(c.old.Returns, c.now.Returns, taken))
+	old, now := c.old.Returns, c.now.Returns
+	if ref.Fate == project.Awaited {
+		old, now = awaited(old), awaited(now)
+	}
+	return c.parameters(passed, c.now.Params, given) && (ref.Fate == project.Dropped || c.texts(old, now, taken))
+}
+
+// awaited returns the type that awaiting a value of a type gives.
+func awaited(text string) string {
+	if t := ts.ParseType(text); t.Kind == ts.NamedType && t.Name == "Promise" && len(t.Args) == 1 {
+		return t.Args[0].Text
+	}
+	return text
 }

@@ -89,7 +89,7 @@ func readCordis(file string, text []byte, patches bool) (*Cordis, error) {
 
 // isPatch reports whether an item can only be a patch.
 func isPatch(item *yaml.Node) bool {
-	return field(item, "insert").Kind != 0 || field(item, "id").Value != "" && field(item, "name").Value == ""
+	return field(item, "name").Value == "" && (field(item, "insert").Kind != 0 || field(item, "id").Value != "")
 }
 
 // cordisUses reads a cordis file of the project.
@@ -130,6 +130,7 @@ func (c *Cordis) rows(list *yaml.Node, like CordisRow) {
 func (c *Cordis) row(node *yaml.Node, row CordisRow) {
 	id, name, off := field(node, "id"), field(node, "name"), field(node, "disabled")
 	row.ID, row.Name, row.Switched = id.Value, name.Value, off.Kind != 0
+	row.Patch = row.Patch && (row.ID != "" || row.Name == "") // a name alone can only be meant as a row
 	row.Disabled = row.Disabled || strings.EqualFold(off.Value, "true")
 	inner := CordisRow{Disabled: row.Disabled, Apart: row.Apart, Scope: c.newScope()}
 	if row.At = c.site(name); row.ID != "" {

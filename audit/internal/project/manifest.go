@@ -28,7 +28,7 @@ func (l *layout) readManifest(file *File, text []byte) (content, error) {
 	}
 	for _, list := range []string{"inject", "external"} {
 		for _, entry := range manifest.Doc.Get("dsh", "client", list).Elements() {
-			if isHarness(entry.Str()) {
+			if isHarness(entry.Str()) || list == "external" && entry.Str() != "" {
 				add(entry.Place, entry.Text, "dsh.client."+list, list == "inject") // the loader does not act on "inject"
 			}
 		}

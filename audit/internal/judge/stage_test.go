@@ -1,0 +1,65 @@
+package judge_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/dshlock/dshlock/audit/internal/audittest"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/git/gittest"
+)
+
+func TestErrorsSayWhenTheyShow(t *testing.T) {
+	f := audittest.Fixture(gittest.Txtar(`
+-- from/packages/core/util/src/index.ts --
+export interface Options {}
+export function trim(): void {}
+-- to/packages/core/util/src/index.ts --
+export {}
+-- from/packages/core/hooks/src/index.ts --
+export interface Hook {}
+-- project/package.json --
+{"peerDependencies": {"@deepseek-ai/dsh-hooks": "*"}}
+-- project/src/a.ts --
+import type { trim } from '@deepseek-ai/dsh-util'
+import { Options } from '@deepseek-ai/dsh-util'
+import { Hook } from '@deepseek-ai/dsh-hooks'
+import { trim as run } from '@deepseek-ai/dsh-util'
+`))
+	findings := f.Run(t).Compat(t).Findings
+	report.Sort(findings)
+	var got []string
+	for _, found := range findings {
+		if found.Severity == report.Error {
+			got = append(got, found.Place.String()+" "+string(found.Breaks))
+		}
+	}
+	assert.Equal(t, []string{"src/a.ts:1 build", "src/a.ts:2 build", "src/a.ts:3 build", "src/a.ts:4 run", "package.json:1 install"}, got)
+}
+
+func TestRowsThatCannotBeJudgedAreIncomplete(t *testing.T) {
+	for name, archive := range map[string]string{
+		"no package is a bundle": `
+-- project/cordis.patch.yml --
+- id: tools
+`,
+		"not written as a schemastery schema": `
+-- to/packages/x/todo/src/index.ts --
+export const Config = makeSchema()
+-- project/cordis.yml --
+- {name: '@deepseek-ai/dsh-todo', config: {a: 1}}
+`,
+		"the kind of the slot": `
+-- to/packages/client/slots/src/index.ts --
+export interface SlotMap { 'chat.top': { kind: 'grid' } }
+-- project/a.js --
+export function apply(ctx) { ctx.slots.register({ name: 'chat.top' }, Card) }
+`,
+	} {
+		r := audittest.Fixture(gittest.Txtar(archive)).Run(t).Compat(t)
+		if assert.Len(t, r.Skipped(), 1, name) {
+			assert.Contains(t, r.Skipped()[0].Reason.String(), name)
+		}
+	}
+}
