@@ -2,6 +2,7 @@ package lock
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/lock/npm"
 )
@@ -11,15 +12,18 @@ import (
 func packagePins(tree *npm.Tree) []*File {
 	var files []*File
 	for _, lockfile := range tree.Lockfiles {
-		files = append(files, onePin(lockfile.Name, Packages, pinOfCopies(lockfile.Copies, tree.Replaced)))
+		if len(lockfile.Copies) > 0 && !lockfile.IsAbove() {
+			files = append(files, onePin(lockfile.Name, Packages, pinOfCopies(lockfile.Copies, tree)))
+		}
 	}
-	if declared := tree.Declared(); len(declared) > 0 {
-		files = append(files, onePin(declared[0].At.File, Packages, pinOfCopies(declared, tree.Replaced)))
+	declared := slices.DeleteFunc(tree.Declared(), func(c npm.Copy) bool { return strings.HasPrefix(c.At.File, "../") })
+	if len(declared) > 0 {
+		files = append(files, onePin(declared[0].At.File, Packages, pinOfCopies(declared, tree)))
 	}
 	return files
 }
 
-func pinOfCopies(copies, replaced []npm.Copy) *Pin {
+func pinOfCopies(copies []npm.Copy, tree *npm.Tree) *Pin {
 	pin := &Pin{At: copies[0].At}
 	var versions []npm.Copy
 	seen := map[string]bool{}
@@ -37,8 +41,10 @@ func pinOfCopies(copies, replaced []npm.Copy) *Pin {
 	if len(versions) == 1 {
 		pin.At, pin.Version = versions[0].At, Field{versions[0].Version, versions[0].At}
 	}
-	for _, c := range slices.Concat(copies, replaced) {
-		if c.Origin != npm.Registry {
+	for _, c := range slices.Concat(copies, tree.Replaced, tree.Declared()) {
+		// A release with a patch is still that release, and a review can cover the patch.
+		patchedRelease := c.Origin == npm.Patched && tree.HasFile(c) && len(versions) == 1
+		if c.Origin != npm.Registry && !patchedRelease {
 			pin.At, pin.Modified = c.At, &c
 			break
 		}

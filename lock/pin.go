@@ -49,7 +49,7 @@ type Pin struct {
 
 	// Mixed holds one copy of each version, where there are several.
 	Mixed []npm.Copy
-	// Modified is a copy that is not a release as the registry has it.
+	// Modified is a copy that is not a release as the registry has it, with or without a patch file.
 	Modified *npm.Copy
 	// Overlay is a patch over Commit.
 	Overlay *Overlay

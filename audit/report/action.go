@@ -10,6 +10,8 @@ type Action struct {
 	Args []string
 	// Channel is the channel to select, or "" for the default one.
 	Channel string
+	// Folder is the project to do it in, from the working folder, or "" for the present one.
+	Folder string
 }
 
 // A Verb is a kind of action. Its value says in plain words what that is.
@@ -43,6 +45,7 @@ const (
 	From            Verb = "a commit to compare with"
 	Compiler        Verb = "the path of a compiler" // the path
 	NoTypes         Verb = "the option to skip the compiler"
+	NoSource        Verb = "the option to do without the source"
 	AllowHistorical Verb = "the option to allow a historical snapshot"
 	OutputFile      Verb = "the file to write"
 	Reviewer        Verb = "the reviewer's name"
@@ -61,6 +64,9 @@ func (a Action) String() string {
 	text := strings.Join(append([]string{string(a.Verb)}, a.Args...), " ")
 	if a.Channel != "" {
 		text += " on channel " + a.Channel
+	}
+	if a.Folder != "" {
+		text += " in " + a.Folder
 	}
 	return text
 }

@@ -24,6 +24,8 @@ type Check struct {
 	ID     string `json:"id"`
 	Status Status `json:"status"`
 	Reason Text   `json:"reason,omitzero"`
+	// Excused marks a skip that the user asked for, or that is not of the project's own files.
+	Excused bool `json:"excused,omitzero"`
 }
 
 // A Report is the result of one command.
@@ -75,7 +77,11 @@ func (r *Report) Waive(reasonFor func(Finding) string) {
 // Skipf records a check that applies and did not run, or not to its end. The
 // reason ends with the way to make it run.
 func (r *Report) Skipf(id, format string, args ...any) {
-	r.Checks = append(r.Checks, Check{ID: id, Status: Skipped, Reason: Textf(format, args...)})
+	r.Checks = append(r.Checks, skipped(id, Textf(format, args...)))
+}
+
+func skipped(id string, reason Text) Check {
+	return Check{ID: id, Status: Skipped, Reason: reason, Excused: reason.excuses()}
 }
 
 // CheckOrSkip is [Report.Check] for a check that may have run only in part. If
@@ -84,7 +90,7 @@ func (r *Report) Skipf(id, format string, args ...any) {
 func (r *Report) CheckOrSkip(id string, reason Text, findings ...Finding) {
 	r.Check(id, findings...)
 	if check := &r.Checks[len(r.Checks)-1]; !reason.IsZero() && check.Status == Passed {
-		check.Status, check.Reason = Skipped, reason
+		*check = skipped(id, reason)
 	} else if !reason.IsZero() {
 		r.Skipf(id+"-unknown", "%s", reason)
 	}
@@ -111,4 +117,9 @@ func (r *Report) Stops() bool { return r.Refused || Count(r.Findings, Error) > 0
 // Skipped returns the checks that did not run to their end.
 func (r *Report) Skipped() []Check {
 	return slices.DeleteFunc(slices.Clone(r.Checks), func(c Check) bool { return c.Status != Skipped })
+}
+
+// Unchecked returns the skipped checks that have no excuse. A gate fails if there is one.
+func (r *Report) Unchecked() []Check {
+	return slices.DeleteFunc(r.Skipped(), func(c Check) bool { return c.Excused })
 }

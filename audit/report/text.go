@@ -1,8 +1,10 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -12,11 +14,13 @@ type Text struct{ phrase *phrase }
 type phrase struct {
 	format string
 	args   []any
+	// excuses is set by [Text.Excused].
+	excuses bool
 }
 
 // Textf returns a text as [fmt.Sprintf] would make it. An argument that is an
 // [Action], a [Verb], a Text or an error from [Errorf] is kept for [Text.Spell].
-func Textf(format string, args ...any) Text { return Text{&phrase{format, args}} }
+func Textf(format string, args ...any) Text { return Text{&phrase{format: format, args: args}} }
 
 // Reason returns the text of an error, or the empty text for nil.
 func Reason(err error) Text {
@@ -28,6 +32,44 @@ func Reason(err error) Text {
 
 // IsZero reports whether t is empty.
 func (t Text) IsZero() bool { return t.phrase == nil }
+
+// Excused returns t as a reason for a skip that fails nothing: the user asked for
+// the skip, or the check is not of the project's own files. A text that quotes
+// such a reason is one too.
+func (t Text) Excused() Text {
+	if t.IsZero() {
+		return t
+	}
+	return Text{&phrase{t.phrase.format, t.phrase.args, true}}
+}
+
+func (t Text) excuses() bool {
+	return !t.IsZero() && (t.phrase.excuses || slices.ContainsFunc(t.phrase.args, func(arg any) bool {
+		quoted, _ := arg.(Text)
+		return quoted.excuses()
+	}))
+}
+
+// In returns t with each of its actions to be done in another folder.
+func (t Text) In(folder string) Text {
+	if t.IsZero() {
+		return t
+	}
+	moved := *t.phrase
+	moved.args = slices.Clone(moved.args)
+	for i, arg := range moved.args {
+		switch arg := arg.(type) {
+		case Verb:
+			moved.args[i] = Action{Verb: arg, Folder: folder}
+		case Action:
+			arg.Folder = cmp.Or(arg.Folder, folder)
+			moved.args[i] = arg
+		case Text:
+			moved.args[i] = arg.In(folder)
+		}
+	}
+	return Text{&moved}
+}
 
 // Spell returns t with each of its actions worded by spell.
 func (t Text) Spell(spell func(Action) string) string {

@@ -53,20 +53,28 @@ func ReadManifest(files textfile.Files, name string) (*Manifest, error) {
 	manifest := &Manifest{Folder: path.Dir(name), Doc: doc}
 	for _, section := range []string{Dependencies, OptionalDependencies, PeerDependencies, DevDependencies} {
 		for _, row := range doc.Get(section).Members() {
-			if !strings.HasPrefix(row.Key, Scope) {
-				continue
-			}
-			if !row.Is(jsondoc.String) {
+			if inScope(row.Key) && !row.Is(jsondoc.String) {
 				return nil, row.Place.Errorf("the version of %s is %s; it must be a string", row.Key, row.Kind)
 			}
-			spec := row.Text
-			if strings.HasPrefix(spec, "npm:") {
-				spec = strings.TrimPrefix(spec, "npm:"+row.Key+"@")
+			if request, ok := requestOf(row.Key, row.Str(), row.Place); ok {
+				request.Section = section
+				manifest.Requests = append(manifest.Requests, request)
 			}
-			manifest.Requests = append(manifest.Requests, Request{Name: row.Key, Section: section, Spec: spec, At: row.Place})
 		}
 	}
 	return manifest, nil
+}
+
+// requestOf returns what a row asks for, if that is a package of the Harness: by
+// its own name, or under an alias.
+func requestOf(name, spec string, at textfile.Place) (Request, bool) {
+	if !inScope(name) && !strings.Contains(spec, Scope) {
+		return Request{}, false
+	}
+	if target, versions, _ := released(name, spec); target == name || !inScope(name) {
+		name, spec = target, versions
+	}
+	return Request{Name: name, Spec: spec, At: at}, inScope(name)
 }
 
 // Name returns the package's name, or "".

@@ -1,8 +1,9 @@
 // Package npm reads what a JavaScript project declares, locks and installs of
-// DSH, whether npm, pnpm or Yarn manages it.
+// DSH, whether npm, pnpm, Yarn or Bun manages it.
 package npm
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/lock/files/textfile"
@@ -22,6 +23,9 @@ const (
 
 // IsDSH reports whether the package is one that carries a DSH release's version.
 func IsDSH(name string) bool { return name == CLI || strings.HasPrefix(name, CLI+"-") }
+
+// inScope reports whether the package is DSH's, or one such as Cordis that the Harness publishes beside it.
+func inScope(name string) bool { return strings.HasPrefix(name, Scope) }
 
 // An Origin says where a copy of a package comes from.
 type Origin string
@@ -45,7 +49,7 @@ func (o Origin) Phrase() string {
 	return "a " + string(o) + " copy"
 }
 
-// A Copy is one instance of a DSH package.
+// A Copy is one instance of a package of the Harness.
 type Copy struct {
 	Name string
 	// Version is what the copy calls itself, or "" if that is not recorded.
@@ -56,18 +60,17 @@ type Copy struct {
 
 // OriginOf tells the origin from the specifier that name is asked for with.
 func OriginOf(name, spec string) Origin {
-	protocol, rest, hasProtocol := strings.Cut(spec, ":")
+	protocol, _, hasProtocol := strings.Cut(spec, ":")
+	target, _, isRelease := released(name, spec)
 	switch {
+	case isRelease && target == name:
+		return Registry
+	case isRelease:
+		return Aliased
 	case protocol == "workspace" && hasProtocol:
 		return Workspace
 	case protocol == "patch" && hasProtocol:
 		return Patched
-	case protocol == "npm" && hasProtocol:
-		// Yarn writes npm:1.2.3 for the package itself.
-		if target, _ := splitSpec(rest); target == name || IsRange(rest) {
-			return Registry
-		}
-		return Aliased
 	case strings.HasPrefix(spec, "git") && hasProtocol, strings.Contains(spec, ".git#"), strings.Contains(spec, "//codeload."):
 		return Git
 	case strings.HasPrefix(protocol, "http") && hasProtocol, strings.Contains(spec, ".tgz"), strings.Contains(spec, ".tar"):
@@ -78,6 +81,26 @@ func OriginOf(name, spec string) Origin {
 		return Git // owner/repository
 	}
 	return Registry
+}
+
+// otherProtocols start specifiers that name no registry.
+var otherProtocols = []string{"workspace", "patch", "link", "portal", "file", "catalog", "exec"}
+
+// released reads a specifier that starts with a registry, as "npm:" or as one of
+// pnpm's named registries. A range follows, or a package and its range. It
+// returns what is asked for, which for any other specifier is name and spec.
+func released(name, spec string) (target, versions string, ok bool) {
+	registry, rest, _ := strings.Cut(spec, ":")
+	if rest == "" || slices.Contains(otherProtocols, registry) {
+		return name, spec, false
+	}
+	if IsRange(rest) {
+		return name, rest, true
+	}
+	if target, versions = splitSpec(rest); registry == "npm" || inScope(target) && IsRange(versions) {
+		return target, versions, true
+	}
+	return name, spec, false
 }
 
 // linkPath returns the path that a link:, portal:, file: or bare path
@@ -102,6 +125,15 @@ func splitSpec(text string) (name, spec string) {
 		}
 	}
 	return text, ""
+}
+
+// lockedCopy returns the copy that a lockfile lists as name@spec.
+func lockedCopy(name, spec string, at textfile.Place) Copy {
+	c := Copy{Name: name, Origin: OriginOf(name, spec), At: at}
+	if c.Origin == Registry {
+		_, c.Version, _ = released(name, spec)
+	}
+	return c
 }
 
 // originOfDownload tells the origin from the address that a lockfile records.

@@ -61,7 +61,7 @@ func TestBadFiles(t *testing.T) {
 	}
 	for want, files := range map[string]gittest.Files{
 		"pnpm-lock.yaml:2: merge-conflict marker":        {"pnpm-lock.yaml": "lockfileVersion: 9\n<<<<<<< HEAD\n"},
-		"pnpm-lock.yaml:1: no lockfileVersion":           {"pnpm-lock.yaml": `{"lockfileVersion": 9}`},
+		"pnpm-lock.yaml:1: no lockfileVersion":           {"pnpm-lock.yaml": "packages:\n"},
 		`yarn.lock:1: @deepseek-ai/dsh is locked at ""`:  {"yarn.lock": `"@deepseek-ai/dsh@1":`},
 		"package-lock.json:2: not valid JSON":            {"package-lock.json": "{\"packages\": {\n\"a\": "},
 		"package-lock.json:1: nested deeper":             {"package-lock.json": strings.Repeat(`{"dependencies": {"a":`, 200)},
@@ -86,7 +86,7 @@ func TestWorkspace(t *testing.T) {
 		"patches/@deepseek-ai+dsh-f+1.0.0.patch":                    "",
 	})
 	require.NoError(t, err)
-	assert.Equal(t, "1 dsh-a 1.0.0 registry\n1 dsh-e 1.0.0 registry\n", listed(tree.Declared()))
+	assert.Equal(t, "1 dsh-a 1.0.0 registry\n1 dsh-e 1.0.0 registry\n1 dsh-c 1.0.0 registry\n", listed(tree.Declared()))
 	assert.Equal(t, "5 dsh-b  patched\n1 dsh-d  linked\n1 dsh-f  patched\n", listed(tree.Replaced))
 	assert.Equal(t, "1 dsh-e 0.9.0 registry\n", listed(tree.Installed()))
 	require.Len(t, tree.Links, 1)
@@ -130,9 +130,12 @@ func FuzzLockfiles(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, reader := range lockfileReaders {
+			if reader.read == nil {
+				continue
+			}
 			copies, _ := reader.read(reader.name, []byte(text))
 			for _, c := range copies {
-				assert.True(t, IsDSH(c.Name))
+				assert.True(t, inScope(c.Name))
 				assert.True(t, 1 <= c.At.Line && c.At.Line <= strings.Count(text, "\n")+1)
 			}
 		}

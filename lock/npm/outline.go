@@ -62,5 +62,5 @@ func splitRow(content []byte) (key, value []byte) {
 
 func unquote(text []byte) []byte { return bytes.Trim(text, `'"`) }
 
-// mentionsDSH is a quick test that spares a row any closer look.
-func mentionsDSH(text []byte) bool { return bytes.Contains(text, []byte(CLI)) }
+// mentionsScope is a quick test that spares a row any closer look.
+func mentionsScope(text []byte) bool { return bytes.Contains(text, []byte(Scope)) }

@@ -1,36 +1,21 @@
 package npm
 
 import (
-	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
-// packageLock gathers the copies in a package-lock.json. It streams, because
-// nearly all of a large one is about other packages.
-type packageLock struct {
-	*jsontext.Decoder
-	file  string
-	lines *textfile.Lines
-}
-
+// readPackageLock gathers the copies in a package-lock.json.
 func readPackageLock(file string, text []byte) ([]Copy, error) {
-	l := packageLock{jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true)), file, textfile.Index(text)}
+	l := newJSONLock(file, text)
 	// Format 3 has "packages", format 1 "dependencies", and format 2 both.
 	var flat, nested []Copy
-	err := l.eachMember(func(key string) error {
+	err := l.read(1, 3, func(key string) error {
 		switch key {
 		case "packages":
 			return l.eachMember(func(folder string) error {
 				const parent = "node_modules/"
-				if i := strings.LastIndex(folder, parent); i >= 0 && IsDSH(folder[i+len(parent):]) {
+				if i := strings.LastIndex(folder, parent); i >= 0 {
 					return l.readEntry(folder[i+len(parent):], &flat, false)
 				}
 				return l.SkipValue()
@@ -40,63 +25,48 @@ func readPackageLock(file string, text []byte) ([]Copy, error) {
 		}
 		return l.SkipValue()
 	})
-	if err != nil {
-		return nil, jsondoc.Explain(file, text, l.InputOffset(), err)
-	}
 	if flat != nil {
-		return flat, nil
+		return flat, err
 	}
-	return nested, nil
+	return nested, err
 }
 
-// eachMember reads an object. For each key, read must consume the value.
-func (l packageLock) eachMember(read func(key string) error) error {
-	switch token, err := l.ReadToken(); {
-	case err != nil:
-		return err
-	case token.Kind() != '{':
-		return errors.New("expected an object")
-	case l.StackDepth() > jsondoc.MaxDepth:
-		return fmt.Errorf("nested deeper than the limit of %d levels", jsondoc.MaxDepth)
-	}
-	for {
-		token, err := l.ReadToken()
-		if err != nil || token.Kind() == '}' {
-			return err
-		}
-		if err := read(token.String()); err != nil {
-			return err
-		}
-	}
-}
-
-func (l packageLock) readEntry(name string, copies *[]Copy, nests bool) error {
-	at := textfile.Place{File: l.file, Line: l.lines.At(int(l.InputOffset()) - 1)}
-	fields := map[string]string{}
+// readEntry reads the entry of what is installed under a name, which may be an alias.
+func (l jsonLock) readEntry(name string, copies *[]Copy, nests bool) error {
+	at := l.place()
+	var own, version, resolved, link string
 	err := l.eachMember(func(key string) error {
-		if key == Dependencies && nests {
+		switch {
+		case key == Dependencies && nests:
 			return l.eachMember(func(name string) error { return l.readEntry(name, copies, true) })
+		case key == "name":
+			return l.readScalar(&own)
+		case key == "version":
+			return l.readScalar(&version)
+		case key == "resolved":
+			return l.readScalar(&resolved)
+		case key == "link":
+			return l.readScalar(&link)
 		}
-		if kind := l.PeekKind(); kind != '"' && kind != 't' {
-			return l.SkipValue()
-		}
-		token, err := l.ReadToken()
-		fields[key] = token.String()
-		return err
+		return l.SkipValue()
 	})
-	if err != nil || !IsDSH(name) {
+	if !inScope(name) {
+		// Format 1 gives an alias in the version's place.
+		name, version, _ = released(cmp.Or(own, name), version)
+	}
+	if err != nil || !inScope(name) {
 		return err
 	}
-	c := Copy{Name: name, Version: fields["version"], At: at}
+	c := Copy{Name: name, Version: version, At: at}
 	switch {
-	case fields["link"] == "true":
+	case link == "true":
 		c.Origin = Linked
-	case cmp.Or(fields["name"], name) != name:
+	case cmp.Or(own, name) != name:
 		c.Origin = Aliased
-	case strings.Contains(c.Version, ":"): // format 1 puts an address in the version's place
-		c.Origin, c.Version = OriginOf(name, c.Version), ""
+	case strings.Contains(version, ":"): // format 1 puts an address there too
+		c.Origin, c.Version = OriginOf(name, version), ""
 	default:
-		c.Origin = originOfDownload(name, c.Version, fields["resolved"])
+		c.Origin = originOfDownload(name, version, resolved)
 	}
 	*copies = append(*copies, c)
 	return nil

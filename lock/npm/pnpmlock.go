@@ -27,12 +27,20 @@ type pnpmLock struct {
 }
 
 func readPnpmLock(file string, text []byte) ([]Copy, error) {
+	if isJSON(text) {
+		return readPnpmJSONLock(file, text)
+	}
 	l := pnpmLock{file: file, entries: map[string]int{}, snapshotted: map[string]bool{}, entry: -1}
 	section, versioned := "", false
 	for r := range outline(text, 4) {
 		if r.depth == 0 {
 			section = string(r.key)
-			versioned = versioned || section == "lockfileVersion"
+			if section == "lockfileVersion" {
+				if err := knownFormat(l.place(r), string(r.value), 5, 9); err != nil {
+					return nil, err
+				}
+				versioned = true
+			}
 			continue
 		}
 		switch section {
@@ -60,7 +68,7 @@ func (l *pnpmLock) readImporter(r row, level int) {
 	if level <= 0 {
 		l.request = row{}
 	}
-	if level == 0 && mentionsDSH(r.key) && IsDSH(string(r.key)) {
+	if level == 0 && mentionsScope(r.key) && inScope(string(r.key)) {
 		l.request = r
 	}
 	if l.request.key == nil || len(r.value) == 0 || level == 1 && string(r.key) != "version" {
@@ -81,25 +89,22 @@ func (l *pnpmLock) readPackage(r row) {
 	switch {
 	case r.depth == 1:
 		l.entry = -1
-		if !mentionsDSH(r.key) {
+		if !mentionsScope(r.key) {
 			return
 		}
 		key := string(r.key)
 		name, spec := splitPnpmKey(key)
-		if !IsDSH(name) {
+		if !inScope(name) {
 			return
 		}
-		c := Copy{Name: name, Origin: OriginOf(name, spec), At: l.place(r)}
-		if c.Origin == Registry {
-			c.Version = spec
-		}
+		c := lockedCopy(name, spec, l.place(r))
 		if strings.Contains(key, "(patch_hash=") {
 			c.Origin = Patched
 		}
 		l.entry, l.entries[key] = len(l.copies), len(l.copies)
 		l.copies = append(l.copies, c)
 	case r.depth != 2:
-	case string(r.key) == "name" && l.entry < 0 && IsDSH(string(r.value)):
+	case string(r.key) == "name" && l.entry < 0 && inScope(string(r.value)):
 		// Before format 9, an entry from outside the registry is keyed by its address.
 		l.entry = len(l.copies)
 		l.copies = append(l.copies, Copy{Name: string(r.value), Origin: Tarball, At: l.place(r)})
@@ -112,7 +117,7 @@ func (l *pnpmLock) readPackage(r row) {
 }
 
 func (l *pnpmLock) readSnapshot(r row) {
-	if r.depth != 1 || !mentionsDSH(r.key) {
+	if r.depth != 1 || !mentionsScope(r.key) {
 		return
 	}
 	key, peers, _ := strings.Cut(string(r.key), "(")

@@ -2,6 +2,7 @@ package npm
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,41 +10,74 @@ import (
 	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
-// readReplaced finds the settings that swap a release of a DSH package for
-// other code. Some leave no trace in a lockfile.
-func (t *Tree) readReplaced(root *Manifest, l Layout) {
-	add := func(selector, spec string, at textfile.Place) {
-		// A selector may start with the packages on the way: "a>b@1", "**/b".
-		name, _ := splitSpec(selector[max(strings.LastIndex(selector, Scope), 0):])
-		if origin := OriginOf(name, spec); IsDSH(name) && origin != Registry && origin != Workspace {
-			t.Replaced = append(t.Replaced, Copy{Name: name, Origin: origin, At: at})
-			t.addLink(name, spec, at)
-		}
+// readOverrides finds the settings that force a version of a package of the
+// Harness, or swap it for other code. Some leave no trace in a lockfile.
+func (t *Tree) readOverrides(r root) {
+	const patch = "patch:#"
+	for _, selector := range slices.Sorted(maps.Keys(r.layout.Overrides)) {
+		node := r.layout.Overrides[selector]
+		t.override(r, selector, node.Value, textfile.Place{File: pnpmWorkspaceFile, Line: node.Line})
 	}
-	const patch = "patch:"
-	for _, selector := range slices.Sorted(maps.Keys(l.Overrides)) {
-		add(selector, l.Overrides[selector].Value, textfile.Place{File: pnpmWorkspaceFile, Line: l.Overrides[selector].Line})
+	for _, selector := range slices.Sorted(maps.Keys(r.layout.Patches)) {
+		node := r.layout.Patches[selector]
+		t.override(r, selector, patch+node.Value, textfile.Place{File: pnpmWorkspaceFile, Line: node.Line})
 	}
-	for _, selector := range slices.Sorted(maps.Keys(l.Patches)) {
-		add(selector, patch, textfile.Place{File: pnpmWorkspaceFile, Line: l.Patches[selector].Line})
-	}
-	if root == nil {
+	if r.manifest == nil {
 		return
 	}
-	for _, doc := range []*jsondoc.Value{root.Doc, root.Doc.Get("pnpm")} {
-		for _, row := range slices.Concat(doc.Get("overrides").Members(), doc.Get("resolutions").Members()) {
-			if !strings.HasPrefix(row.Str(), "$") { // "$name" repeats a dependency's own specifier
-				add(row.Key, row.Str(), row.Place)
-			}
-		}
+	for _, doc := range []*jsondoc.Value{r.manifest.Doc, r.manifest.Doc.Get("pnpm")} {
+		t.overrideEach(r, "", doc.Get("overrides"))
+		t.overrideEach(r, "", doc.Get("resolutions"))
 		for _, row := range doc.Get("patchedDependencies").Members() {
-			add(row.Key, patch, row.Place)
+			t.override(r, row.Key, patch+row.Str(), row.Place)
 		}
 	}
-	// patch-package names its files @scope+name+version.patch.
-	for _, entry := range t.dir.ReadDir("patches") {
-		if parts := strings.Split(entry.Name(), "+"); len(parts) >= 3 && strings.HasSuffix(entry.Name(), ".patch") {
-			add(parts[0]+"/"+parts[1], patch, textfile.Place{File: "patches/" + entry.Name(), Line: 1})
+}
+
+// overrideEach reads an object of overrides. npm nests those for a package's
+// dependencies under it, where "." stands for that parent.
+func (t *Tree) overrideEach(r root, parent string, rows *jsondoc.Value) {
+	for _, row := range rows.Members() {
+		switch {
+		case row.Is(jsondoc.Object):
+			t.overrideEach(r, row.Key, row)
+		case row.Key == ".":
+			t.override(r, parent, row.Str(), row.Place)
+		default:
+			t.override(r, row.Key, row.Str(), row.Place)
 		}
+	}
+}
+
+func (t *Tree) override(r root, selector, spec string, at textfile.Place) {
+	request, ok := requestOf(lastPackage(selector), spec, r.place(at))
+	// "$name" repeats a dependency's own specifier.
+	if !ok || t.own[request.Name] || strings.HasPrefix(spec, "$") {
+		return
+	}
+	request.Spec = r.layout.lookUp(request)
+	switch origin := request.Origin(); {
+	case origin == Registry:
+		t.Overrides = append(t.Overrides, request)
+	case origin != Workspace && IsDSH(request.Name):
+		t.Replaced = append(t.Replaced, Copy{Name: request.Name, Origin: origin, At: request.At})
+	}
+	t.addLink(request.Name, request.Spec, request.At)
+	t.addFiles(r, ".", request)
+}
+
+// pnpmParent matches the packages on the way in a selector of pnpm's. A ">" that
+// follows a space, "|" or "@" is part of a range.
+var pnpmParent = regexp.MustCompile(`^.*[^ |@]>`)
+
+// lastPackage returns the package that a selector ends in: b in "a>b@1", "a/b" and "**/b".
+func lastPackage(selector string) string {
+	for rest := pnpmParent.ReplaceAllString(selector, ""); ; {
+		first, subpath := SplitSpecifier(rest)
+		if subpath == "." {
+			name, _ := splitSpec(first)
+			return name
+		}
+		rest = subpath[len("./"):]
 	}
 }

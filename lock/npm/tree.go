@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dshlock/dshlock/lock/files/confined"
 	"github.com/dshlock/dshlock/lock/files/textfile"
@@ -15,15 +16,25 @@ import (
 // not name, such as a fixture's, is no part of it.
 type Tree struct {
 	Manifests []*Manifest
-	// Lockfiles are those that hold a DSH package, in order of precedence.
+	// Lockfiles are those that hold a package of the Harness, in order of
+	// precedence: the root's, the members' own, or else that of a workspace above.
 	Lockfiles []Lockfile
-	// Replaced are the DSH packages that a patch or an override replaces.
+	// Unreadable names a lockfile of an unknown kind or version that may hold one too, or is nil.
+	Unreadable error
+	// Overrides are the versions and ranges that overrides and resolutions force.
+	Overrides []Request
+	// Replaced are the DSH packages that a patch or an override replaces with other code.
 	Replaced []Copy
+	// Patches are the files that change or replace packages of the Harness.
+	Patches []Patch
 	// Links are the folders that DSH or Cordis is taken from.
 	Links []Link
 
-	dir *confined.Dir
-	own map[string]bool
+	// above leads to the workspace of which the project is a member, or is "".
+	above     string
+	installed func() []Copy
+	dir       *confined.Dir
+	own       map[string]bool
 }
 
 // A Link is a folder that stands in for a package.
@@ -42,33 +53,59 @@ func (t *Tree) addLink(name, spec string, at textfile.Place) {
 // Read reads the tree in dir. It is empty where dir has no JavaScript project.
 func Read(ctx context.Context, dir *confined.Dir) (*Tree, error) {
 	t := &Tree{dir: dir, own: map[string]bool{}}
-	var root *Manifest
-	if dir.Exists(ManifestFile) {
-		var err error
-		if root, err = ReadManifest(dir, ManifestFile); err != nil {
-			return nil, err
-		}
-		t.Manifests = append(t.Manifests, root)
-	}
-	layout, err := ReadLayout(dir, root)
+	t.installed = sync.OnceValue(t.readInstalled)
+	own, err := readRoot(dir, ".")
 	if err != nil {
 		return nil, err
 	}
-	if err := t.readMembers(ctx, layout); err != nil {
+	if own.manifest != nil {
+		t.Manifests = append(t.Manifests, own.manifest)
+	}
+	if err := t.readMembers(ctx, own.layout); err != nil {
 		return nil, err
 	}
+	roots := []root{own}
+	if len(t.Requests()) > 0 {
+		if above, ok := workspaceAbove(dir); ok {
+			defer above.Close()
+			roots, t.above = append(roots, above), above.up
+		}
+	}
+	t.readRequests(roots)
+	for _, r := range roots {
+		t.readOverrides(r)
+		t.readPatchFolders(r, r.manifest)
+	}
+	locked, err := t.readLockfiles(own, ".")
+	for _, member := range t.Manifests {
+		if err == nil && member != own.manifest {
+			t.readPatchFolders(own, member)
+			_, err = t.readLockfiles(own, member.Folder)
+		}
+	}
+	if err == nil && !locked && len(roots) > 1 {
+		_, err = t.readLockfiles(roots[1], ".")
+	}
+	return t, err
+}
+
+// readRequests leaves in each manifest the requests for what the workspace does
+// not have itself, with their catalogs looked up.
+func (t *Tree) readRequests(roots []root) {
 	for _, manifest := range t.Manifests {
 		t.own[manifest.Name()] = true
 	}
 	for _, manifest := range t.Manifests {
 		manifest.Requests = slices.DeleteFunc(manifest.Requests, func(r Request) bool { return t.own[r.Name] })
-		for i, request := range manifest.Requests {
-			manifest.Requests[i].Spec = layout.lookUp(request)
-			t.addLink(request.Name, manifest.Requests[i].Spec, request.At)
+		for i := range manifest.Requests {
+			request := &manifest.Requests[i]
+			for _, r := range roots {
+				request.Spec = r.layout.lookUp(*request)
+			}
+			t.addLink(request.Name, request.Spec, request.At)
+			t.addFiles(roots[0], manifest.Folder, *request)
 		}
 	}
-	t.readReplaced(root, layout)
-	return t, t.readLockfiles()
 }
 
 func (t *Tree) readMembers(ctx context.Context, layout Layout) error {
@@ -107,10 +144,10 @@ func (t *Tree) Requests() []Request {
 }
 
 // Declared returns the copies that the manifests name exactly: by one version,
-// or by an address. A range names none.
+// or by an address. A range names none. An override counts where it is exact.
 func (t *Tree) Declared() []Copy {
 	var copies []Copy
-	for _, request := range t.Requests() {
+	for _, request := range slices.Concat(t.Requests(), t.Overrides) {
 		if !IsDSH(request.Name) {
 			continue
 		}
@@ -121,6 +158,24 @@ func (t *Tree) Declared() []Copy {
 		}
 	}
 	return copies
+}
+
+// Decided returns the set of packages of which a lockfile or an override says
+// exactly what is installed.
+func (t *Tree) Decided() map[string]bool {
+	decided := map[string]bool{}
+	for _, c := range t.Locked() {
+		decided[c.Name] = true
+	}
+	for _, override := range t.Overrides {
+		if _, exact := Exact(override.Spec); exact {
+			decided[override.Name] = true
+		}
+	}
+	for _, c := range t.Replaced {
+		decided[c.Name] = true
+	}
+	return decided
 }
 
 // Holding returns the innermost package of the workspace that holds a file, or nil.

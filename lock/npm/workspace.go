@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
 	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
@@ -48,8 +49,28 @@ func ReadLayout(files textfile.Files, root *Manifest) (Layout, error) {
 		for _, pattern := range slices.Concat(root.Doc.Get("workspaces").Elements(), root.Doc.Get("workspaces", "packages").Elements()) {
 			l.Packages = append(l.Packages, pattern.Str())
 		}
+		// Bun keeps its catalogs in the manifest.
+		for _, doc := range []*jsondoc.Value{root.Doc, root.Doc.Get("workspaces")} {
+			l.addCatalog("default", doc.Get("catalog"))
+			for _, catalog := range doc.Get("catalogs").Members() {
+				l.addCatalog(catalog.Key, catalog)
+			}
+		}
 	}
 	return l, nil
+}
+
+func (l *Layout) addCatalog(name string, rows *jsondoc.Value) {
+	if rows == nil {
+		return
+	}
+	if l.Catalogs == nil {
+		l.Catalogs = map[string]map[string]string{}
+	}
+	l.Catalogs[name] = map[string]string{}
+	for _, row := range rows.Members() {
+		l.Catalogs[name][row.Key] = row.Str()
+	}
 }
 
 // MaxWorkspaceFileSize is the size of the largest pnpm-workspace.yaml that is read.

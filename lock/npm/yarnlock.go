@@ -13,17 +13,26 @@ import (
 func readYarnLock(file string, text []byte) ([]Copy, error) {
 	var copies []Copy
 	var entry *Copy
+	metadata := false
+	if isJSON(text) {
+		return nil, unreadable(textfile.Place{File: file, Line: 1}, "Yarn's JSON format")
+	}
 	for r := range outline(text, 1) {
 		switch {
 		case r.depth == 0:
-			entry = nil
-			if !mentionsDSH(r.key) {
+			entry, metadata = nil, string(r.key) == "__metadata"
+			if !mentionsScope(r.key) {
 				continue
 			}
 			first, _, _ := strings.Cut(string(r.key), ",")
-			if name, spec := splitSpec(strings.TrimSuffix(first, `"`)); IsDSH(name) {
-				copies = append(copies, Copy{Name: name, Origin: OriginOf(name, spec), At: textfile.Place{File: file, Line: r.line}})
+			name, spec := splitSpec(strings.TrimSuffix(first, `"`))
+			if request, ok := requestOf(name, spec, textfile.Place{File: file, Line: r.line}); ok {
+				copies = append(copies, Copy{Name: request.Name, Origin: request.Origin(), At: request.At})
 				entry = &copies[len(copies)-1]
+			}
+		case metadata && string(r.key) == "version":
+			if err := knownFormat(textfile.Place{File: file, Line: r.line}, string(r.value), 1, 10); err != nil {
+				return nil, err
 			}
 		case entry == nil:
 		case string(r.key) == "version":

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,6 +42,7 @@ var spellings = map[report.Verb]spelling{
 	report.From:            {words: "--from"},
 	report.Compiler:        {words: "--tsc $1"},
 	report.NoTypes:         {words: "--no-types"},
+	report.NoSource:        {words: "--no-source"},
 	report.AllowHistorical: {words: "--historical"},
 	report.OutputFile:      {words: "--out"},
 	report.Reviewer:        {words: "--by NAME"},
@@ -61,6 +63,9 @@ func (o Options) Say(text report.Text) string {
 func (o Options) commandLine(action report.Action) string {
 	how := spellings[action.Verb]
 	var words []string
+	if action.Verb == report.Generate && len(action.Args) > 0 {
+		action.Args = append([]string{from(action.Folder, action.Args[0])}, action.Args[1:]...)
+	}
 	for word := range strings.FieldsSeq(how.words) {
 		switch n := strings.Index("$1$2", word[:min(len(word), 2)]) / 2; {
 		case word == "$*":
@@ -88,7 +93,18 @@ func (o Options) commandLine(action report.Action) string {
 		flags = append(flags, "--channel", action.Channel)
 	}
 	if how.readsHarness && o.HarnessRoot != "" {
-		flags = append(flags, "--harness-root", o.HarnessRoot)
+		flags = append(flags, "--harness-root", from(action.Folder, o.HarnessRoot))
+	}
+	if action.Folder != "" {
+		flags = append(flags, "-C", action.Folder)
 	}
 	return "dshlock " + shell.Line(slices.Insert(words, end, flags...)...)
+}
+
+// from returns a path of the working folder as a command that runs in folder must give it.
+func from(folder, name string) string {
+	if moved, err := filepath.Rel(folder, name); err == nil && folder != "" {
+		return filepath.ToSlash(moved)
+	}
+	return name
 }
