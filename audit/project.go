@@ -34,6 +34,11 @@ type Options struct {
 	Channel string
 	// HarnessRoot is a repository of the Harness. It overrides every other.
 	HarnessRoot string
+	// NoSource has a verification or an audit go without the Harness source. The
+	// checks that need it are then skipped, with that excuse.
+	NoSource bool
+	// Strict makes any skipped check keep an attestation or a promotion from going on.
+	Strict bool
 	// Cache holds fetched repositories and speeds up repeated work. It may be nil.
 	Cache *cache.Cache
 }
@@ -68,11 +73,12 @@ func Open(ctx context.Context, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	sources := &standing.Sources{Here: here, Root: options.HarnessRoot, Cache: options.Cache}
+	sources := &standing.Sources{Here: here, Root: options.HarnessRoot, Declined: options.NoSource, Cache: options.Cache}
 	s, err := standing.Load(pins, cmp.Or(options.Channel, os.Getenv(lock.ChannelVariable)), sources)
 	if err != nil {
 		return nil, errors.Join(err, pins.Dir.Close())
 	}
+	s.Strict = options.Strict
 	return &Project{Dir: pins.Dir, Here: here, options: options, standing: s}, nil
 }
 

@@ -24,8 +24,8 @@ type ReviewOptions struct {
 type Draft = move.Draft
 
 // DraftReview gathers the evidence on a commit, and probes every capability
-// there. It writes nothing. If the selected pin has an overlay on that commit,
-// the review is of both together.
+// there. It writes nothing. The review also covers what the project changes of
+// that commit: an overlay, a vendored tree, and patches of its packages.
 func (p *Project) DraftReview(ctx context.Context, options ReviewOptions) (*Draft, error) {
 	return move.DraftReview(ctx, p.standing, move.ReviewOptions{
 		Options: options.CompatOptions, By: options.By, Notes: options.Notes, Rules: options.Rules, Budgets: options.Budgets,

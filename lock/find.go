@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/lock/files/confined"
 	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/lock/programs"
 )
 
 // A Project is a folder and its pins.
@@ -24,16 +25,23 @@ type Project struct {
 	submodule func() (*File, error)
 }
 
+// The pin files of other tools.
+const (
+	upstreamFile = "upstream.json"
+	vendoredFile = "vendor/harness-upstream.json"
+	sourceFile   = "dsh-source.json"
+)
+
 // A reader returns the pin files of one kind that a project has.
 type reader func(context.Context, *Project) ([]*File, error)
 
 func readers() []reader {
 	return []reader{
 		document(FileName, func(_ string, text []byte) (*File, error) { return Parse(text) }),
-		document("upstream.json", parseUpstream),
-		document("vendor/harness-upstream.json", parseVendored),
+		document(upstreamFile, parseUpstream),
+		document(vendoredFile, parseVendored),
 		func(ctx context.Context, p *Project) ([]*File, error) { return listed(p.readSubmodule(ctx)) },
-		document("dsh-source.json", parseSource),
+		document(sourceFile, parseSource),
 		func(ctx context.Context, p *Project) ([]*File, error) {
 			tree, err := p.Tree(ctx)
 			if err != nil {
@@ -161,6 +169,9 @@ func Find(ctx context.Context, path string, options FindOptions) (*Project, erro
 			found, above = above, found
 		}
 		_ = above.Dir.Close()
+	}
+	if found.File != nil || found.Dir.Exists(npm.ManifestFile) {
+		programs.Distrust(found.Dir.Path)
 	}
 	return found, nil
 }

@@ -23,6 +23,12 @@ const (
 	Edge   = "edge"
 )
 
+// The ways in which a project gets the Harness's packages.
+const (
+	FromSource   = "source"
+	FromRegistry = "registry"
+)
+
 // A Field is one statement of a pin. Text is empty where the pin makes none.
 type Field struct {
 	Text string
@@ -62,7 +68,7 @@ type Pin struct {
 	// Variable and Fallback say where the Harness repository is. Fallback is
 	// relative to the project, and may leave it.
 	Variable, Fallback string
-	// Delivery is "source" or "registry", where the pin says how the project
+	// Delivery is [FromSource] or [FromRegistry], where the pin says how the project
 	// gets its packages.
 	Delivery Field
 }

@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"path"
 	"strconv"
 	"strings"
@@ -47,6 +48,10 @@ func Parse(text []byte) (*File, error) {
 	}
 	file := &File{Name: FileName, Kind: Reference, doc: doc}
 	f.channels(file, "defaultChannel", f.referencePin)
+	// How the project is delivered may be said once, for every channel.
+	for _, pin := range file.Pins {
+		pin.Delivery = cmp.Or(pin.Delivery, f.deliveryMode(doc))
+	}
 	return file, f.err
 }
 
@@ -79,9 +84,8 @@ func (f *fields) referencePin(record *jsondoc.Value) *Pin {
 	}
 	f.resolution(pin, f.get(record, "localResolution", jsondoc.Object))
 	delivery := f.get(record, "delivery", jsondoc.Object)
-	pin.Delivery = f.checked(delivery, "mode", func(mode string) bool { return mode == "source" || mode == "registry" },
-		`must be "source" or "registry"`)
-	if pin.Delivery.Text == "registry" || delivery.Get("reportPath").Is(jsondoc.String) {
+	pin.Delivery = f.deliveryMode(record)
+	if pin.Delivery.Text == FromRegistry || delivery.Get("reportPath").Is(jsondoc.String) {
 		pin.Registry = f.artifact(delivery, "reportPath", "reportSha256")
 	}
 	if pin.CatalogDigest.Text != "" && pin.Catalog != nil && pin.CatalogDigest.Text != pin.Catalog.Digest.Text {
@@ -91,6 +95,11 @@ func (f *fields) referencePin(record *jsondoc.Value) *Pin {
 		pin.CatalogDigest = pin.Catalog.Digest
 	}
 	return pin
+}
+
+func (f *fields) deliveryMode(record *jsondoc.Value) Field {
+	return f.checked(f.get(record, "delivery", jsondoc.Object), "mode", func(mode string) bool { return mode == FromSource || mode == FromRegistry },
+		`must be "source" or "registry"`)
 }
 
 func (f *fields) artifact(v *jsondoc.Value, pathKey, digestKey string) *Artifact {

@@ -46,6 +46,11 @@ func (t Text) Excused() Text {
 func (t Text) excuses() bool {
 	return !t.IsZero() && (t.phrase.excuses || slices.ContainsFunc(t.phrase.args, func(arg any) bool {
 		quoted, _ := arg.(Text)
+		if err, ok := arg.(error); ok {
+			if inner, ok := errors.AsType[*textError](err); ok {
+				quoted = inner.text
+			}
+		}
 		return quoted.excuses()
 	}))
 }

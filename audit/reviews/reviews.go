@@ -50,6 +50,9 @@ type Record struct {
 	// Rules are the behaviours known to hold. Any other is unknown.
 	Rules map[contracts.Rule]Rule `json:"rules"`
 
+	// Patches are the project's own changes to this release's packages that the review covers.
+	Patches []Patch `json:"patches,omitempty"`
+
 	ReviewedBy string   `json:"reviewedBy"`
 	ReviewedAt string   `json:"reviewedAt"`
 	Notes      []string `json:"notes"`
@@ -60,6 +63,19 @@ type Record struct {
 	Unknown map[string]any `json:",embed"`
 
 	doc *jsondoc.Value
+}
+
+// A Patch is a file that changes a package, or takes its place. Only the package
+// and the digest identify it: File says where it lay.
+type Patch struct {
+	Package string `json:"package"`
+	File    string `json:"file"`
+	Digest  string `json:"sha256"`
+}
+
+// Covers reports whether the review is of that patch too.
+func (r *Record) Covers(patch Patch) bool {
+	return slices.ContainsFunc(r.Patches, func(p Patch) bool { return p.Package == patch.Package && strings.EqualFold(p.Digest, patch.Digest) })
 }
 
 // A Rule says why a behaviour is known to hold: a reviewer stated it, or it

@@ -129,7 +129,7 @@ func (o offer) find(ref string) (commit, name string, err error) {
 		}
 	}
 	if !isAbbreviation(ref) {
-		return "", "", fmt.Errorf("it has no tag or branch %q", ref)
+		return "", "", &NoRefError{ref}
 	}
 	for id := range maps.Values(o) {
 		if strings.HasPrefix(id, strings.ToLower(ref)) && id != commit {
@@ -144,3 +144,8 @@ func (o offer) find(ref string) (commit, name string, err error) {
 	}
 	return commit, "", nil
 }
+
+// A NoRefError says that the repository to fetch from has no such tag or branch.
+type NoRefError struct{ Ref string }
+
+func (e *NoRefError) Error() string { return fmt.Sprintf("it has no tag or branch %q", e.Ref) }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/programs"
 )
 
 // A Client asks the registry through the npm program, so that the user's own
@@ -38,12 +39,12 @@ func (c Client) Versions(ctx context.Context, name, spec string) ([]string, erro
 	if c.Registry != "" {
 		args = append(args, "--registry="+c.Registry)
 	}
-	cmd, err := command(ctx, append(args, "--", name+"@"+spec, "version"))
+	cmd, err := command(ctx, c.Dir, append(args, "--", name+"@"+spec, "version"))
 	if err != nil {
 		return nil, err
 	}
 	var said bytes.Buffer
-	cmd.Dir, cmd.Stderr = c.Dir, &said
+	cmd.Stderr = &said
 	out, runErr := cmd.Output()
 	answer, _ := jsondoc.ParseLenient("npm", out) // npm may print nothing, and then answer is nil
 	switch failure := answer.Get("error"); {
@@ -64,17 +65,18 @@ func (c Client) Versions(ctx context.Context, name, spec string) ([]string, erro
 	return versions, nil
 }
 
-func command(ctx context.Context, args []string) (*exec.Cmd, error) {
-	program, err := exec.LookPath("npm")
+func command(ctx context.Context, dir string, args []string) (*exec.Cmd, error) {
+	search := programs.Outside(dir)
+	program, err := search.Find("npm")
 	if err != nil {
 		return nil, fmt.Errorf("asking the registry needs npm: %w", err)
 	}
 	if !strings.EqualFold(filepath.Ext(program), ".cmd") {
-		return exec.CommandContext(ctx, program, args...), nil
+		return search.Command(ctx, dir, program, args...), nil
 	}
 	// On Windows, a batch file would read ^, > and | in a range as its own syntax.
 	script := filepath.Join(filepath.Dir(program), "node_modules", "npm", "bin", "npm-cli.js")
-	return exec.CommandContext(ctx, "node", append([]string{script}, args...)...), nil
+	return search.Command(ctx, dir, "node", append([]string{script}, args...)...), nil
 }
 
 // isName reports whether npm reads text as a package's name, and not as a path

@@ -4,6 +4,8 @@ package deps
 
 import (
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
@@ -21,6 +23,15 @@ type Release struct {
 	Whole bool
 	// Private names packages known to be private, for where Packages is nil.
 	Private []string
+	// Gate finds its boot gate. It is nil where the source is not at hand.
+	Gate func() harness.BootGate
+}
+
+func (r Release) bootGate() harness.BootGate {
+	if r.Gate == nil {
+		return harness.BootGate{}
+	}
+	return r.Gate()
 }
 
 // A Package is one package of a release.
@@ -29,11 +40,21 @@ type Package struct {
 	// Shared says that the Harness's own packages take it as a peer, so that
 	// a process has one copy of it.
 	Shared bool
+	// Vendored is the version of a package such as Cordis, which the commit holds
+	// under vendor/ and publishes at a version of its own. It is "" for any other.
+	Vendored string
+}
+
+func vendoredVersion(folder, version string, private bool) string {
+	if private || !strings.HasPrefix(folder, "vendor/") {
+		return ""
+	}
+	return version
 }
 
 // Applies reports whether the project has anything to check.
 func Applies(tree *npm.Tree) bool {
-	return len(tree.Lockfiles) > 0 || slices.ContainsFunc(tree.Manifests, func(m *npm.Manifest) bool {
+	return len(tree.Lockfiles)+len(tree.Overrides)+len(tree.Replaced) > 0 || slices.ContainsFunc(tree.Manifests, func(m *npm.Manifest) bool {
 		return len(m.Requests) > 0 || m.Doc.Get("engines", "dsh") != nil
 	})
 }
@@ -43,36 +64,41 @@ func Pinned(tree *npm.Tree, release Release) []report.Finding {
 	if release.Version == "" {
 		return slices.Concat(lockedTwice(tree), secondCopies(tree, release))
 	}
-	return slices.Concat(otherVersions(tree, release), modified(tree), missing(tree, release), Loadable(tree, release))
+	return slices.Concat(otherVersions(tree, release), modified(tree), missing(tree, release), drifted(tree, release), loadable(tree, release, true))
 }
 
 // Loadable checks that the release could install and load the project,
 // whichever release the project is developed on.
 func Loadable(tree *npm.Tree, release Release) []report.Finding {
-	return slices.Concat(rejectingRanges(tree, release), lockedTwice(tree), secondCopies(tree, release), unpublished(tree, release))
+	return loadable(tree, release, false)
+}
+
+func loadable(tree *npm.Tree, release Release, pinned bool) []report.Finding {
+	return slices.Concat(rejectingRanges(tree, release, pinned), lockedTwice(tree), secondCopies(tree, release), unpublished(tree, release))
 }
 
 // Outdated checks only that the project's versions and ranges admit a version.
 func Outdated(tree *npm.Tree, version string) []report.Finding {
 	release := Release{Version: version}
-	return slices.Concat(otherVersions(tree, release), rejectingRanges(tree, release))
+	return slices.Concat(otherVersions(tree, release), rejectingRanges(tree, release, true))
 }
 
 // ReleaseOf returns the release that a commit's workspace is. If some of its
 // packages cannot be read, the text says why.
 func ReleaseOf(version string, surface *harness.Surface) (Release, report.Text) {
 	packages, incomplete := surface.Packages()
+	gate := sync.OnceValue(surface.BootGate)
 	if incomplete != "" {
-		return Release{Version: version}, report.Textf("package names are unchecked: %s", incomplete)
+		return Release{Version: version, Gate: gate}, report.Textf("package names are unchecked: %s", incomplete)
 	}
-	release, shared := Release{Version: version, Packages: map[string]Package{}, Whole: true}, map[string]bool{}
+	release, shared := Release{Version: version, Packages: map[string]Package{}, Whole: true, Gate: gate}, map[string]bool{}
 	for _, p := range packages {
 		for _, peer := range p.Peers {
 			shared[peer] = true
 		}
 	}
 	for _, p := range packages {
-		release.Packages[p.Name] = Package{Private: p.Private, Shared: shared[p.Name]}
+		release.Packages[p.Name] = Package{Private: p.Private, Shared: shared[p.Name], Vendored: vendoredVersion(p.Dir, p.Version, p.Private)}
 	}
 	return release, report.Text{}
 }
@@ -81,7 +107,7 @@ func ReleaseOf(version string, surface *harness.Surface) (Release, report.Text) 
 func ReleaseOfCatalog(outline *catalog.Outline) Release {
 	release := Release{Version: outline.Upstream.Version, Packages: map[string]Package{}}
 	for _, p := range outline.Packages {
-		release.Packages[p.Name] = Package{Private: p.Private, Shared: p.Peer}
+		release.Packages[p.Name] = Package{Private: p.Private, Shared: p.Peer, Vendored: vendoredVersion(p.Path, p.Version, p.Private)}
 	}
 	return release
 }

@@ -1,8 +1,13 @@
 package deps
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
 	"github.com/dshlock/dshlock/lock/npm"
 )
 
@@ -10,47 +15,125 @@ var codeRange = report.Declare(report.Kind{
 	Code: "range-rejects", Topic: report.Dependencies, Waivable: true,
 	Summary: "A peer range or `engines.dsh` rejects the release.",
 	Doc: "npm admits a pre-release only where the range names one with the same x.y.z, so `^0.1.0-rc.6` rejects " +
-		"`0.1.1-rc.2`; `*` is the exception. The boot gate of later DSH releases admits pre-releases, and reads " +
-		"`engines.dsh` alone where it is set, else every DSH peer range. The finding says which of them rejects, " +
-		"and gives a range that both accept.",
+		"`0.1.1-rc.2`; `*` is the exception. That alone is one warning for the manifest, as DSH installs plugins " +
+		"without their peers. It is an error where the commit has a boot gate that rejects the range, which " +
+		"dshlock reads from its source, and where the release is the project's own pin.",
 })
 
-// rejectingRanges finds the ranges that keep the release from installing or
-// loading the project. npm reads the peers. The boot gate reads engines.dsh
-// alone where it is set, and else the peers.
-func rejectingRanges(tree *npm.Tree, release Release) []report.Finding {
-	var findings []report.Finding
-	for _, manifest := range tree.Manifests {
-		engine := manifest.Doc.Get("engines", "dsh")
-		hasEngine := engine.Is(jsondoc.String)
-		if _, boots := npm.Admits(engine.Str(), release.Version); hasEngine && !boots {
-			findings = append(findings, codeRange.Errorf(engine.Place, "engines.dsh %s rejects %s at DSH's boot gate", engine.Text, release.Version).
-				Fixf("use %q", widened(engine.Text, release.Version)))
+// A claim is a range of DSH releases that a package says it works on: that of a
+// peer or, where Name is empty, engines.dsh.
+type claim npm.Request
+
+func claimsOf(manifest *npm.Manifest) (claims []claim) {
+	for _, request := range manifest.Requests {
+		if request.Section == npm.PeerDependencies && npm.IsDSH(request.Name) && request.Origin() != npm.Workspace {
+			claims = append(claims, claim(request))
 		}
-		for _, request := range manifest.Requests {
-			if request.Section != npm.PeerDependencies || !npm.IsDSH(request.Name) || !npm.IsRange(request.Spec) {
-				continue
+	}
+	if engine := manifest.Doc.Get("engines", "dsh"); engine != nil {
+		claims = append(claims, claim{Spec: engine.Str(), At: engine.Place})
+	}
+	return claims
+}
+
+func (c claim) isEngine() bool { return c.Name == "" }
+
+func (c claim) String() string {
+	spec := cmp.Or(strings.TrimSpace(c.Spec), `""`)
+	if c.isEngine() {
+		return "engines.dsh " + spec
+	}
+	return "the peer range " + spec + " of " + c.Name
+}
+
+// excludes reports whether the range leaves a version out: that of a peer by
+// npm's rule, and engines.dsh, which npm does not read, by the boot gate's.
+func (c claim) excludes(version string) bool {
+	installs, boots := npm.Admits(c.Spec, version)
+	return npm.IsRange(c.Spec) && !installs && (!c.isEngine() || !boots)
+}
+
+// stoppedBy reports whether a gate that reads the claim refuses it. A gate takes
+// neither an empty range nor a tag.
+func (c claim) stoppedBy(gate harness.BootGate, version string) bool {
+	installs, boots := npm.Admits(c.Spec, version)
+	return strings.TrimSpace(c.Spec) == "" || !boots || !gate.Prereleases && !installs
+}
+
+// readBy returns those of a manifest's claims that a gate reads.
+func readBy(gate harness.BootGate, claims []claim) []claim {
+	if gate.File == "" {
+		return nil
+	}
+	byEngine := gate.Engines && slices.ContainsFunc(claims, claim.isEngine)
+	return slices.DeleteFunc(slices.Clone(claims), func(c claim) bool { return c.isEngine() != byEngine })
+}
+
+// rejectingRanges finds the ranges that leave the release out. Those that its
+// boot gate refuses are errors, and so are the rest where it is the project's pin.
+func rejectingRanges(tree *npm.Tree, release Release, pinned bool) (findings []report.Finding) {
+	version := release.Version
+	for _, manifest := range tree.Manifests {
+		claims := claimsOf(manifest)
+		// The gate is looked for only where it may matter.
+		if !slices.ContainsFunc(claims, func(c claim) bool { return c.stoppedBy(harness.BootGate{}, version) }) {
+			continue
+		}
+		gate := release.bootGate()
+		var loaded []claim
+		for _, c := range claims {
+			f := codeRange.Errorf(c.At, "%s rejects %s", c, version).Fixf("use %q", widened(c.Spec, version))
+			switch {
+			case slices.Contains(readBy(gate, claims), c) && c.stoppedBy(gate, version):
+				f.Message, f.Breaks = f.Message+" at DSH's boot gate, so the plugin is not loaded", report.Run
+				findings = append(findings, f.With("the gate is in "+gate.File))
+			case !c.excludes(version):
+			case pinned:
+				f.Message += ", which is the project's own pin"
+				findings = append(findings, f)
+			default:
+				loaded = append(loaded, c)
 			}
-			installs, boots := npm.Admits(request.Spec, release.Version)
-			if installs {
-				continue
-			}
-			finding := codeRange.Errorf(request.At, "the peer range %s of %s rejects %s", request.Spec, request.Name, release.Version).
-				Fixf("use %q", widened(request.Spec, release.Version))
-			if boots || hasEngine {
-				finding.Message += " in npm"
-			} else {
-				finding.Message += " both in npm and at DSH's boot gate"
-			}
-			findings = append(findings, finding)
+		}
+		if len(loaded) > 0 {
+			findings = append(findings, stillLoaded(loaded, version))
 		}
 	}
 	return findings
 }
 
+// stillLoaded is the one warning for a manifest's ranges that no gate enforces.
+func stillLoaded(claims []claim, version string) report.Finding {
+	first := claims[0]
+	f := codeRange.Warningf(first.At, "%s rejects %s", first, version).Fixf("use %q", widened(first.Spec, version))
+	if first.isEngine() {
+		return f.With("this release does not read engines.dsh, but later ones refuse a plugin by it")
+	}
+	f.Message += ", so `npm install` fails beside it, and an installer that adds peers brings a second, older copy"
+	var others []string
+	for _, c := range claims[1:] {
+		others = append(others, fmt.Sprintf("%s (%s)", cmp.Or(strings.TrimPrefix(c.Name, npm.Scope), "engines.dsh"), c.At))
+	}
+	if others == nil {
+		return f
+	}
+	return f.With("likewise "+report.Some(others, 5)).Fixf("%s, and widen the others in the same way", f.Fix)
+}
+
+// GateDoubt says why it is not known whether the release loads the project, or is empty.
+func GateDoubt(tree *npm.Tree, release Release) report.Text {
+	lenient := harness.BootGate{Prereleases: true}
+	for _, manifest := range tree.Manifests {
+		if slices.ContainsFunc(claimsOf(manifest), func(c claim) bool { return c.stoppedBy(lenient, release.Version) }) && release.bootGate().Doubt != "" {
+			return report.Textf("it is not known whether %s has a boot gate, as %s; widen the ranges that reject it", release.Version, release.bootGate().Doubt)
+		}
+	}
+	return report.Text{}
+}
+
 // widened returns a range that admits version, and all that spec did.
 func widened(spec, version string) string {
-	if !npm.IsRange(spec) {
+	if strings.TrimSpace(spec) == "" || !npm.IsRange(spec) {
 		return version
 	}
 	return spec + " || " + version
@@ -58,24 +141,10 @@ func widened(spec, version string) string {
 
 // Admitting reports whether a package claims to support a release: it has DSH
 // peer ranges or engines.dsh, and they all admit it. It returns the first of them.
-func Admitting(manifest *npm.Manifest, version string) (claim npm.Request, admits bool) {
-	var claims []npm.Request
-	for _, request := range manifest.Requests {
-		if request.Section == npm.PeerDependencies && npm.IsDSH(request.Name) && npm.IsRange(request.Spec) {
-			if installs, _ := npm.Admits(request.Spec, version); !installs {
-				return claim, false
-			}
-			claims = append(claims, request)
-		}
+func Admitting(manifest *npm.Manifest, version string) (first npm.Request, admits bool) {
+	claims := slices.DeleteFunc(claimsOf(manifest), func(c claim) bool { return !npm.IsRange(c.Spec) })
+	if len(claims) == 0 || slices.ContainsFunc(claims, func(c claim) bool { return c.excludes(version) }) {
+		return first, false
 	}
-	if engine := manifest.Doc.Get("engines", "dsh"); engine.Is(jsondoc.String) {
-		if _, boots := npm.Admits(engine.Text, version); !boots {
-			return claim, false
-		}
-		claims = append(claims, npm.Request{Spec: engine.Text, At: engine.Place})
-	}
-	if len(claims) == 0 {
-		return claim, false
-	}
-	return claims[0], true
+	return npm.Request(claims[0]), true
 }

@@ -19,10 +19,9 @@ var codeVersion = report.Declare(report.Kind{
 
 var codeModified = report.Declare(report.Kind{
 	Code: "dependency-modified", Topic: report.Dependencies, Waivable: true,
-	Summary: "A DSH package is patched or aliased, or comes from a tarball or from git.",
-	Doc: "The pin names a commit, but this copy is other code, which the audit does not cover. An alias or a git " +
-		"address is an error. A patch or a tarball, which hosts make of the pinned commit on purpose, is a " +
-		"warning.",
+	Summary: "A DSH package is aliased, or comes from git or from a tarball that the project does not hold.",
+	Doc: "The pin names a commit, but this copy is other code, which the audit does not cover. A patch or a " +
+		"tarball inside the project can be covered by a review; these cannot.",
 })
 
 // otherVersions finds packages that are asked for, locked or installed at
@@ -30,7 +29,7 @@ var codeModified = report.Declare(report.Kind{
 func otherVersions(tree *npm.Tree, release Release) []report.Finding {
 	var findings []report.Finding
 	direct := map[string]bool{}
-	for _, request := range tree.Requests() {
+	for _, request := range slices.Concat(tree.Requests(), tree.Overrides) {
 		direct[request.Name] = true
 		if !npm.IsDSH(request.Name) || request.Section == npm.PeerDependencies || !npm.IsRange(request.Spec) {
 			continue
@@ -53,9 +52,7 @@ func strays(copies []npm.Copy, direct map[string]bool, version, how, fix string)
 	stray := func(c npm.Copy) report.Finding {
 		return codeVersion.Errorf(c.At, "%s is %s at %s, not at the pinned %s", c.Name, how, c.Version, version).Fixf(fix, version)
 	}
-	copies = slices.DeleteFunc(slices.Clone(copies), func(c npm.Copy) bool {
-		return c.Version == "" || c.Version == version || c.Origin == npm.Aliased
-	})
+	copies = slices.DeleteFunc(slices.Clone(copies), func(c npm.Copy) bool { return !isStray(c, version) })
 	for _, group := range groupBy(copies, func(c npm.Copy) string {
 		if direct[c.Name] {
 			return c.At.String()
@@ -69,14 +66,10 @@ func strays(copies []npm.Copy, direct map[string]bool, version, how, fix string)
 
 // modified finds packages whose code is not the release's, whatever their version.
 func modified(tree *npm.Tree) []report.Finding {
-	var copies []npm.Copy
-	for _, lockfile := range tree.Lockfiles {
-		copies = append(copies, lockfile.Copies...)
-	}
 	seen := map[string]bool{}
 	// A link is checked as a checkout, and a workspace package is the project's own.
-	copies = slices.DeleteFunc(slices.Concat(tree.Declared(), tree.Replaced, copies), func(c npm.Copy) bool {
-		if c.Origin == npm.Registry || c.Origin == npm.Linked || c.Origin == npm.Workspace || seen[c.Name] {
+	copies := slices.DeleteFunc(tree.Modified(), func(c npm.Copy) bool {
+		if c.Origin == npm.Linked || c.Origin == npm.Workspace || seen[c.Name] {
 			return true
 		}
 		seen[c.Name] = true
@@ -85,15 +78,25 @@ func modified(tree *npm.Tree) []report.Finding {
 	var findings []report.Finding
 	for _, group := range groupBy(copies, func(c npm.Copy) string { return string(c.Origin) }) {
 		c := group[0]
-		finding := codeModified.Errorf(c.At, "%s is %s, which the audit of the pinned commit does not cover", c.Name, c.Origin.Phrase()).
-			With(alsoOf(group)...).Fixf("use the registry's release, or check the difference yourself and waive this")
-		// Hosts patch and pack the pinned commit on purpose. An alias or a git address is other code outright.
-		if c.Origin == npm.Patched || c.Origin == npm.Tarball {
-			finding = finding.As(report.Warning)
-		}
-		findings = append(findings, finding)
+		findings = append(findings, codeModified.Errorf(c.At, "%s is %s, which the audit of the pinned commit does not cover", c.Name, c.Origin.Phrase()).
+			With(alsoOf(group)...).Fixf("use the registry's release, or check the difference yourself and waive this"))
 	}
 	return findings
+}
+
+// OtherReleases returns a copy of each release, besides that one, that is locked, asked for or installed.
+func OtherReleases(tree *npm.Tree, version string) (others []npm.Copy) {
+	copies := slices.DeleteFunc(slices.Concat(tree.Locked(), tree.Declared(), tree.Installed()), func(c npm.Copy) bool {
+		return !npm.IsDSH(c.Name) || !isStray(c, version)
+	})
+	for _, group := range groupBy(copies, func(c npm.Copy) string { return c.Version }) {
+		others = append(others, group[0])
+	}
+	return others
+}
+
+func isStray(c npm.Copy, version string) bool {
+	return c.Version != "" && c.Version != version && c.Origin != npm.Aliased
 }
 
 // groupBy gathers the copies that have the same key, in order of first appearance.

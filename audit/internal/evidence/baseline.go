@@ -18,7 +18,19 @@ import (
 var codeStray = report.Declare(report.Kind{
 	Code: "skill-stray-file", Topic: report.Stored,
 	Summary: "A channel's copy of a product skill has a file that the Harness's does not.",
+	Doc: "The Node scripts that share the lock's format leave an earlier release's files behind. That is a warning, " +
+		"and an error for a release or a promotion.",
 })
+
+// ForRelease returns the findings of [Baseline.ReadSkills] with each stray file made an error.
+func ForRelease(findings []report.Finding) []report.Finding {
+	for i, f := range findings {
+		if f.Code == codeStray {
+			findings[i] = f.As(report.Error)
+		}
+	}
+	return findings
+}
 
 // A Baseline is what a channel keeps of its commit: the catalog, and a copy of
 // each product skill.
@@ -104,7 +116,7 @@ func (b *Baseline) ReadSkills(ctx context.Context, dir *confined.Dir, pin *lock.
 		for _, name := range files {
 			rest, inside := strings.CutPrefix(name, folder)
 			if _, listed := b.skills[skill.Name+"/"+rest]; inside && !listed && dir.Exists(name) {
-				findings = append(findings, codeStray.Errorf(textfile.Place{File: name, Line: 1}, "the skill %s has no such file in the Harness", skill.Name).Fixf("delete it"))
+				findings = append(findings, codeStray.Warningf(textfile.Place{File: name, Line: 1}, "the skill %s has no such file in the Harness", skill.Name).Fixf("delete it"))
 			}
 		}
 	}

@@ -93,8 +93,6 @@ func closureRows(outline *catalog.Outline) []Row {
 			row = Row{Kind: "upstream", Name: name, Requirement: name + "@" + p.Version, Version: p.Version, Private: &p.Private, Family: p.Family}
 			if p.Private {
 				row.Reason = "the package is private"
-			} else if p.Family == catalog.Experimental {
-				row.Reason = "the package is experimental"
 			}
 		}
 		rows = append(rows, row)

@@ -33,7 +33,8 @@ var codeRelease = report.Declare(report.Kind{
 	Code: "release-not-ready", Topic: report.Stored,
 	Summary: "A release or a promotion lacks ready Registry evidence, or passed and current verification evidence.",
 	Doc: "Verification is bound to the project's tracked and unignored files, so any change to them needs another " +
-		"attested run. Verified source alone does not authorize delivery from the Registry.",
+		"attested run. Verified source alone does not authorize delivery from the Registry; a channel whose " +
+		"`delivery.mode` is `source` needs no Registry evidence.",
 })
 
 // timestamp is the form of JavaScript's toISOString.
@@ -91,10 +92,7 @@ func ReadReports(dir *confined.Dir, pin *lock.Pin) (*Reports, []report.Finding, 
 		return nil, nil, err
 	}
 	findings = append(findings, more...)
-	if r.Verification.Get("registrySha256").Is(jsondoc.String) {
-		findings = append(findings, r.unbound()...)
-	}
-	if pin.Delivery.Text == "registry" && r.Registry != nil && r.Registry.Get("status").Str() != Ready {
+	if pin.Delivery.Text == lock.FromRegistry && r.Registry != nil && r.Registry.Get("status").Str() != Ready {
 		findings = append(findings, codeRelease.Warningf(pin.Delivery.At, "the project is delivered from the Registry, and its report is not ready").
 			Fixf("check the Registry again with the tool that made this lock"))
 	}
@@ -152,7 +150,8 @@ func (r *Reports) unbound() []report.Finding {
 
 // Gate returns what keeps the pin from a release or a promotion: the Registry
 // must be ready, and verification must have passed on that same report, with
-// the project's files as they are now.
+// the project's files as they are now. A project that is delivered from source
+// needs nothing of the Registry.
 func (r *Reports) Gate(ctx context.Context, files *Files) []report.Finding {
 	var findings []report.Finding
 	need := func(artifact *lock.Artifact, doc *jsondoc.Value, kind, want string, fix report.Text) bool {
@@ -167,11 +166,14 @@ func (r *Reports) Gate(ctx context.Context, files *Files) []report.Finding {
 		return status == want
 	}
 	run := r.remakeVerification()
-	need(r.pin.Registry, r.Registry, "Registry", Ready, r.remakeRegistry())
+	fromRegistry := r.pin.Delivery.Text != lock.FromSource
+	if fromRegistry {
+		need(r.pin.Registry, r.Registry, "Registry", Ready, r.remakeRegistry())
+	}
 	if !need(r.pin.Verification, r.Verification, "verification", Passed, run) {
 		return findings
 	}
-	if !r.Verification.Get("registrySha256").Is(jsondoc.String) { // one that is there was checked on reading
+	if fromRegistry {
 		findings = append(findings, r.unbound()...)
 	}
 	if attested := strings.ToLower(r.Verification.Get("projectDigest").Str()); attested != files.Digest {

@@ -82,7 +82,7 @@ func AttestRegistry(ctx context.Context, s *standing.Standing, registry string) 
 	var blocked []report.Finding
 	for _, row := range answer.Unavailable() {
 		blocked = append(blocked, codeBlocked.Errorf(s.Pin.Registry.Status.At, "%s blocks delivery from the Registry: %s", row.Requirement, row.Reason).
-			Fixf("wait for it to be published, then run this again; or build against the source"))
+			Fixf("wait for it to be published, then run this again; or, if the project needs no package from it, set the channel's delivery.mode to \"source\""))
 	}
 	r.Check("registry", blocked...)
 	if r.Registry = answer.Status; len(blocked) == 0 {

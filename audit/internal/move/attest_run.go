@@ -97,7 +97,7 @@ func AttestRun(ctx context.Context, s *standing.Standing, options RunOptions) (*
 	v.Check("run", findings...)
 	switch {
 	case v.Stops():
-	case pin.Registry.Status.Text != evidence.Ready:
+	case pin.Registry.Status.Text != evidence.Ready && pin.Delivery.Text != lock.FromSource:
 		// A release needs both, in this order.
 		v.Next = []report.Action{report.AttestRegistry.With().On(pin.Channel), report.AttestRun.With(options.Command...).On(pin.Channel)}
 	case pin.Channel == lock.Edge:

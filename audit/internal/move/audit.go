@@ -48,7 +48,7 @@ func Audit(ctx context.Context, s *standing.Standing, options compare.Options) (
 	// The project may be switching because something is wrong with its pin. So
 	// such faults are left out here: both commits only have to be audited.
 	if to.Snapshot != nil {
-		to.Findings = standing.NotCurrent(to.Snapshot, false, s.Place())
+		to.Findings, to.Refused = standing.NotCurrent(to.Snapshot, false, s.Place()), false
 		for i := range to.Findings {
 			to.Findings[i].Fix = report.Textf("prefer the baseline for new work")
 		}
@@ -99,7 +99,11 @@ func compareSources(ctx context.Context, s *standing.Standing, r *report.Report,
 		}
 		tree, err := s.Tree(ctx, name)
 		if _, missing := standing.NotFetched(err); missing {
-			r.Skipf("source", "%s", err)
+			why := report.Reason(err)
+			if len(p.Refs) == 0 {
+				why = why.Excused() // nothing of the project was to be judged
+			}
+			r.Skipf("source", "%s", why)
 			judge.Reading(r, p)
 			return nil
 		} else if err != nil {

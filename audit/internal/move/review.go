@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path"
 	"strings"
 	"time"
 
@@ -39,8 +40,8 @@ type Draft struct {
 }
 
 // DraftReview gathers the evidence on a commit, and probes every capability
-// there. It writes nothing. If the selected pin has an overlay on that commit,
-// the review is of both together.
+// there. It writes nothing. The review also covers what the project changes of
+// that commit: an overlay, a vendored tree, and patches of its packages.
 func DraftReview(ctx context.Context, s *standing.Standing, options ReviewOptions) (*Draft, error) {
 	if options.By = strings.TrimSpace(options.By); options.By == "" {
 		return nil, report.Errorf("a review must say who made it: pass %s", report.Reviewer)
@@ -51,6 +52,9 @@ func DraftReview(ctx context.Context, s *standing.Standing, options ReviewOption
 	}
 	record, err := probe(ctx, s, to)
 	if err != nil {
+		return nil, err
+	}
+	if record.Patches, err = s.PatchesOf(ctx, record.Version); err != nil {
 		return nil, err
 	}
 	record.ReviewedBy, record.Notes, record.Budgets = options.By, options.Notes, options.Budgets
@@ -72,8 +76,12 @@ func DraftReview(ctx context.Context, s *standing.Standing, options ReviewOption
 	if err != nil {
 		return nil, err
 	}
+	changes, err := git.Diff(ctx, to.Base, to.Commit, "")
+	for _, change := range changes {
+		evidence.Differing = append(evidence.Differing, path.Join(to.Vendored, change.Path))
+	}
 	evidence.Draft = record
-	return &Draft{evidence, record}, nil
+	return &Draft{evidence, record}, err
 }
 
 // probe returns a record with all that the source says of a commit.

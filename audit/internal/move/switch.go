@@ -107,7 +107,11 @@ func switched(ctx context.Context, s *standing.Standing, target *ledger.Snapshot
 	channel, old := movedPin(s)
 	pin := cmp.Or(old, file.Default)
 	e := newEdit(file.Edit())
-	if target.OverlayDigest == "" {
+	vendored, err := s.Vendored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if target.OverlayDigest == "" || vendored != nil && vendored.Digest == target.OverlayDigest {
 		e.DropOverlay(channel)
 	} else if old == nil || old.OverlayDigest() != target.OverlayDigest {
 		return nil, pin.At.Errorf("that snapshot was reviewed with an overlay; add the overlay to channel %s first", channel)

@@ -2,6 +2,8 @@ package standing
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/ledger"
@@ -45,6 +47,18 @@ func (s *Standing) Fetch(ctx context.Context, options FetchOptions) (*report.Rep
 	r := &report.Report{}
 	for _, remote := range remotes {
 		fetched, err := git.Fetch(ctx, s.Sources.Cache, remote, refs[remote]...)
+		// A release that has no tag is fetched by its reviewed commit.
+		for gone, ok := errors.AsType[*git.NoRefError](err); ok; gone, ok = errors.AsType[*git.NoRefError](err) {
+			version, isRelease := strings.CutPrefix(gone.Ref, git.ReleasePrefix)
+			untagged := s.untagged(version)
+			if !isRelease {
+				break
+			} else if len(untagged) != 1 {
+				return nil, report.Errorf("%s; if the release has no tag, pass a clone with its history as %s, and run %s: it names the commit", err, report.HarnessRoot, report.Verify)
+			}
+			refs[remote][slices.Index(refs[remote], gone.Ref)] = untagged[0]
+			fetched, err = git.Fetch(ctx, s.Sources.Cache, remote, refs[remote]...)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -70,7 +84,11 @@ func (s *Standing) toFetch(name string) (*lock.Pin, []string, error) {
 		return pin, tags, nil
 	case pin != nil:
 		ref, err := s.PinRef(pin)
-		return pin, []string{strings.TrimPrefix(ref, "refs/tags/")}, err
+		refs := []string{strings.TrimPrefix(ref, "refs/tags/")}
+		if runtime := pin.Runtime.Text; runtime != "" && s.VersionOf(pin) != "" && runtime != s.VersionOf(pin) {
+			refs = append(refs, git.ReleasePrefix+runtime)
+		}
+		return pin, refs, err
 	case name == "":
 		name = ledger.Baseline().Commit
 	case npm.IsVersion(name):

@@ -4,7 +4,7 @@ import "github.com/dshlock/dshlock/audit/report"
 
 var codeUnaudited = report.Declare(report.Kind{
 	Code: "commit-unaudited", Topic: report.Pins,
-	Summary: "The pin names a commit that nobody has audited, so dshlock refuses to say what holds there.",
+	Summary: "The project is on a commit or a release that nobody has audited, so dshlock refuses to say what holds there.",
 	Doc: "Only a full commit id identifies an API: real trees carry one release's version string and another's " +
 		"code. Check the project against the commit for evidence, then review it to record your audit. No option " +
 		"or waiver lifts a refusal.",
@@ -14,15 +14,17 @@ var codeUnknown = report.Declare(report.Kind{
 	Code: "commit-unknown", Topic: report.Pins,
 	Summary: "The project is on a release that is not audited, and whose commit is not known yet.",
 	Doc: "A release from the registry stands for its tag, `dsh-vVERSION`. Fetching brings the tag, and its commit " +
-		"can then be checked and reviewed. After the review, the version resolves offline.",
+		"can then be checked and reviewed. After the review, the version resolves offline. A release with no tag is " +
+		"covered by the review of a commit that declares its version.",
 })
 
 var codePatched = report.Declare(report.Kind{
 	Code: "commit-patched", Topic: report.Pins,
 	Summary: "The project runs other code than a commit holds, so no audit covers it.",
-	Doc: "An overlay in the lock is audited once a review has recorded the commit with that patch's digest. A " +
-		"patched, aliased, linked, tarball or git copy of a package stands for no commit at all: use the " +
-		"registry's release, or write a lock that says which commit is behind the copy.",
+	Doc: "An overlay, a vendored Harness that differs from its pin, and a package's patch or tarball in the project " +
+		"are audited once a review has recorded their digest. Without a lock, an aliased, linked, tarball or git " +
+		"copy of a package stands for no commit at all: use the registry's release, or write a lock that says " +
+		"which commit is behind the copy.",
 })
 
 var codeMixed = report.Declare(report.Kind{
@@ -55,5 +57,5 @@ var codeDerived = report.Declare(report.Kind{
 var codeRuntime = report.Declare(report.Kind{
 	Code: "runtime-differs", Topic: report.Pins,
 	Summary: "The pin takes its source from one release and its packages from another.",
-	Doc:     "The audit covers the source's commit alone. Dependencies are checked against the packages' version.",
+	Doc:     "Both must be audited. The project's dependencies and code are checked against the release of the packages.",
 })

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/dshlock/dshlock/lock"
 	"github.com/dshlock/dshlock/lock/files/confined"
 	"github.com/dshlock/dshlock/lock/files/textfile"
 )
@@ -14,6 +15,8 @@ type Link struct {
 	// Path is absolute, and Root is the checkout that holds it, or "".
 	Path, Root string
 	At         textfile.Place
+	// Submodule marks the checkout of the project's submodule.
+	Submodule bool
 }
 
 // Links returns the first link into each checkout that the project builds
@@ -24,8 +27,9 @@ func (s *Standing) Links(ctx context.Context) ([]Link, error) {
 		return nil, err
 	}
 	var links []Link
+	submodule := s.Pins.Submodule(ctx)
 	add := func(path string, at textfile.Place) {
-		l := Link{Path: path, At: at}
+		l := Link{Path: path, At: at, Submodule: submodule != nil && at == submodule.At}
 		if resolved, err := filepath.EvalSymlinks(path); err == nil && confined.GitRoot(resolved) != confined.GitRoot(s.Dir.Path) {
 			l.Root = confined.GitRoot(resolved)
 		}
@@ -33,12 +37,18 @@ func (s *Standing) Links(ctx context.Context) ([]Link, error) {
 			links = append(links, l)
 		}
 	}
-	if s.Pin != nil && s.Pin.Delivery.Text == "source" {
+	if s.Pin != nil && s.Pin.Delivery.Text == lock.FromSource {
 		path, _ := s.NamedRoot(s.Pin)
 		if path == "" {
 			path = filepath.Join(s.Dir.Path, s.Pin.Fallback)
 		}
-		add(path, s.Pin.Delivery.At)
+		// A host that asks for no package builds against nothing, and needs no checkout.
+		if add(path, s.Pin.Delivery.At); links[0].Root == "" && len(tree.Requests()) == 0 {
+			links = nil
+		}
+	}
+	if submodule != nil && s.Dir.Exists(submodule.Fallback+"/.git") {
+		add(filepath.Join(s.Dir.Path, submodule.Fallback), submodule.At)
 	}
 	for _, l := range tree.Links {
 		path := filepath.FromSlash(l.Path)

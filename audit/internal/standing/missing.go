@@ -1,11 +1,13 @@
 package standing
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/git"
 )
 
 // A NotFetchedError says that no repository at hand has a ref, and how to get it.
@@ -15,16 +17,33 @@ type NotFetchedError struct {
 	Root  string
 	By    report.Text
 	Fetch report.Action
+	// Declined says that the user asked for a run without the source.
+	Declined bool
+}
+
+func (s *Standing) declined(ref string) *NotFetchedError {
+	return &NotFetchedError{Ref: ref, Declined: true}
+}
+
+// Source is [Standing.LookUp] for a check, which goes without the source if the user asked for that.
+func (s *Standing) Source(ctx context.Context, pin *lock.Pin, ref string) (*git.Commit, error) {
+	if s.Sources.Declined {
+		return nil, s.declined(ref)
+	}
+	return s.LookUp(ctx, pin, ref)
 }
 
 // Lacks returns the error for a ref that a pin's repositories do not have.
 func (s *Standing) Lacks(pin *lock.Pin, ref string) *NotFetchedError {
 	root, by := s.NamedRoot(pin)
-	return &NotFetchedError{ref, root, by, s.Fetching(pin, ref)}
+	return &NotFetchedError{ref, root, by, s.Fetching(pin, ref), false}
 }
 
 // Cause says what is missing, and where.
 func (e *NotFetchedError) Cause() string {
+	if e.Declined {
+		return "the Harness source was not read"
+	}
 	if e.Root != "" {
 		return fmt.Sprintf("%s is not in %s", e.Ref, e.Root)
 	}
@@ -33,6 +52,9 @@ func (e *NotFetchedError) Cause() string {
 
 // Fix says how to get it.
 func (e *NotFetchedError) Fix() report.Text {
+	if e.Declined {
+		return report.Textf("%s was given", report.NoSource).Excused()
+	}
 	if e.Root != "" {
 		return report.Textf("fetch it there with git, or drop %s and run %s", e.By, e.Fetch)
 	}

@@ -71,11 +71,7 @@ func (s *Standing) Ref(ctx context.Context, name string) (*git.Commit, *lock.Pin
 		pin = s.Pin
 	}
 	if pin != nil {
-		ref, err := s.PinRef(pin)
-		if err != nil {
-			return nil, nil, err
-		}
-		commit, err := s.LookUp(ctx, pin, ref)
+		commit, err := s.pinned(ctx, pin)
 		return commit, pin, err
 	}
 	audited, err := s.AuditedCommit(name)
@@ -86,6 +82,9 @@ func (s *Standing) Ref(ctx context.Context, name string) (*git.Commit, *lock.Pin
 	refs := []string{name, audited}
 	if npm.IsVersion(name) {
 		refs = []string{audited, ReleaseRef(name)}
+		if untagged := s.untagged(name); len(untagged) == 1 {
+			refs = append(refs, untagged[0])
+		}
 	}
 	var first error
 	for _, ref := range refs {
@@ -100,6 +99,26 @@ func (s *Standing) Ref(ctx context.Context, name string) (*git.Commit, *lock.Pin
 		}
 	}
 	return nil, nil, first
+}
+
+// pinned returns the commit that a pin names.
+func (s *Standing) pinned(ctx context.Context, pin *lock.Pin) (*git.Commit, error) {
+	ref, err := s.PinRef(pin)
+	if err != nil {
+		return nil, err
+	}
+	commit, err := s.LookUp(ctx, pin, ref)
+	if _, missing := NotFetched(err); missing && pin.Commit == "" {
+		// The release may have no tag.
+		ids := s.untagged(pin.Version.Text)
+		if len(ids) != 1 {
+			ids = []string{s.declaring(ctx, pin, pin.Version.Text)}
+		}
+		if ids[0] != "" {
+			return s.LookUp(ctx, pin, ids[0])
+		}
+	}
+	return commit, err
 }
 
 // ReleaseRef returns the full name of a release's tag.
@@ -123,7 +142,7 @@ func (s *Standing) PinRef(pin *lock.Pin) (string, error) {
 // Release returns the audit of the official release of that version, or nil.
 func (s *Standing) Release(version string) *ledger.Snapshot {
 	for _, snapshot := range s.Snapshots {
-		if snapshot.Tag == git.ReleasePrefix+version && snapshot.OverlayDigest == "" && git.Canonical(snapshot.Repository) == git.Canonical(ledger.Repository) {
+		if snapshot.Tag == git.ReleasePrefix+version && isOfficial(snapshot) {
 			return snapshot
 		}
 	}

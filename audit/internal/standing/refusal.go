@@ -7,7 +7,6 @@ import (
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/git"
 )
 
 func (v *Verdict) refuse(why report.Finding) {
@@ -41,7 +40,7 @@ func (s *Standing) unaudited(ctx context.Context, pin *lock.Pin, commit string) 
 func modifiedCopy(pin *lock.Pin) report.Finding {
 	c, ref := pin.Modified, "REF"
 	if pin.Version.Text != "" {
-		ref = git.ReleasePrefix + pin.Version.Text
+		ref = pin.Version.Text
 	}
 	return codePatched.Errorf(c.At, "%s is %s, which stands for no commit of the Harness", c.Name, c.Origin.Phrase()).
 		Fixf("see what breaks: %s\nuse the registry's release, or pin the commit behind the copy: %s", report.Compat.With(ref), report.Init.With(ref))

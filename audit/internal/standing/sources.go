@@ -18,6 +18,8 @@ type Sources struct {
 	Here string
 	// Root is the repository that the user named, or "".
 	Root string
+	// Declined says that the user asked for a run without the source.
+	Declined bool
 	// Cache may be nil.
 	Cache *cache.Cache
 

@@ -33,6 +33,10 @@ type Standing struct {
 	// Snapshots are the audited commits: the built-in ones, then the project's own.
 	Snapshots []*ledger.Snapshot
 	Sources   *Sources
+	// Strict makes any skipped check keep an attestation or a promotion from going on.
+	Strict bool
+
+	vendored *vendoredOnce
 }
 
 // Load reads the reviews beside pins, and selects a channel, or the default one for "".
@@ -41,7 +45,7 @@ func Load(pins *lock.Project, channel string, sources *Sources) (*Standing, erro
 	if err != nil {
 		return nil, err
 	}
-	s := &Standing{Dir: pins.Dir, Pins: pins, Reviews: file, Snapshots: file.Snapshots(), Sources: sources}
+	s := &Standing{Dir: pins.Dir, Pins: pins, Reviews: file, Snapshots: file.Snapshots(), Sources: sources, vendored: &vendoredOnce{}}
 	return s.Select(channel)
 }
 
@@ -64,7 +68,27 @@ func (s *Standing) Reload(ctx context.Context) (*Standing, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Load(pins, s.Chosen, s.Sources)
+	now, err := Load(pins, s.Chosen, s.Sources)
+	if err == nil {
+		now.Strict = s.Strict
+	}
+	return now, err
+}
+
+// Below returns the standing of a project in a folder below, on its default
+// channel. This project's reviews count there too, after its own.
+func (s *Standing) Below(pins *lock.Project) (*Standing, error) {
+	below, err := Load(pins, "", s.Sources)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range s.Reviews.Records {
+		if below.Reviews.Find(record.Commit, record.OverlayDigest) == nil {
+			below.Reviews.Records = append(below.Reviews.Records, record)
+		}
+	}
+	below.Snapshots = below.Reviews.Snapshots()
+	return below, nil
 }
 
 // ErrNoPin is the cause of refusing an operation that needs a pin.
@@ -75,6 +99,9 @@ var ErrNoPin = errors.New("no DSH pin")
 func (s *Standing) NeedPin(ctx context.Context, otherwise report.Text) error {
 	if s.Pin != nil {
 		return nil
+	}
+	if tree, err := s.Pins.Tree(ctx); err == nil && tree.Unreadable != nil {
+		return tree.Unreadable
 	}
 	files, _ := s.Dir.Files(ctx) // only for the hint
 	for _, name := range files {
@@ -108,7 +135,7 @@ func (s *Standing) On(pin *lock.Pin, action report.Action) report.Action {
 // Fetching returns the action that brings a ref of a pin's repository.
 func (s *Standing) Fetching(pin *lock.Pin, ref string) report.Action {
 	if pin != nil {
-		if own, _ := s.PinRef(pin); strings.TrimPrefix(own, "refs/tags/") == ref {
+		if own, _ := s.PinRef(pin); strings.TrimPrefix(own, "refs/tags/") == ref || pin.Commit == "" && (ref == pin.Version.Text || slices.Contains(s.untagged(pin.Version.Text), ref)) {
 			return s.On(pin, report.Fetch.With())
 		}
 	}

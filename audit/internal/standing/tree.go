@@ -21,28 +21,40 @@ type Tree struct {
 	// Base is the commit, and Commit the same under any overlay.
 	Base, Commit  *git.Commit
 	OverlayDigest string
+	// Vendored is the folder of the project's copy of the Harness, if that is the overlay.
+	Vendored string
 	// Pin is the one whose repository it is from, and is nil in a project with none.
 	Pin *lock.Pin
 }
 
-// Tree returns the tree that a REF names. The commit of a pin with an overlay
-// is taken with that overlay.
+// Tree returns the tree that a REF names. A pin's own commit is taken with its
+// overlay, and with the project's vendored copy.
 func (s *Standing) Tree(ctx context.Context, ref string) (*Tree, error) {
+	if s.Sources.Declined {
+		return nil, s.declined(ref)
+	}
 	base, pin, err := s.Ref(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
-	tree := &Tree{Base: base, Commit: base, Pin: pin}
-	if pin == nil || pin.Overlay == nil || pin.Commit != base.ID {
-		return tree, nil
+	tree := Tree{Base: base, Commit: base, Pin: pin}
+	if pin == nil {
+		return &tree, nil
 	}
-	patched, findings, err := s.ApplyOverlay(ctx, pin, base)
-	if err == nil && patched == nil {
-		fault := findings[len(findings)-1]
-		err = fault.Errorf("%w", report.Errorf("%s; %s", fault.Message, fault.Fix))
+	if own, _ := s.pinned(ctx, pin); own == nil || own.ID != base.ID {
+		return &tree, nil
 	}
-	tree.Commit, tree.OverlayDigest = patched, pin.OverlayDigest()
-	return tree, err
+	if pin.Overlay != nil {
+		patched, findings, err := s.ApplyOverlay(ctx, pin, base)
+		if err != nil {
+			return nil, err
+		} else if patched == nil {
+			fault := findings[len(findings)-1]
+			return nil, fault.Errorf("%w", report.Errorf("%s; %s", fault.Message, fault.Fix))
+		}
+		tree.Commit, tree.OverlayDigest = patched, pin.OverlayDigest()
+	}
+	return s.WithVendored(ctx, tree)
 }
 
 // ApplyOverlay checks a pin's overlay and, if commit is not nil, applies it.

@@ -19,15 +19,19 @@ type Verdict struct {
 	Pin *lock.Pin
 	// Commit is "" where it is not known.
 	Commit string
+	// OverlayDigest is that of the pin's overlay, or of a vendored tree that differs from the commit.
+	OverlayDigest string
 	// Snapshot is nil where the commit is not audited.
 	Snapshot *ledger.Snapshot
 	Findings []report.Finding
 	Refused  bool
+	// Doubt says why it is not known whether the project runs that commit, or is empty.
+	Doubt report.Text
 }
 
 // Usable reports whether the commit is audited and nothing is wrong with the pin.
 func (v *Verdict) Usable() bool {
-	return v.Snapshot != nil && report.Count(v.Findings, report.Error) == 0
+	return v.Snapshot != nil && v.Doubt.IsZero() && report.Count(v.Findings, report.Error) == 0
 }
 
 // Version returns the commit's version as its audit or else the pin gives it, or "".
@@ -50,7 +54,7 @@ func (v *Verdict) Report() *report.Report {
 	if v.Pin != nil {
 		r.Channel = v.Pin.Channel
 	}
-	r.Check("standing", v.Findings...)
+	r.CheckOrSkip("standing", v.Doubt, v.Findings...)
 	return r
 }
 
@@ -81,8 +85,13 @@ func (s *Standing) Selected(ctx context.Context) (*Verdict, error) {
 
 // OfPin returns the verdict on one of the project's channels.
 func (s *Standing) OfPin(ctx context.Context, pin *lock.Pin) (*Verdict, error) {
-	v := &Verdict{Pin: pin, Commit: pin.Commit}
+	v := &Verdict{Pin: pin, Commit: pin.Commit, OverlayDigest: pin.OverlayDigest()}
+	tree, err := s.Pins.Tree(ctx)
 	switch {
+	case err != nil:
+		return nil, err
+	case tree.Unreadable != nil && s.Pins.File.Kind == lock.Packages:
+		return nil, tree.Unreadable
 	case pin.Mixed != nil:
 		v.add(mixedVersions(pin))
 		return v, nil
@@ -94,22 +103,40 @@ func (s *Standing) OfPin(ctx context.Context, pin *lock.Pin) (*Verdict, error) {
 			return v, err
 		}
 	}
-	if v.Snapshot = s.Snapshot(v.Commit, pin.OverlayDigest()); v.Snapshot == nil {
+	if err := s.judgeVendored(ctx, v); err != nil || v.Refused {
+		return v, err
+	}
+	if v.Snapshot = s.Snapshot(v.Commit, v.OverlayDigest); v.Snapshot == nil {
 		v.refuse(s.unaudited(ctx, pin, v.Commit))
 		return v, nil
 	}
 	v.add(againstSnapshot(pin, v.Snapshot)...)
 	v.add(NotCurrent(v.Snapshot, s.Pins.File.HasChannels, pin.At)...)
-	if runtime := pin.Runtime; runtime.Text != "" && runtime.Text != v.Snapshot.Version {
-		v.add(codeRuntime.Warningf(runtime.At, "the project runs the packages of %s, and the audit covers only the source of %s", runtime.Text, v.Snapshot.Version).
+	if err := s.judgeRuntime(ctx, v); err != nil {
+		return nil, err
+	}
+	return v, s.judgePatches(ctx, v)
+}
+
+// judgeRuntime refuses a pin that takes its packages from an unaudited release.
+func (s *Standing) judgeRuntime(ctx context.Context, v *Verdict) error {
+	runtime := v.Pin.Runtime
+	if runtime.Text == "" || runtime.Text == v.Snapshot.Version {
+		return nil
+	}
+	refusals, err := s.Unaudited(ctx, v.Pin, runtime.Text, runtime.At)
+	if len(refusals) > 0 {
+		v.refuse(refusals[0])
+	} else {
+		v.add(codeRuntime.Warningf(runtime.At, "the project runs the packages of %s, and pins the source of %s", runtime.Text, v.Snapshot.Version).
 			Fixf("pin the source and the packages to one release"))
 	}
-	return v, nil
+	return err
 }
 
 // OfName returns the verdict on a channel, or on an audited snapshot's version,
 // tag or commit. Any other name is refused. A commit that was reviewed with the
-// overlay of holder, which may be nil, is taken with that overlay.
+// overlay of holder, which may be nil, or with the project's vendored tree, is taken with that.
 func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*Verdict, error) {
 	if pin := s.Channel(name); pin != nil {
 		return s.OfPin(ctx, pin)
@@ -122,7 +149,13 @@ func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*
 	if holder != nil {
 		v.Snapshot = cmp.Or(s.Snapshot(commit, holder.OverlayDigest()), v.Snapshot)
 	}
+	if vendored, err := s.Vendored(ctx); err != nil {
+		return nil, err
+	} else if vendored != nil {
+		v.Snapshot = cmp.Or(s.Snapshot(commit, vendored.Digest), v.Snapshot)
+	}
 	if v.Snapshot != nil {
+		v.OverlayDigest = v.Snapshot.OverlayDigest
 		return v, nil
 	}
 	ref := name
@@ -144,24 +177,6 @@ func mixedVersions(pin *lock.Pin) report.Finding {
 	}
 	return codeMixed.Errorf(pin.At, "the project is on %d DSH versions at once, so no one commit describes it: %s", len(versions), strings.Join(versions, ", ")).
 		With(where...).Fixf("move every DSH package to one version, such as %s, and install again", versions[len(versions)-1])
-}
-
-// derive finds the commit of a release from the registry, which is its tag's.
-func (s *Standing) derive(ctx context.Context, v *Verdict) error {
-	version := v.Pin.Version.Text
-	tag := git.ReleasePrefix + version
-	if release := s.Release(version); release != nil {
-		v.Commit = release.Commit
-	} else if commit, err := s.LookUp(ctx, v.Pin, ReleaseRef(version)); err == nil {
-		v.Commit = commit.ID
-	} else if _, missing := NotFetched(err); missing {
-		v.refuse(codeUnknown.Errorf(v.Pin.At, "DSH %s is not audited, and its commit is not known yet", version).Fixf("%s", s.stepsToAudit(ctx, v.Pin, tag)))
-		return nil
-	} else {
-		return err
-	}
-	v.add(codeDerived.Notef(v.Pin.At, "the commit is derived from the tag %s, which the registry's %s stands for", tag, version))
-	return nil
 }
 
 // NotCurrent says what it means for a pin file, with channels or without, to be on

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/confined"
 	"github.com/dshlock/dshlock/lock/files/textfile"
@@ -16,7 +17,8 @@ import (
 
 var codeCheckoutCommit = report.Declare(report.Kind{
 	Code: "checkout-commit", Topic: report.Source,
-	Summary: "The project links to a checkout of the Harness that is at another commit than the pin.",
+	Summary: "A linked checkout of the Harness, or its submodule, is at another commit than the pin.",
+	Doc:     "If that commit is not audited, this is an error on every channel, and for a submodule a refusal.",
 })
 
 var codeCheckoutDirty = report.Declare(report.Kind{
@@ -51,7 +53,7 @@ func (g gate) checkCheckouts(ctx context.Context, src Source) error {
 		}
 		findings = append(findings, found...)
 	}
-	g.report.CheckOrSkip("checkout", skip, g.onPin(findings)...)
+	g.report.CheckOrSkip("checkout", skip, findings...)
 	return nil
 }
 
@@ -69,8 +71,15 @@ func (g gate) checkCheckout(ctx context.Context, src Source, l standing.Link) ([
 		findings = append(findings, codeCheckoutEnv.Errorf(l.At, "the linked checkout %s has a .env, which changes how the Harness runs", l.Root).Fixf("move it out of the checkout"))
 	}
 	if state.Head != g.verdict.Commit {
-		return append(findings, codeCheckoutCommit.Errorf(l.At, "the linked checkout %s is at %s, not at the pinned commit", l.Root, state.Head).
-			Fixf("run `%s`", shell.Line("git", "-C", l.Root, "checkout", g.verdict.Commit))), nil
+		moved := codeCheckoutCommit.Errorf(l.At, "the linked checkout %s is at %s, not at the pinned commit", l.Root, state.Head).
+			Fixf("run `%s`", shell.Line("git", "-C", l.Root, "checkout", g.verdict.Commit))
+		if slices.ContainsFunc(g.Snapshots, func(s *ledger.Snapshot) bool { return s.Commit == state.Head }) {
+			return g.onPin(append(findings, moved)), nil
+		}
+		if moved = moved.With("that commit is not audited"); l.Submodule {
+			g.refusing(moved)
+		}
+		return append(g.onPin(findings), moved), nil
 	}
 	changed, fix := state.Changed, "commit the changes elsewhere or drop them, or pin them as an overlay"
 	if g.Pin.Overlay != nil && src.Commit != nil {
@@ -82,7 +91,7 @@ func (g gate) checkCheckout(ctx context.Context, src Source, l standing.Link) ([
 	if len(changed) > 0 {
 		findings = append(findings, codeCheckoutDirty.Errorf(l.At, "the linked checkout %s is not clean: %s", l.Root, report.Some(changed, 5)).Fixf("%s", fix))
 	}
-	return findings, nil
+	return g.onPin(findings), nil
 }
 
 // besidesOverlay returns the paths at which a checkout differs from the patched

@@ -1,32 +1,39 @@
 package verify
 
 import (
+	"slices"
+
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/waiver"
+	"github.com/dshlock/dshlock/lock"
 )
 
-// checkCode rechecks the audit's facts, and judges the project's code: against
-// the source where there is one, and else against those facts.
-func (g gate) checkCode(src Source, loaded func() (*project.Project, error)) error {
-	surface, audited := src.Surface, g.verdict.Snapshot
-	if audited != nil && surface == nil {
-		g.report.Skipf("capabilities", "%s", src.Missing)
-	} else if audited != nil {
-		g.checkCapabilities(src, surface.Facts())
+// checkFacts rechecks the audit's facts against the source.
+func (g gate) checkFacts(src Source, hasContract bool) {
+	switch {
+	case g.verdict.Snapshot == nil:
+	case src.Surface == nil:
+		g.report.Skipf("capabilities", "%s", g.ofAudit(src.Missing))
+	default:
+		g.checkCapabilities(src, src.Surface.Facts(), hasContract)
 	}
-	p, err := loaded()
-	if err != nil {
-		return err
-	}
+}
+
+// checkCode judges the project's code: against the source where there is one, and
+// else against the audit's facts. The folders below are judged by their own pins.
+func (g gate) checkCode(src Source, p *project.Project, below []string) {
+	p.Refs = slices.DeleteFunc(p.Refs, func(ref *project.Ref) bool { return lock.Within(ref.File.Name, below...) })
+	p.Files = slices.DeleteFunc(p.Files, func(f *project.File) bool { return lock.Within(f.Name, below...) })
+	p.Waivers = slices.DeleteFunc(p.Waivers, func(w waiver.Waiver) bool { return lock.Within(w.At.File, below...) })
 	judge.Reading(g.report, p)
 	switch {
 	case len(p.Refs) == 0:
-	case surface != nil:
-		judge.Against(p, judge.NewRelease(surface), nil).AddTo(g.report)
+	case src.Surface != nil:
+		judge.Against(p, judge.NewRelease(src.Surface), nil).AddTo(g.report)
 	default:
 		g.report.Skipf("imports", "%s", src.Missing)
-		g.report.CheckOrSkip("uses", src.Missing, judge.AgainstLedger(p, audited)...)
+		g.report.CheckOrSkip("uses", src.Missing, judge.AgainstLedger(p, g.verdict.Snapshot)...)
 	}
 	p.Waivers.Check(g.report)
-	return nil
 }

@@ -1,14 +1,15 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/internal/evidence"
-	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // checkPins checks the project's other pins. Its packages have a check of their own.
@@ -24,31 +25,61 @@ func (g gate) checkPins(ctx context.Context) error {
 	return nil
 }
 
+// checkDependencies checks the project's packages against src, which is the source of those that it runs.
 func (g gate) checkDependencies(ctx context.Context, src Source, stored *evidence.Baseline) error {
 	tree, err := g.Pins.Tree(ctx)
-	if err != nil || !deps.Applies(tree) {
+	if err != nil {
 		return err
 	}
-	release := deps.Release{Version: g.verdict.RuntimeVersion()}
-	describes := func(o *catalog.Outline) bool { return release.Version == "" || release.Version == o.Upstream.Version }
-	var skip report.Text
-	switch {
-	case src.Surface != nil && describes(src.Outline):
-		release, skip = deps.ReleaseOf(src.Outline.Upstream.Version, src.Surface)
-	case src.Surface != nil:
-		skip = report.Textf("the source is not that of the packages, so their names are not checked; pin both to one release")
-	case stored != nil && describes(stored.Outline):
-		if release = deps.ReleaseOfCatalog(stored.Outline); deps.Unlisted(tree, release) {
-			skip = report.Textf("the catalog does not list every package that is asked for; %s", src.Missing)
-		}
-	case release.Version == "":
-		skip = report.Textf("versions are unchecked; %s", src.Missing)
-	default:
-		skip = report.Textf("package names are unchecked; %s", src.Missing)
+	if tree.Unreadable != nil || !deps.Applies(tree) && len(tree.Installed()) == 0 {
+		return tree.Unreadable
 	}
+	release, skip := g.release(tree, src, stored)
 	if g.verdict.Snapshot != nil {
 		release.Private = g.verdict.Snapshot.PrivatePackages
 	}
-	g.report.CheckOrSkip("dependencies", skip, g.onPin(deps.Pinned(tree, release))...)
+	findings := deps.Pinned(tree, release)
+	others := deps.OtherReleases(tree, release.Version)
+	// Trying a channel out excuses the packages of another channel, and no others.
+	if !slices.ContainsFunc(others, func(c npm.Copy) bool { return !g.isPinned(c.Version) }) {
+		findings = g.onPin(findings)
+	}
+	for _, c := range others {
+		if g.verdict.Snapshot == nil {
+			break // the pin itself is refused
+		}
+		refusals, err := g.Unaudited(ctx, g.Pin, c.Version, c.At)
+		if err != nil {
+			return err
+		}
+		findings = append(findings, g.refusing(refusals...)...)
+	}
+	g.report.CheckOrSkip("dependencies", cmp.Or(deps.Undecided(tree, release), skip), findings...)
 	return nil
+}
+
+// isPinned reports whether one of the project's channels is on that version.
+func (g gate) isPinned(version string) bool {
+	return slices.ContainsFunc(g.Pins.File.Pins, func(pin *lock.Pin) bool { return cmp.Or(pin.Runtime.Text, g.VersionOf(pin)) == version })
+}
+
+// release returns what is known of the release that the packages should be of,
+// and what that leaves unchecked.
+func (g gate) release(tree *npm.Tree, src Source, stored *evidence.Baseline) (deps.Release, report.Text) {
+	version := g.verdict.RuntimeVersion()
+	switch {
+	case src.Surface != nil && version == "":
+		return deps.ReleaseOf(src.Outline.Upstream.Version, src.Surface)
+	case src.Surface != nil:
+		return deps.ReleaseOf(version, src.Surface)
+	case stored != nil && (version == "" || version == stored.Outline.Upstream.Version):
+		release := deps.ReleaseOfCatalog(stored.Outline)
+		if deps.Unlisted(tree, release) {
+			return release, report.Textf("the catalog does not list every package that is asked for; %s", src.Missing)
+		}
+		return release, report.Text{}
+	case version == "":
+		return deps.Release{}, report.Textf("versions are unchecked; %s", src.Missing)
+	}
+	return deps.Release{Version: version}, report.Textf("package names are unchecked; %s", src.Missing)
 }

@@ -21,7 +21,8 @@ var codeProbe = report.Declare(report.Kind{
 	Code: "probe-mismatch", Topic: report.Source,
 	Summary: "A capability's probe finds something else in the source than the audit says.",
 	Doc: "The built-in facts are model-compiled and were not recomputed from their commits, so the source wins. A " +
-		"review records the correction, which contracts and audits then use.",
+		"review records the correction, which contracts and audits then use. It is an error where a generated " +
+		"contract carries the disproved fact.",
 })
 
 // edited returns the finding for a record that says what the source does not.
@@ -32,7 +33,7 @@ func (g gate) edited(record *reviews.Record, cause string, keys ...string) repor
 // checkCapabilities compares the audit's facts with those probed in the source.
 // The source wins. A built-in fact may simply be wrong, but a review's was
 // probed there, so one that differs was edited.
-func (g gate) checkCapabilities(src Source, probed map[string]ledger.Fact) {
+func (g gate) checkCapabilities(src Source, probed map[string]ledger.Fact, hasContract bool) {
 	s := g.verdict.Snapshot
 	record := g.Reviews.Find(s.Commit, s.OverlayDigest)
 	var findings []report.Finding
@@ -46,6 +47,9 @@ func (g gate) checkCapabilities(src Source, probed map[string]ledger.Fact) {
 		case actual.State == ledger.Unknown:
 		case said.State == ledger.Unknown && record == nil:
 			findings = append(findings, codeProbe.Notef(g.Pin.At, "%s", cause).Fixf("record it with %s", g.Reviewing(g.Pin, s.Commit)))
+		case hasContract && said.State != ledger.Unknown:
+			findings = append(findings, codeProbe.Errorf(g.Pin.At, "%s, and the generated contract carries the audit's word", cause).
+				Fixf("the source wins: record it with %s\ngenerate the contract again", g.Reviewing(g.Pin, s.Commit)))
 		default:
 			findings = append(findings, codeProbe.Warningf(g.Pin.At, "%s", cause).Fixf("the source wins: record it with %s", g.Reviewing(g.Pin, s.Commit)))
 		}

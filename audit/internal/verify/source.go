@@ -48,13 +48,13 @@ type Source struct {
 // checkSource finds the commit, and checks the pin and the audit against it.
 func (g gate) checkSource(ctx context.Context) (Source, error) {
 	skip := func(why report.Text) (Source, error) {
-		g.report.Skipf("source", "%s", why)
+		g.report.Skipf("source", "%s", g.ofAudit(why))
 		return Source{Missing: why}, nil
 	}
 	if g.verdict.Commit == "" {
 		return skip(report.Textf("the pin names no commit; settle its standing first"))
 	}
-	commit, err := g.LookUp(ctx, g.Pin, g.verdict.Commit)
+	commit, err := g.Source(ctx, g.Pin, g.verdict.Commit)
 	if missing, ok := standing.NotFetched(err); ok {
 		why := report.Textf("no source; %s", missing.Fix())
 		if missing.Root == "" {
@@ -82,6 +82,15 @@ func (g gate) checkSource(ctx context.Context) (Source, error) {
 	}
 	g.report.Check("source", append(standing.Disagreements(g.Pin, standing.IdentityOfOutline(outline), codeSourceMismatch, "the source"), audited...)...)
 	return src, g.checkTag(ctx, src)
+}
+
+// ofAudit returns the reason for not checking the audit against the source. It
+// is excused where the audit is dshlock's own, and so no file of the project.
+func (g gate) ofAudit(why report.Text) report.Text {
+	if s := g.verdict.Snapshot; s != nil && g.Reviews.Find(s.Commit, s.OverlayDigest) == nil {
+		return why.Excused()
+	}
+	return why
 }
 
 // auditAgainstSource checks the identity that the audit gives its commit.
@@ -146,19 +155,6 @@ func (g gate) checkTag(ctx context.Context, src Source) error {
 		g.report.Check("tag")
 		return nil
 	}
-	g.report.Skipf("tag", "%s", g.Lacks(g.Pin, tag))
+	g.report.Skipf("tag", "%s", report.Reason(g.Lacks(g.Pin, tag)).Excused())
 	return nil
-}
-
-// checkOverlay returns the source with the pin's overlay applied, if it has one.
-func (g gate) checkOverlay(ctx context.Context, src Source) (Source, error) {
-	if g.Pin.Overlay == nil {
-		return src, nil
-	}
-	patched, findings, err := g.ApplyOverlay(ctx, g.Pin, src.Base)
-	if src.Commit = patched; patched == nil && src.Base != nil {
-		src.Missing = report.Textf("the overlay cannot be applied; mend it first")
-	}
-	g.report.Check("overlay", findings...)
-	return src, err
 }

@@ -39,7 +39,9 @@ func (g gate) checkCatalog(ctx context.Context) (*evidence.Baseline, error) {
 	if len(stored.Outline.ProductSkills) == 0 {
 		return stored, nil
 	}
-	findings, err = stored.ReadSkills(ctx, g.Dir, g.Pin)
+	if findings, err = stored.ReadSkills(ctx, g.Dir, g.Pin); g.purpose == Releasing {
+		findings = evidence.ForRelease(findings)
+	}
 	g.report.Check("skills", findings...)
 	return stored, err
 }
@@ -79,10 +81,15 @@ func (g gate) checkReports() (*evidence.Reports, error) {
 	return reports, err
 }
 
-// Catalog checks only the files that a pin keeps of its commit. It returns nil
-// for the baseline if the pin has no sound one.
+// Catalog checks only the files that a pin keeps of its commit, against the
+// source. It returns nil for the baseline if the pin has no sound one.
 func Catalog(ctx context.Context, s *standing.Standing, verdict *standing.Verdict) (*report.Report, *evidence.Baseline, error) {
 	g := gate{s, verdict, Attesting, verdict.Report()}
 	stored, err := g.checkCatalog(ctx)
+	if err == nil {
+		var src Source
+		src, err = g.checkSource(ctx)
+		g.needAll(src)
+	}
 	return g.report, stored, err
 }

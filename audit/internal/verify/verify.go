@@ -71,33 +71,69 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 	if v.Reports, err = g.checkReports(); err != nil {
 		return nil, err
 	}
-	if err := g.checkContracts(ctx); err != nil {
+	hasContract, err := g.checkContracts(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if v.Source, err = g.checkSource(ctx); err != nil {
-		return nil, err
-	}
-	if v.Source, err = g.checkOverlay(ctx, v.Source); err != nil {
-		return nil, err
-	}
-	if v.Source.Commit != nil {
-		if v.Source.Surface, err = s.Sources.Surface(ctx, v.Source.Commit); err != nil {
+	for _, step := range []func(context.Context, Source) (Source, error){
+		func(ctx context.Context, _ Source) (Source, error) { return g.checkSource(ctx) }, g.checkOverlay, g.checkVendored, g.opened,
+	} {
+		if v.Source, err = step(ctx, v.Source); err != nil {
 			return nil, err
 		}
 	}
-	if err := cmp.Or(g.checkCheckouts(ctx, v.Source), g.checkDependencies(ctx, v.Source, v.Stored)); err != nil {
+	running, err := g.running(ctx, v.Source)
+	if err != nil {
 		return nil, err
 	}
-	if err := g.checkCode(v.Source, loaded); err != nil {
+	if err := cmp.Or(g.checkCheckouts(ctx, v.Source), g.checkDependencies(ctx, running, v.Stored)); err != nil {
 		return nil, err
 	}
+	g.checkFacts(v.Source, hasContract)
+	p, err := loaded()
+	if err != nil {
+		return nil, err
+	}
+	below, read, err := g.checkNested(ctx)
+	if err != nil {
+		return nil, err
+	}
+	g.checkCode(running, p, below)
+	v.Read.Files, v.Read.Uses = v.Read.Files+read.Files, v.Read.Uses+read.Uses
 	if purpose == Releasing {
 		if v.Files, err = evidence.ReadFiles(ctx, s.Dir); err != nil {
 			return nil, err
 		}
 		v.Check("release", v.Reports.Gate(ctx, v.Files)...)
 	}
+	if purpose != Checking {
+		g.needAll(v.Source)
+	}
 	return v, ctx.Err()
+}
+
+var codeSkipped = report.Declare(report.Kind{
+	Code: "check-skipped", Topic: report.Stored,
+	Summary: "An attestation, a promotion or a release needs a check that did not run.",
+	Doc:     "They need the Harness source, and every check of the project's own files. Nothing is recorded or moved.",
+})
+
+// needAll fails a report that lacks the source, or a check of the project. If the
+// user asked for strictness, any skip fails it.
+func (g gate) needAll(src Source) {
+	skips := g.report.Unchecked()
+	if g.Strict || src.Base == nil {
+		skips = g.report.Skipped()
+	}
+	if len(skips) > 0 && !g.report.Stops() {
+		g.report.Check("complete", codeSkipped.Errorf(g.Pin.At, "the check %q did not run, and evidence must rest on it", skips[0].ID).Fixf("%s", skips[0].Reason))
+	}
+}
+
+// refusing makes the report a refusal, if there are findings that say why, and returns them.
+func (g gate) refusing(why ...report.Finding) []report.Finding {
+	g.report.Refused = g.report.Refused || len(why) > 0
+	return why
 }
 
 // onPin returns findings that say that the project is not on the pin: errors,
@@ -118,10 +154,11 @@ func (g gate) checkChannels(ctx context.Context) error {
 	return err
 }
 
-func (g gate) checkContracts(ctx context.Context) error {
+// checkContracts reports whether the project has a generated contract of the pinned commit.
+func (g gate) checkContracts(ctx context.Context) (bool, error) {
 	checked, err := contract.Check(ctx, g.Standing, g.verdict)
 	if checked.Count > 0 {
 		g.report.CheckOrSkip("contracts", checked.Skipped, append(g.onPin(checked.Other), checked.Stale...)...)
 	}
-	return err
+	return checked.Count > len(checked.Other), err
 }

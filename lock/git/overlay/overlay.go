@@ -1,5 +1,5 @@
-// Package overlay applies a project's patch to a commit of the Harness,
-// without a checkout and without writing to its repository.
+// Package overlay lays a project's patch, or its vendored copy, over a commit of
+// the Harness, without a checkout and without writing to its repository.
 package overlay
 
 import (
@@ -29,18 +29,30 @@ type Patched struct {
 
 // Apply applies patch to base. The caller closes the result.
 func Apply(ctx context.Context, base *git.Commit, patch []byte) (*Patched, error) {
+	return build(ctx, base, func(p *Patched) (string, error) { return p.apply(ctx, base, patch) })
+}
+
+// build makes the temporary repository, in which write makes a commit and returns its id.
+func build(ctx context.Context, base *git.Commit, write func(*Patched) (string, error)) (*Patched, error) {
 	dir, err := os.MkdirTemp("", "dshlock-overlay-")
 	if err != nil {
 		return nil, err
 	}
 	p := &Patched{dir: dir}
-	if err := p.apply(ctx, base, patch); err != nil {
+	var id string
+	if err = p.borrow(ctx, base); err == nil {
+		id, err = write(p)
+	}
+	if err == nil {
+		err = p.open(id)
+	}
+	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	return p, nil
 }
 
-func (p *Patched) apply(ctx context.Context, base *git.Commit, patch []byte) error {
+func (p *Patched) borrow(ctx context.Context, base *git.Commit) error {
 	objects, err := gitcmd.Output(ctx, base.Repo.Path, "rev-parse", "--path-format=absolute", "--git-path", "objects")
 	if err != nil {
 		return err
@@ -48,25 +60,28 @@ func (p *Patched) apply(ctx context.Context, base *git.Commit, patch []byte) err
 	if _, err := gitcmd.Output(ctx, p.dir, "init", "--quiet", "--bare", "--template=", "--object-format=sha1"); err != nil {
 		return err
 	}
-	if err := os.WriteFile(filepath.Join(p.dir, "objects", "info", "alternates"), objects, 0o666); err != nil {
-		return err
-	}
+	return os.WriteFile(filepath.Join(p.dir, "objects", "info", "alternates"), objects, 0o666)
+}
+
+// nobody makes every commit, at no time, so that its id depends only on its content.
+const nobody = "overlay <> 0 +0000"
+
+func (p *Patched) apply(ctx context.Context, base *git.Commit, patch []byte) (string, error) {
 	if _, err := p.git(ctx, nil, "read-tree", base.Tree.String()); err != nil {
-		return err
+		return "", err
 	}
 	if _, err := p.git(ctx, patch, "apply", "--cached", "--whitespace=nowarn"); err != nil {
-		return errors.Join(ctx.Err(), fmt.Errorf("%w: %w", ErrRejected, err))
+		return "", errors.Join(ctx.Err(), fmt.Errorf("%w: %w", ErrRejected, err))
 	}
 	tree, err := p.git(ctx, nil, "write-tree", "--missing-ok")
 	if err != nil {
-		return err
+		return "", err
 	}
-	const nobody = "overlay <> 0 +0000"
 	commit := fmt.Sprintf("tree %s\nauthor %s\ncommitter %[2]s\n\nOverlay on %s\n", tree, nobody, base.ID)
-	id, err := p.git(ctx, []byte(commit), "hash-object", "-w", "-t", "commit", "--stdin")
-	if err != nil {
-		return err
-	}
+	return p.git(ctx, []byte(commit), "hash-object", "-w", "-t", "commit", "--stdin")
+}
+
+func (p *Patched) open(id string) error {
 	repo, err := git.Open(p.dir)
 	if err != nil {
 		return err

@@ -38,8 +38,9 @@ func (a *app) verify() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Check that the project is what its pin says: the CI gate",
-		Long: `Check the pin's standing, the files that it binds, generated contracts, dependencies and,
-where the Harness source is at hand, the commit itself and every use of it. No network is used.`,
+		Long: `Check the pin's standing, the files that it binds, generated contracts, dependencies, the commit
+itself and every use of it, and then each folder below that has a pin of its own. No network is used.
+It fails if a check of the project cannot run, as without the Harness source, unless you pass --no-source.`,
 		Example: "  dshlock verify\n  dshlock fetch && dshlock verify --strict --format github",
 		Args:    cobra.NoArgs,
 		RunE: a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {
@@ -47,5 +48,11 @@ where the Harness source is at hand, the commit itself and every use of it. No n
 		}),
 	}
 	cmd.Flags().BoolVar(&options.Release, "release", false, "also need ready Registry and passed verification evidence")
+	a.noSourceFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("release", "no-source")
 	return cmd
+}
+
+func (a *app) noSourceFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&a.options.NoSource, "no-source", false, "do not read the Harness source; the result is then incomplete")
 }

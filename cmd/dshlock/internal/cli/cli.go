@@ -37,7 +37,6 @@ type app struct {
 
 	options audit.Options
 	format  string
-	strict  bool
 	// started is set once the command line has been understood.
 	started bool
 	exit    int
@@ -77,8 +76,8 @@ func (a *app) root() *cobra.Command {
 		Long: `dshlock says which exact commit of DeepSeek Harness a project is on and whether anyone
 has audited it, what its code may rely on there, and what breaks at which line if it moves.
 
-Exit codes: 0 passed or incomplete, 1 failed, 2 bad usage or unreadable input,
-3 refused because the commit is not audited.`,
+Exit codes: 0 passed, 1 failed or a check of the project was skipped, 2 bad usage or
+unreadable input, 3 refused because the commit is not audited.`,
 		Example:       "  dshlock verify\n  dshlock compat --to 0.1.1-rc.2",
 		Version:       a.version,
 		SilenceErrors: true,
@@ -96,7 +95,7 @@ Exit codes: 0 passed or incomplete, 1 failed, 2 bad usage or unreadable input,
 	flags.StringVar(&a.options.Channel, "channel", "", "select the channel `NAME` (default: $DSH_BASELINE_CHANNEL, then the lock's)")
 	flags.StringVar(&a.options.HarnessRoot, "harness-root", "", "read the Harness from the git repository at `PATH`")
 	flags.StringVar(&a.format, "format", "text", "print as `FORMAT`: text, json, github, sarif or markdown")
-	flags.BoolVar(&a.strict, "strict", false, "fail if a check was skipped")
+	flags.BoolVar(&a.options.Strict, "strict", false, "fail on any skipped check, even one that you asked to skip")
 	complete(root, "format", cobra.FixedCompletions(render.Formats(), cobra.ShellCompDirectiveNoFileComp))
 	complete(root, "channel", a.completing(channelNames))
 	for _, group := range []struct {
@@ -146,10 +145,11 @@ func (a *app) reporting(run func(ctx context.Context, p *audit.Project, args []s
 
 // finish prints a command's report, and takes the exit code from it.
 func (a *app) finish(cmd *cobra.Command, p *audit.Project, r *report.Report) error {
+	unchecked := len(r.Unchecked()) > 0 && cmd.Name() != "compat" && cmd.Name() != "audit"
 	switch status := r.Status(); {
 	case status == report.Refused:
 		a.exit = exitRefused
-	case status == report.Failed, status == report.Incomplete && a.strict:
+	case status == report.Failed, unchecked, status == report.Incomplete && a.options.Strict:
 		a.exit = exitFailed
 	default:
 		a.exit = exitPassed
@@ -157,7 +157,11 @@ func (a *app) finish(cmd *cobra.Command, p *audit.Project, r *report.Report) err
 	if err := a.show(a.stdout, a.format, cmd, p, r); err != nil {
 		return err
 	}
-	if a.exit == exitFailed && r.Status() == report.Incomplete {
+	switch {
+	case a.exit != exitFailed || r.Status() != report.Incomplete:
+	case unchecked:
+		fmt.Fprintln(a.stderr, "dshlock: a check of the project was skipped, so it has not passed")
+	default:
 		fmt.Fprintln(a.stderr, "dshlock: under --strict, a skipped check fails")
 	}
 	return nil

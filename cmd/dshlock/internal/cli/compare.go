@@ -64,6 +64,7 @@ an audited snapshot; anything else is refused.`,
 	}
 	cmd.Flags().StringVar(&options.To, "to", "", "the `SNAPSHOT` to move to")
 	a.evidenceFlags(cmd, &options, "SNAPSHOT")
+	a.noSourceFlag(cmd)
 	cmd.MarkFlagsOneRequired("to")
 	complete(cmd, "to", a.completing(snapshotNames))
 	return cmd

@@ -86,7 +86,7 @@ func (a *app) printNames(cmd *cobra.Command, s *audit.Surface, specifiers []stri
 	if err != nil {
 		return err
 	}
-	if a.strict && len(unknown) > 0 {
+	if a.options.Strict && len(unknown) > 0 {
 		a.exit = exitFailed
 	}
 	if a.format != "text" {

@@ -32,6 +32,9 @@ func (s *sections) draft(record *reviews.Record) {
 	s.add("Capabilities, as probed at this commit", linesOf(ledger.Capabilities(), func(c ledger.Capability) string {
 		return fmt.Sprintf("%s: %s", c.ID, record.Capabilities[c.ID])
 	})...)
+	s.add("Patches that this review covers, and that you should have read", linesOf(record.Patches, func(p reviews.Patch) string {
+		return fmt.Sprintf("%s: %s (%.12s)", p.Package, p.File, p.Digest)
+	})...)
 	if record.CorrectsBuiltin() {
 		return // it states no rule
 	}

@@ -118,6 +118,9 @@ func tally(r *report.Report) string {
 // body returns a finding's cause, details and next step, a line each.
 func body(f report.Finding, o Options) []string {
 	lines := append([]string{f.Message}, f.Details...)
+	if f.Severity == report.Error && f.Breaks != "" {
+		lines = append(lines, f.Breaks.Sentence())
+	}
 	if f.Waived != "" {
 		return append(lines, "waived: "+f.Waived)
 	}

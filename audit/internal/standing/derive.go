@@ -1,0 +1,103 @@
+package standing
+
+import (
+	"context"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+// ReleaseCommit returns the commit that a release from the registry stands for,
+// and whether a tag says so. Where no tag is known, it is the one reviewed
+// commit that declares the version. It is "" if there is none.
+func (s *Standing) ReleaseCommit(ctx context.Context, pin *lock.Pin, version string) (id string, tagged bool, err error) {
+	if release := s.Release(version); release != nil {
+		return release.Commit, true, nil
+	}
+	commit, err := s.LookUp(ctx, pin, ReleaseRef(version))
+	if err == nil {
+		return commit.ID, true, nil
+	} else if _, missing := NotFetched(err); !missing {
+		return "", false, err
+	}
+	if untagged := s.untagged(version); len(untagged) == 1 {
+		return untagged[0], false, nil
+	}
+	return "", false, nil
+}
+
+// untagged returns the reviewed commits of the official repository that declare a version, and had no tag.
+func (s *Standing) untagged(version string) (commits []string) {
+	for _, snapshot := range s.Snapshots {
+		if snapshot.Version == version && snapshot.Tag == "" && isOfficial(snapshot) && !slices.Contains(commits, snapshot.Commit) {
+			commits = append(commits, snapshot.Commit)
+		}
+	}
+	return commits
+}
+
+func isOfficial(snapshot *ledger.Snapshot) bool {
+	return git.Canonical(snapshot.Repository) == git.Canonical(ledger.Repository)
+}
+
+// derive finds the commit of a pin that names a release from the registry.
+func (s *Standing) derive(ctx context.Context, v *Verdict) (err error) {
+	version, tagged := v.Pin.Version.Text, false
+	switch v.Commit, tagged, err = s.ReleaseCommit(ctx, v.Pin, version); {
+	case err != nil:
+	case v.Commit == "":
+		v.refuse(codeUnknown.Errorf(v.Pin.At, "DSH %s is not audited, and its commit is not known yet", version).Fixf("%s", s.stepsToAuditRelease(ctx, v.Pin, version)))
+	case tagged:
+		v.add(codeDerived.Notef(v.Pin.At, "the commit is derived from the tag %s, which the registry's %s stands for", git.ReleasePrefix+version, version))
+	default:
+		v.add(codeDerived.Notef(v.Pin.At, "no tag of %s is known, so the commit is the reviewed one that declares that version", version))
+	}
+	return err
+}
+
+// stepsToAuditRelease is [Standing.stepsToAudit] for a release that may have no tag.
+func (s *Standing) stepsToAuditRelease(ctx context.Context, pin *lock.Pin, version string) report.Text {
+	if _, err := s.LookUp(ctx, pin, ReleaseRef(version)); err == nil {
+		return s.stepsToAudit(ctx, pin, version)
+	}
+	if several := s.untagged(version); len(several) > 1 {
+		return report.Textf("%d reviewed commits declare it; keep one of those reviews, or pin its commit: %s", len(several), report.Init.With(several[0]))
+	}
+	if commit := s.declaring(ctx, pin, version); commit != "" {
+		return report.Textf("no tag of it is here, but commit %.12s declares it, so %s", commit, s.stepsToAudit(ctx, pin, commit))
+	}
+	return s.stepsToAudit(ctx, pin, version)
+}
+
+// declaring returns the commit that set the Harness's version to that one, or ""
+// if no history at hand has it.
+func (s *Standing) declaring(ctx context.Context, pin *lock.Pin, version string) string {
+	repos, _ := s.Repositories(ctx, pin, false) // the look-up of the tag has reported any fault
+	for _, repo := range repos {
+		id := repo.FirstWith(ctx, npm.ManifestFile, `"version": "`+version+`"`)
+		if commit, err := repo.Commit(id); id != "" && err == nil {
+			if declared, _ := catalog.Version(commit); declared == version {
+				return id
+			}
+		}
+	}
+	return ""
+}
+
+// Unaudited returns the refusal of packages at a release that no audit covers, if none does.
+func (s *Standing) Unaudited(ctx context.Context, pin *lock.Pin, version string, at textfile.Place) ([]report.Finding, error) {
+	commit, _, err := s.ReleaseCommit(ctx, pin, version)
+	if err != nil || s.Snapshot(commit, "") != nil {
+		return nil, err
+	}
+	return []report.Finding{
+		codeUnaudited.Errorf(at, "the project runs packages of %s, which is not audited", version).
+			Fixf("move them to the pinned release and install again; or %s", s.stepsToAuditRelease(ctx, pin, version)),
+	}, nil
+}
