@@ -102,7 +102,11 @@ func restore(pin *lock.Pin) report.Text {
 // them against its catalog.
 func (b *Baseline) ReadSkills(ctx context.Context, dir *confined.Dir, pin *lock.Pin) ([]report.Finding, error) {
 	var findings []report.Finding
-	err := b.eachSkillFile(func(name string, _ catalog.Skill, file catalog.File) error {
+	err := b.eachSkillFile(func(name string, skill catalog.Skill, file catalog.File) error {
+		// The Node scripts keep no copy of a skill that lies outside the folder that they know.
+		if skill.Role != catalog.Product && !dir.Exists(skillPath(pin.Channel, skill.Name)) {
+			return nil
+		}
 		data, found, err := ReadBound(dir, skillPath(pin.Channel, name), file.SHA256, pin.Catalog.Digest.At, restore(pin))
 		b.skills[name], findings = data, append(findings, found...)
 		return err
