@@ -21,6 +21,7 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 	params := scriptParams(t, storedHarness(t).Dir)
 	params.Dir = "testdata/stored"
 	params.Cmds["reads-whole"], params.Cmds["keeps"] = readsWhole, keepsAll
+	params.Cmds["warns-only-of-unknowns"] = warnsOnlyOfUnknowns
 	testscript.Run(t, params)
 }
 
@@ -62,6 +63,15 @@ func readsWhole(ts *testscript.TestScript, _ bool, args []string) {
 	again, err := jsonv2.Marshal(parsed)
 	ts.Check(err)
 	mustKeep(ts, text, string(again))
+}
+
+// warns-only-of-unknowns allows one kind of warning in the last output: that a probe can now answer what a review left unknown.
+func warnsOnlyOfUnknowns(ts *testscript.TestScript, _ bool, _ []string) {
+	for line := range strings.Lines(ts.ReadFile("stdout")) {
+		if strings.Contains(line, "warning: ") && !strings.Contains(line, " as unknown, but ") {
+			ts.Fatalf("unexpected %s", line)
+		}
+	}
 }
 
 // keeps OLD NEW checks that one JSON file has every value of an older one.
