@@ -1,9 +1,9 @@
-// Package codegen writes a contract as Go source.
+// Package codegen writes a contract, and the types of a commit's data, as Go source.
 //
-// The file imports nothing, and has a constant for each present capability and
+// A contract's file imports nothing, and has a constant for each present capability and
 // for no other, so code that names a capability compiles only against a commit
-// that has it. Its second line records its [Inputs], from which it can be made
-// again and compared.
+// that has it. The file of types imports only the standard library. The second
+// line of each records its [Inputs], from which it can be made again and compared.
 package codegen
 
 import (
@@ -13,6 +13,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dave/jennifer/jen"
 	"github.com/go-json-experiment/json"
@@ -40,9 +41,7 @@ func Generate(c *contracts.Contract, options Options) ([]byte, error) {
 		return nil, fmt.Errorf("write the contract of %s: %w", c.Commit, err)
 	}
 
-	f := file{jen.NewFile(options.Package)}
-	f.HeaderComment(generatedLine)
-	f.HeaderComment(record)
+	f := newFile(options.Package, record)
 	if c.Standing == "historical" {
 		f.HeaderComment("// HISTORICAL: this commit is kept for analysis, and is no baseline for new work.")
 	}
@@ -69,6 +68,22 @@ func sourceJSON(value any, options ...json.Options) (string, error) {
 }
 
 type file struct{ *jen.File }
+
+func newFile(pkg, record string) file {
+	f := file{jen.NewFile(pkg)}
+	f.HeaderComment(generatedLine)
+	f.HeaderComment(record)
+	return f
+}
+
+// contractNames returns every name that the file of c may declare.
+func contractNames(c *contracts.Contract) []string {
+	names := []string{"Commit", "OverlayDigest", "Version", "Standing", "DevSessionProtocolVersions", "DocumentDigest", "Digest", "JSON"}
+	for id := range c.Capabilities {
+		names = append(names, goName(id), "Capability"+goName(id))
+	}
+	return names
+}
 
 func (f file) identity(c *contracts.Contract) {
 	f.constant("Commit", "is the audited DeepSeek Harness commit. This file holds for no other.", jen.Lit(c.Commit))
@@ -122,29 +137,22 @@ func (f file) list(name, doc string, numbers []int) {
 	})))
 }
 
-// comment writes the doc comment of name, wrapped. No line break in doc survives.
+// comment writes the doc comment of name.
 func (f file) comment(name, doc string) {
-	const width = 80
 	f.Line()
-	line := "// " + name
-	for word := range strings.FieldsSeq(doc) {
-		if len(line)+1+len(word) > width {
-			f.Comment(line)
+	f.Add(wrapped(name + " " + doc))
+}
+
+// wrapped returns text as the lines of a comment. No line break in it survives, nor what Go source cannot hold.
+func wrapped(text string) *jen.Statement {
+	const width = 80
+	lines, line := jen.Null(), "//"
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
+		if len(line)+1+len(word) > width && line != "//" {
+			lines.Comment(line).Line()
 			line = "//"
 		}
 		line += " " + word
 	}
-	f.Comment(line)
-}
-
-// goName turns an id such as "http-proxy" into HTTPProxy.
-func goName(id string) string {
-	var name strings.Builder
-	for word := range strings.FieldsFuncSeq(id, func(r rune) bool { return r == '-' }) {
-		if word == "id" || word == "fs" || word == "http" {
-			word = strings.ToUpper(word)
-		}
-		name.WriteString(strings.ToUpper(word[:1]) + word[1:])
-	}
-	return name.String()
+	return lines.Comment(line)
 }

@@ -1,0 +1,174 @@
+package codegen
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/dshlock/dshlock/codegen/shape"
+)
+
+// A family is one kind of message, and the words that its Go names are made of.
+type family struct {
+	prefix, input string
+	// apart goes before the name of a type if another family has taken that name.
+	apart string
+	doc   string
+	// sent is set if a host writes the input.
+	sent bool
+}
+
+var (
+	records       = &family{prefix: "Record", input: "Data", apart: "Record", doc: "The types of record in a Session."}
+	requests      = &family{prefix: "Method", input: "Params", apart: "Request", doc: "The requests of the SDK protocol.", sent: true}
+	notifications = &family{prefix: "Method", input: "Params", apart: "Notification", doc: "The notifications of the SDK protocol."}
+	endpoints     = &family{prefix: "Endpoint", input: "Args", apart: "Remote", doc: "The Remote endpoints.", sent: true}
+)
+
+// A message is a record, a method or an endpoint with its Go names. A type's name is empty where there is no value.
+type message struct {
+	shape.Message
+	*family
+	constant, inputType, resultType string
+}
+
+// messages makes the types of an API. The names of its messages are given out first, then those that
+// the Harness declares, and last those made up for types that it writes in place.
+func (g *generator) messages(api *shape.API) []message {
+	var messages []message
+	for _, list := range []struct {
+		*family
+		messages []shape.Message
+	}{{records, api.Records}, {requests, api.Requests}, {notifications, api.Notifications}, {endpoints, api.Endpoints}} {
+		for _, m := range list.messages {
+			messages = append(messages, message{Message: m, family: list.family})
+		}
+	}
+	header, roots := g.reserve(api.Header, "SessionHeader", "Log"), []*shape.Shape{api.Header}
+	for i := range messages {
+		m := &messages[i]
+		name := goName(m.Name)
+		m.constant = g.names.claim(m.prefix+name, m.prefix+m.apart+name)
+		if m.family == records {
+			g.records[m.Name] = true
+		}
+		if m.family == records || hasValue(m.Input) {
+			m.inputType = g.reserve(m.Input, name+m.input, m.apart)
+		}
+		if hasValue(m.Result) {
+			m.resultType = g.reserve(m.Result, name+"Result", m.apart)
+		}
+		roots = append(roots, m.Input, m.Result)
+	}
+	g.nameDeclarations(roots)
+	g.root(api.Header, place{name: header, doc: "is the header of a Session"}, false)
+	for _, m := range messages {
+		if m.inputType != "" {
+			what := map[string]string{"Data": "is the data of", "Params": "holds the params of", "Args": "holds the arguments of"}[m.input]
+			g.root(m.Input, place{name: m.inputType, doc: what + " " + m.constant, file: m.File}, m.family == records)
+		}
+		if m.resultType != "" {
+			what := map[bool]string{false: "is the result of ", true: "is each item of the stream of "}[m.Stream]
+			g.root(m.Result, place{name: m.resultType, doc: what + m.constant, file: m.File}, false)
+		}
+	}
+	return messages
+}
+
+func hasValue(s *shape.Shape) bool { return s != nil && !s.Core().IsNever() }
+
+// reserve claims the name of a message's type. Where the Harness has that name for it too, the two are one type.
+func (g *generator) reserve(s *shape.Shape, name, apart string) string {
+	claimed := g.names.claim(name, apart+name)
+	if d := declarationOf(s); goName(s.Name) == claimed && g.declared[d] == "" && s.Core() == s {
+		g.declared[d] = claimed
+	}
+	return claimed
+}
+
+// root declares the type of a message. It is an alias where the Harness has another name for the type,
+// unless it has to be its own, as a record's is so that a type switch can tell it from every other.
+func (g *generator) root(s *shape.Shape, at place, own bool) {
+	at.path = at.name
+	switch core := s.Core(); {
+	case g.declared[declarationOf(s)] == at.name && !isRaw(s):
+		g.typeOf(s, at)
+		g.types[at.name].doc = at.doc + ". It " + g.types[at.name].doc
+	case own && core == s || core == s && s.Name == "" && needsName(s):
+		at.file = cmp.Or(s.File, at.file)
+		g.define(s, at)
+	default:
+		t := g.add(at)
+		at.name, at.doc = at.name+"Value", "is the value of "+at.name
+		t.alias, t.underlying = !own, g.valueOf(s, at, false)
+		if own { // a pointer type can have no methods
+			t.underlying = g.raw(at, "the data of a record may be null or absent")
+		}
+	}
+}
+
+func (f file) messages(messages []message) {
+	for _, fam := range []*family{records, requests, notifications, endpoints} {
+		var constants []jen.Code
+		for _, m := range messages {
+			if m.family == fam {
+				constants = append(constants, jen.Id(m.constant).Op("=").Lit(m.Name))
+			}
+		}
+		if constants != nil {
+			f.Line()
+			f.Comment("// " + fam.doc)
+			f.Const().Defs(constants...)
+		}
+	}
+}
+
+func (f file) decoders(messages []message) {
+	f.decoder(messages, records, "Record", "recordType", "data", "record type")
+	f.decoder(messages, notifications, "Notification", "method", "params", "notification")
+}
+
+// decoder writes the function that decodes the input of any message of a family.
+func (f file) decoder(messages []message, fam *family, noun, key, data, unknown string) {
+	f.comment("ErrUnknown"+noun, fmt.Sprintf("is the error, under errors.Is, for a %s that Commit does not declare, such as a plugin's own.", unknown))
+	f.Var().Id("ErrUnknown" + noun).Op("=").Id("errors.New").Call(jen.Lit("unknown " + unknown))
+
+	f.comment("Decode"+noun, fmt.Sprintf("returns a pointer to the %s type of that %s, filled from %s.", fam.input, unknown, data))
+	f.Func().Id("Decode"+noun).Params(jen.Id(key).String(), jen.Id(data).Index().Byte()).Params(jen.Any(), jen.Error()).Block(
+		jen.Var().Id("value").Any(),
+		jen.Switch(jen.Id(key)).BlockFunc(func(cases *jen.Group) {
+			for _, m := range messages {
+				if m.family == fam && m.inputType == "" {
+					cases.Case(jen.Id(m.constant)).Block(jen.Return(jen.Nil(), jen.Nil()))
+				} else if m.family == fam {
+					cases.Case(jen.Id(m.constant)).Block(jen.Id("value").Op("=").New(jen.Id(m.inputType)))
+				}
+			}
+		}),
+		jen.If(jen.Id("value").Op("==").Nil()).Block(
+			jen.Return(jen.Nil(), jen.Id("fmt.Errorf").Call(jen.Lit("%w %q"), jen.Id("ErrUnknown"+noun), jen.Id(key))),
+		),
+		jen.If(jen.Err().Op(":=").Id("dshDecode").Call(jen.Id(data), jen.Id("value")), jen.Err().Op("!=").Nil()).Block(jen.Return(jen.Nil(), jen.Err())),
+		jen.Return(jen.Id("value"), jen.Nil()),
+	)
+}
+
+// decoderNames are the names that [file.decoders] declares.
+var decoderNames = []string{"DecodeRecord", "ErrUnknownRecord", "DecodeNotification", "ErrUnknownNotification"}
+
+// isEnvelope reports whether s is a whole Session record of any type, with that type and its data.
+func (g *generator) isEnvelope(s *shape.Shape) bool {
+	return s.Kind == shape.Union && len(s.Parts) > 1 && !slices.ContainsFunc(s.Parts, func(part *shape.Shape) bool {
+		tag := part.Field("type")
+		return tag == nil || !g.records[tag.Shape.Value] || part.Field("data") == nil
+	})
+}
+
+// envelope returns one object for all of those records. Its data stays JSON, for DecodeRecord.
+func envelope(s *shape.Shape) *shape.Shape {
+	merged := s.Merged()
+	merged.Field("type").Shape, merged.Field("data").Shape = &shape.Shape{Kind: shape.String}, &shape.Shape{Kind: shape.Any}
+	return merged
+}
