@@ -100,7 +100,7 @@ func (f file) capabilities(c *contracts.Contract) error {
 		if fact.State != contracts.Present {
 			continue
 		}
-		if !token.IsIdentifier(name) {
+		if !token.IsIdentifier(strings.ReplaceAll(id, "-", "_")+"_") || !token.IsIdentifier(name) {
 			return fmt.Errorf("capability %q has no Go name", id)
 		}
 		f.constant("Capability"+name, "is present at Commit. "+fact.Doc, jen.Lit(id))

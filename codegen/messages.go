@@ -135,7 +135,7 @@ func (f file) decoder(messages []message, fam *family, noun, key, data, unknown 
 	f.comment("ErrUnknown"+noun, fmt.Sprintf("is the error, under errors.Is, for a %s that Commit does not declare, such as a plugin's own.", unknown))
 	f.Var().Id("ErrUnknown" + noun).Op("=").Id("errors.New").Call(jen.Lit("unknown " + unknown))
 
-	f.comment("Decode"+noun, fmt.Sprintf("returns a pointer to the %s type of that %s, filled from %s.", fam.input, unknown, data))
+	f.comment("Decode"+noun, fmt.Sprintf("returns a pointer to the %s type of that %s, filled from %s. The value is nil after any error but ErrMismatch.", fam.input, unknown, data))
 	f.Func().Id("Decode"+noun).Params(jen.Id(key).String(), jen.Id(data).Index().Byte()).Params(jen.Any(), jen.Error()).Block(
 		jen.Var().Id("value").Any(),
 		jen.Switch(jen.Id(key)).BlockFunc(func(cases *jen.Group) {
@@ -150,13 +150,12 @@ func (f file) decoder(messages []message, fam *family, noun, key, data, unknown 
 		jen.If(jen.Id("value").Op("==").Nil()).Block(
 			jen.Return(jen.Nil(), jen.Id("fmt.Errorf").Call(jen.Lit("%w %q"), jen.Id("ErrUnknown"+noun), jen.Id(key))),
 		),
-		jen.If(jen.Err().Op(":=").Id("dshDecode").Call(jen.Id(data), jen.Id("value")), jen.Err().Op("!=").Nil()).Block(jen.Return(jen.Nil(), jen.Err())),
-		jen.Return(jen.Id("value"), jen.Nil()),
+		jen.Return(jen.Id("dshDecode").Call(jen.Id(data), jen.Id("value"))),
 	)
 }
 
-// decoderNames are the names that [file.decoders] declares.
-var decoderNames = []string{"DecodeRecord", "ErrUnknownRecord", "DecodeNotification", "ErrUnknownNotification"}
+// decoderNames are the names that [file.decoders] and the codec declare.
+var decoderNames = []string{"DecodeRecord", "ErrUnknownRecord", "DecodeNotification", "ErrUnknownNotification", "ErrMismatch"}
 
 // isEnvelope reports whether s is a whole Session record of any type, with that type and its data.
 func (g *generator) isEnvelope(s *shape.Shape) bool {

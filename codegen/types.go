@@ -91,7 +91,6 @@ func (f file) untyped(places []Untyped) {
 
 // codecSource returns what the files of the codec import, and what follows their imports.
 func codecSource() (imports []string, code []byte, err error) {
-	imports = []string{"errors"}
 	names, err := fs.Glob(codec.Source, "*.go")
 	for _, name := range names {
 		text, err := codec.Source.ReadFile(name)

@@ -18,7 +18,7 @@ import (
 	"github.com/dshlock/dshlock/lock/parallel"
 )
 
-// A Generated is a Go contract in the project.
+// A Generated is a Go contract in the project, or the file of types beside one.
 type Generated struct {
 	// Name is its path from the project root.
 	Name string
@@ -77,9 +77,13 @@ func owns(ctx context.Context, s *standing.Standing, folder string) bool {
 
 // Regenerating returns the action that writes the contract afresh for a pin.
 func (g Generated) Regenerating(s *standing.Standing, pin *lock.Pin) report.Action {
-	out, err := filepath.Rel(s.Sources.Here, filepath.Join(s.Dir.Path, g.Name))
-	if err != nil {
-		out = g.Name
+	name, verb := g.Name, report.Generate
+	if g.Types { // they are written with the contract of their folder
+		name, verb = path.Dir(name), report.GenerateTypes
 	}
-	return s.On(pin, report.Generate.With(filepath.ToSlash(out)))
+	out, err := filepath.Rel(s.Sources.Here, filepath.Join(s.Dir.Path, name))
+	if err != nil {
+		out = name
+	}
+	return s.On(pin, verb.With(filepath.ToSlash(out)))
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
@@ -23,12 +24,15 @@ type Options struct {
 	// Capabilities is the path of a capability document, and "" the packaged
 	// one. If it is nil, an existing contract keeps the one that it records.
 	Capabilities *string
+	// Types also writes dsh_types.go beside the contract, from the source of
+	// the commit. Once that file is there, it is written with or without this.
+	Types bool
 	// Check compares instead of writing.
 	Check bool
 }
 
-// Generate writes the Go contract of the selected snapshot. It writes nothing
-// for a commit that is not audited, nor if the file is up to date.
+// Generate writes the Go contract of the selected snapshot, and its types. It
+// writes nothing for a commit that is not audited, nor a file that is up to date.
 func Generate(ctx context.Context, s *standing.Standing, options Options) (*report.Report, error) {
 	v, err := s.Selected(ctx)
 	if err != nil {
@@ -60,19 +64,45 @@ func Generate(ctx context.Context, s *standing.Standing, options Options) (*repo
 	if err != nil {
 		return nil, err
 	}
-	r.File = out.shown
-	again := Generated{Name: out.shown}.Regenerating(s, s.Pin)
-	switch {
-	case bytes.Equal(textfile.LF(out.text), want):
-		r.Check("contracts")
-	case options.Check && out.old == nil:
-		r.Check("contracts", codeContractStale.Errorf(s.Pin.At, "%s has not been generated", out.shown).Fixf("run %s", again))
-	case options.Check:
-		r.Check("contracts", difference(out.shown, out.text, want, again)...)
-	default:
-		changes, err := txn.Update(ctx, out.dir, func() (txn.Files, error) { return txn.Files{out.name: want}, nil })
-		r.Changes = report.ChangesOf(changes)
-		return r, err
+	out.want, r.File = want, out.shown
+	outputs := []*output{out}
+	var notes []report.Finding
+	if beside, err := typesBeside(out, options.Types); err != nil {
+		return nil, err
+	} else if beside != nil {
+		types, err := generateTypes(ctx, s, v.Snapshot, inputs.Package)
+		if err != nil {
+			return nil, err
+		}
+		beside.want, outputs, notes = []byte(types.Source), append(outputs, beside), untyped(beside.shown, types)
 	}
-	return r, nil
+	outputs = slices.DeleteFunc(outputs, func(o *output) bool { return bytes.Equal(textfile.LF(o.text), o.want) })
+	if options.Check || len(outputs) == 0 {
+		r.Check("contracts", append(differences(s, out, outputs), notes...)...)
+		return r, nil
+	}
+	files := txn.Files{}
+	for _, o := range outputs {
+		files[o.name] = o.want
+	}
+	changes, err := txn.Update(ctx, out.dir, func() (txn.Files, error) { return files, nil })
+	r.Changes, r.Findings = report.ChangesOf(changes), append(r.Findings, notes...)
+	return r, err
+}
+
+// differences returns a finding for each of the stale outputs that go with a contract.
+func differences(s *standing.Standing, contract *output, stale []*output) []report.Finding {
+	var findings []report.Finding
+	again := Generated{Name: contract.shown}.Regenerating(s, s.Pin)
+	if slices.ContainsFunc(stale, func(o *output) bool { return o != contract }) {
+		again.Verb = report.GenerateTypes
+	}
+	for _, o := range stale {
+		if o.old == nil {
+			findings = append(findings, codeContractStale.Errorf(s.Pin.At, "%s has not been generated", o.shown).Fixf("run %s", again))
+		} else {
+			findings = append(findings, difference(o.shown, o.text, o.want, again)...)
+		}
+	}
+	return findings
 }

@@ -46,7 +46,7 @@ func locate(s *standing.Standing, name string) (*confined.Dir, string, error) {
 	return dir, filepath.ToSlash(rest), err
 }
 
-// An output is the file that a contract goes to.
+// An output is the file that a contract, or the types beside it, go to.
 type output struct {
 	dir *confined.Dir
 	// name is its name in dir, and shown its path from the project root.
@@ -54,6 +54,8 @@ type output struct {
 	// old and text are what it holds now, and are nil if it is new.
 	old  *Generated
 	text []byte
+	// want is what it should hold.
+	want []byte
 }
 
 func openOutput(s *standing.Standing, name string) (*output, error) {
@@ -67,7 +69,7 @@ func openOutput(s *standing.Standing, name string) (*output, error) {
 		return nil, err
 	}
 	for _, sibling := range out.siblings() {
-		if g, _ := readGenerated(out.dir, sibling); isFolder && g != nil {
+		if g, _ := readGenerated(out.dir, sibling); isFolder && g != nil && !g.Types && (g.Commit != "" || path.Base(sibling) != codegen.TypesFile) {
 			out.name = sibling
 		}
 	}
@@ -76,17 +78,26 @@ func openOutput(s *standing.Standing, name string) (*output, error) {
 	if path.Ext(out.name) != ".go" {
 		return nil, fmt.Errorf("%s: a contract's name must end in .go", out.shown)
 	}
-	if !out.dir.Exists(out.name) {
-		return out, nil
+	return out, out.read(false)
+}
+
+// read reads what the file holds now, which must be a contract or, if types is set, a file of types.
+func (o *output) read(types bool) (err error) {
+	if !o.dir.Exists(o.name) {
+		return nil
 	}
-	if out.text, err = out.dir.ReadText(out.name); err != nil {
-		return nil, err
+	if o.text, err = o.dir.ReadText(o.name); err != nil {
+		return err
 	}
-	// A contract whose record is damaged, as by a merge, is still dshlock's to replace.
-	if out.old, err = readGenerated(out.dir, out.name); out.old == nil && len(out.text) > 0 {
-		return nil, cmp.Or(err, report.Errorf("%s: dshlock did not generate this file, and leaves it alone; pass another %s", out.shown, report.OutputFile))
+	// A file whose record is damaged, as by a merge, is still dshlock's to replace.
+	o.old, err = readGenerated(o.dir, o.name)
+	switch {
+	case o.old == nil && len(o.text) > 0:
+		return cmp.Or(err, report.Errorf("%s: dshlock did not generate this file, and leaves it alone; pass another %s", o.shown, report.OutputFile))
+	case o.old != nil && err == nil && o.old.Types != types:
+		return report.Errorf("%s: the contract and the types cannot share this file; pass another %s", o.shown, report.OutputFile)
 	}
-	return out, nil
+	return nil
 }
 
 // siblings lists the Go files in the output's folder.
@@ -106,7 +117,7 @@ func (o *output) packageName() string {
 	for _, name := range o.siblings() {
 		text, _ := o.dir.ReadText(name)
 		file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.PackageClauseOnly)
-		if err == nil && name != o.name && !bytes.Contains(text[:file.Package], []byte("//go:build ignore")) && !strings.HasSuffix(file.Name.Name, "_test") {
+		if err == nil && name != o.name && path.Base(name) != codegen.TypesFile && !bytes.Contains(text[:file.Package], []byte("//go:build ignore")) && !strings.HasSuffix(file.Name.Name, "_test") {
 			return file.Name.Name
 		}
 	}

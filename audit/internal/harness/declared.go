@@ -56,3 +56,13 @@ func Remember[T any](s *Surface, kind string, compute func() (value T, sure bool
 	}
 	return stored
 }
+
+// Imported finds what the file of d imports under a name. [Surface.Resolve] finds the file's own
+// declaration first, though a function of its own leaves an imported type of that name in sight.
+func (s *Surface) Imported(d Decl, name string) Symbol {
+	top := &d.scope.file.scope
+	if b, ok := top.names().imports[name]; ok {
+		return s.newSearch().bound(top, b)
+	}
+	return Symbol{Status: absent, Name: name}
+}

@@ -21,7 +21,11 @@ func (r *resolver) named(sc scope, t ts.Type) *shape.Shape {
 	if known := cmp.Or(sc.params[t.Name], keywords[t.Name]); known != nil && t.From == "" {
 		return known
 	}
-	if symbol := r.ResolveType(sc.decl, t); len(symbol.Decls) > 0 {
+	symbol := r.ResolveType(sc.decl, t)
+	if t.From == "" && !slices.ContainsFunc(symbol.Decls, isType) {
+		symbol = r.Imported(sc.decl, t.Name)
+	}
+	if len(symbol.Decls) > 0 {
 		return r.declared(symbol, r.each(sc, t.Args), sc.depth)
 	}
 	if made := r.utility(sc, t); made != nil {
@@ -30,12 +34,14 @@ func (r *resolver) named(sc scope, t ts.Type) *shape.Shape {
 	return opaque("%s is not declared in the Harness", t.Name)
 }
 
+func isType(d harness.Decl) bool {
+	return d.Kind == ts.Interface || d.Kind == ts.Alias || d.Kind == ts.Enum || d.Kind == ts.Class
+}
+
 // declared returns the shape of a declared type. An instance of a generic type has no name of its own.
 func (r *resolver) declared(symbol harness.Symbol, args []*shape.Shape, depth int) *shape.Shape {
 	decls, _ := r.Merged(symbol) // the callers see to it that the whole workspace was read
-	decls = slices.DeleteFunc(slices.Clone(decls), func(d harness.Decl) bool {
-		return d.Kind != ts.Interface && d.Kind != ts.Alias && d.Kind != ts.Enum && d.Kind != ts.Class
-	})
+	decls = slices.DeleteFunc(slices.Clone(decls), func(d harness.Decl) bool { return !isType(d) })
 	if len(decls) == 0 || slices.ContainsFunc(decls, func(d harness.Decl) bool { return d.Kind == ts.Class }) {
 		return opaque("%s is a class or a value, not data", symbol.Name)
 	}

@@ -25,6 +25,8 @@ func open(t testing.TB, commit *git.Commit) *harness.Surface {
 }
 
 const declarations = `
+import type { Id } from './id.ts'
+export function Id(id: string): Id { return id }
 declare const MARK: unique symbol
 type Brand<B extends string> = string & { readonly [MARK]: B }
 interface Base { a: string; b?: number }
@@ -60,6 +62,7 @@ var types = [][2]string{
 	{`Extract<Wrap<'a' | 'b'>, { k: 'b' }>`, `: object; .k: "b"`},
 	{`[string, ...number[]]`, `: array; []: number | string`},
 	{`(typeof MODES)[number] | typeof VERSION`, `: "off" | "on" | 2`},
+	{`Id`, `: string`},
 	{`unknown`, `: any`},
 }
 
@@ -72,7 +75,7 @@ func withRecords(types ...string) gittest.Files {
 	for i, text := range types {
 		source += fmt.Sprintf("t%d: %s\n", i, text)
 	}
-	return audittest.Harness(gittest.Files{"packages/x/data/src/index.ts": source + "} }\n"})
+	return audittest.Harness(gittest.Files{"packages/x/data/src/id.ts": "export type Id = string\n", "packages/x/data/src/index.ts": source + "} }\n"})
 }
 
 func line(o shape.Outline) string {

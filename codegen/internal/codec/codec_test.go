@@ -35,14 +35,22 @@ type part struct {
 	Unknown json.RawMessage `union:"kind"`
 }
 
-func again[T any](t testing.TB, text string) string {
-	var value T
+// echo decodes text, and encodes whatever comes of that.
+func echo[T any](t testing.TB, text string) (string, error) {
 	data := []byte(text)
-	require.NoError(t, dshDecode(data, &value))
-	clear(data) // the value must not share them
+	value, fault := dshDecode(data, new(T))
+	if clear(data); value == nil { // the value must not share the data
+		return "", fault
+	}
 	out, err := dshMarshal(value)
 	require.NoError(t, err)
-	return string(out)
+	return string(out), fault
+}
+
+func again[T any](t testing.TB, text string) string {
+	out, err := echo[T](t, text)
+	require.NoError(t, err)
+	return out
 }
 
 const sample = `{"kind":"note","text":"a\n\"é😀\u0001","count":-1.5e-7,"parts":[{"kind":"note","text":""},"s",[1,2],{"kind":"plugin","a":[{}]},true],` +
@@ -64,29 +72,48 @@ func TestNothingIsLost(t *testing.T) {
 	assert.Equal(t, `{"version":1,"parent":null,"items":[]}`, again[versioned](t, `{"version":1,"parent":null,"items":[]}`))
 }
 
-func TestWrongDataIsAnError(t *testing.T) {
+func TestWhatDoesNotFitIsAnErrorAndIsKept(t *testing.T) {
+	const is = " is not as the Harness declares it: "
+	deep := strings.Repeat(`{"kind":"note","text":"","parts":[`, 300) + strings.Repeat("]}", 300)
 	for text, want := range map[string]string{
-		`{"kind":"note"}`:                                           `note: the key "text" is missing`,
-		`{"kind":"other","text":""}`:                                `note.kind: expected "note", but found "other"`,
-		`{"kind":"note","text":null}`:                               `note.text: expected a string at byte 22, but found "null}"`,
-		`{"kind":"note","text":"","parts":[1,{"kind":"note"}]}`:     `note.parts.1: the key "text" is missing`,
-		`{"kind":"note","text":"","count":1e999}`:                   `note.count: strconv.ParseFloat: parsing "1e999": value out of range`,
-		`{"kind":"note","text":"`:                                   `note.text: expected the end of a string, but the text ends`,
-		`{"kind":"note","text":""}x`:                                `note: expected the end at byte 25, but found "x"`,
-		`{"details":` + strings.Repeat("[", 1<<20):                  `values nest deeper than the limit of 10000`,
-		strings.Repeat(`{"kind":"note","text":"","parts":[`, 1<<10): `values nest deeper than the limit of 200`,
+		`{"kind":"note"}`:                                              `note` + is + `the key "text" is missing`,
+		`{"text":"a"}`:                                                 `note` + is + `the key "kind" is missing`,
+		`{"kind":"other","text":""}`:                                   `note.kind` + is + `expected "note", but found "other"`,
+		`{"kind":"note","text":null,"count":"x"}`:                      `note.text` + is + `expected a string at byte 22`,
+		`{"kind":"note","text":"","count":1e999}`:                      `value out of range`,
+		`{"kind":"note","text":"","flags":{"a":1}}`:                    `note.flags["a"]` + is + `expected true or false`,
+		`{"kind":"note","text":"","parts":[1,{"kind":"note"},[true]]}`: `note.parts[1]` + is + `the key "text" is missing`,
+		deep: `values nest deeper than the limit of 200`,
 	} {
-		assert.ErrorContains(t, dshDecode([]byte(text), new(note)), want)
+		out, err := echo[note](t, text)
+		assert.ErrorIs(t, err, ErrMismatch)
+		assert.ErrorContains(t, err, want)
+		assert.Equal(t, text, out)
 	}
-	assert.EqualError(t, dshDecode([]byte(`{"version":2}`), new(versioned)), "versioned.version: expected 1, but found 2")
-	assert.Error(t, dshDecode([]byte("null"), new(note)))
+	var v versioned
+	assert.ErrorContains(t, dshUnmarshal([]byte(`{"version":2,"parent":null,"items":[3]}`), &v), "expected 1, but found 2")
+	assert.Equal(t, []float64{3}, v.Items)
+}
+
+func TestWhatIsNoJSONGivesNoValue(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"kind":"note","text":"`:    `note: expected the end of a string, but the text ends`,
+		`{"kind":"note","text":""}x`: `note: expected the end at byte 25, but found "x"`,
+		`null`:                       `note: expected '{' at byte 0`,
+		`{"details":` + strings.Repeat("[", 1<<20): `values nest deeper than the limit of 10000`,
+	} {
+		value, err := dshDecode([]byte(text), new(note))
+		assert.Nil(t, value)
+		assert.ErrorContains(t, err, want)
+		assert.NotErrorIs(t, err, ErrMismatch)
+	}
 	assert.NoError(t, dshUnmarshal([]byte("null"), new(note)))
 }
 
 func TestEncodingWhatAProgramBuilt(t *testing.T) {
-	out, err := dshMarshal(versioned{Extra: map[string]json.RawMessage{"items": []byte("1")}})
+	out, err := dshMarshal(versioned{Parent: new("a"), Extra: map[string]json.RawMessage{"parent": []byte("1")}})
 	require.NoError(t, err)
-	assert.Equal(t, `{"version":1,"parent":null,"items":[]}`, string(out))
+	assert.Equal(t, `{"version":1,"parent":"a","items":[]}`, string(out))
 
 	loop := &note{}
 	loop.Parts = []part{{Note: loop}}
@@ -111,9 +138,9 @@ func TestDamagedTextAgainstTheStandardLibrary(t *testing.T) {
 			at := random.IntN(len(text))
 			text = bytes.Join([][]byte{text[:at], text[at+random.IntN(2):]}, []byte(alphabet[random.IntN(len(alphabet)):][:random.IntN(2)]))
 		}
-		require.Equal(t, json.Valid(text), dshDecode(text, new(json.RawMessage)) == nil, "%s", text)
-		if dshDecode(text, new(note)) == nil {
-			require.JSONEq(t, string(text), again[note](t, string(text)))
+		out, _ := echo[note](t, string(text))
+		if require.Equal(t, json.Valid(text), out != "", "%s", text); json.Unmarshal(text, new(any)) == nil {
+			require.JSONEq(t, string(text), out)
 			decoded++
 		}
 	}
@@ -124,6 +151,8 @@ func BenchmarkDecode(b *testing.B) {
 	text := []byte(`{"kind":"note","text":"` + strings.Repeat(`some words of a reply\n`, 10) + `","count":12,"parts":[{"kind":"note","text":"more"}]}`)
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
-		require.NoError(b, dshDecode(text, new(note)))
+		if _, err := dshDecode(text, new(note)); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

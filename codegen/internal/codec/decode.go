@@ -2,29 +2,38 @@ package codec
 
 import (
 	"bytes"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 )
+
+// ErrMismatch is the error, under errors.Is, for JSON that does not fit its type: a required key is
+// missing, or holds something else. The rest is decoded all the same. Such a field is zero, and its
+// struct's Extra has what stood there, or nil for nothing, so that encoding gives the same JSON.
+var ErrMismatch = errors.New("not as the Harness declares it")
 
 // A dshDecoder fills Go values from JSON text, in one pass.
 type dshDecoder struct {
 	dshScanner
-	// path leads to the value that the error is about.
-	path string
+	// mismatch is the first error that was set aside, and path leads to the value that it is about.
+	mismatch error
+	path     string
+	// broken is set once the text is known to be no JSON.
+	broken bool
 }
 
-// dshDecode sets what target points to. It keeps no part of data.
-func dshDecode(data []byte, target any) error {
+// dshDecode sets what target points to, and returns target unless nothing of data fits. It keeps no part of data.
+func dshDecode(data []byte, target any) (any, error) {
 	v, d := reflect.ValueOf(target).Elem(), dshDecoder{dshScanner: dshScanner{data: data}}
-	v.SetZero()
 	d.value(dshPlanOf(v.Type()), v)
-	if d.end(); d.err != nil {
-		return fmt.Errorf("%s%s: %w", v.Type().Name(), d.path, d.err)
+	switch d.end(); {
+	case d.err != nil:
+		return nil, fmt.Errorf("%s: %w", v.Type().Name(), d.err)
+	case d.mismatch != nil:
+		return target, fmt.Errorf("%s%s is %w: %w", v.Type().Name(), d.path, ErrMismatch, d.mismatch)
 	}
-	return nil
+	return target, nil
 }
 
 // dshUnmarshal is dshDecode for package encoding/json, by whose custom null changes nothing.
@@ -32,7 +41,9 @@ func dshUnmarshal(data []byte, target any) error {
 	if string(data) == "null" {
 		return nil
 	}
-	return dshDecode(data, target)
+	reflect.ValueOf(target).Elem().SetZero()
+	_, err := dshDecode(data, target)
+	return err
 }
 
 func (d *dshDecoder) value(p *dshPlan, v reflect.Value) {
@@ -80,13 +91,8 @@ func (d *dshDecoder) float() float64 {
 	return float64(whole)
 }
 
-// failed reports whether there is an error, and then puts a step before its path.
-func (d *dshDecoder) failed(key string) bool {
-	if d.err != nil {
-		d.path = "." + key + d.path
-	}
-	return d.err != nil
-}
+// fits reports whether all that has been read fits its type.
+func (d *dshDecoder) fits() bool { return d.err == nil && d.mismatch == nil }
 
 func (d *dshDecoder) array(p *dshPlan, v reflect.Value) {
 	more := d.open('[', ']', dshMaxDepth)
@@ -96,8 +102,9 @@ func (d *dshDecoder) array(p *dshPlan, v reflect.Value) {
 	for i := 0; more; i, more = i+1, d.more(']') {
 		v.Grow(1)
 		v.SetLen(i + 1)
-		if d.value(p.elem, v.Index(i)); d.err != nil {
-			d.failed(strconv.Itoa(i))
+		fitted := d.fits()
+		if d.value(p.elem, v.Index(i)); fitted && !d.fits() {
+			d.path = "[" + strconv.Itoa(i) + "]" + d.path
 		}
 	}
 }
@@ -105,63 +112,12 @@ func (d *dshDecoder) array(p *dshPlan, v reflect.Value) {
 func (d *dshDecoder) entries(p *dshPlan, v reflect.Value) {
 	v.Set(reflect.MakeMap(v.Type()))
 	for more := d.open('{', '}', dshMaxDepth); more; more = d.more('}') {
-		key, item := string(d.key()), reflect.New(v.Type().Elem()).Elem()
-		if d.value(p.elem, item); !d.failed(key) {
-			v.SetMapIndex(reflect.ValueOf(key), item)
+		key, item, fitted := string(d.key()), reflect.New(v.Type().Elem()).Elem(), d.fits()
+		if d.value(p.elem, item); fitted && !d.fits() {
+			d.path = "[" + strconv.Quote(key) + "]" + d.path
 		}
+		v.SetMapIndex(reflect.ValueOf(key), item)
 	}
-}
-
-func (d *dshDecoder) object(p *dshPlan, v reflect.Value) {
-	var few [32]bool
-	var extra map[string]json.RawMessage
-	seen, next := slices.Grow(few[:0], len(p.fields))[:len(p.fields)], 0
-	for more := d.open('{', '}', dshMaxDepth); more; more = d.more('}') {
-		key := d.key()
-		i := p.find(key, next)
-		if i >= 0 {
-			if seen[i] { // as in JavaScript, the last of two counts
-				v.Field(i).SetZero()
-				delete(extra, p.fields[i].key)
-			}
-			seen[i], next = true, i+1
-		}
-		// An optional field is nil where its key is absent, so a null is kept with the other keys.
-		if i >= 0 && (!p.fields[i].optional || p.fields[i].plan.raw || d.peek() != 'n') {
-			d.field(&p.fields[i], v.Field(i))
-			continue
-		}
-		if extra == nil {
-			extra = map[string]json.RawMessage{}
-		}
-		name := string(key)
-		extra[name] = bytes.Clone(d.skip())
-	}
-	if extra != nil {
-		v.Field(len(p.fields)).Set(reflect.ValueOf(extra))
-	}
-	for i := range p.fields {
-		if !seen[i] && !p.fields[i].optional {
-			d.fail("the key %q is missing", p.fields[i].key)
-		}
-	}
-}
-
-func (d *dshDecoder) field(f *dshField, v reflect.Value) {
-	switch {
-	case !f.always.IsValid():
-		d.value(f.plan, v)
-	case f.plan.kind == reflect.String:
-		if text := d.text(); string(text) != f.always.String() {
-			d.fail("expected %q, but found %q", f.always.String(), string(text))
-		}
-		v.SetString(f.always.String())
-	default:
-		if d.value(f.plan, v); !v.Equal(f.always) {
-			d.fail("expected %v, but found %v", f.always, v)
-		}
-	}
-	d.failed(f.key)
 }
 
 func (d *dshDecoder) union(p *dshPlan, v reflect.Value) {

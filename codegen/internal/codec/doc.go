@@ -5,12 +5,12 @@
 // in any letter case, replaces half a surrogate pair, and scans a value again for each type around it
 // that has methods of its own.
 //
-// The code lands in its users' packages, so every name in it starts with "dsh", and it needs no more than Go 1.21.
+// The code lands in its users' packages, so every unexported name in it starts with "dsh", and it needs no more than Go 1.21.
 package codec
 
 import "embed"
 
 // Source holds the files to copy.
 //
-//go:embed plan.go scan.go text.go decode.go encode.go
+//go:embed plan.go scan.go text.go decode.go object.go encode.go
 var Source embed.FS

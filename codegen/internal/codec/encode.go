@@ -3,6 +3,7 @@ package codec
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -64,29 +65,39 @@ func (e *dshEncoder) items(p *dshPlan, v reflect.Value) {
 		return
 	}
 	e.out = append(e.out, '{')
-	var written []string
-	for i, f := range p.fields {
-		value := v.Field(i)
-		if f.always.IsValid() && value.IsZero() {
-			value = f.always
-		}
-		if !f.optional || !value.IsNil() {
-			e.member(f.key, f.plan, value)
-			written = append(written, f.key)
-		}
-	}
 	if p.kind == reflect.Struct {
-		v = v.Field(len(p.fields))
+		v = reflect.ValueOf(e.fields(p, v))
 		p = dshPlanOf(v.Type())
 	}
 	keys := v.MapKeys()
 	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
 	for _, key := range keys {
-		if !slices.Contains(written, key.String()) {
-			e.member(key.String(), p.elem, v.MapIndex(key))
-		}
+		e.member(key.String(), p.elem, v.MapIndex(key))
 	}
 	e.out = append(e.out, '}')
+}
+
+// fields writes the fields of a struct, and returns the other keys of its Extra. Where a field is
+// zero and Extra has its key, Extra counts.
+func (e *dshEncoder) fields(p *dshPlan, v reflect.Value) map[string]json.RawMessage {
+	extra := maps.Clone(v.Field(len(p.fields)).Interface().(map[string]json.RawMessage))
+	for i, f := range p.fields {
+		value := v.Field(i)
+		kept, inExtra := extra[f.key]
+		delete(extra, f.key)
+		switch {
+		case !value.IsZero():
+		case kept != nil:
+			value = reflect.ValueOf(kept)
+			f.plan = dshPlanOf(value.Type())
+		case inExtra || f.optional:
+			continue
+		case f.always.IsValid():
+			value = f.always
+		}
+		e.member(f.key, f.plan, value)
+	}
+	return extra
 }
 
 func (e *dshEncoder) comma() {

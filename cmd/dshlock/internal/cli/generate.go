@@ -17,7 +17,7 @@ func (a *app) generate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "generate",
 		Short:   "Write the Go contract of the locked snapshot",
-		Example: "  dshlock generate\n  dshlock generate --out internal/dsh --capabilities agent-capabilities.json\n  dshlock generate --check",
+		Example: "  dshlock generate\n  dshlock generate --types\n  dshlock generate --out internal/dsh --capabilities agent-capabilities.json\n  dshlock generate --check",
 		Args:    cobra.NoArgs,
 	}
 	cmd.RunE = a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {
@@ -35,6 +35,7 @@ func (a *app) generate() *cobra.Command {
 	flags.StringVar(&options.Out, "out", "", "write to `FILE`, or into that folder (default dsh_contract.go)")
 	flags.StringVar(&options.Package, "package", "", "the Go package's `NAME` (default: that of the folder)")
 	flags.StringVar(&capabilities, "capabilities", "", "take the dev-session protocols from the capability document in `FILE`")
+	flags.BoolVar(&options.Types, "types", false, "also write dsh_types.go: the commit's records, SDK protocol and Remote endpoints")
 	flags.BoolVar(&options.Check, "check", false, "write nothing; show the difference, and fail if there is one")
 	return cmd
 }
