@@ -39,7 +39,7 @@ func Check(ctx context.Context, s *standing.Standing, v *standing.Verdict) (Chec
 	checked := Checked{Count: len(found)}
 	for _, g := range found {
 		switch {
-		case v.Commit != "" && (g.Commit != v.Commit || g.OverlayDigest != v.Pin.OverlayDigest()):
+		case v.Commit != "" && (g.Commit != v.Commit || g.OverlayDigest != v.OverlayDigest):
 			checked.Other = append(checked.Other, codeContractOther.Errorf(g.at(), "this contract was made for %s, not for the pinned commit", describe(s, g.Commit, g.OverlayDigest)).
 				Fixf("run %s", g.Regenerating(s, v.Pin)))
 		case v.Snapshot == nil:
