@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 )
@@ -93,6 +94,16 @@ func (r *schemaReader) schema(e expression) Schema {
 	case e.isSchemastery():
 		name, args, end := e.call(next)
 		s, next = r.made(name, args), end
+	case e.Is(next, ".") && !e.Is(e.TypeArgumentsEnd(next+2), "("):
+		// A property of a constant object of schemas.
+		fields := Schema{Kind: ObjectSchema}
+		r.items(&fields, r.constant(e), "{")
+		if property := fields.Property(e.Text(next + 1)); property != nil {
+			s = *property
+		}
+		next += 2
+	case e.Is(e.Start, "String") || e.Is(e.Start, "Number") || e.Is(e.Start, "Boolean"):
+		s = Schema{Kind: SchemaKind(strings.ToLower(e.Text(e.Start))), Required: true}
 	default:
 		s = r.schema(r.constant(e))
 	}

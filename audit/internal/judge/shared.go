@@ -5,6 +5,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -36,7 +37,7 @@ func moduleUnshared(t *trial, u use) []report.Finding {
 	lost := before.Present() && (before.Decls[0].Name == "PLATFORM_MODULES" ||
 		slices.ContainsFunc(after.Symbols, func(s harness.Symbol) bool { return s.Decls[0].Name == before.Decls[0].Name }))
 	// A package with a browser half is there once its row has loaded.
-	if !lost && (!u.File.Bundled || loadable || u.Optional || p == nil && u.Conditional) {
+	if !lost && (!isBundle(u.File) || loadable || u.Optional || p == nil && u.Conditional) {
 		return nil
 	}
 	if after.Incomplete != "" {
@@ -56,13 +57,16 @@ func moduleUnshared(t *trial, u use) []report.Finding {
 	return one(f)
 }
 
+// isBundle reports whether the browser runs a file as it is, so that no build can take in what it imports.
+func isBundle(file *project.File) bool { return file.Bundled && !ts.IsTypeScript(file.Name) }
+
 // clientSubpath is the entry point of a package's browser half.
 const clientSubpath = "/client"
 
 // browserExport returns what a name that a bundle takes from a package's root
 // leads to: the browser's loader gives the package's browser half for it.
 func (r *Release) browserExport(ref *project.Ref) *target {
-	if !ref.IsImport() || !ref.File.Bundled {
+	if !ref.IsImport() || !isBundle(ref.File) {
 		return nil
 	}
 	specifier := ref.Of.Name
