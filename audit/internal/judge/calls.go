@@ -78,6 +78,10 @@ func shifted(old, now harness.Decl, n int) string {
 		if at >= 0 && at != i && p.Name != "_" {
 			return p.Name
 		}
+		// The parameter may be gone, with the next one in its place.
+		if at < 0 && i < len(now.Params) && now.Params[i].Name != p.Name && now.Params[i].Name != "_" && slices.Contains(old.Params, now.Params[i]) {
+			return now.Params[i].Name
+		}
 	}
 	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -49,8 +50,41 @@ func memberRemoved(t *trial, u use) []report.Finding {
 // object has it, it is a service of some plugin, or the value may be of a narrower type that has it.
 func (t *trial) mayExist(u use) bool {
 	return u.Optional || t.isFallback(u) || t.project.Own.Declares(u.Ref) || project.IsObjectMember(u.Name) || slices.Contains(u.after.among.Types, "Context") ||
-		len(t.to.signatures(&project.Ref{Op: project.Call, Of: u.Of})) > 0 && project.IsFunctionMember(u.Name) ||
-		t.to.InSubtype(u.after.among, u.Name)
+		project.IsFunctionMember(u.Name) && t.to.isFunction(u.Of) ||
+		t.to.InSubtype(u.after.among, u.Name) || t.to.onOtherSide(u.Ref)
+}
+
+// onOtherSide reports whether ref goes on from a service that both sides have, in a way that
+// only the other side's allows. A file's side is a guess, which this shows to be wrong.
+func (r *Release) onOtherSide(ref *project.Ref) bool {
+	service := ref.Root()
+	if !namesService(service) {
+		return false
+	}
+	other := ledger.Client
+	if r.base.sideOf(service) == other {
+		other = ledger.Host
+	}
+	var follow func(*project.Ref) *target
+	follow = func(ref *project.Ref) *target {
+		if ref == service {
+			return lookUp(r.context(other), ref.Name)
+		}
+		if of := follow(ref.Of); of.present() && ref.Op == project.Member {
+			return r.step(ref, of)
+		} else if of.present() {
+			return nameless(nil)
+		}
+		return nil
+	}
+	found := follow(ref)
+	return found != nil && !found.absent() && r.context(other).Get(service.Name).Decls[0] != r.resolve(service).Decls[0]
+}
+
+// isFunction reports whether ref leads to a function or a class.
+func (r *Release) isFunction(ref *project.Ref) bool {
+	t := r.resolve(ref)
+	return len(r.overloads(t, "")) > 0 || ref.Op == project.Member && slices.ContainsFunc(t.decls(), func(d harness.Decl) bool { return d.Kind == ts.Class })
 }
 
 // isFallback reports whether u's file tests for another member of the same thing,

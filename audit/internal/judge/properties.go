@@ -2,10 +2,9 @@ package judge
 
 import (
 	"slices"
+	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -13,133 +12,145 @@ var codePropertyRemoved = report.Declare(report.Kind{
 	Code: "property-removed", Topic: report.Uses, Waivable: true,
 	Summary: "An object literal that goes to the Harness sets a property that its type does not have.",
 	Doc: "The Harness ignores the value. It is an error in TypeScript, which rejects the literal, and a warning in " +
-		"JavaScript or where the literal sets the new properties too.",
+		"JavaScript or where the literal sets the new properties too. A method that overrode one of a Harness " +
+		"class, and no longer does, is a warning too.",
 })
 
 var codePropertyRequired = report.Declare(report.Kind{
 	Code: "property-required", Topic: report.Uses, Waivable: true,
-	Summary: "An object literal that goes to the Harness lacks a property that its type requires.",
-	Doc:     "Literals with a cast or with parts that are not known are not checked, nor those whose type is a union.",
+	Summary: "An object that goes to the Harness lacks a property that its type requires.",
+	Doc: "Arguments, what callbacks return, a service that the project provides in the Harness's place, and classes " +
+		"that extend the Harness's are checked. An object with a cast, or with parts that are not known, is not.",
 })
 
-// propertiesChanged checks the keys of the object literals that are given to
-// the Harness. Where there are overloads, one that the literal suits is enough.
+// propertiesChanged checks the values that the project hands to the Harness
+// against their types: keys, strings, forms, and the parameters of callbacks.
 func propertiesChanged(t *trial, u use) (found []report.Finding) {
-	if !isCall(u.Ref) && u.Op != project.Literal {
+	if !isCall(u.Ref) && u.Op != project.Literal && u.Op != project.Listen {
 		return nil
 	}
-	for i, arg := range u.Args {
-		if !arg.IsObject {
-			continue
-		}
-		old := t.from.expected(u.Ref, i)
-		var least []report.Finding
-		for j, now := range t.to.expected(u.Ref, i) {
-			if said := t.compareLiteral(u, arg, old, now); j == 0 || len(said) < len(least) {
-				least = said
-			}
-		}
-		found = append(found, least...)
+	c := handover{trial: t, use: u, now: t.to.fitArguments(u.Ref), old: map[demand]outcome{}}
+	if !slices.ContainsFunc(c.now, func(o outcome) bool { return !o.met || o.kind == takesParams }) {
+		return nil
 	}
-	return found
-}
-
-// An expectation is the type that an object must have.
-type expectation struct {
-	harness.Table
-	// exact says that it is no union, so that each required member is needed.
-	exact bool
-}
-
-// expected returns, for each overload, the type of an argument, or that of a Literal.
-func (r *Release) expected(ref *project.Ref, argument int) (all []expectation) {
-	types := []*target{r.resolve(ref)}
-	if isCall(ref) {
-		types = nil
-		for _, d := range r.fitting(ref) {
-			types = append(types, r.parameterOf([]harness.Decl{d}, argument))
-		}
+	for _, o := range t.from.fitArguments(u.Ref) {
+		c.old[o.demand] = o
 	}
-	for _, t := range types {
-		if !t.present() {
-			return nil
-		}
-		table, _ := r.members(t)
-		all = append(all, expectation{table, t.typ != nil && r.isExact(t.in, *t.typ, 0) || t.instance && r.areExact(t.Decls, 0)})
-	}
-	return all
-}
-
-// isExact reports whether a type is known to be no union.
-func (r *Release) isExact(in harness.Decl, t ts.Type, depth int) bool {
-	wrapper, t := project.Peel(t)
-	switch {
-	case wrapper != 0 || depth > 8:
-		return false
-	case t.Kind == ts.IntersectionType:
-		return !slices.ContainsFunc(t.Args, func(part ts.Type) bool { return !r.isExact(in, part, depth+2) })
-	case t.Kind == ts.NamedType && len(t.Args) == 2 && (t.Name == "Omit" || t.Name == "Pick"):
-		return r.isExact(in, t.Args[0], depth+1)
-	case t.Kind == ts.NamedType:
-		return r.areExact(r.ResolveType(in, t).Decls, depth+1)
-	}
-	return t.Kind == ts.ObjectType
-}
-
-func (r *Release) areExact(decls []harness.Decl, depth int) bool {
-	return len(decls) > 0 && !slices.ContainsFunc(decls, func(d harness.Decl) bool {
-		return d.Kind == ts.Alias && !r.isExact(d, r.parse(d.Type), depth)
-	})
-}
-
-// missing returns the required members that an object literal lacks.
-func (e expectation) missing(arg project.Arg) (lacked []harness.Symbol) {
-	for _, member := range e.Symbols {
-		required := slices.ContainsFunc(member.Decls, func(d harness.Decl) bool { return !d.Has(ts.Optional | ts.Computed) })
-		if e.exact && arg.Closed && required && !slices.ContainsFunc(arg.Keys, func(k project.Key) bool { return k.Name == member.Name }) {
-			lacked = append(lacked, member)
-		}
-	}
-	return lacked
-}
-
-// compareLiteral checks an object against the type that the commit expects.
-// The earlier commit's overloads, if it fitted one, say what a property was.
-func (t *trial) compareLiteral(u use, arg project.Arg, overloads []expectation, now expectation) (found []report.Finding) {
-	var old expectation
-	fitted := slices.IndexFunc(overloads, func(e expectation) bool { return len(e.missing(arg)) == 0 })
-	if fitted >= 0 {
-		old = overloads[fitted]
-	}
-	certain := u.certain() && !arg.Doubtful
-	for _, member := range now.missing(arg) {
-		f := codePropertyRequired.Errorf(u.At, "the object for %s lacks %s, which %s requires", u.Of, member.Name, t.to.Name).
-			Quoting(t.wasAndNow(old.Get(member.Name).Decls, member.Decls)...).Fixf("add the property %s", member.Name)
+	for _, o := range c.now {
+		var f report.Finding
 		switch {
-		case old.exact && old.Incomplete == "":
-		case !certain:
-			continue
-		case !isCompiled(u.Ref) && !t.to.ReadsProperty(t.to.signatures(u.Ref), member.Name):
-			f = soften(f, "the code that takes the object is not seen to read it")
+		case o.kind == takesParams:
+			f = c.paramsChanged(o)
+		case o.met:
+		case o.kind == hasRequired:
+			f = c.propertyRequired(o)
+		case o.kind == keyExists:
+			f = c.propertyRemoved(o)
+		case o.kind == textAllowed:
+			f = c.textRejected(o)
+		case o.kind == formAllowed:
+			f = c.formRejected(o)
 		}
-		found = append(found, f)
-	}
-	both := fitted >= 0 && slices.ContainsFunc(arg.Keys, func(k project.Key) bool { return old.Get(k.Name).Absent() && now.Get(k.Name).Present() })
-	// The compiler rejects an extra property only in a literal that is written in place.
-	rejected := isCompiled(u.Ref) && arg.Fresh
-	for _, key := range arg.Keys {
-		written := use{&project.Ref{File: u.File, Name: key.Name}, lookUp(old.Table, key.Name), lookUp(now.Table, key.Name)}
-		if !written.lost() && (!written.after.absent() || !certain || !rejected || u.Markup || key.Spread || len(now.Symbols) == 0 || t.project.Own.AddsMember(key.Name)) {
-			continue
+		if f.Code != "" {
+			found = append(found, f)
 		}
-		f := codePropertyRemoved.Errorf(key.At, "the object for %s has no property %s in %s, so its value is ignored", u.Of, key.Name, t.to.Name).
-			Quoting(t.from.quote("was", written.before.Decls)...)
-		if both {
-			f = soften(f, "the object has the new properties too")
-		} else if !rejected {
-			f = soften(f, "an extra property does no harm when the code runs")
-		}
-		found = append(found, t.replace(written, f, "remove it; the properties are now %s", report.Some(publicNames(now.Table), 12)))
 	}
 	return found
+}
+
+// A handover holds how one use's values fit each commit.
+type handover struct {
+	*trial
+	use
+	old map[demand]outcome
+	now fit
+}
+
+// sure reports whether o's value is known to go to the Harness.
+func (c handover) sure(o outcome) bool { return c.certain() && !o.arg.Doubtful }
+
+// subject names o's value, such as "ctx.tools.register (at output.schema)".
+func (c handover) subject(o outcome) string {
+	name := c.String()
+	if isCall(c.Ref) {
+		name = c.Of.String()
+	}
+	switch {
+	case o.path == "()":
+		return "the result of the function for " + name
+	case o.path != "":
+		return strings.TrimPrefix(o.path, ".") + " in the value for " + name
+	case o.arg.Extends:
+		return "the subclass of " + name
+	case o.arg.IsObject:
+		return "the object for " + name
+	}
+	return "the value for " + name
+}
+
+func (c handover) propertyRequired(o outcome) report.Finding {
+	whole := o.demand
+	whole.name = ""
+	before, asked := c.old[o.demand]
+	was := before.decls
+	if !asked && c.old[whole].met {
+		was = c.old[whole].want[0].members.Get(o.name).Decls
+	}
+	f := codePropertyRequired.Errorf(o.at, "%s lacks %s, which %s requires", c.subject(o), o.name, c.to.Name).
+		Quoting(c.wasAndNow(was, o.decls)...).Fixf("add the property %s", o.name)
+	if o.arg.At.Place != o.at.Place {
+		f = f.With("the object is made at " + o.arg.At.Place.String())
+	}
+	switch {
+	case before.met || !asked && c.old[whole].met && !c.lackedOthers(whole):
+	case !c.sure(o) || o.arg.Instance && !o.arg.Extends && !isCompiled(c.Ref):
+		return report.Finding{}
+	case !isCompiled(c.Ref) && !c.to.ReadsProperty(c.to.signatures(c.Ref), o.name):
+		if o.path != "" {
+			return report.Finding{}
+		}
+		f = soften(f, "the code that takes the object is not seen to read it")
+	}
+	return f
+}
+
+// lackedOthers reports whether an object did not suit the earlier commit either, and so may be meant for something else.
+func (c handover) lackedOthers(whole demand) bool {
+	for d, o := range c.old {
+		if d.name = ""; d == whole && !o.met {
+			return true
+		}
+	}
+	return false
+}
+
+func (c handover) propertyRemoved(o outcome) report.Finding {
+	before := c.old[o.demand]
+	// The compiler rejects an extra property only in a literal that is written in place.
+	rejected := isCompiled(c.Ref) && o.arg.Fresh && !o.arg.Instance && !o.key.Spread && !strings.Contains(o.path, "()")
+	if !before.met && (!c.sure(o) || !rejected || c.Markup || c.project.Own.AddsMember(o.name)) {
+		return report.Finding{}
+	}
+	table := o.want[0].members
+	written := use{&project.Ref{File: c.File, Name: o.name}, nil, lookUp(table, o.name)}
+	if before.met {
+		written.before = lookUp(before.want[0].members, o.name)
+	}
+	f := codePropertyRemoved.Errorf(o.at, "%s has no property %s in %s, so its value is ignored", c.subject(o), o.name, c.to.Name)
+	if o.arg.Instance {
+		if isPrivate(before.decls) {
+			return report.Finding{}
+		}
+		f = codePropertyRemoved.Errorf(o.at, "%s has no member %s in %s, so the Harness no longer uses this one", c.Of, o.name, c.to.Name)
+	}
+	both := slices.ContainsFunc(c.now, func(other outcome) bool {
+		was, asked := c.old[other.demand]
+		return other.kind == keyExists && other.arg == o.arg && other.met && asked && !was.met
+	})
+	if f = f.Quoting(c.from.quote("was", before.decls)...); both {
+		f = soften(f, "the object has the new properties too")
+	} else if !rejected {
+		f = soften(f, "an extra property does no harm when the code runs")
+	}
+	return c.replace(written, f, "remove it; the properties are now %s", report.Some(publicNames(table), 12))
 }

@@ -14,9 +14,19 @@ var codeServiceRemoved = report.Declare(report.Kind{
 		"not checked.",
 })
 
+var codeInjectGrouped = report.Declare(report.Kind{
+	Code: "inject-grouped", Topic: report.Uses, Waivable: true,
+	Summary: "A plugin's `inject` has the form `{required: […], optional: […]}`, which the Harness's cordis does not know.",
+	Doc:     "Each key of the object names a service, so the plugin never starts.",
+})
+
 func serviceRemoved(t *trial, u use) []report.Finding {
 	if !namesService(u.Ref) || !u.after.absent() {
 		return nil
+	}
+	if u.Op == project.Inject && u.Field != "" {
+		return one(codeInjectGrouped.Errorf(u.At, "cordis takes the key %s of inject for a service, and waits for it for ever", u.Name).
+			Fixf("list only what the plugin needs; for a service that it can do without, call ctx.inject or ctx.get"))
 	}
 	effect := "reading it throws"
 	switch u.Op {

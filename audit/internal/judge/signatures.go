@@ -2,11 +2,11 @@ package judge
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/audit/ledger"
 )
 
 // signatures returns the overloads of what a Call or a New calls.
@@ -25,12 +25,33 @@ func (r *Release) overloads(t *target, member string) []harness.Decl {
 	if !t.present() {
 		return nil
 	}
-	callable := slices.DeleteFunc(slices.Clone(t.Decls), func(d harness.Decl) bool { return !d.Has(ts.Callable) })
-	if len(callable) > 0 && member == "" {
-		return callable
-	}
 	table, _ := r.members(t)
 	return table.Get(member).Decls
+}
+
+// boundOf returns what the type parameters in a function's signatures stand for.
+func boundOf(function []variant) *bindings {
+	var bound *bindings
+	for _, v := range function {
+		if v.form == project.FunctionForm && bound != nil && v.bound != bound {
+			return nil
+		} else if v.form == project.FunctionForm {
+			bound = v.bound
+		}
+	}
+	return bound
+}
+
+// boundIn returns what type parameters stand for in one call. One that is the whole type of an
+// argument other than except stands for that argument, if it is a known string.
+func (r *Release) boundIn(call *project.Ref, d harness.Decl, except int) *bindings {
+	given := map[typeParam]typed{}
+	for i, arg := range call.Args[:min(len(call.Args), len(d.Params))] {
+		if name := d.Params[i].Type; i != except && len(arg.Texts) == 1 && !arg.Doubtful && d.HasTypeParam(name) {
+			given[typeParam{d.Decl, name}] = literalType(arg.Texts[0])
+		}
+	}
+	return boundOf(r.valueOf(r.resolve(call.Of))).with(given)
 }
 
 // fitting returns the overloads that take as many arguments as call has.
@@ -44,7 +65,7 @@ func (r *Release) fitting(call *project.Ref) []harness.Decl {
 // list returns the list on which call calls a method, or nil.
 func (r *Release) list(call *project.Ref) *target {
 	if call.Op == project.Call && call.Of.Op == project.Member {
-		if list := r.resolve(call.Of.Of); r.unwrap(list, project.Element) != nil {
+		if list := r.resolve(call.Of.Of); r.unwrap(list, project.ListForm) != nil {
 			return list
 		}
 	}
@@ -55,45 +76,70 @@ func (r *Release) result(call *project.Ref) *target {
 	if list := r.list(call); list != nil {
 		switch call.Of.Name {
 		case "find", "findLast", "at":
-			return r.unwrap(list, project.Element)
+			return r.unwrap(list, project.ListForm)
 		case "filter", "slice", "toReversed", "toSorted":
 			return list
 		}
-		return &target{Symbol: harness.Symbol{Status: list.Status}}
+		return nameless(nil)
 	}
 	fit := r.fitting(call)
 	if len(fit) == 0 {
 		return nil
 	}
-	if fit[0].Returns == "" || slices.ContainsFunc(fit, func(d harness.Decl) bool { return d.Returns != fit[0].Returns }) {
-		return &target{Symbol: harness.Symbol{Status: harness.Status{State: ledger.Present}}}
+	var results []variant
+	for _, d := range fit {
+		results = append(results, r.variants(typed{r.parse(d.Returns), d, r.boundIn(call, d, -1)})...)
 	}
-	return ofType(fit[0], r.parse(fit[0].Returns))
+	return nameless(results)
 }
 
 // parameter returns a parameter of a listener or a callback.
 func (r *Release) parameter(ref *project.Ref, of *target) *target {
-	if ref.Of.Op == project.Listen {
-		return r.parameterOf(r.overloads(of, ""), ref.Index)
-	}
 	if list := r.list(ref.Of); list != nil && ref.Index == 0 && project.VisitsElements(ref.Of.Of.Name) {
-		return r.unwrap(list, project.Element)
+		return r.unwrap(list, project.ListForm)
 	}
-	callback := of
-	if ref.Of.Op != project.Literal {
-		callback = r.parameterOf(r.fitting(ref.Of), ref.Argument)
+	callback := r.valueOf(of)
+	if isCall(ref.Of) {
+		fit := r.fitting(ref.Of)
+		if len(fit) != 1 {
+			return nil
+		}
+		callback = r.parameterOf(fit[0], r.boundIn(ref.Of, fit[0], -1), ref.Argument)
 	}
-	if callback != nil && ref.Name != "" {
-		table, _ := r.members(callback)
-		callback = lookUp(table, ref.Name)
+	for name := range strings.FieldsFuncSeq(ref.Name, func(r rune) bool { return r == '.' }) {
+		callback = r.property(callback, name)
 	}
-	return r.parameterOf(r.overloads(callback, ""), ref.Index)
-}
-
-// parameterOf returns a parameter of a function that has one signature.
-func (r *Release) parameterOf(overloads []harness.Decl, index int) *target {
-	if len(overloads) != 1 || index >= len(overloads[0].Params) || overloads[0].Params[index].Rest {
+	signature, ok := onlySignature(callback)
+	if !ok || ref.Index >= len(signature.Params) {
 		return nil
 	}
-	return ofType(overloads[0], r.parse(overloads[0].Params[index].Type))
+	return nameless(r.parameterOf(signature, boundOf(callback), ref.Index))
+}
+
+// parameterOf returns what a function takes at a position.
+func (r *Release) parameterOf(d harness.Decl, bound *bindings, index int) []variant {
+	if index >= len(d.Params) || slices.ContainsFunc(d.Params[:index+1], func(p ts.Param) bool { return p.Rest }) {
+		return anything
+	}
+	return r.variants(typed{r.parse(d.Params[index].Type), d, bound})
+}
+
+// onlySignature returns the signature of a function that has no other.
+func onlySignature(function []variant) (harness.Decl, bool) {
+	signatures := tableOf(function).Get("").Decls
+	if len(signatures) != 1 || slices.ContainsFunc(function, isUnknown) {
+		return harness.Decl{}, false
+	}
+	return signatures[0], true
+}
+
+// expected returns, for each overload, the members of the type of an argument, or of a Literal.
+func (r *Release) expected(ref *project.Ref, argument int) (all []harness.Table) {
+	if !isCall(ref) {
+		return []harness.Table{tableOf(r.valueOf(r.resolve(ref)))}
+	}
+	for _, d := range r.fitting(ref) {
+		all = append(all, tableOf(r.parameterOf(d, r.boundIn(ref, d, argument), argument)))
+	}
+	return all
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // A trial judges one project against the commit to. The commit from, which may
@@ -73,7 +74,15 @@ func (t *trial) apply(rules []rule, wanted func(*project.Ref) bool) []report.Fin
 			}
 		}
 	}
-	return found.list()
+	list := found.list()
+	// A changed form is no news on a line with an error.
+	broken := map[textfile.Place]bool{}
+	for _, f := range list {
+		broken[f.Place] = broken[f.Place] || f.Severity == report.Error && f.Column < longLine
+	}
+	return slices.DeleteFunc(list, func(f report.Finding) bool {
+		return f.Code == codeTypeChanged && f.Severity != report.Error && broken[f.Place]
+	})
 }
 
 // knows reports whether u's file also uses one of the names, which only the new

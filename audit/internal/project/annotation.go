@@ -1,6 +1,10 @@
 package project
 
-import "github.com/dshlock/dshlock/audit/internal/project/summary"
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
+)
 
 // annotate sets up a variable that has a type. One of the Harness's is what the
 // variable holds, whatever flows in. With a type of the project's, a Harness
@@ -21,6 +25,10 @@ func (l *linker) annotate(at site, _ *cell) {
 	}
 	switch typed := l.typeValue(at, at.unit, t, 0); {
 	case typed == nil || variable.inlet != nil:
+	case n.Flags.Has(summary.Implements):
+		if typed.kind == refKind && !typed.ref.partial {
+			l.eachOf(objectKind, variable, func(this *value) { l.expect(this.object.at, typed.ref, this, func(*Arg) {}) })
+		}
 	case typed.kind == refKind || typed.kind == contextKind:
 		l.declare(at, variable, typed)
 	default:
@@ -30,6 +38,8 @@ func (l *linker) annotate(at site, _ *cell) {
 			case v.kind == contextKind && typed.kind == shapeKind:
 				variable.doubts |= untyped
 				l.mirrorContext(typed.shape)
+			case v.kind == listKind && v != typed && typed.kind == listKind && typed.isOfHarness() && !n.Flags.Has(summary.Cast):
+				l.connect(v.inner, typed.inner)
 			case v.kind == refKind && !typed.isOfHarness():
 				variable.doubts |= untyped
 				l.mirror(v.ref, typed, 0)
@@ -44,7 +54,9 @@ func (v *value) isOfHarness() bool { return v.inner != nil && v.inner.has(refKin
 // declare makes a value of a Harness type the only one of a cell, and checks
 // the object literals that flow there against that type.
 func (l *linker) declare(at site, c *cell, typed *value) {
-	l.add(c, typed)
+	if !slices.Contains(c.values, typed) {
+		l.add(c, typed)
+	}
 	if c.inlet != nil {
 		return
 	}
@@ -52,29 +64,43 @@ func (l *linker) declare(at site, c *cell, typed *value) {
 		return
 	}
 	// A literal that is cast is a mock, or is meant to escape checking.
-	checked := at.node.Kind == summary.Annotation && !at.node.Flags.Has(summary.Cast) && !typed.ref.partial
+	checked := (at.node != nil && at.node.Kind == summary.Annotation) && !at.node.Flags.Has(summary.Cast) && !typed.ref.partial
 	l.each(c.inlet, nil, func(v *value) {
 		switch {
 		case v.kind == refKind:
 			typed.ref.twins = append(typed.ref.twins, v.ref)
-		case v.kind == objectKind && checked && v.object.at.node != nil && v.object.at.node.Kind == summary.Object:
+		case checked && v.kind != contextKind && v.kind != classKind:
 			l.literal(typed.ref, v, c.inlet)
 		}
 	})
 }
 
-// literal lists an object literal that must have the type of expected.
+// literal lists a value of the project's that must have the type of expected. It flows there through the cell from.
 func (l *linker) literal(expected *Ref, v *value, from *cell) {
-	literal := l.step(v.object.at, nil, expected, Ref{Op: Literal})
+	at := v.at
+	if v.kind == objectKind {
+		at = v.object.at
+	}
+	if at.node == nil {
+		return
+	}
+	l.expect(at, expected, v, func(arg *Arg) {
+		arg.Fresh = at.flowsStraightTo(from)
+		arg.Doubtful = !arg.Fresh && from.isMixed()
+	})
+}
+
+// expect makes the Literal for a value, and has adjust complete what is said of that.
+func (l *linker) expect(at site, expected *Ref, v *value, adjust func(*Arg)) {
+	literal := l.step(at, nil, expected, Ref{Op: Literal})
 	if literal == nil {
 		return
 	}
-	l.callbacks(literal.ref, 0, l.newCell(v))
+	given := l.newCell(v)
+	l.callbacks(literal.ref, 0, "", given)
 	l.afterwards = append(l.afterwards, func() {
-		var arg Arg
-		l.describeObject(&arg, v.object, 0)
-		arg.Fresh = v.object.at.flowsStraightTo(from)
-		arg.Doubtful = !arg.Fresh && from.isMixed()
+		arg := (&describer{maxArgValues}).cell(at, given, nil, 0)
+		adjust(&arg)
 		literal.ref.Args = []Arg{arg}
 	})
 }

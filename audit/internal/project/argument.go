@@ -6,75 +6,146 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 )
 
-// maxKeys is the size of the largest object whose keys are listed.
-const maxKeys = 256
+// Bounds on what is said of the arguments of one call: the size of the largest
+// object whose keys are listed, how deep values nest, and how many there are in all.
+const (
+	maxKeys      = 256
+	maxArgDepth  = 6
+	maxArgValues = 512
+)
 
-// maxArgDepth is how far objects inside an argument are described.
-const maxArgDepth = 4
+// A describer says what is known of the values of one call.
+type describer struct{ left int }
 
 // describeArguments gives ref the arguments of a call from first on, once all values are known.
 func (l *linker) describeArguments(at site, ref *Ref, first int) {
 	l.afterwards = append(l.afterwards, func() {
+		d := describer{maxArgValues}
 		for _, operand := range at.node.Args[min(first, len(at.node.Args)):] {
 			if ref.Spread = isSpread(operand); ref.Spread {
 				break
 			}
-			ref.Args = append(ref.Args, l.describe(at.site(operand.Node), at.cell(operand.Node), 0))
+			ref.Args = append(ref.Args, d.operand(at, operand, 0))
 		}
 	})
 }
 
-// describe says what is known of the value of a node, whose cell is c.
-func (l *linker) describe(at site, c *cell, depth int) Arg {
-	var objects []*object
-	var arg Arg
+// operand describes an argument or a property of the node at a site.
+func (d *describer) operand(at site, operand summary.Operand, depth int) Arg {
+	arg := d.cell(at.part(operand), at.cell(operand.Node), &at.Nodes[operand.Node], depth)
+	if at.cell(operand.Node).doubts&untyped != 0 {
+		arg.Doubtful = true // a cast says that it is not meant to be checked
+	}
+	switch flags := operand.Flags; {
+	case flags.Has(summary.IsString):
+		arg.Form = StringForm
+	case flags.Has(summary.IsNumber):
+		arg.Form = NumberForm
+	case flags.Has(summary.IsBoolean):
+		arg.Form = BooleanForm
+	default:
+		return arg
+	}
+	arg.At, arg.Fresh, arg.Doubtful = arg.Given, true, false
+	return arg
+}
+
+// cell describes the values of a cell, which the node written, if not nil, has.
+func (d *describer) cell(given site, c *cell, written *summary.Node, depth int) Arg {
+	var all []Arg
+	var texts []string
 	for _, v := range c.values {
-		switch v.kind {
-		case textKind:
-			arg.Texts = append(arg.Texts, v.text)
-		case objectKind:
-			objects = append(objects, v.object)
+		if v.kind == textKind {
+			texts = append(texts, v.text)
+		} else if d.left--; d.left >= 0 && depth <= maxArgDepth {
+			if arg := d.value(v, written, depth); arg.Form != "" {
+				arg.Given, arg.Doubtful = given.locate(), c.isMixed()
+				all = append(all, arg)
+			}
 		}
 	}
-	arg.Doubtful = c.doubts&mixed != 0 || len(objects) > 0 && c.isMixed()
-	if len(objects) == 1 && objects[0].at.node != nil && objects[0].at.node.Kind == summary.Object {
-		l.describeObject(&arg, objects[0], depth)
-		arg.Fresh = objects[0].at.node == at.node
+	arg := Arg{Doubtful: c.doubts&mixed != 0}
+	if len(all) == 1 {
+		arg = all[0]
+	} else {
+		arg.Others = all
+	}
+	arg.Given, arg.Texts = given.locate(), texts
+	return arg
+}
+
+func (d *describer) value(v *value, written *summary.Node, depth int) (arg Arg) {
+	inner := func(at site, c *cell) *Arg {
+		described := d.cell(at, c, nil, depth+1)
+		return &described
+	}
+	switch {
+	case v.kind == objectKind && v.object.at.node != nil:
+		arg = d.object(v.object, depth)
+		arg.Fresh = v.object.at.node == written
+	case v.kind == listKind && v.at.node != nil:
+		arg = Arg{Form: ListForm, At: v.at.locate(), Fresh: v.at.node == written, Inner: &Arg{}}
+		// Each element that is written in the list is told apart, and what is added later is not.
+		for _, element := range v.at.node.Args[:min(len(v.at.node.Args), maxKeys)] {
+			if !isSpread(element) {
+				arg.Inner.Others = append(arg.Inner.Others, d.operand(v.at, element, depth+1))
+			}
+		}
+		if len(v.at.node.Args) == 0 {
+			arg.Inner = inner(v.at, v.inner)
+		}
+	case v.kind == functionKind:
+		arg = Arg{Form: FunctionForm, At: v.at.locate(), Fresh: v.at.node == written}
+		for i, p := range v.at.node.Args {
+			if !v.reads(i) {
+				continue
+			}
+			if arg.Reads = i + 1; !(v.at.Nodes[p.Node].Flags | p.Flags).Has(summary.Tested) {
+				arg.Needs = i + 1
+			}
+		}
+		if !v.at.node.Flags.Has(summary.Generator) {
+			arg.Inner = inner(v.at, v.at.cell(v.at.node.With))
+		}
 	}
 	return arg
 }
 
-// describeObject lists the keys of a literal, with those of its spreads and of later assignments.
-func (l *linker) describeObject(arg *Arg, literal *object, depth int) {
-	arg.IsObject, arg.Closed, arg.At = true, true, literal.at.locate()
-	add := func(o *object, name string, at site, value summary.ID) {
-		key := Key{Name: name, At: at.locate(), Spread: o != literal || at.node.Kind == summary.Store}
-		if depth < maxArgDepth && len(arg.Keys) < maxKeys {
-			key.Value = l.describe(at.site(value), at.cell(value), depth+1+len(o.parts)/32)
+// object lists the keys of an object, with those of its spreads, its base classes and later assignments.
+func (d *describer) object(whole *object, depth int) Arg {
+	arg := Arg{Form: ObjectForm, IsObject: true, Closed: true, At: whole.at.locate(), Instance: whole.inherits != nil}
+	add := func(o *object, at site, part summary.Operand) {
+		key := Key{Name: part.Name, At: at.part(part).locate(), Spread: o != whole || at.node.Kind == summary.Store}
+		// What a spread gives may be replaced by another part, or be one of several.
+		if first := slices.IndexFunc(arg.Keys, func(k Key) bool { return k.Name == key.Name }); first < 0 {
+			key.Value = d.operand(at, part, depth+1)
+			key.Value.Doubtful = key.Value.Doubtful || key.Spread && !arg.Closed
+		} else if arg.Keys[first].Spread {
+			arg.Keys[first].Value.Doubtful = true
 		}
 		arg.Keys = append(arg.Keys, key)
 	}
-	for objects, i := []*object{literal}, 0; i < len(objects); i++ {
+	for objects, i := []*object{whole}, 0; i < len(objects); i++ {
 		o := objects[i]
 		if len(objects) > maxOthers*maxOthers || len(arg.Keys)+len(o.parts)+len(o.stored) > maxKeys {
-			*arg = Arg{}
-			return
+			return Arg{}
 		}
-		arg.Closed = arg.Closed && !o.open && o.at.node != nil && o.inherits == nil
+		d.left -= len(o.parts) / 8
+		arg.Closed = arg.Closed && !o.open && o.at.node != nil
 		for _, part := range o.parts {
 			if part.Flags.Has(summary.Computed) {
 				arg.Closed = false
-			} else if !isSpread(part) {
-				add(o, part.Name, o.at.part(part), part.Node)
+			} else if !isSpread(part) && part.Name != "constructor" {
+				add(o, o.at, part)
 			}
 		}
 		for _, store := range o.stored {
-			add(o, store.node.Name, store, store.node.With)
+			add(o, store, summary.Operand{Name: store.node.Name, Node: store.node.With, At: store.span})
 		}
 		for _, source := range o.spreads() {
 			arg.Closed = arg.Closed && source.doubts&mixed == 0
 			for _, v := range source.values {
-				if v.kind != objectKind {
+				if v.kind != objectKind && v.kind != classKind {
 					arg.Closed = false
 				} else if !slices.Contains(objects, v.object) {
 					objects = append(objects, v.object)
@@ -82,11 +153,15 @@ func (l *linker) describeObject(arg *Arg, literal *object, depth int) {
 			}
 		}
 	}
+	return arg
 }
 
-// spreads returns the cells of what is spread into a literal, or assigned to it whole.
+// spreads returns the cells of what is spread into an object, assigned to it whole, or extended by its class.
 func (o *object) spreads() []*cell {
 	cells := slices.Clone(o.assigned)
+	if o.inherits != nil && o.at.node.Of != summary.Nothing {
+		cells = append(cells, o.at.cell(o.at.node.Of))
+	}
 	for _, part := range o.parts {
 		if isSpread(part) {
 			cells = append(cells, o.at.cell(part.Node))

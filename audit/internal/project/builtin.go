@@ -1,6 +1,11 @@
 package project
 
-import "slices"
+import (
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
+)
 
 // global returns the value of a name that its file does not declare, or nil.
 func (l *linker) global(at site) *value {
@@ -10,7 +15,7 @@ func (l *linker) global(at site) *value {
 	case "module":
 		module := &object{at: site{unit: at.unit}, fields: map[string]*cell{"exports": at.module}}
 		return &value{kind: objectKind, object: module}
-	case "require", "Object", "Promise", "Array", "Set", "Map", "WeakMap":
+	case "require", "Object", "Promise", "Array", "Set", "Map", "WeakMap", "Proxy":
 		return &value{kind: builtinKind, text: name}
 	}
 	return nil
@@ -21,7 +26,9 @@ func builtinMember(owner *value, name string) *value {
 	switch full := owner.text + "." + name; {
 	case name == "bind" && owner.receiver != nil:
 		return &value{kind: builtinKind, text: name, receiver: owner}
-	case slices.Contains([]string{"require.resolve", "Object.freeze", "Object.assign", "Promise.resolve", "Array.from"}, full):
+	case owner.text == react && name == "default":
+		return owner
+	case owner.text == react || slices.Contains([]string{"require.resolve", "Object.freeze", "Object.assign", "Promise.resolve", "Array.from"}, full):
 		return &value{kind: builtinKind, text: full}
 	}
 	return nil
@@ -52,13 +59,11 @@ func givesElement(method string) bool {
 func (l *linker) builtinCall(at site, callee *value, out *cell) {
 	first, receiver := at.argument(0), callee.receiver
 	switch {
-	case callee.text == "bind" && len(at.node.Args) <= 1:
+	case callee.text == "bind" && (len(at.node.Args) == 0 || len(at.node.Args) == 1 && at.Nodes[at.node.Args[0].Node].Kind != summary.Object):
 		l.add(out, receiver)
 	case callee.text == "bind":
 	case callee.text == "call":
-		shifted := *at.node
-		shifted.Args = shifted.Args[min(1, len(shifted.Args)):]
-		l.call(site{at.unit, at.id, &shifted, at.span}, at.cell(at.node.Of), receiver, out)
+		l.call(at.from(1), at.cell(at.node.Of), receiver, out)
 	case receiver.is(contextKind):
 		l.contextCall(at, receiver, callee.text, out)
 	case receiver.is(listKind) || receiver.is(mapKind):
@@ -73,6 +78,10 @@ func (l *linker) builtinCall(at site, callee *value, out *cell) {
 	case callee.text == "Object.assign":
 		l.assign(at)
 		l.connect(first, out)
+	case callee.text == "Proxy":
+		l.proxy(at, out)
+	case strings.HasPrefix(callee.text, react):
+		l.reactCall(at, strings.TrimPrefix(callee.text, react+"."), out)
 	case callee.text == "Object.freeze":
 		l.connect(first, out)
 	case callee.text == "Promise.resolve":
@@ -94,6 +103,18 @@ func (l *linker) assign(at site) {
 			target.object.assigned = append(target.object.assigned, at.argument(i))
 			l.connect(at.argument(i), target.object.source(l))
 		}
+	})
+}
+
+// proxy puts into out what new Proxy gives: its target, and what its handler may give in place of any property.
+func (l *linker) proxy(at site, out *cell) {
+	l.connect(at.argument(0), out)
+	wrapper := &object{at: site{unit: at.unit}, trap: l.newCell()}
+	l.eachOf(objectKind, at.argument(1), func(handler *value) {
+		l.eachOf(functionKind, l.field(handler.object, "get"), func(get *value) {
+			l.result(get, wrapper.trap)
+			l.add(out, &value{kind: objectKind, object: wrapper})
+		})
 	})
 }
 

@@ -12,6 +12,9 @@ func (l *linker) call(at site, from *cell, callee *value, out *cell) {
 	case refKind:
 		l.harnessCall(at, from, callee.ref, out)
 	case functionKind:
+		if at.wrapsRequire() {
+			break
+		}
 		l.pass(at, callee)
 		l.result(callee, out)
 	case classKind:
@@ -42,6 +45,12 @@ func (v *value) parameter(index int) *cell {
 		return v.at.cell(parameters[index].Node)
 	}
 	return nil
+}
+
+// reads reports whether a function reads one of its parameters. A pattern has no name, and always does.
+func (v *value) reads(index int) bool {
+	variable := &v.at.Nodes[v.at.node.Args[index].Node]
+	return v.parameter(index) != nil && (variable.Name == "" || variable.Flags.Has(summary.Used))
 }
 
 // result puts into out what calling a function gives.
@@ -89,34 +98,38 @@ func (l *linker) harnessCall(at site, from *cell, callee *Ref, out *cell) {
 		l.add(out, result)
 	}
 	for i := range at.node.Args {
-		l.callbacks(result.ref, i, at.argument(i))
+		l.callbacks(result.ref, i, "", at.argument(i))
 	}
 	l.describeArguments(at, result.ref, 0)
 }
 
 // callbacks follows the parameters of the functions that the Harness is given
-// in one argument of a Call or a Listen: the argument itself, or its properties.
-func (l *linker) callbacks(of *Ref, argument int, given *cell) {
+// in one argument of a Call or a Listen: the argument itself, or its properties at path.
+func (l *linker) callbacks(of *Ref, argument int, path string, given *cell) {
+	const deepest = 2
 	l.each(given, nil, func(v *value) {
-		switch v.kind {
-		case functionKind:
-			l.harnessParameters(of, argument, "", v)
-		case objectKind:
+		switch {
+		case v.kind == functionKind:
+			l.harnessParameters(of, argument, path, v)
+		case v.kind == objectKind && len(v.object.parts) <= maxKeys && (path == "" || strings.Count(path, ".") < deepest && v.object.inherits == nil):
 			for _, part := range v.object.parts {
-				if part.Name != "" && part.Name != "constructor" && len(v.object.parts) <= maxKeys {
-					l.eachOf(functionKind, v.object.at.cell(part.Node), func(f *value) { l.harnessParameters(of, argument, part.Name, f) })
+				if l.followed++; part.Name != "" && part.Name != "constructor" && part.Node > summary.Nothing && l.followed < maxFollowed {
+					l.callbacks(of, argument, strings.TrimPrefix(path+"."+part.Name, "."), v.object.at.cell(part.Node))
 				}
 			}
 		}
 	})
 }
 
+// maxFollowed bounds the properties, in a whole project, among which callbacks are looked for.
+const maxFollowed = 500_000
+
 func (l *linker) harnessParameters(of *Ref, argument int, key string, function *value) {
 	for index, operand := range function.at.node.Args {
 		// A context is followed as one, and not by its declared type.
 		name := function.at.Nodes[operand.Node].Name
-		if parameter := function.parameter(index); parameter != nil && name != "ctx" && !strings.HasSuffix(name, "Ctx") {
-			l.add(parameter, l.step(function.at.part(operand), nil, of, Ref{Op: Parameter, Name: key, Argument: argument, Index: index}))
+		if function.reads(index) && name != "ctx" && !strings.HasSuffix(name, "Ctx") {
+			l.add(function.parameter(index), l.step(function.at.part(operand), nil, of, Ref{Op: Parameter, Name: key, Argument: argument, Index: index}))
 		}
 	}
 }

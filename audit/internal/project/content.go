@@ -73,11 +73,12 @@ func mayUseHarness(file *File, text []byte) bool {
 
 // describe notes what a file imports, and lets that overrule the side that its name suggests.
 func (f *File) describe(s *summary.Summary) {
-	onNode := false
+	bundled, onNode := false, false
+	f.lines = s.Lines
 	for _, n := range s.Nodes {
 		switch {
 		case n.Name == browserLoader:
-			f.Bundled = true
+			bundled = true
 		case n.Kind == summary.Module:
 			f.Imports = append(f.Imports, n.Name)
 			if onNode = onNode || strings.HasPrefix(n.Name, "node:"); isHarness(n.Name) && strings.HasSuffix(n.Name, "/client") {
@@ -89,7 +90,7 @@ func (f *File) describe(s *summary.Summary) {
 	}
 	if onNode {
 		f.Side = Host
-	} else if f.Bundled {
+	} else if bundled {
 		f.Side = Client
 	}
 }

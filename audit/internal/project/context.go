@@ -36,7 +36,7 @@ func (l *linker) contextCall(at site, ctx *value, method string, out *cell) {
 			return service
 		})
 	case "emit", "parallel", "serial", "bail", "waterfall":
-		l.afterwards = append(l.afterwards, func() { l.emit(at, ctx) })
+		l.emit(at, ctx, method == "emit" || method == "parallel", out)
 	case "extend", "isolate", "intercept":
 		l.add(out, ctx)
 	case "set":
@@ -54,6 +54,7 @@ func (l *linker) contextCall(at site, ctx *value, method string, out *cell) {
 		l.each(at.argument(0), nil, func(plugin *value) { l.runAsPlugin(plugin, l.context) })
 	case "provide":
 		l.provide(at, at.argument(0))
+		l.replaceService(at)
 	}
 }
 
@@ -78,22 +79,40 @@ func (l *linker) listen(at site, ctx *value) {
 	l.names(at, 0, func(name string, named site) *Ref {
 		ref := l.reach(named, ctx, Listen, name)
 		l.supplies(at.unit, owned{kind: ownHeard, name: name})
-		l.callbacks(ref, 1, at.argument(1))
+		l.callbacks(ref, 1, "", at.argument(1))
+		l.describeArguments(at, ref, 1)
+		l.afterwards = append(l.afterwards, func() {
+			// Where a helper takes both, it is not known which listener goes with which name.
+			if len(ref.Args) > 0 && at.argument(0).isMixed() && !ref.Args[0].Fresh {
+				ref.Args = nil
+			} else if len(ref.Args) > 0 && at.argument(0).isMixed() {
+				ref.Args[0].Doubtful = true
+			}
+		})
 		return ref
 	})
 }
 
 // emit lists the event that is the first argument or, after a "this", the second.
-func (l *linker) emit(at site, ctx *value) {
-	argument := 0
-	if !at.argument(0).has(textKind) {
-		argument = 1
+// The arguments after it are those of a call of the event. Unless the method is
+// silent, it gives that call's result.
+func (l *linker) emit(at site, ctx *value, silent bool, out *cell) {
+	if silent {
+		out = l.newCell()
 	}
-	l.names(at, argument, func(name string, named site) *Ref {
-		l.supplies(at.unit, owned{kind: ownEmitted, name: name})
-		ref := l.reach(named, ctx, Emit, name)
-		l.describeArguments(at, ref, argument+1)
-		return ref
+	named := func(argument int) {
+		l.names(at, argument, func(name string, named site) *Ref {
+			l.supplies(at.unit, owned{kind: ownEmitted, name: name})
+			ref := l.reach(named, ctx, Emit, name)
+			l.harnessCall(at.from(argument+1), at.argument(argument), ref, out)
+			return ref
+		})
+	}
+	named(0)
+	l.unlessKnown = append(l.unlessKnown, func() {
+		if !at.argument(0).has(textKind) {
+			named(1)
+		}
 	})
 }
 
@@ -116,8 +135,11 @@ func (l *linker) inject(from *cell) {
 			l.injected[v] = true
 			for _, key := range v.object.parts {
 				if key.Name != "" {
-					l.start(v.object.at.part(key), Inject, key.Name)
-					l.eachOf(listKind, v.object.at.cell(key.Node), list)
+					ref := l.start(v.object.at.part(key), Inject, key.Name)
+					l.eachOf(listKind, v.object.at.cell(key.Node), func(names *value) {
+						ref.Field = "group"
+						list(names)
+					})
 				}
 			}
 		}
@@ -126,4 +148,13 @@ func (l *linker) inject(from *cell) {
 
 func (l *linker) provide(at site, names *cell) {
 	l.eachOf(textKind, names, func(name *value) { l.supplies(at.unit, owned{kind: ownService, name: name.text}) })
+}
+
+// replaceService lists the value that ctx.provide is given, which may stand in for a service of the Harness.
+func (l *linker) replaceService(at site) {
+	l.eachOf(textKind, at.argument(0), func(name *value) {
+		service := l.start(at, Provide, name.text)
+		service.doubtful = true // it may be enough for what this project runs
+		l.eachOf(objectKind, at.argument(1), func(v *value) { l.expect(at, service, v, func(*Arg) {}) })
+	})
 }

@@ -21,6 +21,9 @@ func (l *linker) load(at site, specifier string, out *cell) {
 		l.connect(target.module, out)
 		return
 	}
+	if isReact(specifier) {
+		l.add(out, &value{kind: builtinKind, text: react})
+	}
 	// In the browser, any package may be one that the Harness shares.
 	if !isHarness(specifier) && (at.file.Side != Client || specifier == "" || specifier[0] == '.' || specifier[0] == '/') {
 		return
@@ -29,6 +32,29 @@ func (l *linker) load(at site, specifier string, out *cell) {
 	module.TypeOnly = at.node.Flags.Has(summary.TypeOnly) || query != ""
 	if module.Optional = at.node.Flags.Has(summary.Trying); isHarness(specifier) && query == "" {
 		l.add(out, refValue(module))
+	}
+}
+
+// wrapsRequire reports whether a call has the form in which bundlers adapt a
+// CommonJS module, such as __toESM(require('a'), 1).
+func (s site) wrapsRequire() bool {
+	if s.node.Kind != summary.Call || len(s.node.Args) == 0 || len(s.node.Args) > 2 {
+		return false
+	}
+	helper, inner := &s.Nodes[s.node.Of], &s.Nodes[s.node.Args[0].Node]
+	return helper.Kind != summary.Member && inner.Kind == summary.Call && len(inner.Args) == 1 && s.Nodes[inner.Args[0].Node].Kind == summary.Text &&
+		(isHarness(s.Nodes[inner.Args[0].Node].Name) || isReact(s.Nodes[inner.Args[0].Node].Name))
+}
+
+// interop takes the result of such a call for the module itself. To follow the
+// helper would mix up all the modules that pass through it.
+func (l *linker) interop(at site, out *cell) {
+	if at.wrapsRequire() {
+		l.each(at.argument(0), out, func(module *value) {
+			if l.add(out, module); module.kind == refKind {
+				module.ref.interop = true
+			}
+		})
 	}
 }
 
@@ -48,6 +74,7 @@ func (l *linker) imported(from *unit, specifier string) *unit {
 // browserBundle gives the factory of a bundle the browser's require.
 func (l *linker) browserBundle(at site) {
 	l.eachOf(objectKind, at.argument(0), func(bundle *value) {
+		at.file.Bundled = true
 		l.callBack(l.field(bundle.object, "factory"), l.newCell(&value{kind: builtinKind, text: "require"}))
 	})
 }

@@ -43,6 +43,8 @@ type File struct {
 	// Rows are the rows and patches of a cordis file. Patches marks one that a manifest names as its bundle's patch.
 	Rows    []*CordisRow
 	Patches bool
+
+	lines textfile.LineStarts
 }
 
 // A layout is what the names of the files and the manifests say of a project.
@@ -119,7 +121,7 @@ func (l *layout) candidates() (files []*File) {
 		if file.Built = code && l.isBuilt(file.Package, inside); file.Built && ts.IsDeclarations(name) {
 			continue
 		}
-		if manifest := l.manifests[file.Package]; manifest != nil && manifest.Doc.Get("dsh", "client") != nil && looksLikeClient(inside) {
+		if manifest := l.manifests[file.Package]; manifest != nil && hasClient(manifest) && looksLikeClient(inside) {
 			file.Side = Client
 		}
 		files = append(files, file)
@@ -179,6 +181,11 @@ func (l *layout) isBuilt(pkg, inside string) bool {
 		return ts.IsDeclarations(inside) || l.has(path.Join(pkg, inside+".map")) || l.resolve(source) != ""
 	}
 	return strings.HasSuffix(inside, ".min.js")
+}
+
+// hasClient reports whether a package has a half that runs in the browser.
+func hasClient(manifest *npm.Manifest) bool {
+	return manifest.Doc.Get("dsh", "client") != nil || manifest.Doc.Get("exports", "./client") != nil
 }
 
 // looksLikeClient judges by its name a file of a package that has a browser half.

@@ -31,6 +31,8 @@ type linker struct {
 	// made has every ref, listed or not, and chains numbers their chains.
 	made   []*Ref
 	chains map[chainKey]int32
+	// unlessKnown is the work that depends on what has not flowed somewhere, and may pass values on.
+	unlessKnown []func()
 	// afterwards is the work that needs all values to have settled.
 	afterwards []func()
 	// classMembers has the name of every member of the project's classes.
@@ -38,15 +40,15 @@ type linker struct {
 	// injected holds the lists and objects that were read as a plugin's inject.
 	injected map[*value]bool
 	// mocked holds the modules that tests replace.
-	mocked    map[mock]bool
-	mirrors   mirrors
-	typeSteps int
+	mocked              map[mock]bool
+	mirrors             mirrors
+	typeSteps, followed int
 }
 
-// link returns the given refs and those of the units. It adds to own what the units supply.
-func link(layout *layout, units []*unit, own Own, refs []*Ref) []*Ref {
+// link adds to a project the refs and the strays of its code, and what that supplies.
+func (p *Project) link(layout *layout, units []*unit) {
 	l := &linker{
-		layout: layout, units: make(map[string]*unit, len(units)), own: own, context: &value{kind: contextKind},
+		layout: layout, units: make(map[string]*unit, len(units)), own: p.Own, context: &value{kind: contextKind},
 		chains: map[chainKey]int32{}, classMembers: map[string]bool{}, injected: map[*value]bool{},
 		mocked: map[mock]bool{}, mirrors: mirrors{listed: map[mirrorKey]bool{}},
 	}
@@ -71,7 +73,17 @@ func link(layout *layout, units []*unit, own Own, refs []*Ref) []*Ref {
 	visit(l.evaluate)
 	visit(l.guessLoader)
 	visit(l.guessContext)
-	return l.finish(units, refs)
+	for i := 0; i < len(l.unlessKnown); i++ {
+		l.unlessKnown[i]()
+		l.settle()
+	}
+	p.Refs = l.finish(units, p.Refs)
+	for _, u := range units {
+		if !u.file.Test {
+			p.Strays = append(p.Strays, l.strays(u)...)
+		}
+	}
+	markOwn(p.Strays)
 }
 
 // evaluate sets up what one node does with the values of its operands.
@@ -99,6 +111,7 @@ func (l *linker) evaluate(at site, out *cell) {
 		l.each(of, out, func(owner *value) { l.index(at, owner, out) })
 	case summary.Call, summary.New:
 		l.callByName(at)
+		l.interop(at, out)
 		l.each(of, out, func(callee *value) { l.call(at, of, callee, out) })
 	case summary.Await:
 		l.await(at, of, out)
@@ -118,6 +131,10 @@ func (l *linker) evaluate(at site, out *cell) {
 		l.connect(of, at.cell(n.With))
 	case summary.Store:
 		l.store(at)
+	case summary.Narrow:
+		l.narrow(at, of, out)
+	case summary.Compare:
+		l.eachOf(refKind, of, func(v *value) { l.step(at, of, v.ref, Ref{Op: Compare, Name: n.Name}) })
 	case summary.TypeTest:
 		l.typeTest(at, of)
 	}

@@ -23,7 +23,9 @@ func scanText(name, text string) linked {
 	if err != nil {
 		return linked{err: err}
 	}
-	return linked{refs: link(&layout{}, []*unit{{Summary: s, file: &File{Name: name}}}, Own{}, nil)}
+	p := &Project{Own: Own{}}
+	p.link(&layout{}, []*unit{{Summary: s, file: &File{Name: name, lines: s.Lines}}})
+	return linked{refs: p.Refs}
 }
 
 // chains spells the refs that no other goes on from. A call shows how many
@@ -55,8 +57,8 @@ type syntaxCase struct{ body, want string }
 func syntaxCases() []syntaxCase {
 	return []syntaxCase{
 		{"ctx['a'].b!.c(1, [2, 3], { d: 4, e: 5 },)", "ctx.a.b.c(3)"},
-		{"ctx.a.b<Map<string, number>, 2>(x as Map<A, B>, (p, q) => p)", "ctx.a.b(2)"},
-		{"ctx.a.b(<T,>(p: T, q): p is T => q, function* (r, s) {})", "ctx.a.b(2)"},
+		{"ctx.a.b<Map<string, number>, 2>(x as Map<A, B>, (p, q) => 1)", "ctx.a.b(2)"},
+		{"ctx.a.b(<T,>(p: T, q): p is T => 1, function* (r, s) {})", "ctx.a.b(2)"},
 		{"const a = ctx.a\n;[1].map(f)\na.b\na\n  .c", "ctx.a.b ctx.a.c"},
 		{"const { a: { b }, c = 1, ...rest } = ctx; b.d; rest.e", "ctx.c? ctx.a.b.d"},
 		{"const a = x ? undefined : ctx.a; a.b", "ctx.a.b"},
@@ -83,7 +85,7 @@ func syntaxCases() []syntaxCase {
 		{"ctx.a.get().ctx.b", "ctx.a.get().ctx ctx.b"},
 		{"const s: Agent['session'] = x; s.b", "Agent.session.b"},
 		{"function f(a: Readonly<Agent> | null, b: Promise<Agent[]>) { a.x; b.then(all => all[0].y) }", "Agent.x Agent.y"},
-		{"class B extends Agent { own = 1; m() { this.own; this.x; super.y() } }", "Agent.x Agent.y(0)"},
+		{"class B extends Agent { own = 1; m() { this.own; this.x; super.y() } }", "Agent Agent.x Agent.y(0)"},
 		{"class C { @Inject('a') @other(ctx.b) m() {} }", "a Inject(1) ctx.b"},
 		{"new Agent(1).x; Agent.create()", "Agent().x Agent.create(0)"},
 		{"let e: SessionEvent<'a/b'>; x = { type: 'c/d', path: 'e/f' }; 'g/h' != e.type", "'a/b' 'c/d' 'g/h'"},

@@ -40,12 +40,16 @@ func (l *linker) harnessMember(at site, from *cell, owner *value, name string, o
 	if ofModule && name == "__esModule" { // a bundler's mark
 		return
 	}
+	if name == "default" && owner.ref.interop {
+		l.add(out, owner)
+		return
+	}
 	typeOnly := ofModule && (owner.ref.TypeOnly || at.node.Flags.Has(summary.TypeOnly))
 	member := l.step(at, from, owner.ref, Ref{Op: Member, Name: name, TypeOnly: typeOnly})
 	switch {
 	case name == "ctx":
 		l.add(out, l.context)
-	case !ofModule && (name == "bind" || name == "call" || IsPromiseMethod(name)):
+	case owner.ref.Op == Member && owner.ref.Name != "rpc" && (name == "bind" || name == "call"), !ofModule && IsPromiseMethod(name):
 		l.add(out, &value{kind: builtinKind, text: name, receiver: owner})
 	default:
 		l.add(out, member)

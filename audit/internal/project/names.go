@@ -52,3 +52,21 @@ func (l *linker) slot(at site) {
 func (r *Ref) isSlots() bool {
 	return r.Name == "slots" && r.Of == nil || r.Op == Instance && strings.HasPrefix(r.Of.Name, "Slot")
 }
+
+// narrow puts into out the values of from, where one of their properties is known to be some string.
+func (l *linker) narrow(at site, from, out *cell) {
+	property, text := at.node.Name, at.Nodes[at.node.With].Name
+	// What has the type of a record is one, wherever it comes from.
+	isRecord := property == "type" && ts.IsTag(text)
+	if isRecord {
+		record := l.start(at, Record, text)
+		record.implied = true
+		l.add(out, l.step(at, nil, record, Ref{Op: Narrow, Field: property, Name: text, doubtful: true}))
+	}
+	l.each(from, out, func(v *value) {
+		if v.kind == refKind {
+			v = l.step(at, from, v.ref, Ref{Op: Narrow, Field: property, Name: text})
+		}
+		l.add(out, v)
+	})
+}

@@ -24,6 +24,8 @@ type object struct {
 	// stored are the assignments to its properties; open says that one has a computed name.
 	stored []site
 	open   bool
+	// trap is set for a Proxy, and holds what its handler may give for any property.
+	trap *cell
 }
 
 func (l *linker) objectLiteral(at site, out *cell) {
@@ -53,7 +55,7 @@ func (l *linker) arrayLiteral(at site, out *cell) {
 			l.connect(from, elements)
 		}
 	}
-	l.add(out, &value{kind: listKind, inner: elements})
+	l.add(out, &value{kind: listKind, inner: elements, at: at})
 }
 
 // placed returns v, as written at another site if it is a string.
@@ -82,14 +84,25 @@ func (l *linker) class(at site, out *cell) {
 			l.add(instance.sources, l.instanceOf(at, base))
 			l.connect(base.object.inherits, instance.inherits)
 		case refKind:
-			if l.add(instance.inherits, l.instanceOf(at, base)); base.ref.Name == "Service" {
+			inherited := l.instanceOf(at, base)
+			if l.add(instance.inherits, inherited); base.ref.Name == "Service" {
 				l.runAsPlugin(class, l.context)
+			} else if inherited != nil {
+				l.subclass(inherited.ref, class)
 			}
 		}
 	})
 	if slices.ContainsFunc(instance.statics.parts, func(p summary.Operand) bool { return p.Name == "inject" }) {
 		l.runAsPlugin(class, l.context)
 	}
+}
+
+// subclass lists a class of the project's that extends one of the Harness's.
+func (l *linker) subclass(base *Ref, class *value) {
+	l.expect(class.at, base, l.instanceOf(class.at, class), func(arg *Arg) {
+		// What it does not have itself, it inherits. So only its own members count.
+		arg.Extends, arg.Closed = true, !class.object.open && !slices.ContainsFunc(class.object.parts, isComputed)
+	})
 }
 
 // instanceOf returns the value for the instances of a class, or nil if it is none.
@@ -158,6 +171,9 @@ func (o *object) defines(l *linker, name string) bool {
 func (l *linker) field(o *object, name string) *cell {
 	if o.index(l); o.fields[name] != nil {
 		return o.fields[name]
+	}
+	if o.trap != nil {
+		return o.trap
 	}
 	field := l.newCell()
 	if o.fields[name] = field; o.sources != nil {

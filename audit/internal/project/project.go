@@ -33,7 +33,9 @@ type Project struct {
 	Files []*File
 	// Refs are the uses, in order of place. The steps that cannot fail, such as
 	// an Await, are reached only through [Ref.Of].
-	Refs    []*Ref
+	Refs []*Ref
+	// Strays are the objects whose way to or from the Harness, if any, is not known.
+	Strays  []*Stray
 	Own     Own
 	Waivers waiver.Set
 	// Unread has an error for each file that may hold uses and could not be
@@ -75,7 +77,7 @@ func Load(ctx context.Context, dir *confined.Dir) (*Project, error) {
 			units = append(units, &unit{Summary: c.summary, file: c.file})
 		}
 	}
-	p.Refs = link(layout, units, p.Own, p.Refs)
+	p.link(layout, units)
 	slices.SortStableFunc(p.Refs, func(a, b *Ref) int {
 		return cmp.Or(strings.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line, a.At.Column-b.At.Column)
 	})

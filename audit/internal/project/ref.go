@@ -33,6 +33,8 @@ const (
 	Record
 	// Slot is a slot of the browser's interface that is filled or drawn.
 	Slot
+	// Provide is a service that the project provides, perhaps in place of the Harness's.
+	Provide
 )
 
 // These ops go on from the ref in Of.
@@ -48,12 +50,17 @@ const (
 	Element
 	// Instance is a value that is annotated with, or cast to, the type Of.
 	Instance
-	// Literal is an object literal, Args[0], where the Instance Of is expected.
+	// Literal is a value of the project's, Args[0], where a value of Of is expected.
 	Literal
 	// Parameter is the parameter Index of a listener, where Of is a Listen, or
 	// of the function given as argument Argument, where Of is a Call. With a Name,
-	// the function is that property of the argument.
+	// the function is that property of the argument; dots lead to one inside another.
 	Parameter
+	// Compare compares Of with the string Name.
+	Compare
+	// Narrow is Of, where its property Field is known to be the string Name. Of a
+	// Record, it is a whole record of that type.
+	Narrow
 )
 
 // A Ref is one step that the project takes into the Harness. The expression
@@ -67,7 +74,7 @@ type Ref struct {
 	Name string
 
 	// Args are the arguments of a Call or New; Spread says that more may follow.
-	// An Emit has those after its name, and a Slot those of its registration.
+	// A Listen has its listener, and a Slot the arguments of its registration.
 	Args   []Arg
 	Spread bool
 	// Markup marks the Call that is a JSX element, whose one argument is its attributes.
@@ -79,7 +86,8 @@ type Ref struct {
 	// Argument and Index place a Parameter, counting from 0.
 	Argument, Index int
 
-	// Field is where a Dependency is listed, such as "dsh.client.inject".
+	// Field is where a Dependency is listed, such as "dsh.client.inject", or the property that a Narrow tests.
+	// It is "group" for an Inject that is a key with a list of names, as in {optional: ['a']}.
 	Field string
 	// Mirror names the project's own type, where the ref stands for a member
 	// that this type declares and a Harness value is cast to.
@@ -111,32 +119,10 @@ type Ref struct {
 	guess *guess
 	// partial marks an Instance of which the type has only some members.
 	partial bool
+	// interop marks a Module whose "default" a bundler's helper may have made the module itself.
+	interop bool
 	// depth is the number of refs before this one in its chain.
 	depth int
-}
-
-// An Arg is what is known of one argument of a call, or of a property of one.
-type Arg struct {
-	// Texts are the strings that it may be.
-	Texts []string
-	// IsObject says that it is the object literal that is written At, with those
-	// Keys. Closed says that it has no others.
-	IsObject, Closed bool
-	At               textfile.Site
-	Keys             []Key
-	// Fresh says that the literal is written in place, and does not come by way of a variable.
-	Fresh bool
-	// Doubtful says that it may be something else too.
-	Doubtful bool
-}
-
-// A Key is a property of an object literal.
-type Key struct {
-	Name string
-	At   textfile.Site
-	// Spread says that the literal gets it from a spread, or from a later assignment.
-	Spread bool
-	Value  Arg
 }
 
 // A Fate is what becomes of the result of a call.
@@ -178,7 +164,7 @@ func (r *Ref) IsImport() bool { return r.Op == Member && r.Of.Op == Module }
 // String spells r's chain much as code would, such as "ctx.sessions.get().id".
 func (r *Ref) String() string {
 	switch r.Op {
-	case Service, Lookup:
+	case Service, Lookup, Provide:
 		return "ctx." + r.Name
 	case Member:
 		if r.IsImport() {
@@ -193,7 +179,7 @@ func (r *Ref) String() string {
 		return fmt.Sprintf("(parameter %d of %s)", r.Index+1, strings.TrimSuffix(r.Of.String()+"."+r.Name, "."))
 	case Listen, Emit, Record, Slot:
 		return "'" + r.Name + "'"
-	case Await, Instance, Literal:
+	case Await, Instance, Literal, Narrow, Compare:
 		return r.Of.String()
 	}
 	return r.Name

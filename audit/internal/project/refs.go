@@ -34,6 +34,9 @@ func (l *linker) step(at site, from *cell, of *Ref, next Ref) *value {
 	key := chainKey{of: of.chain, op: next.Op, name: next.Name, a: next.Argument, b: next.Index}
 	if next.Op == Call {
 		key.a = len(at.node.Args)
+		if key.a > 0 && at.Nodes[at.node.Args[0].Node].Kind == summary.Text {
+			key.name = at.Nodes[at.node.Args[0].Node].Name // it may choose the result's type
+		}
 	}
 	return refValue(l.place(at, &next, key))
 }
@@ -81,7 +84,7 @@ func (r *Ref) markOptional() {
 	if r.Optional {
 		return
 	}
-	if r.Optional = true; r.Op == Await {
+	if r.Optional = true; r.Op == Await || r.Op == Narrow {
 		r.Of.markOptional()
 	}
 	for _, twin := range r.twins {
@@ -147,5 +150,5 @@ func (l *linker) listed(refs []*Ref) []*Ref {
 }
 
 func (r *Ref) canFail() bool {
-	return !r.implied && r.Op != Await && r.Op != Element && r.Op != Instance && r.Op != Parameter
+	return !r.implied && r.Op != Await && r.Op != Element && r.Op != Instance && r.Op != Narrow && r.Op != Provide
 }

@@ -52,7 +52,7 @@ func (l *linker) contextOr(at site, v *value, depth int) *value {
 func (l *linker) declared(at site, u *unit, d *ts.Decl, depth int) *value {
 	switch {
 	case d.Has(ts.Callable) && d.Returns != "":
-		return l.wrap(declaredKind, l.typeValue(at, u, u.typeOn(d.Line, d.Returns), depth+1))
+		return l.wrap(at, declaredKind, l.typeValue(at, u, u.typeOn(d.Line, d.Returns), depth+1))
 	case d.Kind == ts.Property && d.Type != "":
 		return l.typeValue(at, u, u.typeOn(d.Line, d.Type), depth+1)
 	}

@@ -35,7 +35,7 @@ func Peel(t ts.Type) (Op, ts.Type) {
 			return Peel(t.Args[0])
 		case "Promise", "PromiseLike":
 			return Await, t.Args[0]
-		case "Array", "ReadonlyArray", "Iterable", "IterableIterator", "AsyncIterable":
+		case "Array", "ReadonlyArray", "Set", "ReadonlySet", "Iterable", "IterableIterator", "AsyncIterable":
 			return Element, t.Args[0]
 		}
 	case ts.ArrayType:
@@ -59,9 +59,9 @@ func (l *linker) typeValue(at site, u *unit, t ts.Type, depth int) *value {
 	op, t := Peel(t)
 	switch {
 	case op == Await:
-		return l.wrap(promiseKind, l.typeValue(at, u, t, depth+1))
+		return l.wrap(at, promiseKind, l.typeValue(at, u, t, depth+1))
 	case op == Element:
-		return l.wrap(listKind, l.typeValue(at, u, t, depth+1))
+		return l.wrap(at, listKind, l.typeValue(at, u, t, depth+1))
 	case t.Kind == ts.NamedType:
 		return l.namedValue(at, u, t, depth)
 	case t.Kind == ts.ObjectType:
@@ -89,12 +89,12 @@ func (l *linker) typeValue(at site, u *unit, t ts.Type, depth int) *value {
 }
 
 // wrap returns a list, a promise or a declared function that gives inner, or nil if that is nil.
-func (l *linker) wrap(k kind, inner *value) *value {
+func (l *linker) wrap(at site, k kind, inner *value) *value {
 	if inner == nil {
 		return nil
 	}
 	wrapped := &value{kind: k, inner: l.newCell(inner)}
-	wrapped.inner.inlet = l.newCell()
+	l.declare(at, wrapped.inner, inner)
 	return wrapped
 }
 
@@ -120,6 +120,8 @@ func (l *linker) namedValue(at site, u *unit, t ts.Type, depth int) *value {
 		return l.step(at, nil, l.step(at, nil, module, Ref{Op: Member, Name: found.name, implied: true}).ref, Ref{Op: Instance})
 	case found.unit != nil:
 		return l.ownValue(at, found, depth+1)
+	case len(t.Args) == 2 && (name == "Map" || name == "ReadonlyMap" || name == "WeakMap"):
+		return l.wrap(at, mapKind, l.typeValue(at, u, t.Args[1], depth+1))
 	case len(t.Args) == 2 && (name == "Pick" || name == "Omit"), len(t.Args) == 1 && name == "Partial":
 		whole := l.typeValue(at, u, t.Args[0], depth+1)
 		if whole.is(refKind) {

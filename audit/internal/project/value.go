@@ -20,7 +20,7 @@ type value struct {
 	inner *cell
 	// text is a string's content, or a built-in's name.
 	text string
-	// at is where a string or a function is written.
+	// at is where a string, a list or a function is written.
 	at site
 	// receiver is what a built-in method belongs to.
 	receiver *value
@@ -58,8 +58,17 @@ type site struct {
 // part returns the site of one of the node's operands.
 func (s site) part(operand summary.Operand) site { return site{s.unit, s.id, s.node, operand.At} }
 
-func (s site) locate() textfile.Site {
-	return s.Lines.Site(s.file.Name, textfile.Span{Start: int(s.span.Start), End: int(max(s.span.Start, s.span.End))})
+func (s site) locate() textfile.Site { return s.file.locate(s.span) }
+
+func (f *File) locate(span summary.Span) textfile.Site {
+	return f.lines.Site(f.Name, textfile.Span{Start: int(span.Start), End: int(max(span.Start, span.End))})
+}
+
+// from returns a call without the arguments before first.
+func (s site) from(first int) site {
+	call := *s.node
+	call.Args = call.Args[min(first, len(call.Args)):]
+	return site{s.unit, s.id, &call, s.span}
 }
 
 // argument returns the cell of a call's argument, or an empty one if it is not known.
@@ -70,6 +79,8 @@ func (s site) argument(index int) *cell {
 	}
 	return s.cell(args[index].Node)
 }
+
+func isComputed(operand summary.Operand) bool { return operand.Flags.Has(summary.Computed) }
 
 func isSpread(operand summary.Operand) bool { return operand.Flags.Has(summary.Spread) }
 

@@ -94,7 +94,13 @@ func (s *scanner) construct(i int) (ID, int) {
 	for ; s.Is(next, ".") && s.Kind(next+1) == ts.Name; next += 2 {
 		v = s.member(v, s.Text(next+1), next+1)
 	}
-	if open := s.callAt(next); open >= 0 {
+	if open := s.callAt(next); open > next && s.node(v).Name != "" {
+		// new Map<A, B>() has that type.
+		made := s.add(Node{}, i)
+		s.flow(s.call(New, v, open), made, i)
+		s.annotate(made, i, Cast)
+		return made, s.Next(open)
+	} else if open >= 0 {
 		return s.call(New, v, open), s.Next(open)
 	}
 	return s.derive(New, v, i), next
@@ -134,6 +140,7 @@ func (s *scanner) list(open int, callee ID, flags Flags) (operands []Operand) {
 		} else {
 			operand.Node, next = s.expression(i)
 		}
+		operand.Flags |= s.literal(i, next)
 		if s.mark(operand.Node, PassedOn); starts {
 			operands = append(operands, operand)
 		}

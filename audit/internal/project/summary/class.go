@@ -14,13 +14,13 @@ func (s *scanner) class(start int) (ID, int) {
 		c.base, i = s.nested(s.chain, i+1)
 		i = s.TypeArgumentsEnd(i)
 	}
+	outer, this := s.frame, s.add(Node{}, start)
 	for s.Is(i, "implements") || s.Is(i, ",") {
-		i = s.typeText(i+1, s.TypeEnd(i+1))
+		_, i = s.annotate(this, i+1, Implements)
 	}
 	if !s.Is(i, "{") {
 		return Unknown, i
 	}
-	outer, this := s.frame, s.add(Node{}, start)
 	s.frame.class, s.frame.this = c, this
 	for at, end := i+1, s.Match(i); at < end && s.err == nil; {
 		at = max(s.classMember(c, at), at+1)

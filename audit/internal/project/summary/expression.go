@@ -1,43 +1,58 @@
 package summary
 
 import (
-	"strings"
-
 	"github.com/dshlock/dshlock/audit/internal/ts"
 )
 
 // expression reads up to a comma or the end of the statement. It gives
 // operators no precedence: all that matters is the operands next to each.
 func (s *scanner) expression(i int) (ID, int) {
-	start, where := i, s.frame.where
+	start, where, narrowings := i, s.frame.where, len(s.narrowings)
+	var c condition
 	v, i := s.unary(i)
 	for last := v; i > start; {
 		operator := s.operator(i)
 		if operator == "?" || operator == "??" || operator == "||" || operator == "&&" {
 			s.mark(last, Tested)
 			s.frame.where |= Conditional
+			s.narrowings = s.narrowings[:min(narrowings, len(s.narrowings))]
 		}
 		switch at := i; operator {
 		case "":
 			start = i
 		case "?":
-			if v, i = s.nested(s.expression, i+1); s.Is(i, ":") {
-				last, i = s.nested(s.expression, i+1)
-				v = s.either(v, last, at)
-			}
-			start = i
+			v, i = s.choice(i, c.result())
+			start, c = i, condition{}
 		case "??", "||":
+			c.endRun()
+			s.narrow(c.none)
 			last, i = s.unary(i + 1)
 			v = s.either(v, last, at)
 		case "&&":
+			c.and = true
+			s.narrow(c.none)
+			s.narrow(c.passed())
 			last, i = s.unary(i + 1)
 			v = last
 		default:
-			v, last, i = Unknown, Unknown, s.binary(last, operator, i)
+			v, last, i = Unknown, Unknown, s.binary(last, operator, i, &c)
 		}
 	}
-	s.frame.where = where
+	s.frame.where, s.narrowings, s.known = where, s.narrowings[:min(narrowings, len(s.narrowings))], c.result()
 	return v, i
+}
+
+// choice reads the two sides of the "?" at i.
+func (s *scanner) choice(i int, condition known) (ID, int) {
+	widen := s.widen()
+	s.narrow(condition.ifTrue)
+	v, next := s.nested(s.expression, i+1)
+	if widen(); !s.Is(next, ":") {
+		return v, next
+	}
+	s.narrow(condition.ifFalse)
+	other, next := s.nested(s.expression, next+1)
+	return s.either(v, other, i), next
 }
 
 // operator returns the binary operator at i, or "".
@@ -58,7 +73,7 @@ func (s *scanner) operator(i int) string {
 }
 
 // binary reads the right side of the operator at i.
-func (s *scanner) binary(left ID, operator string, i int) int {
+func (s *scanner) binary(left ID, operator string, i int, c *condition) int {
 	start := i + 1
 	for operator == ">" && (s.Is(start, ">") || s.Is(start, "=")) {
 		start++
@@ -70,6 +85,9 @@ func (s *scanner) binary(left ID, operator string, i int) int {
 			s.mark(left, Tested)
 		} else if left == Nothing {
 			s.mark(right, Tested)
+		}
+		if t, ok := s.compare(left, right, operator[0] == '='); ok && len(c.all) < maxNarrowings {
+			c.all = append(c.all, t)
 		}
 		if s.namesType(i - 1) {
 			s.derive(TypeTest, right, start)
@@ -131,97 +149,4 @@ func (s *scanner) prefix(word string, v ID, i int) ID {
 		s.mark(v, PassedOn)
 	}
 	return Unknown
-}
-
-// primary reads what starts a chain. It returns i if no expression starts there.
-func (s *scanner) primary(i int) (ID, int) {
-	switch s.Kind(i) {
-	case ts.Name:
-		return s.name(i)
-	case ts.String:
-		return s.text(i), i + 1
-	case ts.TemplateHead:
-		_, next := s.group(i)
-		return Unknown, next
-	case ts.JSXStart:
-		return Unknown, s.jsx(i)
-	case ts.Number, ts.Regexp:
-		return Unknown, i + 1
-	}
-	switch {
-	case s.Is(i, "("):
-		return s.group(i)
-	case s.Is(i, "["):
-		return s.add(Node{Kind: Array, Args: s.list(i, Unknown, 0)}, i), s.Next(i)
-	case s.Is(i, "{"):
-		return s.object(i), s.Next(i)
-	}
-	return Unknown, i
-}
-
-// text adds the string at i, unless it is too long or too spacious to be a name or a path.
-func (s *scanner) text(i int) ID {
-	const longest = 200
-	text := s.Text(i)
-	if text = text[1 : len(text)-1]; text == "" || len(text) > longest || strings.ContainsAny(text, " \n\\") {
-		return Unknown
-	}
-	return s.add(Node{Kind: Text, Name: text}, i)
-}
-
-func (s *scanner) name(i int) (ID, int) {
-	switch s.Text(i) {
-	case "undefined", "null":
-		return Nothing, i + 1
-	case "true", "false":
-		return Unknown, i + 1
-	case "this":
-		return s.frame.this, i + 1
-	case "super":
-		return s.super(i)
-	case "new":
-		return s.construct(i + 1)
-	case "import":
-		if s.Is(i+1, "(") {
-			specifier, next := s.first(i + 1)
-			return s.derive(Import, specifier, i+2), next
-		}
-		return Unknown, i + 1
-	case "class", "function", "async":
-		// The name of a function or a class in an expression is known only inside it.
-		s.open()
-		v, next := s.definition(i)
-		if s.close(); next > i {
-			return v, next
-		}
-	}
-	variable := s.variable(i)
-	if !s.isAssignment(i + 1) {
-		return variable, i + 1
-	}
-	v, next := s.expression(i + 2)
-	if s.flow(v, variable, i); !s.Is(i+1, "=") {
-		return variable, next
-	}
-	return v, next
-}
-
-func (s *scanner) isAssignment(i int) bool { return s.Is(i, "=") || s.Is(i, "??=") || s.Is(i, "||=") }
-
-// group reads every expression inside the pair at open, and returns the last.
-func (s *scanner) group(open int) (v ID, next int) {
-	for i, end := open+1, s.Match(open); i < end && s.err == nil; i = max(next, i+1) {
-		if found, after := s.expression(i); after > i {
-			v, next = found, after
-		}
-	}
-	return v, s.Next(open)
-}
-
-// first is group, but returns the first expression.
-func (s *scanner) first(open int) (ID, int) {
-	if all := s.list(open, Unknown, 0); len(all) > 0 {
-		return all[0].Node, s.Next(open)
-	}
-	return Unknown, s.Next(open)
 }

@@ -97,12 +97,16 @@ func (s *scanner) parameters(open int, callee ID, flags Flags) (parameters []Ope
 		case !s.Is(at, "this"):
 			variable = declare(at, 0)
 		}
-		if i = s.Next(at); s.Is(i, "?") {
+		optional := s.Is(s.Next(at), "?")
+		if i = s.Next(at); optional {
 			i++
 		}
 		var typed bool
 		if typed, i = s.annotation(variable, i); !typed {
 			s.mark(variable, Unset)
+		}
+		if (optional || s.Is(i, "=")) && variable != Unknown {
+			parameters[len(parameters)-1].Flags |= Tested
 		}
 		if s.Is(i, "=") {
 			var fallback ID

@@ -33,7 +33,9 @@ func (s *scanner) objectProperty(i int, this *ID) (property Operand, next int) {
 	at, flags := s.modifiers(i)
 	switch property, next = s.property(at, 0), s.Next(at); {
 	case s.Is(next, ":"):
-		property.Node, next = s.expression(next + 1)
+		value := next + 1
+		property.Node, next = s.expression(value)
+		property.Flags |= s.literal(value, next)
 	case s.Is(next, "(") || s.Is(next, "<"):
 		if *this == Unknown {
 			*this = s.add(Node{}, at)

@@ -21,9 +21,12 @@ type scanner struct {
 	typed bool
 	frame frame
 	// names keeps one copy of each name, so that the summary does not keep the text.
-	names   map[string]string
-	nesting int
-	err     error
+	names map[string]string
+	// narrowings are the tests that are known to hold, and known is what the last expression proves.
+	narrowings []narrowing
+	known      known
+	nesting    int
+	err        error
 }
 
 // A frame is what holds inside one function.
@@ -36,6 +39,9 @@ type frame struct {
 	where Flags
 	// onType says that the innermost switch is on something's "type".
 	onType bool
+	// subject is what that switch is on, and outside the number of narrowings around it.
+	subject ID
+	outside int
 }
 
 // Read summarizes text, the decoded content of a file. The name gives its

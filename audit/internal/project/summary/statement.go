@@ -7,6 +7,7 @@ import (
 )
 
 func (s *scanner) statements(i, end int) {
+	defer s.widen()()
 	for i < end && s.err == nil {
 		i = max(s.statement(i), i+1)
 	}
@@ -39,25 +40,25 @@ func (s *scanner) statement(i int) int {
 // control reads what a keyword of control flow starts, or returns i.
 func (s *scanner) control(i int) int {
 	switch s.Text(i) {
-	case "else", "do", "finally", "throw", "break", "continue", "default":
+	case "else", "do", "finally", "throw", "break", "continue":
 		return i + 1
 	case "if", "while":
 		return s.conditional(i)
 	case "for":
 		return s.loop(i + 1)
 	case "switch":
-		_, body := s.group(i + 1)
-		outer := s.frame.onType
-		s.frame.onType = s.namesType(body - 2)
-		defer func() { s.frame.onType = outer }()
-		defer s.within(Conditional)()
+		subject, body := s.group(i + 1)
+		defer func(outer frame) { s.frame = outer }(s.frame)
+		s.frame.onType, s.frame.subject, s.frame.outside = s.namesType(body-2), subject, len(s.narrowings)
+		s.frame.where |= Conditional
 		return s.block(body)
 	case "case":
-		v, next := s.expression(i + 1)
-		if s.frame.onType {
-			s.derive(TypeTest, v, i+1)
+		return s.label(i)
+	case "default":
+		if s.Is(i+1, ":") {
+			return s.label(i)
 		}
-		return next
+		return i + 1
 	case "try":
 		if s.Is(s.Next(i+1), "catch") {
 			defer s.within(Trying | Conditional)()
@@ -79,6 +80,25 @@ func (s *scanner) control(i int) int {
 		return s.returned(i + 1)
 	}
 	return i
+}
+
+// label reads "case a" or "default".
+func (s *scanner) label(i int) int {
+	if s.frame.subject != Unknown {
+		s.narrowings = s.narrowings[:min(s.frame.outside, len(s.narrowings))]
+	}
+	if s.Is(i, "default") {
+		return i + 1
+	}
+	v, next := s.expression(i + 1)
+	if s.frame.onType {
+		s.derive(TypeTest, v, i+1)
+	}
+	// What several labels share is for any of them.
+	if t, ok := s.compare(s.frame.subject, v, true); ok && !s.Is(i-1, ":") {
+		s.narrow([]test{t})
+	}
+	return next
 }
 
 func (s *scanner) returned(i int) int {
@@ -105,12 +125,19 @@ func (s *scanner) loop(open int) int {
 // conditional reads an if statement with all its branches, or a while loop.
 func (s *scanner) conditional(i int) int {
 	defer s.within(0)()
-	for {
+	for widen, first := s.widen(), true; ; first = false {
 		condition, body := s.group(i + 1)
 		s.mark(condition, Tested)
 		s.frame.where |= Conditional
+		known, undo := s.known, s.widen()
+		s.narrow(known.ifTrue)
 		if i = s.inner(body); s.Is(i, ";") {
 			i++
+		}
+		undo()
+		s.narrow(known.ifFalse)
+		if first && (s.Is(i, "else") || !s.leaves(body)) {
+			defer widen()
 		}
 		if !s.Is(i, "else") {
 			return i
@@ -121,8 +148,17 @@ func (s *scanner) conditional(i int) int {
 	}
 }
 
+// leaves reports whether the statement at i, or the first of the block there, jumps away.
+func (s *scanner) leaves(i int) bool {
+	if s.Is(i, "{") {
+		i++
+	}
+	return s.Is(i, "return") || s.Is(i, "continue") || s.Is(i, "break") || s.Is(i, "throw")
+}
+
 // inner reads the body of another statement.
 func (s *scanner) inner(i int) int {
+	defer s.widen()()
 	_, next := s.nested(func(i int) (ID, int) { return Unknown, s.statement(i) }, i)
 	return next
 }

@@ -54,7 +54,7 @@ type Span struct{ Start, End int32 }
 // An Operand is an argument, an element, a property or a parameter.
 type Operand struct {
 	Node ID
-	// Flags may have Spread, Static and Computed.
+	// Flags may have Spread, Static, Computed, those of a plain literal and, for an optional parameter, Tested.
 	Flags Flags
 	At    Span
 	// Name is a property's.
@@ -94,6 +94,8 @@ const (
 	Function
 	// Class extends Of, and has the members Args. The variable With is its "this".
 	Class
+	// Narrow is Of, where its property Name is known to be the string With.
+	Narrow
 )
 
 // These kinds are statements.
@@ -106,6 +108,8 @@ const (
 	Annotation
 	// TypeTest compares the string Of, or the strings in it, with something's "type".
 	TypeTest
+	// Compare compares Of with the string Name.
+	Compare
 )
 
 // Flags say more of a node or an operand.
@@ -125,6 +129,8 @@ const (
 	Conditional
 	// Trying: it stands in a try block that has a catch.
 	Trying
+	// Used: it is a variable that is read.
+	Used
 )
 
 // These flags describe the node itself.
@@ -148,6 +154,12 @@ const (
 	Spread
 	Static
 	Computed
+	// Implements marks the annotation of a class's "this" with a type that the class implements.
+	Implements
+	// These mark an operand that is a plain literal.
+	IsString
+	IsNumber
+	IsBoolean
 )
 
 // Has reports whether f has any of the flags.

@@ -1,0 +1,206 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// A demand is one thing that must hold for a value of the project's to suit a type.
+type demand struct {
+	kind demandKind
+	at   textfile.Site
+	// path leads to the value from the argument, such as ".output.render()".
+	path string
+	// name is the property or the string in question.
+	name string
+}
+
+type demandKind uint8
+
+const (
+	hasRequired demandKind = iota // the object has all that is required or, with a name, that property
+	keyExists                     // the type has the property that the object sets
+	textAllowed                   // the type allows the string
+	formAllowed                   // the type allows that form of value
+	takesParams                   // the function is given the parameters that it reads
+)
+
+// An outcome says how a demand fares on one commit.
+type outcome struct {
+	demand
+	met bool
+	// arg is the value, and key the property in question, if any.
+	arg *project.Arg
+	key *project.Key
+	// want is the type that the value must have, and decls declare the part in question.
+	want  []variant
+	decls []harness.Decl
+}
+
+// A fit holds the outcomes of the demands that the commit's source can answer.
+type fit []outcome
+
+func (f fit) faults() (count int) {
+	for _, o := range f {
+		if !o.met {
+			count++
+		}
+	}
+	return count
+}
+
+// A position is where a value goes.
+type position struct {
+	path   string
+	want   []variant
+	owners []harness.Decl
+	// result is set inside what a function returns, and is where that function is given.
+	result textfile.Site
+}
+
+// fit checks everything that a value may be against a type.
+func (r *Release) fit(arg *project.Arg, to position) (f fit) {
+	if len(to.want) == 0 || !slices.ContainsFunc(to.want, func(v variant) bool { return !isUnknown(v) }) {
+		return nil
+	}
+	for i := range arg.Others {
+		f = append(f, r.fit(&arg.Others[i], to)...)
+	}
+	note := func(kind demandKind, name string, met bool) {
+		f = append(f, outcome{demand: demand{kind, arg.Given, to.path, name}, met: met, arg: arg, want: to.want, decls: to.owners})
+	}
+	forms, known := formsOf(to.want)
+	for _, text := range arg.Texts {
+		if allowed := allows(to.want, text); allowed || slices.Contains(forms, project.StringForm) {
+			note(textAllowed, text, allowed)
+		}
+	}
+	if form := arg.Form; known && form != "" && len(forms) > 0 {
+		// A list and a function are objects too.
+		isObject := form == project.ListForm || form == project.FunctionForm
+		note(formAllowed, "", slices.Contains(forms, form) || isObject && slices.Contains(forms, project.ObjectForm) || arg.IsObject && (!arg.Closed || arg.Instance))
+	}
+	switch arg.Form {
+	case project.ObjectForm:
+		return append(f, r.fitObject(arg, to)...)
+	case project.ListForm:
+		return append(f, r.fit(arg.Inner, position{to.path + "[]", r.inside(to.want, project.ListForm), to.owners, to.result})...)
+	case project.FunctionForm:
+		return append(f, r.fitFunction(arg, to)...)
+	}
+	return f
+}
+
+func (r *Release) fitFunction(arg *project.Arg, to position) fit {
+	signature, ok := onlySignature(to.want)
+	if !ok {
+		return nil
+	}
+	_, most := signature.Arity()
+	met := most < 0 || most >= arg.Reads
+	f := fit{{demand: demand{takesParams, arg.Given, to.path, ""}, met: met, arg: arg, decls: []harness.Decl{signature}}}
+	result := r.valueOf(r.awaited(nameless(r.variants(typed{r.parse(signature.Returns), signature, boundOf(to.want)}))))
+	// A function may return anything where nothing is wanted.
+	if arg.Inner != nil && signature.Returns != "void" {
+		f = append(f, r.fit(arg.Inner, position{to.path + "()", result, []harness.Decl{signature}, arg.Given})...)
+	}
+	return f
+}
+
+// fitObject checks an object against the variant that suits it best.
+func (r *Release) fitObject(arg *project.Arg, to position) fit {
+	if slices.ContainsFunc(to.want, isUnknown) {
+		return nil
+	}
+	candidates := slices.DeleteFunc(slices.Clone(to.want), func(v variant) bool { return v.form != project.ObjectForm })
+	for i := range arg.Keys {
+		key := &arg.Keys[i]
+		if len(candidates) < 2 || len(key.Value.Texts) != 1 || key.Value.Doubtful {
+			continue
+		}
+		// A property that every variant has as a literal says which is meant.
+		tags := r.property(candidates, key.Name)
+		if len(tags) < len(candidates) || slices.ContainsFunc(tags, func(v variant) bool { return !v.literal }) {
+			continue
+		}
+		left := r.narrow(candidates, key.Name, key.Value.Texts[0])
+		if len(left) == 0 {
+			open := slices.ContainsFunc(candidates, func(v variant) bool { return v.open })
+			tags[0].open = open
+			return r.fit(&key.Value, position{to.path + "." + key.Name, tags, to.owners, to.result})
+		}
+		candidates = left
+	}
+	var best fit
+	for i, v := range candidates {
+		if f := r.fitVariant(arg, v, tableOf(candidates), to); i == 0 || f.faults() < best.faults() {
+			best = f
+		}
+	}
+	return best
+}
+
+// fitVariant checks an object against one variant. It may set any property that the table has.
+func (r *Release) fitVariant(arg *project.Arg, v variant, table harness.Table, to position) (f fit) {
+	whole := demand{kind: hasRequired, at: arg.Given, path: to.path}
+	if to.result.Line > 0 {
+		whole.at = to.result
+	}
+	for _, member := range v.members.Symbols {
+		if whole.name = member.Name; arg.Closed && !hasKey(arg, member.Name) && (isRequired(member, arg) || v.members.Incomplete != "") {
+			f = append(f, outcome{demand: whole, met: !isRequired(member, arg), arg: arg, decls: member.Decls})
+		}
+	}
+	if whole.name = ""; v.members.Incomplete == "" {
+		f = append(f, outcome{demand: whole, met: true, arg: arg, want: []variant{v}})
+	}
+	for i := range arg.Keys {
+		key := &arg.Keys[i]
+		member := table.Get(key.Name)
+		if member.Present() || member.Absent() {
+			f = append(f, outcome{
+				demand: demand{keyExists, key.At, to.path, key.Name}, met: member.Present(),
+				arg: arg, key: key, want: []variant{objectWith(table, nil)}, decls: member.Decls,
+			})
+		}
+		if own := v.members.Get(key.Name); own.Present() && !isPrivate(own.Decls) {
+			f = append(f, r.fit(&key.Value, position{to.path + "." + key.Name, r.held(own, v.bound), own.Decls, to.result})...)
+		}
+	}
+	return f
+}
+
+func hasKey(arg *project.Arg, name string) bool {
+	return slices.ContainsFunc(arg.Keys, func(k project.Key) bool { return k.Name == name })
+}
+
+// isRequired reports whether an object must have a member itself. A subclass needs only the abstract ones.
+func isRequired(member harness.Symbol, arg *project.Arg) bool {
+	return !project.IsObjectMember(member.Name) && slices.ContainsFunc(member.Decls, func(d harness.Decl) bool {
+		return !d.Has(ts.Optional|ts.Computed|ts.Private) && (!arg.Extends || d.Has(ts.Abstract))
+	})
+}
+
+// fitArguments checks what a ref hands to the Harness. Of several overloads, the one that suits best counts.
+func (r *Release) fitArguments(ref *project.Ref) (best fit) {
+	if r == nil || len(ref.Args) == 0 {
+		return nil
+	}
+	if !isCall(ref) {
+		return r.fit(&ref.Args[0], position{want: r.valueOf(r.resolve(ref)), owners: r.resolve(ref).decls()})
+	}
+	for n, d := range r.fitting(ref) {
+		var f fit
+		for i := range ref.Args {
+			f = append(f, r.fit(&ref.Args[i], position{want: r.parameterOf(d, r.boundIn(ref, d, i), i), owners: []harness.Decl{d}})...)
+		}
+		if n == 0 || f.faults() < best.faults() {
+			best = f
+		}
+	}
+	return best
+}

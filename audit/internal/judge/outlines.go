@@ -1,0 +1,79 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+)
+
+// A narrowing is an object type of the earlier commit that the later one narrows, or does not have.
+type narrowing struct {
+	old harness.Outline
+	// now is the same type in the later commit, if it requires more there.
+	now  harness.Outline
+	lost map[harness.Trait]bool
+}
+
+// changesBetween returns the changed types, under each trait by which a use of one may be told.
+// It reads only the files that differ.
+func changesBetween(from, to *Release) map[harness.Trait][]*narrowing {
+	later := map[string][]harness.Outline{}
+	for _, o := range to.outlinesNotIn(from) {
+		later[o.Name] = append(later[o.Name], o)
+	}
+	changes := map[harness.Trait][]*narrowing{}
+	for _, old := range from.outlinesNotIn(to) {
+		c, same := &narrowing{old: old, lost: map[harness.Trait]bool{}}, later[old.Name]
+		for trait := range old.Members {
+			if !slices.ContainsFunc(same, func(o harness.Outline) bool { return to.Inherits(o, trait) }) {
+				c.lost[trait] = true
+			}
+		}
+		if len(same) == 1 && requiresMore(old, same[0]) {
+			c.now = same[0]
+		}
+		for trait := range old.Members {
+			if c.lost[trait] || c.now.Members != nil && trait.Text == "" {
+				changes[trait] = append(changes[trait], c)
+			}
+		}
+	}
+	return changes
+}
+
+func requiresMore(old, now harness.Outline) bool {
+	for trait, d := range now.Members {
+		if was, had := old.Members[trait]; trait.Text == "" && !d.Has(ts.Optional) && (!had || was.Has(ts.Optional)) {
+			return true
+		}
+	}
+	return false
+}
+
+// outlinesNotIn returns the object types of the source files that another commit does not have as they are.
+func (r *Release) outlinesNotIn(other *Release) (all []harness.Outline) {
+	files, _ := r.Sources()
+	for _, file := range files {
+		if r.FileID(file) != other.FileID(file) {
+			all = append(all, r.Outlines(file, "")...)
+		}
+	}
+	return all
+}
+
+// outlinesWith returns the object types, anywhere in the commit, that declare a trait.
+func (r *Release) outlinesWith(trait harness.Trait) []harness.Outline {
+	all, done := r.outlines[trait.Property]
+	if !done {
+		files, _ := r.Sources()
+		for _, file := range files {
+			all = append(all, r.Outlines(file, trait.Property)...)
+		}
+		r.outlines[trait.Property] = all
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(o harness.Outline) bool {
+		_, has := o.Members[trait]
+		return !has
+	})
+}
