@@ -1,0 +1,49 @@
+package fork
+
+import (
+	"bytes"
+	"cmp"
+	"strings"
+
+	udiff "github.com/aymanbagabas/go-udiff"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/git"
+)
+
+// measure counts the lines that a change adds and removes. It counts none of a binary file.
+func measure(from, to *git.Commit, c git.Change) (report.FileChange, error) {
+	change := report.FileChange{Change: "changed"}
+	switch {
+	case c.From.Mode == 0:
+		change.Change = "added"
+	case c.To.Mode == 0:
+		change.Change = "removed"
+	}
+	before, beforeErr := textOf(from, c.Path, c.From)
+	after, afterErr := textOf(to, c.Path, c.To)
+	for _, edit := range udiff.Lines(before, after) {
+		change.Added += countLines(edit.New)
+		change.Removed += countLines(before[edit.Start:edit.End])
+	}
+	return change, cmp.Or(beforeErr, afterErr)
+}
+
+func textOf(commit *git.Commit, name string, entry git.Entry) (string, error) {
+	if !entry.Mode.IsRegular() {
+		return "", nil
+	}
+	data, err := commit.ReadEntry(name, entry)
+	if bytes.IndexByte(data, 0) >= 0 {
+		return "", err
+	}
+	return string(textfile.LF(data)), err
+}
+
+func countLines(text string) (n int) {
+	for range strings.Lines(text) {
+		n++
+	}
+	return n
+}

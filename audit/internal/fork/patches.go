@@ -1,0 +1,142 @@
+package fork
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/cache"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/lock/parallel"
+)
+
+var codePatchOutdated = report.Declare(report.Kind{
+	Code: "patch-outdated", Topic: report.Dependencies, Waivable: true,
+	Summary: "The project patches a package of the Harness that the move changes or removes.",
+	Doc: "A patch edits built files, which no commit has. The finding names the sources from which those files are " +
+		"built, where they changed. A patch of a package that changed only in version is a note: it needs no more " +
+		"than to be applied to the new version.",
+})
+
+// Patches are a project's patches, and the move that they must follow.
+type Patches struct {
+	Tree *npm.Tree
+	// Files are the project's.
+	Files    textfile.Files
+	From, To *judge.Release
+	// Version is that of the release To.
+	Version string
+	Cache   *cache.Cache
+}
+
+// AddTo adds the check "patches" to a report, unless there is no patch left to
+// move, and returns what changed behind each.
+func (p Patches) AddTo(ctx context.Context, r *report.Report) []report.Patch {
+	patches := slices.DeleteFunc(slices.Clone(p.Tree.Patches), p.isMoved)
+	if len(patches) == 0 {
+		return nil
+	}
+	list, err := parallel.Map(ctx, patches, func(patch npm.Patch) (report.Patch, error) { return p.follow(ctx, patch) })
+	if err != nil {
+		r.Skipf("patches", "the patches could not be compared with the move: %v", err)
+		return nil
+	}
+	var findings []report.Finding
+	for i, followed := range list {
+		findings = append(findings, p.finding(patches[i].At, followed))
+	}
+	r.Check("patches", findings...)
+	return list
+}
+
+// isMoved reports whether a patch is for the new release already, by its name or by the lockfile.
+func (p Patches) isMoved(patch npm.Patch) bool {
+	if old, _ := p.From.Package(patch.Package); old == nil {
+		return true // it was not made for the earlier commit, or is not of the Harness's workspace
+	} else if old.Version == p.Version {
+		return false // the version cannot tell the two commits apart
+	}
+	_, rest, named := strings.Cut(path.Base(patch.File), p.Version)
+	return named && strings.Trim(rest[:min(1, len(rest))], "0123456789") != "" ||
+		slices.ContainsFunc(p.Tree.Locked(), func(c npm.Copy) bool {
+			return c.Name == patch.Package && c.Origin == patch.Origin && c.Version == p.Version
+		})
+}
+
+func (p Patches) follow(ctx context.Context, patch npm.Patch) (report.Patch, error) {
+	var targets []string
+	if patch.Origin == npm.Patched {
+		text, err := p.Files.ReadText(patch.File)
+		if err != nil {
+			return report.Patch{}, err
+		}
+		targets = targetsOf(string(text), patch.Package)
+	}
+	key := cache.NewKey("patch", append([]string{p.From.Commit.Tree.String(), p.To.Commit.Tree.String(), patch.Package}, targets...)...)
+	followed, err := cache.Memo(p.Cache, key, func() (report.Patch, error) { return p.changesBehind(ctx, patch.Package, targets) })
+	followed.File = patch.File
+	return followed, err
+}
+
+// targetsOf returns the files that a patch edits, from the folder of its package.
+func targetsOf(patch, pkg string) (targets []string) {
+	previous := ""
+	for line := range strings.Lines(patch) {
+		if strings.HasPrefix(previous, "--- ") && strings.HasPrefix(line, "+++ ") {
+			for _, header := range []string{previous, line} {
+				name, _, _ := strings.Cut(strings.TrimSpace(header[4:]), "\t")
+				name = strings.Trim(name, `"`)
+				if _, inside, ok := strings.Cut(name, "node_modules/"+pkg+"/"); ok {
+					targets = append(targets, inside)
+				} else if _, inside, _ = strings.Cut(name, "/"); name != "/dev/null" {
+					targets = append(targets, inside)
+				}
+			}
+		}
+		previous = line
+	}
+	return slices.Compact(slices.Sorted(slices.Values(targets)))
+}
+
+func (p Patches) finding(at textfile.Place, patch report.Patch) report.Finding {
+	var behind []report.PatchSource
+	for _, source := range patch.Sources {
+		if source.Behind {
+			behind = append(behind, source)
+		}
+	}
+	edits := cmp.Or(report.Some(patch.Edits, 3), "the package")
+	switch {
+	case patch.Gone:
+		return codePatchOutdated.Warningf(at, "this patch is of %s, which is gone in %s", patch.Package, p.To.Name).
+			Fixf("drop the patch, or make it again for the package that took over")
+	case patch.Sources == nil:
+		return codePatchOutdated.Notef(at, "%s, which this patches, changes only in version in %s", patch.Package, p.To.Name).
+			Fixf("apply the same patch to %s", p.Version)
+	}
+	f := codePatchOutdated.Warningf(at, "%s, which this patches, changes in %s in %s", patch.Package, total(patch.Sources), p.To.Name)
+	if behind == nil {
+		return f.With("nothing changes behind "+edits).Fixf("apply the same patch to %s, and test it", p.Version)
+	}
+	slices.SortStableFunc(behind, func(a, b report.PatchSource) int { return b.Added + b.Removed - a.Added - a.Removed })
+	var files []string
+	for _, source := range behind {
+		files = append(files, fmt.Sprintf("%s (%s)", source.Path, source.FileChange))
+	}
+	return f.With(fmt.Sprintf("behind %s: %s", edits, total(behind)), "in "+patch.Folder+": "+report.Some(files, 3)).
+		Fixf("make the patch again for %s, after reading those changes", p.Version)
+}
+
+func total(sources []report.PatchSource) string {
+	var sum report.FileChange
+	for _, source := range sources {
+		sum.Added, sum.Removed = sum.Added+source.Added, sum.Removed+source.Removed
+	}
+	return fmt.Sprintf("%s (%s)", report.Counted(len(sources), "file"), sum)
+}
