@@ -14,6 +14,10 @@ type Comparison struct {
 	ReadingList []Reading       `json:"readingList"`
 	// Reshaped lists the types of Session record whose data changed shape while the format kept its number.
 	Reshaped []string `json:"reshapedRecords,omitempty"`
+	// Patches are the project's patches of packages that are still for the earlier commit.
+	Patches []Patch `json:"patches,omitempty"`
+	// Fork is set if the project has an overlay, or a vendored Harness that differs from its commit.
+	Fork *Fork `json:"fork,omitzero"`
 	// Guides are the Harness's upgrade guides that lie between the two, oldest first.
 	Guides []Guide `json:"guides,omitempty"`
 }

@@ -68,29 +68,34 @@ func against(ctx context.Context, s *standing.Standing, to *standing.Tree, optio
 		r.Channel = options.To
 	}
 	session := newSession(s, options)
-	if err := session.compare(ctx, r, from, to.Commit); err != nil {
+	if err := session.compare(ctx, r, from, to); err != nil {
 		return nil, nil, err
 	}
 	session.project.Waivers.Check(r)
 	return r, session, nil
 }
 
-// Commits adds to r what a move between two commits does to a project that has been loaded.
-func Commits(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Project, from, to *git.Commit, options Options) error {
+// Trees adds to r what a move between two trees does to a project that has been loaded.
+func Trees(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Project, from, to *standing.Tree, options Options) error {
 	session := newSession(s, options)
 	session.project = p
-	return session.compare(ctx, r, earlier{commit: from}, to)
+	return session.compare(ctx, r, earlier{tree: from}, to)
+}
+
+// Commits is [Trees] for two commits with no overlay.
+func Commits(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Project, from, to *git.Commit, options Options) error {
+	return Trees(ctx, s, r, p, &standing.Tree{Base: from, Commit: from}, &standing.Tree{Base: to, Commit: to}, options)
 }
 
 // compare adds to r the checks against one commit, and what else differs from the earlier one.
-func (s *session) compare(ctx context.Context, r *report.Report, from earlier, commit *git.Commit) error {
-	store := s.standing.Sources.Cache
+func (s *session) compare(ctx context.Context, r *report.Report, from earlier, target *standing.Tree) error {
+	store, commit := s.standing.Sources.Cache, target.Commit
 	// The catalogs have no part in the findings, and are compared meanwhile.
 	catalogs := parallel.Start(func() (*report.CatalogChanges, error) {
-		if from.commit == nil {
+		if from.tree == nil {
 			return nil, nil
 		}
-		return catalog.Compare(ctx, store, from.commit, commit)
+		return catalog.Compare(ctx, store, from.tree.Commit, commit)
 	})
 	opened := parallel.Start(func() (*judge.Release, error) { return s.open(ctx, commit) })
 	err := s.begin(ctx, from)
@@ -112,7 +117,7 @@ func (s *session) compare(ctx context.Context, r *report.Report, from earlier, c
 		if s.from == nil {
 			return texts{}, nil
 		}
-		return s.searchTexts(ctx, to)
+		return s.searchTexts(ctx, from.tree, target, to)
 	})
 	verdict := s.judge(ctx, r, to)
 	err = s.checkLoadable(ctx, r, to)
@@ -122,14 +127,20 @@ func (s *session) compare(ctx context.Context, r *report.Report, from earlier, c
 		return err
 	}
 	touched := verdict.Touched()
-	r.From, r.Comparison = from.commit.ID, &report.Comparison{Untouched: untouched(changes, touched, s.options.ListChanges), Catalog: compared}
+	r.From, r.Comparison = from.tree.Commit.ID, &report.Comparison{Untouched: untouched(changes, touched, s.options.ListChanges), Catalog: compared}
 	if catalogErr != nil {
-		r.Skipf("catalog", "the packages, toolchain and skills could not be compared: %v", catalogErr)
+		r.Skipf("catalog", "%s", report.Textf("the packages, toolchain and skills could not be compared: %v", catalogErr).Excused())
 	}
 	if r.Comparison.ReadingList, err = readingList(ctx, s.from, to, touched); err != nil {
-		r.Skipf("reading-list", "the changed files could not be listed: %v", err)
+		r.Skipf("reading-list", "%s", report.Textf("the changed files could not be listed: %v", err).Excused())
 	}
-	return cmp.Or(s.addTexts(ctx, r, searched), ctx.Err())
+	packages, err := s.standing.Pins.Tree(ctx)
+	if err != nil {
+		return err
+	}
+	s.addTexts(ctx, r, packages, searched)
+	s.addOwnChanges(ctx, r, packages, from.tree, target, to)
+	return ctx.Err()
 }
 
 // checkLoadable checks that a release could install and load the project.
@@ -140,7 +151,7 @@ func (s *session) checkLoadable(ctx context.Context, r *report.Report, to *judge
 	tree, err := s.standing.Pins.Tree(ctx)
 	if err == nil && deps.Applies(tree) {
 		release, doubt := deps.ReleaseOf(r.Version, to.Surface)
-		r.CheckOrSkip("dependencies", doubt, append(deps.Loadable(tree, release), nodeRanges(tree, to)...)...)
+		r.CheckOrSkip("dependencies", cmp.Or(doubt, deps.GateDoubt(tree, release)), append(deps.Loadable(tree, release), nodeRanges(tree, to)...)...)
 	}
 	return err
 }

@@ -11,7 +11,8 @@ import (
 
 // earlier is the commit that explains the findings. There need not be one.
 type earlier struct {
-	commit *git.Commit
+	// tree is nil if there is none.
+	tree *standing.Tree
 	// missing is set where the project's pin names one whose source is not here.
 	missing error
 }
@@ -31,7 +32,7 @@ func chooseEarlier(ctx context.Context, s *standing.Standing, name string, targe
 		case err != nil:
 			return earlier{}, err
 		case name != "" || target == nil || tree.Commit.ID != target.ID:
-			return earlier{commit: tree.Commit}, nil
+			return earlier{tree: tree}, nil
 		}
 	}
 	if target == nil {
@@ -41,5 +42,8 @@ func chooseEarlier(ctx context.Context, s *standing.Standing, name string, targe
 	if _, missing := standing.NotFetched(err); missing {
 		err = nil
 	}
-	return earlier{commit: baseline}, err
+	if baseline == nil {
+		return earlier{}, err
+	}
+	return earlier{tree: &standing.Tree{Base: baseline, Commit: baseline}}, err
 }

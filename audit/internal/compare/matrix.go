@@ -45,7 +45,7 @@ func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report
 	matrix := &report.Matrix{}
 	var passed []string
 	var findings []report.Finding
-	incomplete := 0
+	incomplete, excused := 0, true
 	for i, release := range releases {
 		progress.Stepf(ctx, "checking against %s (%d of %d)", release.Version, i+1, len(releases))
 		row, opened := session.row(ctx, release)
@@ -57,7 +57,7 @@ func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report
 			passed = append(passed, row.Version)
 			matrix.PeerRange = new(strings.Join(passed, " || "))
 		case report.Incomplete:
-			incomplete++
+			incomplete, excused = incomplete+1, excused && len(row.Report.Unchecked()) == 0
 		default:
 			findings = append(findings, brokenPromises(packages, row)...)
 		}
@@ -72,6 +72,9 @@ func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report
 	var doubt report.Text
 	if incomplete > 0 {
 		doubt = report.Textf("%d of %d rows are incomplete, for the reasons that they give", incomplete, len(matrix.Rows))
+	}
+	if excused {
+		doubt = doubt.Excused()
 	}
 	r := &report.Report{Result: report.Result{Matrix: matrix, Read: judge.ReadOf(session.project)}}
 	r.CheckOrSkip("matrix", doubt, findings...)

@@ -34,7 +34,9 @@ func plugins() []plugin {
 	return []plugin{
 		{"omdsh-dev/dsh-advisor", "4c4e86f", rc7, rc8, "src/client/advisor-card.tsx:68 src/client/advisor-store.ts:47 src/client/index.ts:19", ""},
 		{"V1ki/dsh-plugin-subscriptions", "8589500", rc7, rc8, "src/client/ImageGenerateToolview.tsx:19", ""},
-		{"Fisfzy/ego-browser", "956b3b7", rc7, rc8, "lib/client.js:41", ""},
+		{"Fisfzy/ego-browser", "956b3b7", rc7, rc8, "lib/client.js:41 lib/client.js:927 lib/client.js:929", ""},
+		{"ysr666/dsh-vision-router", "d12ff269", "fb82698709", rc7, "lib/client.js:3570 lib/client.js:3573", ""},
+		{"xmanrui/dsh-im", "2803bbcb", rc7, rc8, "plugin-src/host/harness-command-executor.mjs:15", ""},
 		{"PGZXB/dsh-feishu", "9dc0575", rc7, rc8, "src/index.ts:690", ""},
 		{"omdsh-dev/dsh-lark", "632807d", rc7, rc8, "src/commands.ts:113 src/host.ts:324 src/permission.ts:260", ""},
 		{"omdsh-dev/dsh-notification", "ddec603", rc8, next1, "lib/index.js:15407 src/projection.ts:100 src/projection.ts:102 src/projection.ts:110", "src/index.ts:44 src/projection.ts:99"},

@@ -3,10 +3,12 @@ package compare
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
@@ -38,8 +40,8 @@ func (s *session) begin(ctx context.Context, from earlier) (err error) {
 		return project.Load(ctx, s.standing.Dir)
 	})
 	var openErr error
-	if from.commit != nil {
-		s.from, openErr = s.open(ctx, from.commit)
+	if from.tree != nil {
+		s.from, openErr = s.open(ctx, from.tree.Commit)
 	}
 	if s.project, err = loaded(); err != nil || openErr != nil {
 		return cmp.Or(err, openErr)
@@ -76,7 +78,7 @@ func (s *session) judge(ctx context.Context, r *report.Report, to *judge.Release
 		verdict.AddTypes(compiled())
 	}
 	if judge.Reading(r, s.project); !s.project.HasCode() && len(s.project.Refs) == 0 {
-		r.Skipf("uses", "no TypeScript, JavaScript or cordis file was found, so at most the names that the project spells as text were checked; if it has such files, run this in their folder")
+		r.Skipf("uses", "%s", s.nothingRead())
 	}
 	verdict.AddTo(r)
 	for i, f := range r.Findings {
@@ -85,4 +87,14 @@ func (s *session) judge(ctx context.Context, r *report.Report, to *judge.Release
 		}
 	}
 	return verdict
+}
+
+// nothingRead says why no use was judged. That is excused in a project that is
+// in another language, and not in what may be the wrong folder.
+func (s *session) nothingRead() report.Text {
+	const none = "no TypeScript, JavaScript or cordis file was found"
+	if s.standing.Pin != nil || slices.ContainsFunc(s.project.Names, spelled.IsProgram) {
+		return report.Textf("%s, so only the names that the project spells as text can be checked", none).Excused()
+	}
+	return report.Textf("%s, so nothing of the project was checked; run this in the project's folder", none)
 }

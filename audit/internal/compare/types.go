@@ -39,11 +39,11 @@ type compiler struct {
 func (s *session) findCompiler(ctx context.Context, from earlier) (*compiler, error) {
 	first := slices.IndexFunc(s.project.Files, func(f *project.File) bool { return ts.IsTypeScript(f.Name) && !f.Built })
 	switch {
-	case first < 0 || from.commit == nil && from.missing == nil:
+	case first < 0 || from.tree == nil && from.missing == nil:
 		return nil, nil
 	case s.options.NoTypes:
-		return &compiler{skipped: report.Textf("%s was given, so changes of shape were not checked; run without it, with tsc on PATH or in %s", report.NoTypes, report.Compiler)}, nil
-	case from.commit == nil:
+		return &compiler{skipped: report.Textf("%s was given, so changes of shape were not checked; run without it, with tsc on PATH or in %s", report.NoTypes, report.Compiler).Excused()}, nil
+	case from.tree == nil:
 		return &compiler{skipped: report.Textf("only the compiler's new errors count, and %s", from.missing)}, nil
 	}
 	path := s.options.TSC

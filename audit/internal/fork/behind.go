@@ -48,6 +48,9 @@ func (p Patches) changesBehind(ctx context.Context, name string, targets []strin
 		if err != nil {
 			return patch, err
 		}
+		if onlyVersion := c.Path == npm.ManifestFile && change.Added == 1 && change.Removed == 1; onlyVersion && !behind[c.Path] {
+			continue
+		}
 		patch.Sources = append(patch.Sources, report.PatchSource{Path: c.Path, FileChange: change, Behind: behind[c.Path] || all})
 	}
 	return patch, cmp.Or(ctx.Err(), unreadable(p.From), unreadable(p.To))
@@ -61,10 +64,9 @@ func unreadable(r *judge.Release) error {
 }
 
 // isBuiltFrom reports whether a file of a package has a part in what it does.
-// Its manifest, which changes with every release, counts only where it is patched.
 func isBuiltFrom(name string) bool {
 	isDoc := path.Ext(name) == ".md" && !strings.Contains(name, "/") || strings.HasSuffix(name, ".i18n.yaml")
-	return !project.IsTest(name) && !isDoc && name != npm.ManifestFile && !strings.HasPrefix(name, "tsconfig")
+	return !project.IsTest(name) && !isDoc && !strings.HasPrefix(name, "tsconfig")
 }
 
 // sourcesOf returns the files of a package from which the targets are built.

@@ -44,6 +44,7 @@ func (f Fork) Plan(ctx context.Context, store *cache.Cache, r *report.Report, to
 	if len(plan.Both) > 0 {
 		findings = append(findings, codeBothChanged.Warningf(f.At, "%s changes %s of the Harness, and the move to %s changes %d of them too",
 			cmp.Or(f.Folder, "the overlay"), report.Counted(plan.Changed, "file"), name, len(plan.Both)).
+			With("the other findings are against "+name+" as it is, without your changes").
 			Fixf("merge each of the files that are listed as changed on both sides"))
 	}
 	r.Check("fork", findings...)

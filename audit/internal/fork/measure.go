@@ -4,13 +4,17 @@ import (
 	"bytes"
 	"cmp"
 	"strings"
+	"time"
 
-	udiff "github.com/aymanbagabas/go-udiff"
+	"github.com/go-git/go-git/v5/utils/diff"
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/textfile"
 	"github.com/dshlock/dshlock/lock/git"
 )
+
+// patience bounds the search for the least difference of one file. Past it, too many lines are counted.
+const patience = 2 * time.Second
 
 // measure counts the lines that a change adds and removes. It counts none of a binary file.
 func measure(from, to *git.Commit, c git.Change) (report.FileChange, error) {
@@ -23,9 +27,12 @@ func measure(from, to *git.Commit, c git.Change) (report.FileChange, error) {
 	}
 	before, beforeErr := textOf(from, c.Path, c.From)
 	after, afterErr := textOf(to, c.Path, c.To)
-	for _, edit := range udiff.Lines(before, after) {
-		change.Added += countLines(edit.New)
-		change.Removed += countLines(before[edit.Start:edit.End])
+	for _, part := range diff.DoWithTimeout(before, after, patience) {
+		if part.Type > 0 { // an insertion; a deletion is below 0
+			change.Added += countLines(part.Text)
+		} else if part.Type < 0 {
+			change.Removed += countLines(part.Text)
+		}
 	}
 	return change, cmp.Or(beforeErr, afterErr)
 }

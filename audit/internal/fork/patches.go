@@ -20,8 +20,8 @@ var codePatchOutdated = report.Declare(report.Kind{
 	Code: "patch-outdated", Topic: report.Dependencies, Waivable: true,
 	Summary: "The project patches a package of the Harness that the move changes or removes.",
 	Doc: "A patch edits built files, which no commit has. The finding names the sources from which those files are " +
-		"built, where they changed. A patch of a package that changed only in version is a note: it needs no more " +
-		"than to be applied to the new version.",
+		"built, where they changed. A package manager ties a patch to one version, so even that of a package which " +
+		"changes only in version must be moved.",
 })
 
 // Patches are a project's patches, and the move that they must follow.
@@ -117,12 +117,12 @@ func (p Patches) finding(at textfile.Place, patch report.Patch) report.Finding {
 		return codePatchOutdated.Warningf(at, "this patch is of %s, which is gone in %s", patch.Package, p.To.Name).
 			Fixf("drop the patch, or make it again for the package that took over")
 	case patch.Sources == nil:
-		return codePatchOutdated.Notef(at, "%s, which this patches, changes only in version in %s", patch.Package, p.To.Name).
+		return codePatchOutdated.Warningf(at, "%s, which this patches, changes only in version in %s", patch.Package, p.To.Name).
 			Fixf("apply the same patch to %s", p.Version)
 	}
-	f := codePatchOutdated.Warningf(at, "%s, which this patches, changes in %s in %s", patch.Package, total(patch.Sources), p.To.Name)
+	f := codePatchOutdated.Warningf(at, "%s, which this patches, has changes to %s in %s", patch.Package, total(patch.Sources), p.To.Name)
 	if behind == nil {
-		return f.With("nothing changes behind "+edits).Fixf("apply the same patch to %s, and test it", p.Version)
+		return f.With("no source of "+edits+" is among them").Fixf("apply the same patch to %s, and test it", p.Version)
 	}
 	slices.SortStableFunc(behind, func(a, b report.PatchSource) int { return b.Added + b.Removed - a.Added - a.Removed })
 	var files []string

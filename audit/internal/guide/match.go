@@ -48,7 +48,7 @@ type Project struct {
 // returns every guide, with the lines that use its names.
 func (s *Set) AddTo(r *report.Report, p Project) (listed []report.Guide) {
 	if s.doubt != nil {
-		r.Skipf("guides", "the Harness's upgrade guides could not be read: %v", s.doubt)
+		r.Skipf("guides", "%s", report.Textf("the Harness's upgrade guides could not be read: %v", s.doubt).Excused())
 	}
 	if s.doubt != nil || len(s.guides) == 0 {
 		return nil

@@ -127,6 +127,12 @@ func isSkipped(name string) bool {
 		strings.HasPrefix(name, "docs/") || strings.HasPrefix(name, ".yarn/") || strings.HasPrefix(name, ".pnp.")
 }
 
+// IsProgram reports whether a file is searched, and is in a language that shells, scripts or themes are commonly written in.
+func IsProgram(name string) bool {
+	const languages = ".go .rs .kt .java .swift .dart .cs .c .cc .cpp .m .py .rb .php .lua .sh .ps1 .css .scss .html"
+	return slices.Contains(strings.Fields(languages), path.Ext(name)) && !isSkipped(name)
+}
+
 // isSource reports whether a file is text, and not the Go that dshlock writes
 // anew for each commit.
 func isSource(text []byte) bool {

@@ -18,6 +18,10 @@ func (s *sections) comparison(c *report.Comparison, full bool) {
 	if full {
 		most = 0
 	}
+	s.fork(c.Fork)
+	if full {
+		s.add("What changed in the patched packages", patchLines(c.Patches)...)
+	}
 	s.add("The Harness's upgrade guides between the two commits", guideLines(c.Guides, most)...)
 	if u := c.Untouched; u.Added+u.Removed+u.Changed > 0 {
 		counts := fmt.Sprintf("%d removed, %d changed, %d added", u.Removed, u.Changed, u.Added)
@@ -33,6 +37,36 @@ func (s *sections) comparison(c *report.Comparison, full bool) {
 		s.add("Packages, toolchain and skills", catalogLines(c.Catalog, most)...)
 	}
 	s.add("Reading list: what changed behind the project's uses", readingLines(c.ReadingList, most)...)
+}
+
+// fork lists every file, since the list is the plan of the merge.
+func (s *sections) fork(f *report.Fork) {
+	if f == nil {
+		return
+	}
+	lines := linesOf(f.Both, func(b report.BothChanged) string {
+		return fmt.Sprintf("%s (yours %s; the Harness's %s)", b.Path, b.Project, b.Harness)
+	})
+	if others := f.Changed - len(f.Both); others > 0 {
+		lines = append(lines, "nothing to merge in "+report.Counted(others, "other file")+" that you changed")
+	}
+	s.add("Files changed on both sides: in "+cmp.Or(f.Folder, "the overlay")+", and by the move", lines...)
+}
+
+func patchLines(patches []report.Patch) (lines []string) {
+	for _, p := range patches {
+		if len(p.Sources) > 0 {
+			lines = append(lines, p.File)
+		}
+		for _, source := range p.Sources {
+			line := fmt.Sprintf("  %s/%s (%s)", p.Folder, source.Path, source.FileChange)
+			if source.Behind {
+				line += ", behind the patch"
+			}
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 // guideLines lists the guides whose names the project uses. The others are counted, unless most is 0.
