@@ -1,6 +1,7 @@
 package compare_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -72,6 +73,9 @@ func (p plugin) options(t testing.TB) audittest.Run {
 			return nil
 		}
 		data, err := commit.ReadEntry(name, entry)
+		if _, missing := errors.AsType[*git.MissingError](err); missing && commit.Repo.Partial() {
+			return nil // a clone with a size filter lacks the largest bundles
+		}
 		files[name] = string(data)
 		return err
 	}))
