@@ -22,7 +22,7 @@ func (t *Tree) Installed() []Copy {
 func (t *Tree) AllInstalled() []Copy { return t.installed() }
 
 func (t *Tree) readInstalled() []Copy {
-	s := installScan{own: t.own, seen: map[[2]string]bool{}}
+	s := installScan{own: t.own, seen: map[string]bool{}}
 	for _, manifest := range t.Manifests {
 		s.readTop(root{Dir: t.dir, up: "."}, path.Join(manifest.Folder, modules))
 	}
@@ -33,14 +33,14 @@ func (t *Tree) readInstalled() []Copy {
 		defer above.Close()
 		s.readTop(root{Dir: above, up: t.above}, modules)
 	}
-	return s.copies
+	return slices.DeleteFunc(s.copies, func(c Copy) bool { return strings.HasPrefix(c.At.File, "../") && t.siblings[c.key()] })
 }
 
 const modules = "node_modules"
 
 type installScan struct {
 	own    map[string]bool
-	seen   map[[2]string]bool
+	seen   map[string]bool
 	copies []Copy
 }
 
@@ -77,7 +77,7 @@ func (s *installScan) readScope(r root, folder string) {
 }
 
 func (s *installScan) add(c Copy) {
-	if key := [2]string{c.Name, c.Version}; c.Version != "" && !s.own[c.Name] && !s.seen[key] {
+	if key := c.key(); c.Version != "" && !s.own[c.Name] && !s.seen[key] {
 		s.seen[key], s.copies = true, append(s.copies, c)
 	}
 }

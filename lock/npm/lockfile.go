@@ -45,10 +45,10 @@ type lockfileReader struct {
 	read func(file string, text []byte) ([]Copy, error)
 }
 
-const bunLock, bunBinaryLock = "bun.lock", "bun.lockb"
+const pnpmLockFile, bunLock, bunBinaryLock = "pnpm-lock.yaml", "bun.lock", "bun.lockb"
 
 var lockfileReaders = []lockfileReader{
-	{"pnpm-lock.yaml", readPnpmLock},
+	{pnpmLockFile, readPnpmLock},
 	{"npm-shrinkwrap.json", readPackageLock},
 	{"package-lock.json", readPackageLock},
 	{"yarn.lock", readYarnLock},

@@ -12,8 +12,8 @@ import (
 // that of a workspace above it.
 type root struct {
 	*confined.Dir
-	// up leads to it from the project's root.
-	up string
+	// up leads to it from the project's root, and member back down.
+	up, member string
 	// manifest may be nil.
 	manifest *Manifest
 	layout   Layout
@@ -50,6 +50,7 @@ func workspaceAbove(project *confined.Dir) (root, bool) {
 			break
 		}
 		if r, err := readRoot(dir, up); err == nil && r.layout.Includes(member) {
+			r.member = member
 			return r, true
 		}
 		_ = dir.Close()

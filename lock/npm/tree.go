@@ -31,7 +31,9 @@ type Tree struct {
 	Links []Link
 
 	// above leads to the workspace of which the project is a member, or is "".
-	above     string
+	above string
+	// siblings holds, by name@version, what only other members of that workspace use.
+	siblings  map[string]bool
 	installed func() []Copy
 	dir       *confined.Dir
 	own       map[string]bool
@@ -85,6 +87,7 @@ func Read(ctx context.Context, dir *confined.Dir) (*Tree, error) {
 	}
 	if err == nil && !locked && len(roots) > 1 {
 		_, err = t.readLockfiles(roots[1], ".")
+		t.narrow(roots[1])
 	}
 	return t, err
 }

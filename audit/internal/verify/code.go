@@ -30,7 +30,11 @@ func (g gate) checkCode(src Source, p *project.Project, below []string) {
 	switch {
 	case len(p.Refs) == 0:
 	case src.Surface != nil:
-		judge.Against(p, judge.NewRelease(src.Surface), nil).AddTo(g.report)
+		release := judge.NewRelease(src.Surface)
+		if src.Commit != src.Base {
+			release.Name = src.Outline.Upstream.Version // the commit that holds an overlay is dshlock's own
+		}
+		judge.Against(p, release, nil).AddTo(g.report)
 	default:
 		g.report.Skipf("imports", "%s", src.Missing)
 		g.report.CheckOrSkip("uses", src.Missing, judge.AgainstLedger(p, g.verdict.Snapshot)...)

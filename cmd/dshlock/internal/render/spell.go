@@ -33,6 +33,7 @@ var spellings = map[report.Verb]spelling{
 	report.AttestRun:      {"attest run -- $*", true},
 	report.Promote:        {"promote", true},
 	report.Generate:       {words: "generate --out $1 --capabilities $2"},
+	report.GenerateTypes:  {"generate --types --out $1", true},
 	report.Explain:        {words: "explain $1"},
 	report.ShowAPI:        {"api $*", true},
 	report.ListExports:    {"api $* --names", true},
@@ -63,7 +64,7 @@ func (o Options) Say(text report.Text) string {
 func (o Options) commandLine(action report.Action) string {
 	how := spellings[action.Verb]
 	var words []string
-	if action.Verb == report.Generate && len(action.Args) > 0 {
+	if (action.Verb == report.Generate || action.Verb == report.GenerateTypes) && len(action.Args) > 0 {
 		action.Args = append([]string{from(action.Folder, action.Args[0])}, action.Args[1:]...)
 	}
 	for word := range strings.FieldsSeq(how.words) {
