@@ -13,6 +13,8 @@ type bundles struct {
 	rows map[string][]bundleRow
 	// switched holds the ids whose "disabled" a patch of some bundle sets.
 	switched map[string]bool
+	// sizes counts the rows of each bundle.
+	sizes map[string]int
 	// doubt says why rows may be missing.
 	doubt string
 }
@@ -31,7 +33,7 @@ func (r *Release) bundles() *bundles {
 	if r.offers.bundles != nil {
 		return r.offers.bundles
 	}
-	b := &bundles{rows: map[string][]bundleRow{}, switched: map[string]bool{}}
+	b := &bundles{rows: map[string][]bundleRow{}, switched: map[string]bool{}, sizes: map[string]int{}}
 	packages, doubt := r.Packages()
 	r.offers.bundles, b.doubt = b, doubt
 	for _, p := range packages {
@@ -63,6 +65,7 @@ func (b *bundles) read(r *Release, bundle, file string) error {
 			b.switched[row.ID] = b.switched[row.ID] || row.Switched
 		default:
 			b.rows[row.ID] = append(b.rows[row.ID], bundleRow{row, bundle})
+			b.sizes[bundle]++
 		}
 	}
 	return nil

@@ -15,14 +15,6 @@ var codeRowRemoved = report.Declare(report.Kind{
 		"patch is skipped if the row loads anything else.",
 })
 
-var codeRowTaken = report.Declare(report.Kind{
-	Code: "row-taken", Topic: report.Uses, Waivable: true,
-	Summary: "A cordis file adds a row with an id that another row has.",
-	Doc: "It is an error where the commit's loader refuses that, and the other row is in the same list or in a " +
-		"bundle that every new profile has. It is a warning where only some profiles have the other row, or " +
-		"where the loader lets the later row take the place of the earlier.",
-})
-
 // rowRemoved finds a patch of a row that the Harness's bundles do not have.
 // The loader skips such a patch with a line in its log.
 func rowRemoved(t *trial, u use) []report.Finding {
@@ -112,50 +104,4 @@ func (own projectRows) loadedBy(row projectRow, r *Release) (rows []*project.Cor
 		rows = append(rows, other.CordisRow)
 	}
 	return slices.DeleteFunc(rows, func(other *project.CordisRow) bool { return row.Name != "" && other.Name != row.Name })
-}
-
-func (t *trial) rowTaken(row projectRow, own projectRows) []report.Finding {
-	if row.Patch || row.ID == "" {
-		return nil
-	}
-	var f report.Finding
-	first := own[row.ID][slices.IndexFunc(own[row.ID], func(other projectRow) bool {
-		return !other.Patch && other.file == row.file && other.Scope == row.Scope
-	})]
-	if first != row {
-		f = codeRowTaken.Errorf(row.At, "the row on line %d has the id '%s' too", first.At.Line, row.ID)
-	} else if f = t.takenByBundle(row); f.Code == "" {
-		return nil
-	}
-	if t.to.RefusesDuplicateRows() {
-		f.Message += ", so the Harness does not boot with both"
-	} else {
-		f.Message += ", so the later row takes the place of the earlier"
-		f = f.As(report.Warning)
-	}
-	return one(f.Fixf("give this row another id; to change the other row, patch it by its id, outside \"insert\""))
-}
-
-// takenByBundle returns the finding for a row whose id a bundle of the Harness has, or the zero finding.
-func (t *trial) takenByBundle(row projectRow) report.Finding {
-	if row.Scope != project.ProfileScope {
-		return report.Finding{}
-	}
-	others := slices.DeleteFunc(slices.Clone(t.to.bundles().rows[row.ID]), func(other bundleRow) bool {
-		return other.Scope != project.ProfileScope || t.project.Own.Covers(&project.Ref{Op: project.Row, Name: other.bundle})
-	})
-	if len(others) == 0 {
-		return report.Finding{}
-	}
-	base := t.to.BaseBundles()
-	i := slices.IndexFunc(others, func(other bundleRow) bool { return slices.Contains(base, other.bundle) })
-	other := others[max(i, 0)]
-	f := codeRowTaken.Errorf(row.At, "%s has a row '%s' too in %s", other.bundle, row.ID, t.to.Name).Quoting(t.to.quoteRow("now", other))
-	switch {
-	case i >= 0:
-		return f
-	case slices.ContainsFunc(t.from.bundles().rows[row.ID], func(old bundleRow) bool { return old.bundle == other.bundle }):
-		return report.Finding{} // The project worked beside that row, so its profiles lack the bundle.
-	}
-	return soften(f, "only a profile with that bundle has both rows")
 }

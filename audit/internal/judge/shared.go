@@ -2,6 +2,7 @@ package judge
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
@@ -26,7 +27,7 @@ func moduleUnshared(t *trial, u use) []report.Finding {
 	after := t.to.SharedModules()
 	p, _ := t.to.Package(u.Name)
 	loadable := p != nil && p.Browser && (u.Name == p.Name || u.Name == p.Name+clientSubpath)
-	if after.Get(u.Name).Present() || loadable && p.Immediate || t.requests(u) && (loadable || p == nil) {
+	if after.Get(u.Name).Present() || loadable && p.Immediate {
 		return nil
 	}
 	var before harness.Symbol
@@ -36,8 +37,10 @@ func moduleUnshared(t *trial, u use) []report.Finding {
 	// A commit that lacks the whole list, such as that of preloaded modules, loads them another way.
 	lost := before.Present() && (before.Decls[0].Name == "PLATFORM_MODULES" ||
 		slices.ContainsFunc(after.Symbols, func(s harness.Symbol) bool { return s.Decls[0].Name == before.Decls[0].Name }))
-	// A package with a browser half is there once its row has loaded.
-	if !lost && (!isBundle(u.File) || loadable || u.Optional || p == nil && u.Conditional) {
+	if !lost && (!isBundle(u.File) || u.Optional || p == nil && u.Conditional) {
+		return nil
+	}
+	if (loadable || p == nil) && t.requests(u) {
 		return nil
 	}
 	if after.Incomplete != "" {
@@ -51,7 +54,10 @@ func moduleUnshared(t *trial, u use) []report.Finding {
 	}
 	f := codeModuleUnshared.Errorf(u.At, "the browser does not share %s in %s, so this bundle fails where it requires it", u.Name, t.to.Name).
 		Fixf("bundle it; the modules that can stay external are %s", report.Some(publicNames(after), 12))
-	if p == nil {
+	switch {
+	case loadable:
+		f = soften(f, "it is there if its own row happens to load first").Fixf(`list it in "dsh.client.external", which has the browser load it first`)
+	case p == nil:
 		f = soften(f, "it may be the browser half of another plugin")
 	}
 	return one(f)
@@ -79,6 +85,6 @@ func (r *Release) browserExport(ref *project.Ref) *target {
 // requests reports whether u's package asks the browser for the module by name.
 func (t *trial) requests(u use) bool {
 	return slices.ContainsFunc(t.project.Refs, func(ref *project.Ref) bool {
-		return ref.Field == "dsh.client.external" && ref.Name == u.Name && ref.File.Package == u.File.Package
+		return ref.Field == "dsh.client.external" && strings.TrimSuffix(ref.Name, clientSubpath) == strings.TrimSuffix(u.Name, clientSubpath) && ref.File.Package == u.File.Package
 	})
 }
