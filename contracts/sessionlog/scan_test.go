@@ -56,6 +56,20 @@ func TestFollowingALogYieldsEachRecordOnce(t *testing.T) {
 	}
 }
 
+func TestOneLoopAtATime(t *testing.T) {
+	log := open(t, session(t, "session.jsonl", header(0, "")+lines(0, 20000)), 0)
+	assert.Panics(t, func() {
+		for range log.Records() {
+			_, err := collect(log.Records())
+			assert.ErrorContains(t, err, "another loop")
+			panic("in the caller's loop")
+		}
+	})
+	records, err := collect(log.Appended())
+	require.NoError(t, err)
+	assert.Len(t, records, 19999)
+}
+
 func TestEveryCutIsTornAndNoneIsCorrupt(t *testing.T) {
 	for name, writes := range map[string][]string{
 		"session.jsonl":      {header(0, ""), line(0, "a"), line(1, "turn/end")},

@@ -11,6 +11,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/dshlock/dshlock/contracts"
 )
@@ -41,6 +42,7 @@ type Log struct {
 	next      int64    // the seq of the first record that has not been yielded
 	inherited int64    // how many records came from the parent; -1 until they are counted
 	torn      bool
+	looping   atomic.Bool
 }
 
 // Open opens the Session in folder, and reads its header.
@@ -90,6 +92,11 @@ func (l *Log) Appended() iter.Seq2[Record, error] { return l.records(false) }
 
 func (l *Log) records(fromStart bool) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
+		if l.looping.Swap(true) {
+			yield(Record{}, fmt.Errorf("%s: another loop is reading this Log; open the Session once for each", l.Path))
+			return
+		}
+		defer l.looping.Store(false)
 		l.torn = false
 		err := l.checkCurrent()
 		if err == nil && fromStart {
@@ -99,7 +106,7 @@ func (l *Log) records(fromStart bool) iter.Seq2[Record, error] {
 			err = l.countInherited()
 		}
 		if err == nil {
-			l.torn, err = l.scanner.scan(&l.at, func(record Record) bool {
+			l.torn, err = l.scanner.scanAhead(&l.at, func(record Record) bool {
 				if record.Seq < l.next {
 					return true // An earlier loop ended inside this row or frame.
 				}
