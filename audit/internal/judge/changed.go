@@ -81,7 +81,6 @@ func (t *trial) changesOf(u use) []change {
 	case now[0].Kind == ts.Class && now[0].Has(ts.Abstract) && u.IsImport() && !u.TypeOnly:
 		return t.changedAbstracts(u)
 	case u.Op == project.Listen && !c.signature(old[0].Decl, now[0].Decl, given),
-		u.Op == project.Emit && !c.signature(old[0].Decl, now[0].Decl, taken),
 		// Functions are judged where they are called, and object types where their members are used.
 		!old[0].Has(ts.Callable) && old[0].Members == nil && !c.declaration(old[0].Decl, now[0].Decl, taken):
 		return []change{{old, now}}
@@ -89,12 +88,12 @@ func (t *trial) changesOf(u use) []change {
 	return nil
 }
 
-// changedAbstracts returns the abstract members of a class that a subclass may no longer fit.
+// changedAbstracts returns the abstract members of a class whose types a subclass may no longer fit.
 func (t *trial) changedAbstracts(u use) (changes []change) {
 	old := t.from.Members(u.before.Symbol)
 	for _, member := range t.to.Members(u.after.Symbol).Symbols {
 		was, d := old.Get(member.Name), member.Decls[0]
-		if d.Has(ts.Abstract) && (was.Absent() || len(was.Decls) == 1 && !t.compare(was.Decls[0], d).declaration(was.Decls[0].Decl, d.Decl, given)) {
+		if d.Has(ts.Abstract) && len(was.Decls) == 1 && !t.compare(was.Decls[0], d).declaration(was.Decls[0].Decl, d.Decl, given) {
 			changes = append(changes, change{was.Decls, member.Decls})
 		}
 	}

@@ -47,7 +47,7 @@ func Against(p *project.Project, at, earlier *Release) *Verdict {
 	t := &trial{project: p, from: earlier, to: at, warned: map[warning]bool{}, changes: map[[2]*ts.Decl][]report.Related{}}
 	v := &Verdict{trial: t}
 	v.Imports = Outcome{t.apply(importRules(), isImport), t.doubt()}
-	v.Uses = Outcome{append(t.apply(useRules(), isOtherUse), t.judgeRows()...), t.doubt()}
+	v.Uses = Outcome{append(t.withStrays(t.apply(useRules(), isOtherUse)), t.judgeRows()...), t.doubt()}
 	if slices.ContainsFunc(p.Refs, isOtherUse) {
 		v.Uses.Doubt = cmp.Or(at.Unreadable(), v.Uses.Doubt)
 	}

@@ -20,6 +20,7 @@ func importRules() []rule {
 func useRules() []rule {
 	return []rule{
 		otherRemote, serviceRemoved, eventRemoved, recordRemoved, slotRemoved, slotOptionRequired, slotTaken, rowRemoved, becameSync, memberRemoved,
-		remoteArguments, gatewayRejects, argumentsChanged, becameAsync, propertiesChanged, useUnknown, newlyDeprecated, declarationChanged,
+		remoteArguments, gatewayRejects, argumentsChanged, becameAsync, propertiesChanged, valueRemoved, typeChanged,
+		useUnknown, newlyDeprecated, declarationChanged,
 	}
 }
