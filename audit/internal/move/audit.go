@@ -1,6 +1,7 @@
 package move
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -11,7 +12,6 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/git"
 )
 
 var codeRelies = report.Declare(report.Kind{
@@ -92,10 +92,11 @@ func relying(r *report.Report, p *project.Project, to *ledger.Snapshot) []report
 
 // compareSources adds what the two commits' sources show, or lists that as skipped.
 func compareSources(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Project, options compare.Options) error {
-	var commits [2]*git.Commit
+	var trees [2]*standing.Tree
 	for i, name := range []string{options.From, options.To} {
 		if s.Channel(name) == nil {
-			name, _ = s.AuditedCommit(name) // it named a snapshot, and a tag may have moved since
+			audited, _ := s.AuditedCommit(name) // it named a snapshot, and a tag may have moved since
+			name = cmp.Or(audited, name)
 		}
 		tree, err := s.Tree(ctx, name)
 		if _, missing := standing.NotFetched(err); missing {
@@ -109,7 +110,7 @@ func compareSources(ctx context.Context, s *standing.Standing, r *report.Report,
 		} else if err != nil {
 			return err
 		}
-		commits[i] = tree.Commit
+		trees[i] = tree
 	}
-	return compare.Commits(ctx, s, r, p, commits[0], commits[1], options)
+	return compare.Trees(ctx, s, r, p, trees[0], trees[1], options)
 }

@@ -60,7 +60,7 @@ func Init(ctx context.Context, s *standing.Standing, ref string) (*report.Report
 		return nil, err
 	}
 	// Writing down where a project is does not need an audit; what follows does.
-	v.Findings, v.Refused = report.AsWarnings(v.Findings), false
+	v.Findings, v.Refused, v.Doubt = report.AsWarnings(v.Findings), false, report.Text{}
 	if s.Pin.Catalog == nil {
 		v.Findings = append(v.Findings, noCatalog(s, s.Pin))
 	}

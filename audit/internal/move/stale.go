@@ -25,7 +25,7 @@ func editsFor(file *lock.File, pin *lock.Pin, target *ledger.Snapshot) []report.
 			report.Textf("git add %s", folder),
 		}
 	case pin.Commit == "" && target.Tag == "":
-		return []report.Text{report.Textf("this commit has no release tag; pin it with %s", report.Init.With(target.Commit))}
+		return []report.Text{report.Textf("this commit has no tag; if the registry's %s was built from it, move every package to that, and else pin it with %s", target.Version, report.Init.With(target.Commit))}
 	case file.Kind == lock.Packages:
 		return []report.Text{report.Textf("set every @deepseek-ai/dsh package in package.json to %s, and install again", target.Version)}
 	}

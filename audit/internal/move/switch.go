@@ -90,6 +90,7 @@ func switchTarget(ctx context.Context, s *standing.Standing, options SwitchOptio
 	if err != nil {
 		return nil, nil, err
 	}
+	v.Doubt = report.Text{} // it is about the project's files, which a switch does not vouch for
 	if v.Usable() {
 		v.Findings = standing.NotCurrent(v.Snapshot, s.Pins.File.HasChannels, cmp.Or(pin, s.Pin).At)
 		if v.Snapshot.Standing == ledger.StandingHistorical && !s.Pins.File.HasChannels && !options.Historical {

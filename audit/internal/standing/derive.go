@@ -42,6 +42,18 @@ func (s *Standing) untagged(version string) (commits []string) {
 	return commits
 }
 
+// withNoTag returns the commit that declares a release whose tag is not at hand:
+// the reviewed one, or else the one in the history. With neither, it returns lacking.
+func (s *Standing) withNoTag(ctx context.Context, pin *lock.Pin, version string, lacking error) (*git.Commit, error) {
+	if reviewed := s.untagged(version); len(reviewed) == 1 {
+		return s.LookUp(ctx, pin, reviewed[0])
+	}
+	if id := s.declaring(ctx, pin, version); id != "" {
+		return s.LookUp(ctx, pin, id)
+	}
+	return nil, lacking
+}
+
 func isOfficial(snapshot *ledger.Snapshot) bool {
 	return git.Canonical(snapshot.Repository) == git.Canonical(ledger.Repository)
 }

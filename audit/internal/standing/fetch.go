@@ -1,6 +1,7 @@
 package standing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -17,6 +18,7 @@ import (
 type FetchOptions struct {
 	// Refs are channels, versions, tags, branches or commits. With none, and
 	// without All, it is the selected pin, or the baseline where there is none.
+	// Unless some are given, the pins of the folders below are fetched too.
 	Refs []string
 	// All adds every release tag.
 	All bool
@@ -46,19 +48,7 @@ func (s *Standing) Fetch(ctx context.Context, options FetchOptions) (*report.Rep
 	}
 	r := &report.Report{}
 	for _, remote := range remotes {
-		fetched, err := git.Fetch(ctx, s.Sources.Cache, remote, refs[remote]...)
-		// A release that has no tag is fetched by its reviewed commit.
-		for gone, ok := errors.AsType[*git.NoRefError](err); ok; gone, ok = errors.AsType[*git.NoRefError](err) {
-			version, isRelease := strings.CutPrefix(gone.Ref, git.ReleasePrefix)
-			untagged := s.untagged(version)
-			if !isRelease {
-				break
-			} else if len(untagged) != 1 {
-				return nil, report.Errorf("%s; if the release has no tag, pass a clone with its history as %s, and run %s: it names the commit", err, report.HarnessRoot, report.Verify)
-			}
-			refs[remote][slices.Index(refs[remote], gone.Ref)] = untagged[0]
-			fetched, err = git.Fetch(ctx, s.Sources.Cache, remote, refs[remote]...)
-		}
+		fetched, err := s.fetchFrom(ctx, remote, refs[remote])
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +56,53 @@ func (s *Standing) Fetch(ctx context.Context, options FetchOptions) (*report.Rep
 			r.Fetched = append(r.Fetched, report.Fetched{Repository: git.Redact(remote), Ref: f.Ref, Commit: f.Commit, Tags: f.Tags})
 		}
 	}
-	return r, nil
+	if len(options.Refs) > 0 {
+		return r, nil
+	}
+	return r, s.fetchBelow(ctx, r)
+}
+
+// fetchFrom fetches refs of one repository. In place of a release's tag that it
+// lacks, it takes the reviewed commit that declares the version.
+func (s *Standing) fetchFrom(ctx context.Context, remote string, refs []string) ([]git.Fetched, error) {
+	fetched, err := git.Fetch(ctx, s.Sources.Cache, remote, refs...)
+	gone, ok := errors.AsType[*git.NoRefError](err)
+	if !ok || !strings.HasPrefix(gone.Ref, git.ReleasePrefix) {
+		return fetched, err
+	}
+	untagged := s.untagged(strings.TrimPrefix(gone.Ref, git.ReleasePrefix))
+	if len(untagged) != 1 {
+		return nil, report.Errorf("%s; if that release has no tag, run %s with %s on a clone that has the history: it names the commit to review", err, report.Verify, report.HarnessRoot)
+	}
+	refs[slices.Index(refs, gone.Ref)] = untagged[0]
+	return s.fetchFrom(ctx, remote, refs)
+}
+
+// fetchBelow fetches the pins of the folders below, which a verification needs too.
+// One that names no commit of the repository is for the verification to report.
+func (s *Standing) fetchBelow(ctx context.Context, r *report.Report) error {
+	nested, _ := s.Pins.Nested(ctx)
+	var failed error
+	for _, n := range nested {
+		var inner *report.Report
+		below, err := s.Below(n.Project)
+		if err == nil && !slices.ContainsFunc(r.Fetched, below.isFetched) {
+			inner, err = below.Fetch(ctx, FetchOptions{})
+		}
+		if _, noRef := errors.AsType[*git.NoRefError](err); err != nil && !noRef && !errors.Is(err, ErrNoOneRelease) {
+			failed = cmp.Or(failed, report.Errorf("%s: %s", n.Folder, err))
+		} else if inner != nil {
+			r.Fetched = append(r.Fetched, inner.Fetched...)
+		}
+		_ = n.Dir.Close()
+	}
+	return failed
+}
+
+// isFetched reports whether f is all that the selected pin needs.
+func (s *Standing) isFetched(f report.Fetched) bool {
+	_, refs, _ := s.toFetch("")
+	return len(refs) == 1 && (refs[0] == f.Commit || slices.Contains(f.Tags, refs[0]))
 }
 
 // toFetch returns the refs that a name stands for, and the pin whose repository has them.

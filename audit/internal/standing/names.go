@@ -82,9 +82,6 @@ func (s *Standing) Ref(ctx context.Context, name string) (*git.Commit, *lock.Pin
 	refs := []string{name, audited}
 	if npm.IsVersion(name) {
 		refs = []string{audited, ReleaseRef(name)}
-		if untagged := s.untagged(name); len(untagged) == 1 {
-			refs = append(refs, untagged[0])
-		}
 	}
 	var first error
 	for _, ref := range refs {
@@ -98,6 +95,10 @@ func (s *Standing) Ref(ctx context.Context, name string) (*git.Commit, *lock.Pin
 			first = err
 		}
 	}
+	if npm.IsVersion(name) && audited == "" {
+		commit, err := s.withNoTag(ctx, s.Pin, name, first)
+		return commit, s.Pin, err
+	}
 	return nil, nil, first
 }
 
@@ -109,14 +110,7 @@ func (s *Standing) pinned(ctx context.Context, pin *lock.Pin) (*git.Commit, erro
 	}
 	commit, err := s.LookUp(ctx, pin, ref)
 	if _, missing := NotFetched(err); missing && pin.Commit == "" {
-		// The release may have no tag.
-		ids := s.untagged(pin.Version.Text)
-		if len(ids) != 1 {
-			ids = []string{s.declaring(ctx, pin, pin.Version.Text)}
-		}
-		if ids[0] != "" {
-			return s.LookUp(ctx, pin, ids[0])
-		}
+		return s.withNoTag(ctx, pin, pin.Version.Text, err)
 	}
 	return commit, err
 }

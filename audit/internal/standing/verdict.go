@@ -145,6 +145,11 @@ func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*
 	if err != nil {
 		return nil, err
 	}
+	if commit == "" && len(s.untagged(name)) == 1 {
+		if commit, _, err = s.ReleaseCommit(ctx, s.Pin, name); err != nil {
+			return nil, err
+		}
+	}
 	v := &Verdict{Commit: commit, Snapshot: s.Snapshot(commit, "")}
 	if holder != nil {
 		v.Snapshot = cmp.Or(s.Snapshot(commit, holder.OverlayDigest()), v.Snapshot)

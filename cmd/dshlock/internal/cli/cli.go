@@ -145,7 +145,7 @@ func (a *app) reporting(run func(ctx context.Context, p *audit.Project, args []s
 
 // finish prints a command's report, and takes the exit code from it.
 func (a *app) finish(cmd *cobra.Command, p *audit.Project, r *report.Report) error {
-	unchecked := len(r.Unchecked()) > 0 && cmd.Name() != "compat" && cmd.Name() != "audit"
+	unchecked := len(r.Unchecked()) > 0
 	switch status := r.Status(); {
 	case status == report.Refused:
 		a.exit = exitRefused
@@ -159,6 +159,9 @@ func (a *app) finish(cmd *cobra.Command, p *audit.Project, r *report.Report) err
 	}
 	switch {
 	case a.exit != exitFailed || r.Status() != report.Incomplete:
+	case unchecked && cmd.Flags().Lookup("no-source") != nil && !a.options.NoSource &&
+		slices.ContainsFunc(r.Skipped(), func(c report.Check) bool { return c.ID == "source" }):
+		fmt.Fprintln(a.stderr, "dshlock: a check of the project was skipped, so it has not passed; to accept a run without the source, pass --no-source")
 	case unchecked:
 		fmt.Fprintln(a.stderr, "dshlock: a check of the project was skipped, so it has not passed")
 	default:
