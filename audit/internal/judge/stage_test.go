@@ -32,7 +32,7 @@ import { trim as run } from '@deepseek-ai/dsh-util'
 	var got []string
 	for _, found := range findings {
 		if found.Severity == report.Error {
-			got = append(got, found.Place.String()+" "+string(found.Breaks))
+			got = append(got, found.String()+" "+string(found.Breaks))
 		}
 	}
 	assert.Equal(t, []string{"src/a.ts:1 build", "src/a.ts:2 build", "src/a.ts:3 build", "src/a.ts:4 run", "package.json:1 install"}, got)
