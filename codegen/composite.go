@@ -34,7 +34,9 @@ func (g *generator) object(t *goType, s *shape.Shape) {
 			field.typ, field.required = g.valueOf(f.Shape, t.placeOf(field.name), optional), !optional
 		}
 		if field.typ != rawType && f.Shape.Has(shape.Null) {
-			field.doc = map[bool]string{false: "nil is null", true: "a null is kept in Extra"}[optional]
+			if field.doc = "nil is null"; optional {
+				field.doc = "a null is kept in Extra"
+			}
 		}
 		t.fields = append(t.fields, field)
 	}

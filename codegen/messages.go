@@ -15,16 +15,17 @@ type family struct {
 	prefix, input string
 	// apart goes before the name of a type if another family has taken that name.
 	apart string
-	doc   string
+	// doc is the comment of its constants, and inputDoc starts that of an input's type.
+	doc, inputDoc string
 	// sent is set if a host writes the input.
 	sent bool
 }
 
 var (
-	records       = &family{prefix: "Record", input: "Data", apart: "Record", doc: "The types of record in a Session."}
-	requests      = &family{prefix: "Method", input: "Params", apart: "Request", doc: "The requests of the SDK protocol.", sent: true}
-	notifications = &family{prefix: "Method", input: "Params", apart: "Notification", doc: "The notifications of the SDK protocol."}
-	endpoints     = &family{prefix: "Endpoint", input: "Args", apart: "Remote", doc: "The Remote endpoints.", sent: true}
+	records       = &family{prefix: "Record", input: "Data", inputDoc: "is the data of ", apart: "Record", doc: "The types of record in a Session."}
+	requests      = &family{prefix: "Method", input: "Params", inputDoc: "holds the params of ", apart: "Request", doc: "The requests of the SDK protocol.", sent: true}
+	notifications = &family{prefix: "Method", input: "Params", inputDoc: "holds the params of ", apart: "Notification", doc: "The notifications of the SDK protocol."}
+	endpoints     = &family{prefix: "Endpoint", input: "Args", inputDoc: "holds the arguments of ", apart: "Remote", doc: "The Remote endpoints.", sent: true}
 )
 
 // A message is a record, a method or an endpoint with its Go names. A type's name is empty where there is no value.
@@ -66,11 +67,13 @@ func (g *generator) messages(api *shape.API) []message {
 	g.root(api.Header, place{name: header, doc: "is the header of a Session"}, false)
 	for _, m := range messages {
 		if m.inputType != "" {
-			what := map[string]string{"Data": "is the data of", "Params": "holds the params of", "Args": "holds the arguments of"}[m.input]
-			g.root(m.Input, place{name: m.inputType, doc: what + " " + m.constant, file: m.File}, m.family == records)
+			g.root(m.Input, place{name: m.inputType, doc: m.inputDoc + m.constant, file: m.File}, m.family == records)
 		}
 		if m.resultType != "" {
-			what := map[bool]string{false: "is the result of ", true: "is each item of the stream of "}[m.Stream]
+			what := "is the result of "
+			if m.Stream {
+				what = "is each item of the stream of "
+			}
 			g.root(m.Result, place{name: m.resultType, doc: what + m.constant, file: m.File}, false)
 		}
 	}

@@ -24,6 +24,12 @@ const TypesFile = "dsh_types.go"
 // MaxTypes is the most types that a file may have.
 const MaxTypes = 20_000
 
+const guide = `// This file has the types of what the Harness persists and sends at Commit.
+//
+// An optional field is nil where its key is absent. A field with the tag "always" has only that
+// value, and is written so even if it is left zero. Extra holds an object's other keys, and Unknown
+// a union's other members, so that decoding and encoding again loses nothing.`
+
 // Types is a generated file of types.
 type Types struct {
 	Source string
@@ -58,6 +64,8 @@ func GenerateTypes(api *shape.API, c *contracts.Contract, pkg string) (*Types, e
 			group.Lit(path)
 		}
 	})
+	f.Line()
+	f.Comment(guide)
 	f.untyped(g.untyped)
 	f.messages(messages)
 	g.markSent(messages)

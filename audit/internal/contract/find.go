@@ -60,6 +60,7 @@ func Find(ctx context.Context, s *standing.Standing) ([]*Generated, error) {
 }
 
 // owns reports whether no folder between the project's root and this one has a pin of its own.
+// The packages of a workspace's member are no such pin.
 func owns(ctx context.Context, s *standing.Standing, folder string) bool {
 	for ; folder != "."; folder = path.Dir(folder) {
 		dir, err := confined.Open(filepath.Join(s.Dir.Path, folder))
@@ -68,11 +69,16 @@ func owns(ctx context.Context, s *standing.Standing, folder string) bool {
 		}
 		nested, err := lock.Read(ctx, dir)
 		_ = dir.Close()
-		if err != nil || nested.File != nil && nested.File.Name != "package.json" {
+		if err != nil || nested.File != nil && (nested.File.Kind != lock.Packages || !isMember(ctx, s, folder)) {
 			return false
 		}
 	}
 	return true
+}
+
+func isMember(ctx context.Context, s *standing.Standing, folder string) bool {
+	tree, err := s.Pins.Tree(ctx)
+	return err == nil && tree.HasMember(folder)
 }
 
 // Regenerating returns the action that writes the contract afresh for a pin.

@@ -50,7 +50,8 @@ func generateTypes(ctx context.Context, s *standing.Standing, snapshot *ledger.S
 // there already, since types that stayed behind at another commit would be wrong in silence.
 func typesBeside(contract *output, wanted bool) (*output, error) {
 	out := &output{dir: contract.dir, name: path.Join(path.Dir(contract.name), codegen.TypesFile), shown: path.Join(path.Dir(contract.shown), codegen.TypesFile)}
-	if g, err := readGenerated(out.dir, out.name); !wanted && (g == nil && err == nil || out.name == contract.name || g != nil && !g.Types) {
+	g, damage := readGenerated(out.dir, out.name)
+	if there := g != nil && (g.Types || damage != nil) && out.name != contract.name; !wanted && !there {
 		return nil, nil
 	}
 	if out.name == contract.name {

@@ -2,13 +2,14 @@ package wire
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
-// The interfaces in which packages say how an object is named on the wire.
+// The interfaces in which packages say how an object is named on the wire. Commits differ in their letter case.
 const (
 	lookupMap = "TypertLookupMap"  // key: TypertLookup<Object, Id>
 	scopeMap  = "TypertContextMap" // key: TypertContext<Id>
@@ -39,7 +40,7 @@ func (r *reader) scopeArg(scope string) Arg {
 // entry returns one member of such an interface, and the arguments of its type.
 func (r *reader) entry(table, key string) (harness.Decl, []ts.Type) {
 	for _, symbol := range r.Augmented() {
-		if symbol.Name != table {
+		if !strings.EqualFold(symbol.Name, table) {
 			continue
 		}
 		if decls := r.Members(symbol).Get(key).Decls; len(decls) > 0 {
