@@ -25,8 +25,11 @@ func remoteArguments(t *trial, u use) []report.Finding {
 	}
 	name := endpointOf(u.Of)
 	old, now := t.from.api().Endpoint(name), t.to.api().Endpoint(name)
-	if now == nil || takes(now, u.Ref, false) {
+	switch {
+	case now == nil:
 		return nil
+	case takes(now, u.Ref, false):
+		return t.signalDisplaced(u, old, now)
 	}
 	worked := old != nil && takes(old, u.Ref, false)
 	f := codeRemoteCallRejected.Errorf(u.At, "%s takes %s in %s, and is given %d, so the call throws", u.Of, arities(t.to.signatures(u.Ref)), t.to.Name, len(u.Args))
@@ -42,6 +45,20 @@ func remoteArguments(t *trial, u use) []report.Finding {
 		f = soften(f, "this file allows for more than one signature")
 	}
 	return one(f.Quoting(t.endpointWasAndNow(old, now)...).Fixf("pass the arguments of this signature"))
+}
+
+// signalDisplaced finds a call whose last argument was the signal, and is now a new argument of the
+// endpoint. A call that is already mended has as many, so only the value can tell the two apart.
+func (t *trial) signalDisplaced(u use, old, now *wire.Endpoint) []report.Finding {
+	n := len(u.Args)
+	switch {
+	case old == nil || !old.Cancellable || n != len(old.Args)+1 || n > len(now.Args):
+		return nil
+	case u.Args[n-1].Form != "": // no signal is written as a literal
+		return silence()
+	}
+	return one(codeRemoteCallRejected.Warningf(u.At, "argument %d of %s is %s in %s, so the call throws if it still passes a signal there", n, u.Of, now.Args[n-1].Name, t.to.Name).
+		Quoting(t.endpointWasAndNow(old, now)...).Fixf("pass %s before the signal", now.Args[n-1].Name))
 }
 
 // lookupOf returns the index of the argument that a bound context supplies, or -1.
