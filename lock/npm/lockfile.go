@@ -108,7 +108,7 @@ func (t *Tree) readLockfile(r root, name string, reader lockfileReader) error {
 	}
 	for _, c := range slices.DeleteFunc(copies, func(c Copy) bool { return t.own[c.Name] }) {
 		switch {
-		case c.Origin == Registry && !IsVersion(c.Version):
+		case IsDSH(c.Name) && c.Origin == Registry && !IsVersion(c.Version):
 			return c.At.Errorf("%s is locked at %q, which is not a version", c.Name, c.Version)
 		case IsDSH(c.Name):
 			lockfile.Copies = append(lockfile.Copies, c)

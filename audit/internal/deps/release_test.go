@@ -100,6 +100,10 @@ func TestVendoredPackages(t *testing.T) {
 		}
 	}
 
+	fork := deps.Pinned(treeOf(t, gittest.Files{"yarn.lock": "\"@deepseek-ai/cordis@github:fork/cordis\":\n  version \"4.0.0\"\n"}), release)
+	require.Len(t, fork, 1)
+	assert.Contains(t, fork[0].Message, "is a git copy")
+
 	const host = `{"dependencies": {"DSH-app-boot": "0.2.0-rc.1"}%s}`
 	assert.Contains(t, deps.Undecided(treeOf(t, gittest.Files{"package.json": fmt.Sprintf(host, "")}), release).String(), "which Cordis")
 	assert.Zero(t, deps.Undecided(treeOf(t, gittest.Files{"package.json": fmt.Sprintf(host, `, "overrides": {"@deepseek-ai/cordis": "4.0.0"}`)}), release))

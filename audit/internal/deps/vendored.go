@@ -27,9 +27,13 @@ func drifted(tree *npm.Tree, release Release) []report.Finding {
 			copies = append(copies, npm.Copy{Name: override.Name, Version: version, At: override.At})
 		}
 	}
+	// A fork may call itself by the right version.
+	isFork := func(c npm.Copy) bool {
+		return slices.Contains([]npm.Origin{npm.Aliased, npm.Git, npm.Tarball}, c.Origin) && !tree.HasFile(c)
+	}
 	copies = slices.DeleteFunc(copies, func(c npm.Copy) bool {
 		want := release.Packages[c.Name].Vendored
-		return want == "" || c.Version == "" || c.Version == want
+		return want == "" || !isFork(c) && (c.Version == "" || c.Version == want)
 	})
 	if len(copies) == 0 {
 		return nil
@@ -39,7 +43,11 @@ func drifted(tree *npm.Tree, release Release) []report.Finding {
 		group = append(group, same[0])
 	}
 	c := group[0]
-	f := codeDrift.Errorf(c.At, "%s is at %s, but %s was built with %s", c.Name, c.Version, release.Version, release.Packages[c.Name].Vendored).
+	what := "at " + c.Version
+	if isFork(c) {
+		what = c.Origin.Phrase()
+	}
+	f := codeDrift.Errorf(c.At, "%s is %s, but %s was built with %s", c.Name, what, release.Version, release.Packages[c.Name].Vendored).
 		With(alsoOf(group)...).Fixf("%s", holding(tree, release))
 	if !slices.ContainsFunc(tree.Manifests, isHost) {
 		f = f.As(report.Warning)

@@ -1,0 +1,19 @@
+package reviews
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Patch is a file that changes a package, or takes its place. Only the package
+// and the digest identify it: File says where it lay.
+type Patch struct {
+	Package string `json:"package"`
+	File    string `json:"file"`
+	Digest  string `json:"sha256"`
+}
+
+// Covers reports whether the review is of that patch too.
+func (r *Record) Covers(patch Patch) bool {
+	return slices.ContainsFunc(r.Patches, func(p Patch) bool { return p.Package == patch.Package && strings.EqualFold(p.Digest, patch.Digest) })
+}
