@@ -38,15 +38,3 @@ func needsName(s *shape.Shape) bool {
 		return part.Kind == shape.Object && !isMap || part.Literal && part.Kind != shape.Bool
 	})
 }
-
-// describe says what kind of type the Harness declares.
-func describe(s *shape.Shape) string {
-	switch kinds := kindsOf(s); {
-	case len(kinds) > 1 || isTagged(s):
-		return "a union"
-	case kinds[0] == shape.Object || kinds[0] == shape.Array:
-		return "an " + kinds[0].String()
-	default:
-		return "a kind of " + kinds[0].String()
-	}
-}

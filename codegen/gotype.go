@@ -105,11 +105,7 @@ func (g *generator) typeOf(s *shape.Shape, at place) string {
 	case s.Name != "":
 		d := declarationOf(s)
 		if name = g.declared[d]; g.types[name] == nil {
-			doc := "is the Harness's " + s.Name
-			if name == s.Name {
-				doc = "is " + describe(s)
-			}
-			g.define(s, place{name: name, path: name, doc: doc, file: g.sources[d].File})
+			g.define(s, place{name: name, path: name, doc: "is the Harness's " + s.Name, file: g.sources[d].File})
 		}
 		return name
 	case underWay && name == "":

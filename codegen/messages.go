@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 
@@ -98,7 +99,8 @@ func (g *generator) root(s *shape.Shape, at place, own bool) {
 	switch core := s.Core(); {
 	case g.declared[declarationOf(s)] == at.name && !isRaw(s):
 		g.typeOf(s, at)
-		g.types[at.name].doc = at.doc + ". It " + g.types[at.name].doc
+		t := g.types[at.name]
+		t.doc = at.doc + strings.TrimPrefix(t.doc, "is the Harness's "+s.Name)
 	case own && core == s || core == s && s.Name == "" && needsName(s):
 		at.file = cmp.Or(s.File, at.file)
 		g.define(s, at)

@@ -82,7 +82,7 @@ func stale(s *standing.Standing, g *Generated, snapshot *ledger.Snapshot) ([]rep
 	document, err := recordedDocument(s, g, have)
 	if err != nil {
 		again := g.Regenerating(s, s.Pin)
-		again.Args = append(again.Args, "FILE")
+		again.Verb, again.Args = report.Generate, append(again.Args, "FILE")
 		return []report.Finding{
 			codeContractStale.Errorf(g.at(), "this contract cannot be made again: %v", err).Fixf("mend that, or run %s", again),
 		}, nil

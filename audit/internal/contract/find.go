@@ -23,6 +23,8 @@ type Generated struct {
 	// Name is its path from the project root.
 	Name string
 	codegen.Inputs
+	// hasTypes is set if its folder has a file of types.
+	hasTypes bool
 }
 
 // at is the line that records the contract's inputs.
@@ -41,7 +43,7 @@ func readGenerated(dir *confined.Dir, name string) (*Generated, error) {
 	if errors.Is(err, codegen.ErrNotGenerated) {
 		return nil, nil
 	}
-	return &Generated{name, inputs}, err
+	return &Generated{Name: name, Inputs: inputs}, err
 }
 
 // Find finds the project's own generated contracts: not those of a
@@ -56,7 +58,11 @@ func Find(ctx context.Context, s *standing.Standing) ([]*Generated, error) {
 		return path.Ext(name) != ".go" || vendored && s.Dir.Exists("."+before+"/vendor/modules.txt")
 	})
 	found, err := parallel.Map(ctx, files, func(name string) (*Generated, error) { return readGenerated(s.Dir, name) })
-	return slices.DeleteFunc(found, func(g *Generated) bool { return g == nil || !owns(ctx, s, path.Dir(g.Name)) }), err
+	found = slices.DeleteFunc(found, func(g *Generated) bool { return g == nil || !owns(ctx, s, path.Dir(g.Name)) })
+	for _, g := range found {
+		g.hasTypes = slices.ContainsFunc(found, func(other *Generated) bool { return other.Types && path.Dir(other.Name) == path.Dir(g.Name) })
+	}
+	return found, err
 }
 
 // owns reports whether no folder between the project's root and this one has a pin of its own.
@@ -85,7 +91,10 @@ func isMember(ctx context.Context, s *standing.Standing, folder string) bool {
 func (g Generated) Regenerating(s *standing.Standing, pin *lock.Pin) report.Action {
 	name, verb := g.Name, report.Generate
 	if g.Types { // they are written with the contract of their folder
-		name, verb = path.Dir(name), report.GenerateTypes
+		name = path.Dir(name)
+	}
+	if g.hasTypes {
+		verb = report.GenerateTypes
 	}
 	out, err := filepath.Rel(s.Sources.Here, filepath.Join(s.Dir.Path, name))
 	if err != nil {

@@ -76,9 +76,10 @@ func Generate(ctx context.Context, s *standing.Standing, options Options) (*repo
 		}
 		beside.want, outputs, notes = []byte(types.Source), append(outputs, beside), untyped(beside.shown, types)
 	}
+	again := Generated{Name: out.shown, hasTypes: len(outputs) > 1}.Regenerating(s, s.Pin)
 	outputs = slices.DeleteFunc(outputs, func(o *output) bool { return bytes.Equal(textfile.LF(o.text), o.want) })
 	if options.Check || len(outputs) == 0 {
-		r.Check("contracts", append(differences(s, out, outputs), notes...)...)
+		r.Check("contracts", append(differences(s, outputs, again), notes...)...)
 		return r, nil
 	}
 	files := txn.Files{}
@@ -90,13 +91,9 @@ func Generate(ctx context.Context, s *standing.Standing, options Options) (*repo
 	return r, err
 }
 
-// differences returns a finding for each of the stale outputs that go with a contract.
-func differences(s *standing.Standing, contract *output, stale []*output) []report.Finding {
+// differences returns a finding for each stale output, with the action that writes it.
+func differences(s *standing.Standing, stale []*output, again report.Action) []report.Finding {
 	var findings []report.Finding
-	again := Generated{Name: contract.shown}.Regenerating(s, s.Pin)
-	if slices.ContainsFunc(stale, func(o *output) bool { return o != contract }) {
-		again.Verb = report.GenerateTypes
-	}
 	for _, o := range stale {
 		if o.old == nil {
 			findings = append(findings, codeContractStale.Errorf(s.Pin.At, "%s has not been generated", o.shown).Fixf("run %s", again))
