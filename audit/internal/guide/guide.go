@@ -91,9 +91,10 @@ func releaseOf(file string) string {
 var backticked = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("`([^`]+)`") })
 
 // parse reads a guide's description, title and names. Blocks of code are
-// examples, which name much that did not change, and are left out.
+// examples, which name much that did not change, and are left out. So are the
+// flags of the commands that the migration's steps say to run.
 func parse(text string) (g guide) {
-	inMatter, inBlock := false, false
+	inMatter, inBlock, inSteps := false, false, false
 	var matter strings.Builder
 	for i, line := range strings.Split(text, "\n") {
 		switch {
@@ -107,9 +108,11 @@ func parse(text string) (g guide) {
 			if title, ok := strings.CutPrefix(line, "# "); ok && g.Title == "" {
 				g.Title = strings.TrimSpace(title)
 			}
+			inSteps = inSteps || strings.HasPrefix(line, "## Migration")
 			for _, span := range backticked().FindAllStringSubmatch(line, -1) {
 				for _, text := range namesIn(span[1]) {
-					if !slices.ContainsFunc(g.Names, func(n name) bool { return n.Text == text }) {
+					known := slices.ContainsFunc(g.Names, func(n name) bool { return n.Text == text })
+					if !known && (!inSteps || !strings.HasPrefix(text, "--")) {
 						g.Names = append(g.Names, name{text, i + 1})
 					}
 				}
