@@ -14,6 +14,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
@@ -89,58 +90,36 @@ func Commits(ctx context.Context, s *standing.Standing, r *report.Report, p *pro
 
 // compare adds to r the checks against one commit, and what else differs from the earlier one.
 func (s *session) compare(ctx context.Context, r *report.Report, from earlier, target *standing.Tree) error {
-	store, commit := s.standing.Sources.Cache, target.Commit
-	// The catalogs have no part in the findings, and are compared meanwhile.
-	catalogs := parallel.Start(func() (*report.CatalogChanges, error) {
-		if from.tree == nil {
-			return nil, nil
+	opened := parallel.Start(func() (*judge.Release, error) { return s.open(ctx, target.Commit) })
+	compared := func() (*between, error) { return nil, nil }
+	err := s.begin(ctx, from, func() {
+		if to, err := opened(); err == nil {
+			compared = parallel.Start(func() (*between, error) { return s.readBetween(ctx, from.tree, target, to) })
 		}
-		return catalog.Compare(ctx, store, from.tree.Commit, commit)
 	})
-	opened := parallel.Start(func() (*judge.Release, error) { return s.open(ctx, commit) })
-	err := s.begin(ctx, from)
 	to, openErr := opened()
-	compared, catalogErr := catalogs()
 	if err = cmp.Or(err, openErr); err != nil {
+		_, _ = compared() // nothing may go on reading once the caller closes the repository
 		return err
 	}
 	defer s.end()
 	defer to.Save()
 
-	differing := parallel.Start(func() ([]report.APIChange, error) {
-		if s.from == nil {
-			return nil, nil
+	searched := parallel.Start(func() (*spelled.Found, error) {
+		b, err := compared()
+		if b == nil || err != nil {
+			return nil, err
 		}
-		return surfaceChanges(ctx, store, s.from, to)
-	})
-	searching := parallel.Start(func() (texts, error) {
-		if s.from == nil {
-			return texts{}, nil
-		}
-		return s.searchTexts(ctx, from.tree, target, to)
+		return s.search(ctx, b)
 	})
 	verdict := s.judge(ctx, r, to)
 	err = s.checkLoadable(ctx, r, to)
-	changes, changesErr := differing()
-	searched, searchErr := searching()
-	if err = cmp.Or(err, changesErr, searchErr, ctx.Err()); err != nil || s.from == nil {
+	found, searchErr := searched()
+	if err = cmp.Or(err, searchErr, ctx.Err()); err != nil || found == nil {
 		return err
 	}
-	touched := verdict.Touched()
-	r.From, r.Comparison = from.tree.Commit.ID, &report.Comparison{Untouched: untouched(changes, touched, s.options.ListChanges), Catalog: compared}
-	if catalogErr != nil {
-		r.Skipf("catalog", "%s", report.Textf("the packages, toolchain and skills could not be compared: %v", catalogErr).Excused())
-	}
-	if r.Comparison.ReadingList, err = readingList(ctx, s.from, to, touched); err != nil {
-		r.Skipf("reading-list", "%s", report.Textf("the changed files could not be listed: %v", err).Excused())
-	}
-	packages, err := s.standing.Pins.Tree(ctx)
-	if err != nil {
-		return err
-	}
-	s.addTexts(ctx, r, packages, searched)
-	s.addOwnChanges(ctx, r, packages, from.tree, target, to)
-	return ctx.Err()
+	b, _ := compared()
+	return s.addBetween(ctx, r, b, verdict, found)
 }
 
 // checkLoadable checks that a release could install and load the project.

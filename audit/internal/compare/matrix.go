@@ -37,7 +37,7 @@ func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report
 		return nil, err
 	}
 	session := newSession(s, options)
-	if err := session.begin(ctx, from); err != nil {
+	if err := session.begin(ctx, from, nil); err != nil {
 		return nil, err
 	}
 	defer session.end()

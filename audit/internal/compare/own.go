@@ -5,8 +5,6 @@ import (
 	"path"
 
 	"github.com/dshlock/dshlock/audit/internal/fork"
-	"github.com/dshlock/dshlock/audit/internal/judge"
-	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/textfile"
 	"github.com/dshlock/dshlock/lock/npm"
@@ -14,8 +12,8 @@ import (
 
 // addOwnChanges adds what a move means for the project's own changes to the
 // Harness: its patches, and its overlay or vendored tree.
-func (s *session) addOwnChanges(ctx context.Context, r *report.Report, packages *npm.Tree, from, target *standing.Tree, to *judge.Release) {
-	store := s.standing.Sources.Cache
+func (s *session) addOwnChanges(ctx context.Context, r *report.Report, packages *npm.Tree, b *between) {
+	store, from, target, to := s.standing.Sources.Cache, b.from, b.target, b.to
 	if from.Base.Tree == target.Base.Tree {
 		return
 	}

@@ -31,8 +31,9 @@ func newSession(s *standing.Standing, options Options) *session {
 	return &session{standing: s, options: options, reader: harness.NewReader(s.Sources.Cache)}
 }
 
-// begin reads the project and the earlier commit, both at once.
-func (s *session) begin(ctx context.Context, from earlier) (err error) {
+// begin reads the project and the earlier commit, both at once. Once that
+// commit is open it calls opened, which may be nil.
+func (s *session) begin(ctx context.Context, from earlier, opened func()) (err error) {
 	loaded := parallel.Start(func() (*project.Project, error) {
 		if s.project != nil {
 			return s.project, nil
@@ -42,6 +43,9 @@ func (s *session) begin(ctx context.Context, from earlier) (err error) {
 	var openErr error
 	if from.tree != nil {
 		s.from, openErr = s.open(ctx, from.tree.Commit)
+	}
+	if s.from != nil && opened != nil {
+		opened()
 	}
 	if s.project, err = loaded(); err != nil || openErr != nil {
 		return cmp.Or(err, openErr)

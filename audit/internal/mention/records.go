@@ -19,14 +19,14 @@ func (m *Move) recordChanges() (changes []change, unannounced []string) {
 		if len(before.Decls) == 0 {
 			continue
 		}
-		c := change{Kind: record, Name: before.Name, Quotes: []report.Related{declared(m.from, "was", before.Decls[0])}}
+		c := change{Kind: record, Name: before.Name, Quotes: []report.Related{quote(m.from, "was", before.Decls[0].Place(), before.Name)}}
 		switch after := records.Get(c.Name); {
 		case after.Absent() && !events.Get(c.Name).Present():
 			changes = append(changes, c)
 		case len(after.Decls) > 0:
 			differences := shapesBefore[c.Name].Changes(shapesAfter[c.Name])
 			c.How, c.Fix = "has another shape", "read and write both shapes, since stored Sessions keep the old one"
-			c.Effect, c.Quotes = "code for the old one may misread it", []report.Related{declared(m.to, "now", after.Decls[0])}
+			c.Effect, c.Quotes = "code for the old one may misread it", []report.Related{quote(m.to, "now", after.Decls[0].Place(), c.Name)}
 			if sameFormat && differences != nil {
 				c.Effect, unannounced = c.Effect+", and the format's number gives no sign", append(unannounced, c.Name)
 			}

@@ -3,10 +3,10 @@ package mention
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/payload"
 	"github.com/dshlock/dshlock/audit/internal/wire"
@@ -16,65 +16,84 @@ import (
 )
 
 // wireChanges finds the endpoints, routes and SDK methods that are gone, and
-// the endpoints that a call which used to fit no longer does.
+// those that a request which used to fit no longer does.
 func (m *Move) wireChanges() (changes []change, doubt error) {
 	before, after := wire.Read(m.from.Surface), wire.Read(m.to.Surface)
 	if reason := cmp.Or(after.Incomplete, before.Incomplete); reason != "" {
 		doubt = errors.New(reason)
 	}
-	now := answered(m.to, "now", after)
-	for _, was := range answered(m.from, "was", before) {
-		has := func(name string) bool { return slices.ContainsFunc(now, func(a answer) bool { return a.name == name }) }
-		c := change{Kind: endpoint, Name: was.name, Quotes: []report.Related{was.Related}}
-		switch old, current := before.Endpoint(c.Name), after.Endpoint(c.Name); {
-		case old != nil && current != nil:
-			if c.Fields = fieldsOf(arguments(m.from, old).Changes(arguments(m.to, current)), sender); c.Fields != nil {
-				c.How, c.Effect = "takes other arguments", "a request with the old ones may be rejected"
-				c.Quotes = append(c.Quotes, quote(m.to, "now", current.At, current.Signature()))
+	// The two protocols may share a name, so each is compared with itself.
+	complete := after.Incomplete == ""
+	return slices.Concat(
+		m.answerChanges(webAnswers(m.from, before), webAnswers(m.to, after), complete),
+		m.answerChanges(sdkAnswers(m.from, before), sdkAnswers(m.to, after), complete),
+	), doubt
+}
+
+// answerChanges compares the answers of one protocol. Unless after is complete, no name is known to be gone.
+func (m *Move) answerChanges(before, after map[string]answer, complete bool) (changes []change) {
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		old := before[name]
+		c := change{Kind: endpoint, Name: name, Quotes: []report.Related{quote(m.from, "was", old.at, old.text)}}
+		switch now, kept := after[name]; {
+		case !strings.ContainsAny(name, "./"): // one word is no distinctive name
+		case kept && old.arguments != nil && now.arguments != nil:
+			c.How, c.Effect = "takes other arguments", "a request with the old ones may be rejected"
+			c.Quotes = append(c.Quotes, quote(m.to, "now", now.at, now.text))
+			if c.Fields = fieldsOf(old.arguments.Changes(now.arguments), sender); c.Fields != nil {
 				changes = append(changes, c)
 			}
-		case !has(c.Name) && after.Incomplete == "" && strings.ContainsAny(c.Name, "./"): // one word is no distinctive name
-			if remote := after.Endpoint(strings.Replace(c.Name, ".", "/", 1)); remote != nil {
-				c.Quotes, c.Fix = append(c.Quotes, quote(m.to, "new", remote.At, remote.Signature())), "see whether the Remote endpoint "+remote.Name+" does the job"
+		case !kept && complete:
+			remote := strings.Replace(name, ".", "/", 1)
+			if successor, ok := after[remote]; ok {
+				c.Quotes, c.Fix = append(c.Quotes, quote(m.to, "new", successor.at, successor.text)), "see whether "+remote+" does the job"
 			}
 			changes = append(changes, c)
 		}
 	}
-	return changes, doubt
+	return changes
 }
 
-// An answer is a name that a commit answers to, and its declaration.
+// An answer is the declaration of a name that a commit answers to.
 type answer struct {
-	name string
-	report.Related
+	at   textfile.Place
+	text string
+	// arguments is the outline of the object that a request sends. It is nil where that is not read.
+	arguments shape.Outline
 }
 
-func answered(r *judge.Release, role string, api *wire.API) (all []answer) {
-	for _, e := range api.Endpoints {
-		all = append(all, answer{e.Name, quote(r, role, e.At, e.Signature())})
-	}
+// webAnswers returns a commit's routes and Remote endpoints by name.
+func webAnswers(r *judge.Release, api *wire.API) map[string]answer {
+	all := map[string]answer{}
 	for _, route := range api.Routes {
-		all = append(all, answer{route.Name, quote(r, role, route.At, "/api/"+route.Name)})
+		all[route.Name] = answer{at: route.At, text: "/api/" + route.Name}
 	}
-	for _, method := range slices.Concat(api.Requests, api.Notifications) {
-		all = append(all, answer{method.Name, quote(r, role, method.Type.At, "the SDK's "+method.Name)})
+	for _, e := range api.Endpoints {
+		args := &shape.Shape{Kind: shape.Object}
+		for _, arg := range e.Args {
+			args.Fields = append(args.Fields, &shape.Field{Name: arg.Name, Optional: arg.Optional, Shape: payload.Of(r.Surface, arg.Type)})
+		}
+		all[e.Name] = answer{e.At, e.Signature(), args.Outline()}
+	}
+	return all
+}
+
+// sdkAnswers returns the methods of a commit's SDK protocol by name.
+func sdkAnswers(r *judge.Release, api *wire.API) map[string]answer {
+	all := map[string]answer{}
+	for _, method := range api.Notifications {
+		all[method.Name] = answer{at: method.Type.At, text: "the SDK's notification " + method.Name}
+	}
+	for _, method := range api.Requests {
+		a := answer{at: method.Type.At, text: "the SDK's request " + method.Name}
+		if params := payload.Of(r.Surface, method.Type).Field("params"); params != nil {
+			a.arguments = params.Shape.Outline()
+		}
+		all[method.Name] = a
 	}
 	return all
 }
 
 func quote(r *judge.Release, role string, at textfile.Place, text string) report.Related {
 	return report.Related{Role: role, Commit: r.Commit.ID, Place: at, Text: text}
-}
-
-func declared(r *judge.Release, role string, d harness.Decl) report.Related {
-	return quote(r, role, d.Place(), d.Signature())
-}
-
-// arguments returns the outline of the object that a request sends.
-func arguments(r *judge.Release, e *wire.Endpoint) shape.Outline {
-	args := &shape.Shape{Kind: shape.Object}
-	for _, arg := range e.Args {
-		args.Fields = append(args.Fields, &shape.Field{Name: arg.Name, Optional: arg.Optional, Shape: payload.Of(r.Surface, arg.Type)})
-	}
-	return args.Outline()
 }

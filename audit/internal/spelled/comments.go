@@ -42,10 +42,14 @@ func markersOf(name string) []marker {
 // with its line, so a stray one misleads no further.
 func CommentsOf(name string, text []byte) (comments Comments) {
 	markers := markersOf(name)
+	matters := [256]bool{'\n': true, '\\': true, '"': true, '\'': true, '`': true}
+	for _, m := range markers {
+		matters[m.open[0]] = true
+	}
 	var quote byte
 	for i := 0; i < len(text); i++ {
-		c := text[i]
-		switch {
+		switch c := text[i]; {
+		case !matters[c]:
 		case c == '\n' || c == quote:
 			quote = 0
 		case c == '\\':
