@@ -18,7 +18,6 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/git"
 	"github.com/dshlock/dshlock/lock/parallel"
 )
 
@@ -81,11 +80,6 @@ func Trees(ctx context.Context, s *standing.Standing, r *report.Report, p *proje
 	session := newSession(s, options)
 	session.project = p
 	return session.compare(ctx, r, earlier{tree: from}, to)
-}
-
-// Commits is [Trees] for two commits with no overlay.
-func Commits(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Project, from, to *git.Commit, options Options) error {
-	return Trees(ctx, s, r, p, &standing.Tree{Base: from, Commit: from}, &standing.Tree{Base: to, Commit: to}, options)
 }
 
 // compare adds to r the checks against one commit, and what else differs from the earlier one.

@@ -53,14 +53,10 @@ func (p Patches) changesBehind(ctx context.Context, name string, targets []strin
 		}
 		patch.Sources = append(patch.Sources, report.PatchSource{Path: c.Path, FileChange: change, Behind: behind[c.Path] || all})
 	}
-	return patch, cmp.Or(ctx.Err(), unreadable(p.From), unreadable(p.To))
-}
-
-func unreadable(r *judge.Release) error {
-	if reason := r.Unreadable(); !reason.IsZero() {
-		return errors.New(reason.String())
+	if reason := cmp.Or(p.From.Unreadable(), p.To.Unreadable()); !reason.IsZero() {
+		return patch, report.Errorf("%s", reason)
 	}
-	return nil
+	return patch, ctx.Err()
 }
 
 // isBuiltFrom reports whether a file of a package has a part in what it does.

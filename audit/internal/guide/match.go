@@ -123,7 +123,7 @@ func tidy(matches []match) []match {
 func (g guide) finding(matches []match) report.Finding {
 	first := matches[0]
 	f := codeGuide.Warningf(first.Site, "the upgrade guide %q names %s", g.Title, first.Text).
-		Quoting(report.Related{Role: "guide", Commit: g.Commit, Place: textfile.Place{File: g.Path, Line: first.name.Line}, Text: cmp.Or(g.Description, g.Title)})
+		Quoting(report.Related{Role: "guide", Commit: g.Commit, Place: textfile.Place{File: g.Path, Line: first.Row}, Text: cmp.Or(g.Description, g.Title)})
 	var others []string
 	for _, m := range matches[1:] {
 		f.Related = append(f.Related, report.Related{Role: "also", Place: m.Place, Text: m.Text})

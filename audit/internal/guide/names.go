@@ -14,7 +14,8 @@ import (
 // A name is something that a guide has in backticks, with the first line that does.
 type name struct {
 	Text string
-	Line int
+	// Row is the number of that line.
+	Row int
 }
 
 var patterns = sync.OnceValue(func() (p struct{ leading, inner, compound, word *regexp.Regexp }) {
