@@ -59,8 +59,9 @@ func TestFollowingALogYieldsEachRecordOnce(t *testing.T) {
 func TestOneLoopAtATime(t *testing.T) {
 	log := open(t, session(t, "session.jsonl", header(0, "")+lines(0, 20000)), 0)
 	assert.Panics(t, func() {
-		for range log.Records() {
-			_, err := collect(log.Records())
+		for _, err := range log.Records() {
+			require.NoError(t, err)
+			_, err = collect(log.Records())
 			assert.ErrorContains(t, err, "another loop")
 			panic("in the caller's loop")
 		}
