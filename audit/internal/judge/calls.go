@@ -16,7 +16,7 @@ var codeArgumentsChanged = report.Declare(report.Kind{
 	Summary: "A call does not fit the function's signature.",
 	Doc: "Either the number of arguments is wrong, or a parameter that the call passes has moved. It is a warning " +
 		"where the file has calls of both forms or asks for the method's `length`, and for an extra last argument " +
-		"in JavaScript.",
+		"in JavaScript. A moved parameter is an error where the arguments' names or values show the old order.",
 })
 
 func isCall(ref *project.Ref) bool { return ref.Op == project.Call || ref.Op == project.New }
@@ -44,7 +44,9 @@ func argumentsChanged(t *trial, u use) []report.Finding {
 			f = soften(f, "what is left out may be undefined")
 		}
 	case len(old) == 1 && len(fit) == 1 && shifted(old[0], fit[0], len(u.Args)) != "":
-		f = codeArgumentsChanged.Errorf(u.At, "the parameter %s of %s is in another position in %s", shifted(old[0], fit[0], len(u.Args)), u.Of, t.to.Name)
+		if f = t.argumentMoved(u, old[0], fit[0]); f.Code == "" {
+			return nil
+		}
 	default:
 		return nil
 	}
@@ -52,6 +54,29 @@ func argumentsChanged(t *trial, u use) []report.Finding {
 		f = soften(f, "this file allows for more than one signature")
 	}
 	return one(f.Quoting(t.wasAndNow(old, all)...).Fixf("pass the arguments of this signature"))
+}
+
+// argumentMoved returns the finding for a call that has as many arguments as both
+// commits take, in another order. There is none if it is seen to be written for the later one.
+func (t *trial) argumentMoved(u use, old, now harness.Decl) report.Finding {
+	moved := shifted(old, now, len(u.Args))
+	f := codeArgumentsChanged.Errorf(u.At, "the parameter %s of %s is in another position in %s", moved, u.Of, t.to.Name)
+	evidence := t.to.fitArguments(u.Ref).faults() - t.from.fitArguments(u.Ref).faults()
+	for i, arg := range u.Args {
+		if arg.Name != "" && i < len(old.Params) && arg.Name == old.Params[i].Name {
+			evidence++
+		}
+		if arg.Name != "" && i < len(now.Params) && arg.Name == now.Params[i].Name {
+			evidence--
+		}
+	}
+	switch {
+	case evidence < 0:
+		return report.Finding{}
+	case evidence == 0:
+		return soften(f, "the call may already be written for "+t.to.Name)
+	}
+	return f
 }
 
 // omitsOnlyUndefined reports whether each parameter from the nth on takes undefined.
@@ -64,9 +89,8 @@ func omitsOnlyUndefined(d harness.Decl, n int) bool {
 // callsBothWays reports whether a call that does not fit stands in a branch, and
 // another call of the same function in its file does fit.
 func (t *trial) callsBothWays(u use) bool {
-	return u.Conditional && slices.ContainsFunc(t.project.Refs, func(other *project.Ref) bool {
-		return other.Op == u.Op && other.File == u.File && len(other.Args) != len(u.Args) && !other.Spread &&
-			other.Of.Name == u.Of.Name && other.String() == u.String() && len(t.to.fitting(other)) > 0
+	return u.Conditional && slices.ContainsFunc(t.siblings(u.Ref), func(other *project.Ref) bool {
+		return len(other.Args) != len(u.Args) && !other.Spread && len(t.to.fitting(other)) > 0
 	})
 }
 

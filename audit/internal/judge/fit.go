@@ -33,6 +33,8 @@ const (
 type outcome struct {
 	demand
 	met bool
+	// doubtful says that something around the value may not be what goes to the Harness.
+	doubtful bool
 	// arg is the value, and key the property in question, if any.
 	arg *project.Arg
 	key *project.Key
@@ -63,7 +65,15 @@ type position struct {
 }
 
 // fit checks everything that a value may be against a type.
-func (r *Release) fit(arg *project.Arg, to position) (f fit) {
+func (r *Release) fit(arg *project.Arg, to position) fit {
+	f := r.fitValue(arg, to)
+	for i := range f {
+		f[i].doubtful = f[i].doubtful || arg.Doubtful
+	}
+	return f
+}
+
+func (r *Release) fitValue(arg *project.Arg, to position) (f fit) {
 	if len(to.want) == 0 || !slices.ContainsFunc(to.want, func(v variant) bool { return !isUnknown(v) }) {
 		return nil
 	}
@@ -96,7 +106,7 @@ func (r *Release) fit(arg *project.Arg, to position) (f fit) {
 }
 
 func (r *Release) fitFunction(arg *project.Arg, to position) fit {
-	signature, ok := onlySignature(to.want)
+	signature, ok := r.onlySignature(to.want)
 	if !ok {
 		return nil
 	}
@@ -111,6 +121,9 @@ func (r *Release) fitFunction(arg *project.Arg, to position) fit {
 	return f
 }
 
+// maxCandidates is the most variants, left after the tags have spoken, that an object is tried against.
+const maxCandidates = 8
+
 // fitObject checks an object against the variant that suits it best.
 func (r *Release) fitObject(arg *project.Arg, to position) fit {
 	if slices.ContainsFunc(to.want, isUnknown) {
@@ -124,20 +137,24 @@ func (r *Release) fitObject(arg *project.Arg, to position) fit {
 		}
 		// A property that every variant has as a literal says which is meant.
 		tags := r.property(candidates, key.Name)
-		if len(tags) < len(candidates) || slices.ContainsFunc(tags, func(v variant) bool { return !v.literal }) {
+		if slices.ContainsFunc(tags, func(v variant) bool { return !v.literal }) ||
+			slices.ContainsFunc(candidates, func(v variant) bool { return !v.members.Get(key.Name).Present() }) {
 			continue
 		}
 		left := r.narrow(candidates, key.Name, key.Value.Texts[0])
 		if len(left) == 0 {
-			open := slices.ContainsFunc(candidates, func(v variant) bool { return v.open })
-			tags[0].open = open
+			tags = slices.Clone(tags)
+			tags[0].open = slices.ContainsFunc(candidates, func(v variant) bool { return v.open })
 			return r.fit(&key.Value, position{to.path + "." + key.Name, tags, to.owners, to.result})
 		}
 		candidates = left
 	}
 	var best fit
+	if len(candidates) > maxCandidates {
+		return nil
+	}
 	for i, v := range candidates {
-		if f := r.fitVariant(arg, v, tableOf(candidates), to); i == 0 || f.faults() < best.faults() {
+		if f := r.fitVariant(arg, v, r.tableOf(candidates), to); i == 0 || f.faults() < best.faults() {
 			best = f
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -51,34 +50,7 @@ func memberRemoved(t *trial, u use) []report.Finding {
 func (t *trial) mayExist(u use) bool {
 	return u.Optional || t.isFallback(u) || t.project.Own.Declares(u.Ref) || project.IsObjectMember(u.Name) || slices.Contains(u.after.among.Types, "Context") ||
 		project.IsFunctionMember(u.Name) && t.to.isFunction(u.Of) ||
-		t.to.InSubtype(u.after.among, u.Name) || t.to.onOtherSide(u.Ref)
-}
-
-// onOtherSide reports whether ref goes on from a service that both sides have, in a way that
-// only the other side's allows. A file's side is a guess, which this shows to be wrong.
-func (r *Release) onOtherSide(ref *project.Ref) bool {
-	service := ref.Root()
-	if !namesService(service) {
-		return false
-	}
-	other := ledger.Client
-	if r.base.sideOf(service) == other {
-		other = ledger.Host
-	}
-	var follow func(*project.Ref) *target
-	follow = func(ref *project.Ref) *target {
-		if ref == service {
-			return lookUp(r.context(other), ref.Name)
-		}
-		if of := follow(ref.Of); of.present() && ref.Op == project.Member {
-			return r.step(ref, of)
-		} else if of.present() {
-			return nameless(nil)
-		}
-		return nil
-	}
-	found := follow(ref)
-	return found != nil && !found.absent() && r.context(other).Get(service.Name).Decls[0] != r.resolve(service).Decls[0]
+		t.to.InSubtype(u.after.among, u.Name)
 }
 
 // isFunction reports whether ref leads to a function or a class.
@@ -90,13 +62,10 @@ func (r *Release) isFunction(ref *project.Ref) bool {
 // isFallback reports whether u's file tests for another member of the same thing,
 // which the commit has, in a way that picks between the two.
 func (t *trial) isFallback(u use) bool {
-	return slices.ContainsFunc(t.project.Refs, func(other *project.Ref) bool {
-		if other.Op != project.Member || !other.Optional || other.File != u.File || other.Of.String() != u.Of.String() {
-			return false
-		}
+	return slices.ContainsFunc(t.siblings(u.Ref), func(other *project.Ref) bool {
 		// There is no other reason to test for a method that is always there.
 		decls := t.to.resolve(other).decls()
-		return len(decls) > 0 && (u.Conditional || decls[0].Has(ts.Callable) && !decls[0].Has(ts.Optional))
+		return other.Optional && len(decls) > 0 && (u.Conditional || decls[0].Has(ts.Callable) && !decls[0].Has(ts.Optional))
 	})
 }
 

@@ -36,6 +36,7 @@ func propertiesChanged(t *trial, u use) (found []report.Finding) {
 	for _, o := range t.from.fitArguments(u.Ref) {
 		c.old[o.demand] = o
 	}
+	lacks := map[*project.Arg]int{}
 	for _, o := range c.now {
 		var f report.Finding
 		switch {
@@ -50,6 +51,12 @@ func propertiesChanged(t *trial, u use) (found []report.Finding) {
 			f = c.textRejected(o)
 		case o.kind == formAllowed:
 			f = c.formRejected(o)
+		}
+		// An object that lacks much is told of the first few.
+		if o.kind == hasRequired && f.Code != "" {
+			if lacks[o.arg]++; lacks[o.arg] > maxSuggestions {
+				continue
+			}
 		}
 		if f.Code != "" {
 			found = append(found, f)
@@ -67,7 +74,10 @@ type handover struct {
 }
 
 // sure reports whether o's value is known to go to the Harness.
-func (c handover) sure(o outcome) bool { return c.certain() && !o.arg.Doubtful }
+// What the project emits may be for its own listeners alone.
+func (c handover) sure(o outcome) bool {
+	return c.certain() && !o.arg.Doubtful && !o.doubtful && (c.Of == nil || c.Of.Op != project.Emit)
+}
 
 // subject names o's value, such as "ctx.tools.register (at output.schema)".
 func (c handover) subject(o outcome) string {
@@ -103,12 +113,9 @@ func (c handover) propertyRequired(o outcome) report.Finding {
 	}
 	switch {
 	case before.met || !asked && c.old[whole].met && !c.lackedOthers(whole):
-	case !c.sure(o) || o.arg.Instance && !o.arg.Extends && !isCompiled(c.Ref):
+	case !c.sure(o) || o.path != "" && !(isCompiled(c.Ref) && o.arg.Fresh) || o.arg.Instance && !o.arg.Extends && !isCompiled(c.Ref):
 		return report.Finding{}
 	case !isCompiled(c.Ref) && !c.to.ReadsProperty(c.to.signatures(c.Ref), o.name):
-		if o.path != "" {
-			return report.Finding{}
-		}
 		f = soften(f, "the code that takes the object is not seen to read it")
 	}
 	return f

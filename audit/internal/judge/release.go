@@ -21,11 +21,17 @@ type Release struct {
 	// base is the release whose services settle which side a file is on.
 	base     *Release
 	targets  map[*project.Ref]*target
+	steps    map[step]*target
 	contexts map[string]harness.Table
 	types    map[string]ts.Type
 	// expanded holds the variants of each type, and typeDepth counts the types that are being taken apart.
 	expanded  map[typeKey][]variant
 	typeDepth int
+	// tables and properties hold the members of a list of variants, and what each of them holds.
+	tables     map[variantsKey]harness.Table
+	properties map[variantsKey][]variant
+	// sides holds the side that a file means, of a service that both have.
+	sides map[fileService]string
 	// outlines holds the object types that have a property.
 	outlines map[string][]harness.Outline
 	offers   offers
@@ -33,7 +39,11 @@ type Release struct {
 
 // NewRelease returns a release that remembers where each ref led. It is not safe for concurrent use.
 func NewRelease(s *harness.Surface) *Release {
-	r := &Release{Surface: s, targets: map[*project.Ref]*target{}, contexts: map[string]harness.Table{}, types: map[string]ts.Type{}, outlines: map[string][]harness.Outline{}, expanded: map[typeKey][]variant{}}
+	r := &Release{
+		Surface: s, targets: map[*project.Ref]*target{}, steps: map[step]*target{}, sides: map[fileService]string{},
+		contexts: map[string]harness.Table{}, types: map[string]ts.Type{}, outlines: map[string][]harness.Outline{},
+		expanded: map[typeKey][]variant{}, tables: map[variantsKey]harness.Table{}, properties: map[variantsKey][]variant{},
+	}
 	tag, _ := catalog.ReleaseTag(s.Commit) // the id will do
 	r.Name, r.base = cmp.Or(strings.TrimPrefix(tag, git.ReleasePrefix), s.Commit.ID[:12]), r
 	return r
@@ -49,13 +59,50 @@ func (r *Release) resolve(ref *project.Ref) *target {
 		switch t = r.offered(ref); {
 		case t != nil:
 		case ref.Of == nil:
-			t = r.root(ref)
+			t = remember(r.steps, r.stepOf(ref, nil), func() *target { return r.root(ref) })
 		case r.resolve(ref.Of).present():
-			t = r.step(ref, r.resolve(ref.Of))
+			of := r.resolve(ref.Of)
+			t = remember(r.steps, r.stepOf(ref, of), func() *target { return r.step(ref, of) })
 		}
 		r.targets[ref] = t
 	}
 	return t
+}
+
+// A step is all that decides where a ref leads, so that refs with the same steps share their targets.
+type step struct {
+	of          *target
+	op          project.Op
+	name, extra string
+	a, b        int
+}
+
+func (r *Release) stepOf(ref *project.Ref, of *target) step {
+	s := step{of, ref.Op, ref.Name, ref.Field, ref.Argument, ref.Index}
+	switch {
+	case namesService(ref) || ref.Op == project.Provide:
+		s.extra = r.base.sideOf(ref)
+	case ref.Op == project.Call:
+		if s.a = len(ref.Args); ref.Spread {
+			s.b = 1
+		}
+		for _, arg := range ref.Args {
+			if s.extra += " "; len(arg.Texts) == 1 && !arg.Doubtful {
+				s.extra += arg.Texts[0]
+			}
+		}
+	}
+	return s
+}
+
+// remember returns the value that a map has for a key, having computed it if there is none.
+func remember[K comparable, V any](known map[K]V, key K, compute func() V) V {
+	value, ok := known[key]
+	if !ok {
+		value = compute()
+		known[key] = value
+	}
+	return value
 }
 
 func (r *Release) root(ref *project.Ref) *target {
@@ -78,34 +125,48 @@ func (r *Release) root(ref *project.Ref) *target {
 }
 
 func (r *Release) context(side string) harness.Table {
-	table, ok := r.contexts[side]
-	if !ok {
-		table = r.Context(side)
-		r.contexts[side] = table
-	}
-	return table
+	return remember(r.contexts, side, func() harness.Table { return r.Context(side) })
 }
 
 // sideOf returns the side on which to look for a service: that of its file,
-// unless only the other side has it.
+// unless only the other side has it, or has more of what the file asks of it.
 func (r *Release) sideOf(service *project.Ref) string {
 	own, other := ledger.Host, ledger.Client
 	if service.File.Side == project.Client {
 		own, other = other, own
 	}
-	if !r.context(own).Get(service.Name).Present() && r.context(other).Get(service.Name).Present() {
-		return other
+	here, there := lookUp(r.context(own), service.Name), lookUp(r.context(other), service.Name)
+	if !here.present() || !there.present() || here.Decls[0].Decl == there.Decls[0].Decl {
+		if !here.present() && there.present() {
+			return other
+		}
+		return own
 	}
-	return own
+	key := fileService{service.File, service.Name}
+	if r.sides[key] == "" {
+		lacking := func(t *target) (count int) {
+			members, _ := r.members(t)
+			for name := range service.File.Asks[service.Name] {
+				if members.Get(name).Absent() {
+					count++
+				}
+			}
+			return count
+		}
+		if r.sides[key] = own; lacking(there) < lacking(here) {
+			r.sides[key] = other
+		}
+	}
+	return r.sides[key]
+}
+
+type fileService struct {
+	file *project.File
+	name string
 }
 
 func (r *Release) parse(text string) ts.Type {
-	t, ok := r.types[text]
-	if !ok {
-		t = ts.ParseType(text)
-		r.types[text] = t
-	}
-	return t
+	return remember(r.types, text, func() ts.Type { return ts.ParseType(text) })
 }
 
 // Unreadable says why some of the commit's sources are unknown, or is empty.

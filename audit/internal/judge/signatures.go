@@ -109,7 +109,7 @@ func (r *Release) parameter(ref *project.Ref, of *target) *target {
 	for name := range strings.FieldsFuncSeq(ref.Name, func(r rune) bool { return r == '.' }) {
 		callback = r.property(callback, name)
 	}
-	signature, ok := onlySignature(callback)
+	signature, ok := r.onlySignature(callback)
 	if !ok || ref.Index >= len(signature.Params) {
 		return nil
 	}
@@ -125,8 +125,8 @@ func (r *Release) parameterOf(d harness.Decl, bound *bindings, index int) []vari
 }
 
 // onlySignature returns the signature of a function that has no other.
-func onlySignature(function []variant) (harness.Decl, bool) {
-	signatures := tableOf(function).Get("").Decls
+func (r *Release) onlySignature(function []variant) (harness.Decl, bool) {
+	signatures := r.tableOf(function).Get("").Decls
 	if len(signatures) != 1 || slices.ContainsFunc(function, isUnknown) {
 		return harness.Decl{}, false
 	}
@@ -136,10 +136,10 @@ func onlySignature(function []variant) (harness.Decl, bool) {
 // expected returns, for each overload, the members of the type of an argument, or of a Literal.
 func (r *Release) expected(ref *project.Ref, argument int) (all []harness.Table) {
 	if !isCall(ref) {
-		return []harness.Table{tableOf(r.valueOf(r.resolve(ref)))}
+		return []harness.Table{r.tableOf(r.valueOf(r.resolve(ref)))}
 	}
 	for _, d := range r.fitting(ref) {
-		all = append(all, tableOf(r.parameterOf(d, r.boundIn(ref, d, argument), argument)))
+		all = append(all, r.tableOf(r.parameterOf(d, r.boundIn(ref, d, argument), argument)))
 	}
 	return all
 }

@@ -117,10 +117,10 @@ func (r *Release) narrowed(ref *project.Ref, of *target) *target {
 
 func (r *Release) awaited(of *target) *target {
 	value := r.valueOf(of)
-	promised := r.inside(value, project.PromiseForm)
-	if promised == nil {
+	if !slices.ContainsFunc(value, func(v variant) bool { return v.form == project.PromiseForm }) {
 		return of
 	}
+	promised := r.inside(value, project.PromiseForm)
 	return nameless(append(promised, slices.DeleteFunc(slices.Clone(value), func(v variant) bool { return v.form == project.PromiseForm })...))
 }
 
@@ -138,5 +138,5 @@ func (r *Release) members(t *target) (harness.Table, bool) {
 	if !slices.ContainsFunc(value, variant.hasMembers) && slices.ContainsFunc(value, func(v variant) bool { return v.inner.Text != "" }) {
 		return harness.Table{}, false
 	}
-	return tableOf(value), true
+	return r.tableOf(value), true
 }

@@ -24,6 +24,8 @@ type trial struct {
 	unknown []string
 	// names lists the names that each import takes.
 	names map[*project.Ref][]*project.Ref
+	// families lists the different steps that each file takes from each thing.
+	families map[family][]*project.Ref
 	// exporters lists, by name, the specifiers that export it at to.
 	exporters map[string][]string
 }
@@ -106,6 +108,35 @@ func (t *trial) knows(u use, names ...string) bool {
 		}
 	}
 	return slices.ContainsFunc(names, func(name string) bool { return t.aware[awareness{u.File, name}] })
+}
+
+type family struct {
+	file *project.File
+	op   project.Op
+	of   string
+}
+
+// siblings returns the steps of ref's kind that its file takes from the same thing, each once.
+func (t *trial) siblings(ref *project.Ref) []*project.Ref {
+	if t.families == nil {
+		type member struct {
+			family
+			chain    int32
+			optional bool
+		}
+		t.families = map[family][]*project.Ref{}
+		seen, spelled := map[member]bool{}, map[int32]string{}
+		for _, other := range t.project.Refs {
+			if other.Of == nil {
+				continue
+			}
+			key := family{other.File, other.Op, remember(spelled, other.Of.Chain(), other.Of.String)}
+			if m := (member{key, other.Chain(), other.Optional}); !seen[m] {
+				seen[m], t.families[key] = true, append(t.families[key], other)
+			}
+		}
+	}
+	return t.families[family{ref.File, ref.Op, ref.Of.String()}]
 }
 
 // doubt returns, and forgets, what the rules could not judge.

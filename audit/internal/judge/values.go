@@ -26,7 +26,7 @@ var codeTypeChanged = report.Declare(report.Kind{
 
 // valueRemoved finds a comparison with a string that the value can no longer be.
 func valueRemoved(t *trial, u use) []report.Finding {
-	if u.Op != project.Compare || !u.after.present() || ts.IsTag(u.Name) && u.Of.Name == "type" && t.from != nil && t.from.Records().Get(u.Name).Present() {
+	if u.Op != project.Compare || !u.after.present() || t.from.lists(u.Name) {
 		return nil
 	}
 	now := t.to.valueOf(u.after)
@@ -42,6 +42,11 @@ func valueRemoved(t *trial, u use) []report.Finding {
 	return one(f.Fixf("compare with one of %s", report.Some(literals(now), 12)))
 }
 
+// lists reports whether a name is that of a record type, a slot or an event, each of which has a rule of its own.
+func (r *Release) lists(name string) bool {
+	return r != nil && strings.ContainsAny(name, "/.") && (r.Records().Get(name).Present() || r.Slots().Get(name).Present() || r.Events("").Get(name).Present())
+}
+
 // literals returns, in order, the strings that the variants are.
 func literals(variants []variant) (texts []string) {
 	for _, v := range variants {
@@ -54,8 +59,8 @@ func literals(variants []variant) (texts []string) {
 }
 
 func (c handover) textRejected(o outcome) report.Finding {
-	if ts.IsTag(o.name) && c.from != nil && c.from.Records().Get(o.name).Present() {
-		return report.Finding{} // it is told of as a record type
+	if c.from.lists(o.name) {
+		return report.Finding{}
 	}
 	written := o.arg.Form == project.StringForm
 	open := slices.ContainsFunc(o.want, func(v variant) bool { return v.open })

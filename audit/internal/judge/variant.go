@@ -128,7 +128,7 @@ func (r *Release) takeApart(t typed) (all []variant) {
 	case ts.IntersectionType:
 		return r.intersection(t)
 	case ts.KeyofType:
-		return keysOf(r.variants(t.arg(0)))
+		return r.keysOf(r.variants(t.arg(0)))
 	case ts.IndexedType:
 		return r.indexed(t)
 	}
@@ -190,17 +190,32 @@ func (v variant) table() harness.Table {
 	return harness.Table{Incomplete: "its type needs a type checker"}
 }
 
-// tableOf returns the members that any of the variants has.
-func tableOf(variants []variant) harness.Table {
-	tables := make([]harness.Table, len(variants))
-	for i, v := range variants {
-		tables[i] = v.table()
-	}
-	return harness.Join(tables...)
+// A variantsKey names a list of variants, none of which is ever changed, and perhaps one of their properties.
+type variantsKey struct {
+	first *variant
+	count int
+	name  string
 }
 
-func keysOf(variants []variant) (keys []variant) {
-	table := tableOf(variants)
+// tableOf returns the members that any of the variants has.
+func (r *Release) tableOf(variants []variant) harness.Table {
+	switch len(variants) {
+	case 0:
+		return harness.Table{}
+	case 1:
+		return variants[0].table()
+	}
+	return remember(r.tables, variantsKey{&variants[0], len(variants), ""}, func() harness.Table {
+		tables := make([]harness.Table, len(variants))
+		for i, v := range variants {
+			tables[i] = v.table()
+		}
+		return harness.Join(tables...)
+	})
+}
+
+func (r *Release) keysOf(variants []variant) (keys []variant) {
+	table := r.tableOf(variants)
 	if table.Incomplete != "" {
 		keys = append(keys, variant{})
 	}

@@ -134,16 +134,34 @@ func (r *Release) typeParams(d harness.Decl) []ts.TypeParam {
 }
 
 // property returns the variants of a property, over all the variants that have it.
-func (r *Release) property(owners []variant, name string) (all []variant) {
-	for _, owner := range owners {
-		switch symbol := owner.table().Get(name); {
-		case symbol.Present():
-			all = append(all, r.held(symbol, owner.bound)...)
-		case !symbol.Absent():
-			all = append(all, variant{})
-		}
+func (r *Release) property(owners []variant, name string) []variant {
+	if len(owners) == 0 {
+		return nil
 	}
-	return all
+	return remember(r.properties, variantsKey{&owners[0], len(owners), name}, func() (all []variant) {
+		seen := map[variantsKey]bool{}
+		for i := range owners {
+			if held := r.heldBy(&owners[i], name); len(held) > 0 && !seen[variantsKey{&held[0], len(held), ""}] {
+				seen[variantsKey{&held[0], len(held), ""}] = true
+				all = append(all, held...)
+			}
+		}
+		if len(all) > 4*maxVariants {
+			return anything
+		}
+		return all
+	})
+}
+
+// heldBy returns the variants of a property of one variant.
+func (r *Release) heldBy(owner *variant, name string) []variant {
+	switch symbol := owner.table().Get(name); {
+	case symbol.Present():
+		return r.held(symbol, owner.bound)
+	case symbol.Absent():
+		return nil
+	}
+	return anything
 }
 
 // held returns the variants of what a variable, a property, a function or a class is as a value.
@@ -156,7 +174,11 @@ func (r *Release) held(symbol harness.Symbol, bound *bindings) (all []variant) {
 	}
 	for _, d := range symbol.Decls {
 		if d.Type != "" && (d.Kind == ts.Property || d.Kind == ts.Variable) {
-			all = append(all, r.variants(typed{r.parse(d.Type), d, bound})...)
+			if variants := r.variants(typed{r.parse(d.Type), d, bound}); all == nil {
+				all = slices.Clip(variants)
+			} else {
+				all = append(all, variants...)
+			}
 		}
 	}
 	if all == nil {
@@ -185,7 +207,7 @@ func (r *Release) inside(variants []variant, form project.Form) (all []variant) 
 // narrow returns the variants whose property may be that string.
 func (r *Release) narrow(variants []variant, property, text string) []variant {
 	return slices.DeleteFunc(slices.Clone(variants), func(v variant) bool {
-		return !allows(r.property([]variant{v}, property), text)
+		return !allows(r.heldBy(&v, property), text)
 	})
 }
 

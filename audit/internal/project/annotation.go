@@ -15,6 +15,9 @@ func (l *linker) annotate(at site, _ *cell) {
 		return
 	}
 	variable := at.cell(n.Of)
+	if n.Flags.Has(summary.Cast) {
+		l.eachOf(objectKind, variable, func(v *value) { v.object.cast = true })
+	}
 	if n.Flags.Has(summary.Any) {
 		variable.doubts |= untyped
 		return
@@ -67,6 +70,8 @@ func (l *linker) declare(at site, c *cell, typed *value) {
 	checked := (at.node != nil && at.node.Kind == summary.Annotation) && !at.node.Flags.Has(summary.Cast) && !typed.ref.partial
 	l.each(c.inlet, nil, func(v *value) {
 		switch {
+		case v.kind == objectKind && !checked:
+			v.object.cast = true
 		case v.kind == refKind:
 			typed.ref.twins = append(typed.ref.twins, v.ref)
 		case checked && v.kind != contextKind && v.kind != classKind:
@@ -86,7 +91,7 @@ func (l *linker) literal(expected *Ref, v *value, from *cell) {
 	}
 	l.expect(at, expected, v, func(arg *Arg) {
 		arg.Fresh = at.flowsStraightTo(from)
-		arg.Doubtful = !arg.Fresh && from.isMixed()
+		arg.Doubtful = arg.Doubtful || !arg.Fresh && from.isMixed()
 	})
 }
 
@@ -99,7 +104,8 @@ func (l *linker) expect(at site, expected *Ref, v *value, adjust func(*Arg)) {
 	given := l.newCell(v)
 	l.callbacks(literal.ref, 0, "", given)
 	l.afterwards = append(l.afterwards, func() {
-		arg := (&describer{maxArgValues}).cell(at, given, nil, 0)
+		var arg Arg
+		l.describe(func(d *describer) { arg = d.cell(at, given, nil, 0) })
 		adjust(&arg)
 		literal.ref.Args = []Arg{arg}
 	})

@@ -6,6 +6,8 @@ import "github.com/dshlock/dshlock/lock/files/textfile"
 type Arg struct {
 	// Given is where it is handed over: the argument, or the name of the property.
 	Given textfile.Site
+	// Name is that of the variable or the property from which it is taken, or "".
+	Name string
 	// Texts are the strings that it may be.
 	Texts []string
 	// Form is set where it is known what kind of value is written At.

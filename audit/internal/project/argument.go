@@ -12,6 +12,8 @@ const (
 	maxKeys      = 256
 	maxArgDepth  = 6
 	maxArgValues = 512
+	// minArgValues is left for each call once as many values were described as the project has nodes.
+	minArgValues = 16
 )
 
 // A describer says what is known of the values of one call.
@@ -20,21 +22,39 @@ type describer struct{ left int }
 // describeArguments gives ref the arguments of a call from first on, once all values are known.
 func (l *linker) describeArguments(at site, ref *Ref, first int) {
 	l.afterwards = append(l.afterwards, func() {
-		d := describer{maxArgValues}
-		for _, operand := range at.node.Args[min(first, len(at.node.Args)):] {
-			if ref.Spread = isSpread(operand); ref.Spread {
-				break
-			}
-			ref.Args = append(ref.Args, d.operand(at, operand, 0))
+		operands := at.node.Args[min(first, len(at.node.Args)):]
+		if spread := slices.IndexFunc(operands, isSpread); spread >= 0 {
+			operands, ref.Spread = operands[:spread], true
 		}
+		if len(operands) == 0 {
+			return
+		}
+		// One call may be of several things.
+		key := &operands[0]
+		if l.described[key] == nil {
+			l.describe(func(d *describer) {
+				for _, operand := range operands {
+					l.described[key] = append(l.described[key], d.operand(at, operand, 0))
+				}
+			})
+		}
+		ref.Args = l.described[key]
 	})
+}
+
+// describe runs a describer within the bounds on one call, and on the whole project.
+func (l *linker) describe(do func(*describer)) {
+	allowed := max(minArgValues, min(maxArgValues, l.describable))
+	d := describer{allowed}
+	do(&d)
+	l.describable -= allowed - d.left
 }
 
 // operand describes an argument or a property of the node at a site.
 func (d *describer) operand(at site, operand summary.Operand, depth int) Arg {
 	arg := d.cell(at.part(operand), at.cell(operand.Node), &at.Nodes[operand.Node], depth)
-	if at.cell(operand.Node).doubts&untyped != 0 {
-		arg.Doubtful = true // a cast says that it is not meant to be checked
+	if n := &at.Nodes[operand.Node]; n.Kind == summary.Variable || n.Kind == summary.Member {
+		arg.Name = n.Name
 	}
 	switch flags := operand.Flags; {
 	case flags.Has(summary.IsString):
@@ -59,7 +79,7 @@ func (d *describer) cell(given site, c *cell, written *summary.Node, depth int) 
 			texts = append(texts, v.text)
 		} else if d.left--; d.left >= 0 && depth <= maxArgDepth {
 			if arg := d.value(v, written, depth); arg.Form != "" {
-				arg.Given, arg.Doubtful = given.locate(), c.isMixed()
+				arg.Given, arg.Doubtful = given.locate(), arg.Doubtful || c.isMixed()
 				all = append(all, arg)
 			}
 		}
@@ -86,8 +106,10 @@ func (d *describer) value(v *value, written *summary.Node, depth int) (arg Arg) 
 	case v.kind == listKind && v.at.node != nil:
 		arg = Arg{Form: ListForm, At: v.at.locate(), Fresh: v.at.node == written, Inner: &Arg{}}
 		// Each element that is written in the list is told apart, and what is added later is not.
-		for _, element := range v.at.node.Args[:min(len(v.at.node.Args), maxKeys)] {
-			if !isSpread(element) {
+		for _, element := range v.at.node.Args {
+			if d.left--; d.left < 0 {
+				break
+			} else if !isSpread(element) {
 				arg.Inner.Others = append(arg.Inner.Others, d.operand(v.at, element, depth+1))
 			}
 		}
@@ -113,7 +135,7 @@ func (d *describer) value(v *value, written *summary.Node, depth int) (arg Arg) 
 
 // object lists the keys of an object, with those of its spreads, its base classes and later assignments.
 func (d *describer) object(whole *object, depth int) Arg {
-	arg := Arg{Form: ObjectForm, IsObject: true, Closed: true, At: whole.at.locate(), Instance: whole.inherits != nil}
+	arg := Arg{Form: ObjectForm, IsObject: true, Closed: true, At: whole.at.locate(), Instance: whole.inherits != nil, Doubtful: whole.cast}
 	add := func(o *object, at site, part summary.Operand) {
 		key := Key{Name: part.Name, At: at.part(part).locate(), Spread: o != whole || at.node.Kind == summary.Store}
 		// What a spread gives may be replaced by another part, or be one of several.
@@ -127,10 +149,10 @@ func (d *describer) object(whole *object, depth int) Arg {
 	}
 	for objects, i := []*object{whole}, 0; i < len(objects); i++ {
 		o := objects[i]
-		if len(objects) > maxOthers*maxOthers || len(arg.Keys)+len(o.parts)+len(o.stored) > maxKeys {
+		if len(objects) > maxOthers*maxOthers || len(arg.Keys)+len(o.parts)+len(o.stored) > maxKeys || len(o.parts)+len(o.stored) > d.left {
 			return Arg{}
 		}
-		d.left -= len(o.parts) / 8
+		d.left -= len(o.parts) + len(o.stored)
 		arg.Closed = arg.Closed && !o.open && o.at.node != nil
 		for _, part := range o.parts {
 			if part.Flags.Has(summary.Computed) {

@@ -20,12 +20,14 @@ type content struct {
 	refs    []*Ref
 	own     []owned
 	waivers waiver.Set
+	// library is set, and nothing else, for a library that is left unread.
+	library *File
 	// err says why a file that may hold uses could not be read.
 	err error
 }
 
-// read reads one file. The error is for a waiver that is malformed.
-func (l *layout) read(file *File) (content, error) {
+// read reads one file; a library, only if it is imported. The error is for a waiver that is malformed.
+func (l *layout) read(file *File, imported bool) (content, error) {
 	if path.Ext(file.Name) == "" && !l.isScript(file.Name) {
 		return content{}, nil
 	}
@@ -39,6 +41,9 @@ func (l *layout) read(file *File) (content, error) {
 		return content{err: err}, nil
 	}
 	c := content{file: file, waivers: waiver.InComments(file.Name, text)}
+	if !imported && isLibrary(file, text) {
+		return content{library: file}, nil
+	}
 	if file.Code {
 		c.summary, c.err = summary.Read(file.Name, text)
 	} else {

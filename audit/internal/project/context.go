@@ -1,5 +1,7 @@
 package project
 
+import "slices"
+
 // contextMember returns the property name of a context.
 func (l *linker) contextMember(at site, ctx *value, name string) *value {
 	switch name {
@@ -83,10 +85,12 @@ func (l *linker) listen(at site, ctx *value) {
 		l.describeArguments(at, ref, 1)
 		l.afterwards = append(l.afterwards, func() {
 			// Where a helper takes both, it is not known which listener goes with which name.
-			if len(ref.Args) > 0 && at.argument(0).isMixed() && !ref.Args[0].Fresh {
-				ref.Args = nil
-			} else if len(ref.Args) > 0 && at.argument(0).isMixed() {
-				ref.Args[0].Doubtful = true
+			if len(ref.Args) > 0 && at.argument(0).isMixed() {
+				if ref.Args = slices.Clone(ref.Args); ref.Args[0].Fresh {
+					ref.Args[0].Doubtful = true
+				} else {
+					ref.Args = nil
+				}
 			}
 		})
 		return ref

@@ -2,6 +2,7 @@ package project
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 )
@@ -78,7 +79,11 @@ func (l *linker) guessContext(at site, c *cell) {
 	if n.Kind != summary.Variable && n.Kind != summary.Member || c.inlet != nil || !namedLikeContext(n.Name) {
 		return
 	}
-	g := &guess{}
+	// A bundle has its entry point, from which its contexts are followed, among libraries that have their own kinds.
+	if at.locate().Column > longLine {
+		return
+	}
+	g := &guess{weak: !strings.Contains(strings.ToLower(n.Name), "ctx")}
 	switch from := at.cell(n.Of); {
 	case len(c.values) == 1 && c.values[0].kind == shapeKind:
 		if !c.values[0].shape.actsAsContext() {

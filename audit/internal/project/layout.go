@@ -44,6 +44,9 @@ type File struct {
 	Rows    []*CordisRow
 	Patches bool
 
+	// Asks holds, for each service that the file reaches, the members that the project reads of it from there.
+	Asks map[string]map[string]bool
+
 	lines textfile.LineStarts
 }
 

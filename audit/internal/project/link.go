@@ -40,8 +40,11 @@ type linker struct {
 	// injected holds the lists and objects that were read as a plugin's inject.
 	injected map[*value]bool
 	// mocked holds the modules that tests replace.
-	mocked              map[mock]bool
-	mirrors             mirrors
+	mocked  map[mock]bool
+	mirrors mirrors
+	// described holds the arguments of each call, by its first. describable is how many more values may be described in full.
+	described           map[*summary.Operand][]Arg
+	describable         int
 	typeSteps, followed int
 }
 
@@ -50,12 +53,13 @@ func (p *Project) link(layout *layout, units []*unit) {
 	l := &linker{
 		layout: layout, units: make(map[string]*unit, len(units)), own: p.Own, context: &value{kind: contextKind},
 		chains: map[chainKey]int32{}, classMembers: map[string]bool{}, injected: map[*value]bool{},
-		mocked: map[mock]bool{}, mirrors: mirrors{listed: map[mirrorKey]bool{}},
+		described: map[*summary.Operand][]Arg{}, mocked: map[mock]bool{}, mirrors: mirrors{listed: map[mirrorKey]bool{}},
 	}
 	for _, u := range units {
 		l.units[u.file.Name], u.cells = u, make([]cell, len(u.Nodes))
 		u.exports = &value{kind: objectKind, object: &object{at: site{unit: u}, parts: u.Exports}}
 		u.module = l.newCell(u.exports)
+		l.describable += len(u.Nodes)
 	}
 	visit := func(step func(site, *cell)) {
 		for _, u := range units {

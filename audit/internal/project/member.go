@@ -46,6 +46,10 @@ func (l *linker) harnessMember(at site, from *cell, owner *value, name string, o
 	}
 	typeOnly := ofModule && (owner.ref.TypeOnly || at.node.Flags.Has(summary.TypeOnly))
 	member := l.step(at, from, owner.ref, Ref{Op: Member, Name: name, TypeOnly: typeOnly})
+	if member != nil && from.has(shapeKind) {
+		// A type of the project's may say that this value has more than its declared type.
+		l.afterwards = append(l.afterwards, func() { member.ref.doubtful = member.ref.doubtful || from.declares(name) })
+	}
 	switch {
 	case name == "ctx":
 		l.add(out, l.context)

@@ -24,6 +24,8 @@ type object struct {
 	// stored are the assignments to its properties; open says that one has a computed name.
 	stored []site
 	open   bool
+	// cast says that the code casts it to some type, as it does with a mock.
+	cast bool
 	// trap is set for a Proxy, and holds what its handler may give for any property.
 	trap *cell
 }

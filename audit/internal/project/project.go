@@ -20,7 +20,6 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/waiver"
 	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/parallel"
 	"github.com/dshlock/dshlock/lock/progress"
 )
 
@@ -58,7 +57,7 @@ func Load(ctx context.Context, dir *confined.Dir) (*Project, error) {
 		return nil, err
 	}
 	p.Names = slices.DeleteFunc(slices.Clone(layout.names), layout.inHarness)
-	all, err := parallel.Map(ctx, layout.candidates(), func(file *File) (content, error) { return layout.read(file) })
+	all, err := layout.readAll(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -148,3 +148,35 @@ func TestAUseBehindReexportsIsFound(t *testing.T) {
 	}))
 	assert.Contains(t, spell(p), "c.js:2 make()")
 }
+
+// The time for each byte, and for each member, stays the same as the code grows.
+func BenchmarkOneLargeFile(b *testing.B) {
+	for _, size := range []int{5000, 20_000} {
+		var class, bundle strings.Builder
+		for i := range size {
+			fmt.Fprintf(&class, "p%d = this.ctx.sessions; m%[1]d() { return this.m%d(this.p%[1]d.get('a')) }\n", i, i+1)
+			fmt.Fprintf(&bundle, "function f%d(e,t){return e.on('a/b',n=>n.type==='a/b'&&t.get(n.data,{k:n.k})),f%d(e,e.sessions)}", i, i+1)
+		}
+		for name, text := range map[string]string{
+			"class":  "export class A { static inject = []; constructor(ctx) { this.ctx = ctx }\n" + class.String() + "}",
+			"bundle": bundle.String() + "const i=[];export{f0 as apply,i as inject}",
+		} {
+			b.Run(fmt.Sprint(name, size), func(b *testing.B) {
+				root := checkout(b, gittest.Files{"index.js": text})
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					read(b, root)
+				}
+			})
+		}
+	}
+}
+
+func TestALibraryIsReadOnlyIfItIsImported(t *testing.T) {
+	library := "export const use=c=>c.sessions.flush();" + strings.Repeat("f(1);", 10_000)
+	uses := read(t, checkout(t, gittest.Files{
+		"used.js": library, "unused.js": library, "index.js": "import { use } from './used.js'\nexport const apply = ctx => use(ctx)",
+	}))
+	assert.Len(t, uses.Files, 2)
+	assert.Contains(t, spell(uses), "used.js:1 ctx.sessions.flush()")
+}

@@ -151,6 +151,9 @@ func (r *Ref) Root() *Ref {
 	return r
 }
 
+// Chain numbers the steps that lead to r. Within one project, refs with the same steps have the same number.
+func (r *Ref) Chain() int32 { return r.chain }
+
 // Certain reports whether r is known to be about the Harness. Otherwise its
 // value may also be something else, for which the code is meant.
 func (r *Ref) Certain() bool { return !r.doubtful && !r.Presumed && (r.Of == nil || r.Of.Certain()) }

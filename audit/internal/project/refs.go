@@ -7,7 +7,7 @@ import (
 )
 
 // maxChain is the most steps of one chain that are followed.
-const maxChain = 32
+const maxChain = 16
 
 // A chainKey is one step from a chain. Refs with the same chain lead to the same thing in any commit.
 type chainKey struct {
@@ -128,6 +128,9 @@ func (l *linker) listed(refs []*Ref) []*Ref {
 		case (ref.Op == Member || ref.Op == Element) && !ref.doubtful:
 			ref.Of.markFate(Opened)
 		}
+		if ref.Op == Member && (ref.Of.Op == Service || ref.Of.Op == Lookup) {
+			ref.Of.File.ask(ref.Of.Name, ref.Name)
+		}
 		if ref.Optional && ref.Mirror == "" {
 			guarded[tested{ref.File, ref.chain}] = true
 		}
@@ -135,6 +138,7 @@ func (l *linker) listed(refs []*Ref) []*Ref {
 	for _, ref := range l.made {
 		root := ref.Root()
 		doubted := root.guess != nil && !root.guess.confirmed
+		root.doubtful = root.doubtful || doubted && root.guess.weak && root.Op == Service
 		root.Presumed = doubted && root.Op == Service && !injected[root.Name]
 		// A test anywhere in the file counts, as in "if (a.b) a.b()".
 		spreads := ref.Op == Member || ref.Op == Lookup || ref.Op == Service
@@ -147,6 +151,16 @@ func (l *linker) listed(refs []*Ref) []*Ref {
 		ref.from, ref.twins = nil, nil // so that the cells can be freed
 	}
 	return refs
+}
+
+func (f *File) ask(service, member string) {
+	if f.Asks == nil {
+		f.Asks = map[string]map[string]bool{}
+	}
+	if f.Asks[service] == nil {
+		f.Asks[service] = map[string]bool{}
+	}
+	f.Asks[service][member] = true
 }
 
 func (r *Ref) canFail() bool {

@@ -101,3 +101,8 @@ func (sh *shape) actsAsContext() bool {
 		return d.Name == "get" || d.Name == "inject" || d.Name == "effect" || d.Name == "on"
 	})
 }
+
+// declares reports whether a type of the project's that describes the cell has a member of that name.
+func (c *cell) declares(name string) bool {
+	return slices.ContainsFunc(c.values, func(v *value) bool { return v.kind == shapeKind && v.shape.byName[name] != nil })
+}

@@ -91,7 +91,7 @@ func markOwn(strays []*Stray) {
 	set, read := map[string]bool{}, map[string]bool{}
 	for _, s := range strays {
 		for _, t := range s.Traits {
-			if s.Written && !t.copied {
+			if s.Written && !t.copied && !t.Own {
 				set[t.Property] = true
 			} else if !s.Written {
 				read[t.Property] = true

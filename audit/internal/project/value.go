@@ -90,6 +90,8 @@ type guess struct {
 	confirmed bool
 	// refuted: it is used as a canvas's or a web framework's context is.
 	refuted bool
+	// weak: it is called "context", as all kinds of things are.
+	weak bool
 }
 
 func namedLikeContext(name string) bool {

@@ -23,7 +23,11 @@ func Tokenize(name string, text []byte) (*File, error) {
 	if spare, ok := spareTokens.Get().(*[]Token); ok {
 		s.Tokens = *spare
 	}
-	s.Tokens = slices.Grow(s.Tokens, len(text)/8)
+	bytesPerToken := 8
+	if len(text) > 200*strings.Count(s.text, "\n") {
+		bytesPerToken = 2 // it is minified
+	}
+	s.Tokens = slices.Grow(s.Tokens, min(MaxTokens, len(text)/bytesPerToken))
 	switch path.Ext(name) {
 	case ".ts", ".mts", ".cts":
 	case ".tsx":
