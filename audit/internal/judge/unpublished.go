@@ -1,10 +1,14 @@
 package judge
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
 )
 
 var codeSubpathUnpublished = report.Declare(report.Kind{
@@ -12,7 +16,7 @@ var codeSubpathUnpublished = report.Declare(report.Kind{
 	Summary: "An import leads to a file that is in the Harness's repository, but not in the published package.",
 	Doc: "Most packages export `./src/*` for the Harness's own use, and their `files` leave `src` out. It is an " +
 		"error where the project takes the package from a registry, and is not reported where it takes it from " +
-		"a path or a URL.",
+		"a path or a URL, or maps the import in the `paths` of a tsconfig.",
 })
 
 func subpathUnpublished(t *trial, u use) []report.Finding {
@@ -20,7 +24,7 @@ func subpathUnpublished(t *trial, u use) []report.Finding {
 		return nil
 	}
 	p, _ := t.to.Package(u.Name)
-	if !p.LeavesOut(u.Name) || t.project.Own.Redirects(p.Name) {
+	if !p.LeavesOut(u.Name) || t.project.Own.Redirects(p.Name) || t.isMapped(u) {
 		return nil
 	}
 	f := codeSubpathUnpublished.Errorf(u.At, "%s is not in the published package of %s", u.Name, t.to.Name).
@@ -30,4 +34,23 @@ func subpathUnpublished(t *trial, u use) []report.Finding {
 		f = soften(f, "no package.json asks for the package, so it may come from a checkout of the Harness")
 	}
 	return one(t.weighImport(u, f))
+}
+
+// isMapped reports whether the "paths" of a tsconfig in a folder above u's file lead its import elsewhere.
+func (t *trial) isMapped(u use) bool {
+	var configs []string
+	for _, folder := range tsconfig.Ancestors(u.File.Name) {
+		for _, entry := range t.project.Dir.ReadDir(folder) {
+			if isConfig, _ := path.Match("[tj]sconfig*.json", entry.Name()); isConfig {
+				configs = append(configs, path.Join(folder, entry.Name()))
+			}
+		}
+	}
+	return slices.ContainsFunc(configs, func(name string) bool {
+		config, err := tsconfig.Read(t.project.Dir, name)
+		return err == nil && slices.ContainsFunc(config.Options["paths"].Members(), func(pattern *jsondoc.Value) bool {
+			prefix, suffix, wild := strings.Cut(pattern.Key, "*")
+			return pattern.Key == u.Name || wild && prefix != "" && strings.HasPrefix(u.Name, prefix) && strings.HasSuffix(u.Name, suffix)
+		})
+	})
 }
