@@ -93,7 +93,7 @@ func (b *blob) readCalls(f *ts.File) {
 			b.spelled = append(b.spelled, f.Value(i))
 		}
 		if token.Kind == ts.Name && f.Is(i-1, "(") && f.Is(i-2, "provide") && f.Is(i+1, ",") {
-			b.provided = append(b.provided, b.constant(f.Text(i))...)
+			b.provided = append(b.provided, b.constant(f.Text(i), typeOfArgument(f, i+2))...)
 		}
 		if token.Kind == ts.Name && f.Is(i, "slots") && f.Is(i+2, "register") {
 			b.fills = append(b.fills, readFill(f, f.TypeArgumentsEnd(i+3))...)

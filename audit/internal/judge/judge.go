@@ -15,7 +15,6 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/textfile"
@@ -44,7 +43,7 @@ func Against(p *project.Project, at, earlier *Release) *Verdict {
 	if earlier != nil {
 		at.base = earlier
 	}
-	t := &trial{project: p, from: earlier, to: at, warned: map[warning]bool{}, changes: map[[2]*ts.Decl][]report.Related{}}
+	t := &trial{project: p, from: earlier, to: at, warned: map[warning]bool{}}
 	v := &Verdict{trial: t}
 	v.Imports = Outcome{t.apply(importRules(), isImport), t.doubt()}
 	v.Uses = Outcome{append(t.withStrays(t.apply(useRules(), isOtherUse)), t.judgeRows()...), t.doubt()}

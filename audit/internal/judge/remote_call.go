@@ -86,7 +86,7 @@ func takes(e *wire.Endpoint, call *project.Ref, bound bool) bool {
 // gatewayCall returns the endpoint and the "args" of a call that gives them as data. The name is
 // empty for any other call, and args is nil where the call does not show them.
 func gatewayCall(call *project.Ref) (name string, args *project.Key) {
-	if call.Op != project.Call || len(call.Args) == 0 {
+	if call.Op != project.Call || len(call.Args) == 0 || call.Of.Op != project.Member || !slices.Contains([]string{"invoke", "stream", "call"}, call.Of.Name) {
 		return "", nil
 	}
 	switch first := call.Args[0]; call.Of.String() {

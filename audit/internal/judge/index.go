@@ -1,0 +1,34 @@
+package judge
+
+import "github.com/dshlock/dshlock/audit/internal/project"
+
+// A refIndex spares the rules a walk through all of a project's refs for each use.
+type refIndex struct {
+	// named lists the refs with one op and name, in order of place. A call
+	// through the gateway is listed under the name of its endpoint.
+	named map[namedRef][]*project.Ref
+	// valued holds the refs that the project takes a step from when it runs.
+	valued map[*project.Ref]bool
+}
+
+type namedRef struct {
+	op   project.Op
+	name string
+}
+
+func newRefIndex(refs []*project.Ref) *refIndex {
+	x := &refIndex{map[namedRef][]*project.Ref{}, map[*project.Ref]bool{}}
+	for _, ref := range refs {
+		key := namedRef{ref.Op, ref.Name}
+		if ref.Op == project.Call {
+			key.name, _ = gatewayCall(ref)
+		}
+		if key.name != "" {
+			x.named[key] = append(x.named[key], ref)
+		}
+		if ref.Of != nil && ref.Op != project.Instance {
+			x.valued[ref.Of] = true
+		}
+	}
+	return x
+}
