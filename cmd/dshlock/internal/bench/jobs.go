@@ -49,7 +49,7 @@ func (s *suite) jobs(registry string) []job {
 		{name: "verify (pnpm lock)", args: []string{"verify"}, floor: isCatalogInput},
 		{name: "init", args: []string{"init"}, writes: true, keeps: true},
 		{name: "resolve", args: []string{"resolve"}, offline: true, target: "15 ms"},
-		{name: "verify (offline)", args: []string{"verify"}, offline: true, target: "15 ms"},
+		{name: "verify (offline)", args: []string{"verify", "--no-source"}, offline: true, target: "15 ms"},
 		{name: "verify", args: []string{"verify"}, floor: isCatalogInput, target: "3× cold, 0.75× warm"},
 		{name: "generate", args: []string{"generate", "--out", "contract.go", "--package", "contract"}, offline: true, writes: true},
 		{name: "explain", args: []string{"explain"}, offline: true},
