@@ -44,8 +44,8 @@ func (t *trial) withStrays(found []report.Finding) []report.Finding {
 	var more findings
 	for _, stray := range t.project.Strays {
 		for _, f := range t.judgeStray(stray, changes) {
-			if !settled[f.Site] && !settled[f.Place.Locate()] {
-				settled[f.Place.Locate()] = true
+			if !settled[f.Site] && !settled[lineOf(f)] {
+				settled[lineOf(f)] = true
 				more.add(&project.Ref{File: stray.File}, f)
 			}
 		}
@@ -61,9 +61,8 @@ func (t *trial) withStrays(found []report.Finding) []report.Finding {
 func (t *trial) settledSites(found []report.Finding) map[textfile.Site]bool {
 	settled := map[textfile.Site]bool{}
 	for _, f := range found {
-		// One line of a minified file holds the whole program.
-		if settled[f.Site] = true; f.Code != codeDeclarationChanged && f.Column < longLine {
-			settled[f.Place.Locate()] = true
+		if f.Code != codeDeclarationChanged {
+			settled[f.Site], settled[lineOf(f)] = true, true
 		}
 	}
 	for _, ref := range t.project.Refs {
@@ -72,6 +71,14 @@ func (t *trial) settledSites(found []report.Finding) map[textfile.Site]bool {
 		}
 	}
 	return settled
+}
+
+// lineOf returns the line of a finding or, as one line of a minified file holds the whole program, its place in that line.
+func lineOf(f report.Finding) textfile.Site {
+	if f.Column > longLine {
+		return f.Site
+	}
+	return f.Place.Locate()
 }
 
 // longLine is the column past which a line is taken for minified code.

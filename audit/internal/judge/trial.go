@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/textfile"
 )
@@ -18,8 +17,8 @@ type trial struct {
 	aware map[awareness]bool
 	// warned holds the changed declarations that each file was told of.
 	warned map[warning]bool
-	// changes holds what changed between an old and a new declaration.
-	changes map[[2]*ts.Decl][]report.Related
+	// index is made when a rule first needs it.
+	index *refIndex
 	// unknown lists the uses that cannot be judged.
 	unknown []string
 	// names lists the names that each import takes.

@@ -87,7 +87,6 @@ func (p *Project) link(layout *layout, units []*unit) {
 			p.Strays = append(p.Strays, l.strays(u)...)
 		}
 	}
-	markOwn(p.Strays)
 }
 
 // evaluate sets up what one node does with the values of its operands.

@@ -40,6 +40,11 @@ func (l *linker) slot(at site) {
 			l.locateName(ref, names, name)
 			l.describeArguments(at, ref, 0)
 		})
+		// Its component's props are what its inject gives, among those of the Harness.
+		props := l.newCell()
+		l.connect(at.cell(summary.Unknown), props)
+		l.eachOf(functionKind, l.field(options.object, "inject"), func(inject *value) { l.result(inject, props) })
+		l.callBack(at.argument(1), props)
 		// What fills a slot may declare slots of its own.
 		l.eachOf(objectKind, l.field(options.object, "children"), func(children *value) {
 			for _, child := range children.object.parts {

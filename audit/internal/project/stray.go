@@ -2,7 +2,6 @@ package project
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 	"github.com/dshlock/dshlock/lock/files/textfile"
@@ -28,9 +27,7 @@ type Trait struct {
 	// Optional says that the code tests for the property. Own says that the project both sets and reads it.
 	Optional, Own bool
 
-	// copied says that the property is set to the one of the same name of something else.
-	copied bool
-	span   summary.Span
+	span summary.Span
 }
 
 // At returns where a trait is written, or for nil where the object starts.
@@ -85,28 +82,6 @@ func (l *linker) strays(u *unit) (all []*Stray) {
 	return all
 }
 
-// markOwn marks the properties that the project sets on one stray and reads from another. Such
-// a pair is most likely its own message to itself, as are the props that it injects into a slot.
-func markOwn(strays []*Stray) {
-	set, read := map[string]bool{}, map[string]bool{}
-	for _, s := range strays {
-		for _, t := range s.Traits {
-			if s.Written && !t.copied && !t.Own {
-				set[t.Property] = true
-			} else if !s.Written {
-				read[t.Property] = true
-			}
-		}
-	}
-	for _, s := range strays {
-		for i := range s.Traits {
-			// A plain word is set and read on all kinds of things.
-			name := s.Traits[i].Property
-			s.Traits[i].Own = s.Traits[i].Own || set[name] && read[name] && name != strings.ToLower(name)
-		}
-	}
-}
-
 // mayBeStray reports whether a property is read from something that may be the Harness's.
 func (l *linker) mayBeStray(u *unit, member *summary.Node) bool {
 	root := member
@@ -143,7 +118,6 @@ func strayLiteral(u *unit, id summary.ID) *Stray {
 			continue
 		}
 		trait := Trait{Property: part.Name, Own: o.fields[part.Name] != nil && o.fields[part.Name].watchers != nil, span: part.At}
-		trait.copied = u.Nodes[part.Node].Kind == summary.Member && u.Nodes[part.Node].Name == part.Name
 		if s.Traits = append(s.Traits, trait); u.Nodes[part.Node].Kind == summary.Text {
 			trait.Text = u.Nodes[part.Node].Name
 			s.Traits = append(s.Traits, trait)
