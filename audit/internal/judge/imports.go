@@ -109,7 +109,7 @@ func onlyTypes(s harness.Symbol) bool {
 // needsValue reports whether an imported name must exist when the code runs. In
 // TypeScript, a plain import may be of a type alone.
 func (t *trial) needsValue(u use) bool {
-	return !u.TypeOnly && (!ts.IsTypeScript(u.File.Name) || slices.ContainsFunc(t.project.Refs, func(ref *project.Ref) bool { return ref.Of == u.Ref && ref.Op != project.Instance }))
+	return !u.TypeOnly && (!ts.IsTypeScript(u.File.Name) || t.indexed().valued[u.Ref])
 }
 
 // importUnresolved finds the imports that fail, and are not known to have held before.

@@ -16,6 +16,18 @@ type namedRef struct {
 	name string
 }
 
+// named returns the project's refs with an op and a name.
+func (t *trial) named(op project.Op, name string) []*project.Ref {
+	return t.indexed().named[namedRef{op, name}]
+}
+
+func (t *trial) indexed() *refIndex {
+	if t.index == nil {
+		t.index = newRefIndex(t.project.Refs)
+	}
+	return t.index
+}
+
 func newRefIndex(refs []*project.Ref) *refIndex {
 	x := &refIndex{map[namedRef][]*project.Ref{}, map[*project.Ref]bool{}}
 	for _, ref := range refs {

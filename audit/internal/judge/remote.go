@@ -119,7 +119,7 @@ func otherRemote(t *trial, u use) []report.Finding {
 		return nil
 	}
 	if u.Op != project.Inject || t.project.Own.Covers(&project.Ref{Op: project.Service, Name: namespace}) ||
-		slices.ContainsFunc(t.project.Refs, func(ref *project.Ref) bool { return ref.Name == "$mount" }) {
+		len(t.named(project.Member, "$mount")) > 0 {
 		return silence()
 	}
 	return nil

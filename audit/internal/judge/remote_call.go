@@ -130,9 +130,9 @@ func gatewayRejects(t *trial, u use) []report.Finding {
 	}
 	f := codeRemoteCallRejected.Errorf(u.At, "the args for %s %s in %s, so the gateway refuses this call", name, strings.Join(faults, " and "), t.to.Name).
 		Quoting(t.endpointWasAndNow(old, now)...).Fixf("send exactly the fields of this signature")
-	if slices.ContainsFunc(t.project.Refs, func(other *project.Ref) bool {
-		otherName, otherArgs := gatewayCall(other)
-		return otherName == name && other.File == u.File && otherArgs != nil && (u.Conditional || other.Conditional) && len(fieldFaults(now, otherArgs.Value)) == 0
+	if slices.ContainsFunc(t.named(project.Call, name), func(other *project.Ref) bool {
+		_, otherArgs := gatewayCall(other)
+		return other.File == u.File && otherArgs != nil && (u.Conditional || other.Conditional) && len(fieldFaults(now, otherArgs.Value)) == 0
 	}) {
 		f = soften(f, "this file sends the right fields too")
 	}

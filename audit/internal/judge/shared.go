@@ -82,9 +82,10 @@ func (r *Release) browserExport(ref *project.Ref) *target {
 	return &target{Symbol: r.Export(specifier+clientSubpath, ref.Name)}
 }
 
-// requests reports whether u's package asks the browser for the module by name.
+// requests reports whether u's package asks the browser for the module, by either of its names.
 func (t *trial) requests(u use) bool {
-	return slices.ContainsFunc(t.project.Refs, func(ref *project.Ref) bool {
-		return ref.Field == "dsh.client.external" && strings.TrimSuffix(ref.Name, clientSubpath) == strings.TrimSuffix(u.Name, clientSubpath) && ref.File.Package == u.File.Package
+	name := strings.TrimSuffix(u.Name, clientSubpath)
+	return slices.ContainsFunc(slices.Concat(t.named(project.Dependency, name), t.named(project.Dependency, name+clientSubpath)), func(ref *project.Ref) bool {
+		return ref.Field == "dsh.client.external" && ref.File.Package == u.File.Package
 	})
 }

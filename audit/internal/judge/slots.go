@@ -76,8 +76,8 @@ func slotOptionRequired(t *trial, u use) []report.Finding {
 	if name := keyOf(u.Args[0], "name"); name != nil && len(name.Value.Texts) > 1 && u.Conditional {
 		f = soften(f, "this call registers in other slots too")
 	}
-	if slices.ContainsFunc(t.project.Refs, func(other *project.Ref) bool {
-		return registers(other) && other.Name == u.Name && other.File == u.File && keyOf(other.Args[0], option) != nil && (u.Conditional || other.Conditional)
+	if slices.ContainsFunc(t.named(project.Slot, u.Name), func(other *project.Ref) bool {
+		return registers(other) && other.File == u.File && keyOf(other.Args[0], option) != nil && (u.Conditional || other.Conditional)
 	}) {
 		f = soften(f, "this file registers with that option too")
 	}
@@ -88,11 +88,12 @@ func slotOptionRequired(t *trial, u use) []report.Finding {
 // it, which throws. That is where the failure shows, and the two names of the slot go together.
 func (t *trial) injectsFailingRegistration(u use) []report.Finding {
 	const nearby = 5
-	for _, next := range t.project.Refs[slices.Index(t.project.Refs, u.Ref):] {
+	same := t.named(project.Slot, u.Name)
+	for _, next := range same[slices.Index(same, u.Ref):] {
 		if next.File != u.File || next.At.Line > u.At.Line+nearby {
 			break
 		}
-		if registers(next) && next.Name == u.Name {
+		if registers(next) {
 			found := slotOptionRequired(t, use{next, u.before, u.after})
 			if len(found) > 0 {
 				found[0].Site = u.At
@@ -145,7 +146,7 @@ func (t *trial) rowThatLoads(p *harness.Package) (id string, ok bool) {
 	b := t.to.bundles()
 	for _, id := range slices.Sorted(maps.Keys(b.rows)) {
 		if slices.ContainsFunc(b.rows[id], func(row bundleRow) bool { return !row.Disabled && npm.PackageOf(row.Name) == p.Name }) {
-			return id, !slices.ContainsFunc(t.project.Refs, func(ref *project.Ref) bool { return ref.Op == project.Patch && ref.Name == id && ref.Optional })
+			return id, !slices.ContainsFunc(t.named(project.Patch, id), func(patch *project.Ref) bool { return patch.Optional })
 		}
 	}
 	return "", false

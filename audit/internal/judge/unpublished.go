@@ -30,7 +30,7 @@ func subpathUnpublished(t *trial, u use) []report.Finding {
 	f := codeSubpathUnpublished.Errorf(u.At, "%s is not in the published package of %s", u.Name, t.to.Name).
 		With(`the "files" of `+p.ManifestPath()+" leave it out").
 		Fixf("use one of %s", report.Some(p.Specifiers(), 8))
-	if !slices.ContainsFunc(t.project.Refs, func(ref *project.Ref) bool { return ref.Op == project.Dependency && ref.Name == p.Name }) {
+	if len(t.named(project.Dependency, p.Name)) == 0 {
 		f = soften(f, "no package.json asks for the package, so it may come from a checkout of the Harness")
 	}
 	return one(t.weighImport(u, f))
