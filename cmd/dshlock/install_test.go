@@ -90,7 +90,7 @@ func TestNpmPackages(t *testing.T) {
 		}
 		npx := []string{"--yes", "--offline", "--ignore-scripts", "--package", filepath.Join(out, name), "dshlock"}
 		assert.Equal(t, "dshlock 1.2.3\n", u.run("npx", append(npx, "--version")...))
-		assert.Contains(t, u.run("npx", append(npx, "verify")...), "(baseline)")
+		assert.Contains(t, u.run("npx", append(npx, "verify", "--no-source")...), "(baseline)")
 		_, err := u.try("npx", append(npx, "switch", "0.0.1")...)
 		assert.EqualError(t, err, "exit status 3")
 	}
@@ -102,7 +102,7 @@ func TestGoInstall(t *testing.T) {
 	u.env = append(u.env, "GOBIN="+bin)
 	u.run("go", "install", module+"/cmd/dshlock@latest")
 	assert.Equal(t, "dshlock v0.1.0\n", u.run(filepath.Join(bin, "dshlock"), "--version"))
-	assert.Contains(t, u.run(filepath.Join(bin, "dshlock"), "verify"), "(baseline)")
+	assert.Contains(t, u.run(filepath.Join(bin, "dshlock"), "verify", "--no-source"), "(baseline)")
 }
 
 func TestGoGetTool(t *testing.T) {

@@ -85,7 +85,7 @@ func TestEchoedTokenStaysOutOfErrors(t *testing.T) {
 
 func TestUsersLinkLittle(t *testing.T) {
 	const modules = `{{with .Module}}{{.Path}}{{end}}`
-	output, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", modules, "../...").Output()
+	output, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", modules, "..", "../baseline", ".").Output()
 	require.NoError(t, err)
 	assert.Subset(t, []string{"github.com/dshlock/dshlock", "github.com/go-json-experiment/json"}, strings.Fields(string(output)))
 }

@@ -18,8 +18,19 @@ type Outline struct {
 	decl Decl
 }
 
-// A Trait is a property or, with a Text, a string that the property is declared to take.
-type Trait struct{ Property, Text string }
+// A Trait is a property; or, with a Text, a string that the property is declared to take;
+// or, if Called, a number of arguments that it takes.
+type Trait struct {
+	Property, Text string
+	Called         bool
+	Args           int
+}
+
+// IsProperty reports whether t says only that there is such a property.
+func (t Trait) IsProperty() bool { return t.Text == "" && !t.Called }
+
+// maxTraitArgs is the most arguments of a call that a trait counts.
+const maxTraitArgs = 8
 
 // Outlines returns the object types that a source file declares, exported or not. With a word,
 // it may leave out those that do not have it.
@@ -99,10 +110,14 @@ func (o *outliner) members(name string, in Decl, members []ts.Decl, named Decl) 
 			outline.Members = map[Trait]Decl{}
 		}
 		outline.Members[Trait{Property: m.Name}] = m
+		least, most := m.Arity()
+		for n := least; m.Has(ts.Callable) && n <= maxTraitArgs && (n <= most || most < 0); n++ {
+			outline.Members[Trait{Property: m.Name, Called: true, Args: n}] = m
+		}
 		if m.Kind == ts.Property && m.Type != "" && !strings.ContainsAny(m.Type, "{(<[") {
 			texts, _ := o.newWalk(nil, "").keys(m, ts.ParseType(m.Type))
 			for text := range texts {
-				outline.Members[Trait{m.Name, text}] = m
+				outline.Members[Trait{Property: m.Name, Text: text}] = m
 			}
 		}
 	}

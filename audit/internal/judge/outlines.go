@@ -34,7 +34,7 @@ func changesBetween(from, to *Release) map[harness.Trait][]*narrowing {
 			c.now = same[0]
 		}
 		for trait := range old.Members {
-			if c.lost[trait] || c.now.Members != nil && trait.Text == "" {
+			if c.lost[trait] || c.now.Members != nil && trait.IsProperty() {
 				changes[trait] = append(changes[trait], c)
 			}
 		}
@@ -44,7 +44,7 @@ func changesBetween(from, to *Release) map[harness.Trait][]*narrowing {
 
 func requiresMore(old, now harness.Outline) bool {
 	for trait, d := range now.Members {
-		if was, had := old.Members[trait]; trait.Text == "" && !d.Has(ts.Optional) && (!had || was.Has(ts.Optional)) {
+		if was, had := old.Members[trait]; trait.IsProperty() && !d.Has(ts.Optional) && (!had || was.Has(ts.Optional)) {
 			return true
 		}
 	}

@@ -28,7 +28,7 @@ type likeness struct {
 }
 
 func traitOf(t *project.Trait) harness.Trait {
-	return harness.Trait{Property: t.Property, Text: t.Text}
+	return harness.Trait{Property: t.Property, Text: t.Text, Called: t.Called, Args: t.Args}
 }
 
 // withStrays adds to what the rules found the warnings on objects that were not followed.
@@ -105,7 +105,7 @@ func (t *trial) liken(stray *project.Stray, c *narrowing) likeness {
 		case seen[trait]:
 		case t.from.Inherits(c.old, trait):
 			l.shared = append(l.shared, trait)
-		case trait.Text == "":
+		case trait.IsProperty():
 			l.foreign++
 		}
 		seen[trait] = true
@@ -129,7 +129,9 @@ func (l likeness) weight() (sum int) {
 }
 
 func weightOf(trait harness.Trait) int {
-	if trait.Text != "" {
+	if trait.Called {
+		return 0
+	} else if trait.Text != "" {
 		return min(2, len(words(trait.Text)))
 	}
 	return min(2, len(words(trait.Property)))
@@ -148,7 +150,7 @@ func (t *trial) judgeLikeness(l likeness) (found []report.Finding) {
 	for i := range l.Traits {
 		use := &l.Traits[i]
 		trait := traitOf(use)
-		if !l.lost[trait] || use.Own || weight < weightIfUnique || t.project.Own.AddsMember(use.Property) || use.Text != "" && l.lost[harness.Trait{Property: use.Property}] {
+		if !l.lost[trait] || use.Own || weight < weightIfUnique || t.project.Own.AddsMember(use.Property) || !trait.IsProperty() && l.lost[harness.Trait{Property: use.Property}] {
 			continue
 		}
 		if l.isTested(use.Property) && l.old.Members[trait].Has(ts.Callable) {
@@ -162,7 +164,9 @@ func (t *trial) judgeLikeness(l likeness) (found []report.Finding) {
 			}
 		}
 		f := codeShapeChanged.Warningf(l.At(use), "this looks like a use of %s, which has no %s in %s", l.old.Name, use.Property, t.to.Name)
-		if use.Text != "" {
+		if use.Called {
+			f = codeShapeChanged.Warningf(l.At(use), "this looks like a use of %s, whose %s does not take %s in %s", l.old.Name, use.Property, report.Counted(use.Args, "argument"), t.to.Name)
+		} else if use.Text != "" {
 			f = codeShapeChanged.Warningf(l.At(use), "this looks like a use of %s, whose %s is never '%s' in %s", l.old.Name, use.Property, use.Text, t.to.Name)
 		}
 		found = append(found, f.Quoting(t.from.quote("was", []harness.Decl{l.old.Members[trait]})...).Fixf("check where the object comes from or goes, and that type's declaration"))
@@ -177,7 +181,7 @@ func (t *trial) judgeLikeness(l likeness) (found []report.Finding) {
 func (t *trial) lacksNewMember(l likeness) []report.Finding {
 	lacking := func(o harness.Outline) (decls []harness.Decl) {
 		for trait, d := range o.Members {
-			if trait.Text == "" && !d.Has(ts.Optional) && !slices.Contains(l.shared, trait) {
+			if trait.IsProperty() && !d.Has(ts.Optional) && !slices.Contains(l.shared, trait) {
 				decls = append(decls, d)
 			}
 		}
@@ -196,5 +200,5 @@ func (t *trial) lacksNewMember(l likeness) []report.Finding {
 // hasAll reports whether an outline has each of the traits. Of the strings, only the
 // one in focus counts: the others may be for other variants of a union.
 func (r *Release) hasAll(o harness.Outline, traits []harness.Trait, focus harness.Trait) bool {
-	return !slices.ContainsFunc(traits, func(t harness.Trait) bool { return (t.Text == "" || t == focus) && !r.Inherits(o, t) })
+	return !slices.ContainsFunc(traits, func(t harness.Trait) bool { return (t.IsProperty() || t == focus) && !r.Inherits(o, t) })
 }

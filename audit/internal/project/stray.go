@@ -24,6 +24,9 @@ type Stray struct {
 // the code compares with that string, or sets to it.
 type Trait struct {
 	Property, Text string
+	// Called says that the trait is a call of the property, with that many arguments.
+	Called bool
+	Args   int
 	// Optional says that the code tests for the property. Own says that the project both sets and reads it.
 	Optional, Own bool
 
@@ -72,6 +75,10 @@ func (l *linker) strays(u *unit) (all []*Stray) {
 		case summary.Compare:
 			if member := &u.Nodes[n.Of]; member.Kind == summary.Member {
 				note(member, Trait{Property: member.Name, Text: n.Name, span: n.At})
+			}
+		case summary.Call:
+			if method := &u.Nodes[n.Of]; method.Kind == summary.Member && !slices.ContainsFunc(n.Args, isSpread) {
+				note(method, Trait{Property: method.Name, Called: true, Args: len(n.Args), span: method.At})
 			}
 		case summary.Object:
 			if literal := strayLiteral(u, id); literal != nil {
