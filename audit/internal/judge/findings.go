@@ -52,9 +52,9 @@ func (fs *findings) add(ref *project.Ref, said ...report.Finding) {
 // package's source is left out: the next build mends it.
 func (fs *findings) list() (list []report.Finding) {
 	type key struct {
-		where   string
-		line    int
-		message string
+		where        string
+		line, column int
+		message      string
 	}
 	inSource := map[key]bool{}
 	for _, f := range fs.all {
@@ -70,8 +70,12 @@ func (fs *findings) list() (list []report.Finding) {
 			}
 			f.Finding = f.With("this is build output: if its source is already mended, build again")
 		}
-		if i, ok := seen[key{f.File, f.Line, f.Message}]; !ok {
-			seen[key{f.File, f.Line, f.Message}], list = len(list), append(list, f.Finding)
+		at := key{where: f.File, line: f.Line, message: f.Message}
+		if f.Column > longLine {
+			at.column = f.Column // one line of a minified file holds many places
+		}
+		if i, ok := seen[at]; !ok {
+			seen[at], list = len(list), append(list, f.Finding)
 		} else if f.Severity == report.Error {
 			list[i] = f.Finding
 		}

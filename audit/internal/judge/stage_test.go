@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -62,4 +63,10 @@ export function apply(ctx) { ctx.slots.register({ name: 'chat.top' }, Card) }
 			assert.Contains(t, r.Skipped()[0].Reason.String(), name)
 		}
 	}
+}
+
+func TestEachPlaceOnAMinifiedLineIsReported(t *testing.T) {
+	const use = "require('@deepseek-ai/dsh-session').gone();"
+	f := audittest.Fixture{"project/a.js": use + use + strings.Repeat("a();", 200) + use + use}
+	assert.Equal(t, 3, report.Count(f.Run(t).Compat(t).Findings, report.Error))
 }
