@@ -54,6 +54,8 @@ type Finding struct {
 	Related []Related `json:"related,omitempty"`
 	// Fix is the next step, or several, a line each.
 	Fix Text `json:"fix,omitzero"`
+	// Edits, made together, mend it. A finding has them only where they are certain.
+	Edits []Edit `json:"edits,omitempty"`
 	// Check is the id of the check that found it.
 	Check string `json:"check,omitempty"`
 	// Waived is the reason that the project gave for waiving it.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/dshlock/dshlock/audit/internal/edit"
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/report"
@@ -25,6 +26,8 @@ type Release struct {
 	Private []string
 	// Gate finds its boot gate. It is nil where the source is not at hand.
 	Gate func() harness.BootGate
+	// Files are the project's. Where they are given, findings carry the edits that move it to the release.
+	Files *edit.Files
 }
 
 func (r Release) bootGate() harness.BootGate {
@@ -70,7 +73,7 @@ func Pinned(tree *npm.Tree, release Release) []report.Finding {
 // Loadable checks that the release could install and load the project,
 // whichever release the project is developed on.
 func Loadable(tree *npm.Tree, release Release) []report.Finding {
-	return loadable(tree, release, false)
+	return append(loadable(tree, release, false), toMove(tree, release)...)
 }
 
 func loadable(tree *npm.Tree, release Release, pinned bool) []report.Finding {

@@ -82,8 +82,9 @@ func rejectingRanges(tree *npm.Tree, release Release, pinned bool) (findings []r
 		gate := release.bootGate()
 		var loaded []claim
 		for _, c := range claims {
-			f := codeRange.Errorf(c.At, "%s rejects %s", c, version).Fixf("use %q", widened(c.Spec, version))
+			f := codeRange.Errorf(c.At, "%s rejects %s", c, version).Fixf("use %q", widened(c.Spec, version)).Editing(release.widening(c)...)
 			switch {
+			case !pinned && !c.isEngine() && release.lacks(c.Name): // no range mends that
 			case slices.Contains(readBy(gate, claims), c) && c.stoppedBy(gate, version):
 				f.Message, f.Breaks = f.Message+" at DSH's boot gate, so the plugin is not loaded", report.Run
 				findings = append(findings, f.With("the gate is in "+gate.File))
@@ -96,7 +97,7 @@ func rejectingRanges(tree *npm.Tree, release Release, pinned bool) (findings []r
 			}
 		}
 		if len(loaded) > 0 {
-			findings = append(findings, stillLoaded(loaded, version))
+			findings = append(findings, stillLoaded(loaded, version).Editing(release.widening(loaded...)...))
 		}
 	}
 	return findings

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/textfile"
@@ -51,6 +52,9 @@ func sarif(out *bytes.Buffer, r *report.Report, o Options) {
 			"ruleId": f.Code, "ruleIndex": ruleIndex[f.Code], "level": f.Severity,
 			"message": sarifMessage(text), "locations": []object{sarifLocation(f.Site, o)},
 		})
+		if len(f.Edits) > 0 {
+			results[len(results)-1]["fixes"] = []object{sarifFix(f, o)}
+		}
 	}
 	mustJSON(out, object{
 		"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
@@ -87,8 +91,42 @@ func sarifLocation(at textfile.Site, o Options) object {
 	if start, end := o.columns(at); start > 0 {
 		region["startColumn"], region["endColumn"] = start, end
 	}
-	uri := url.URL{Path: under(o.FromRepository, at.Place).File}
-	return object{"physicalLocation": object{"artifactLocation": object{"uri": uri.String(), "uriBaseId": "%SRCROOT%"}, "region": region}}
+	return object{"physicalLocation": object{"artifactLocation": sarifFile(at.File, o), "region": region}}
+}
+
+func sarifFile(name string, o Options) object {
+	uri := url.URL{Path: under(o.FromRepository, textfile.Place{File: name}).File}
+	return object{"uri": uri.String(), "uriBaseId": "%SRCROOT%"}
+}
+
+// sarifFix gives a finding's edits, each by its bytes and by its lines and columns.
+func sarifFix(f report.Finding, o Options) object {
+	var files []string
+	replacements := map[string][]object{}
+	for _, e := range f.Edits {
+		region := object{"byteOffset": e.Start, "byteLength": e.End - e.Start}
+		if o.SourceLine != nil {
+			line := o.SourceLine(e.At.Place)
+			before := line[:min(len(line), e.At.Column-1)]
+			through := before + e.Old
+			region["startLine"], region["startColumn"] = e.At.Line, columnAfter(before)
+			region["endLine"], region["endColumn"] = e.At.Line+strings.Count(through, "\n"), columnAfter(through)
+		}
+		if replacements[e.File] == nil {
+			files = append(files, e.File)
+		}
+		replacements[e.File] = append(replacements[e.File], object{"deletedRegion": region, "insertedContent": object{"text": e.Text}})
+	}
+	changes := make([]object, len(files))
+	for i, name := range files {
+		changes[i] = object{"artifactLocation": sarifFile(name, o), "replacements": replacements[name]}
+	}
+	return object{"description": sarifMessage(o.Say(f.Fix)), "artifactChanges": changes}
+}
+
+// columnAfter returns the column, in UTF-16 code units, that follows the last line of text.
+func columnAfter(text string) int {
+	return len(utf16.Encode([]rune(text[strings.LastIndexByte(text, '\n')+1:]))) + 1
 }
 
 // projectPlace stands for the whole project, since code scanning rejects a log in which one result has no place.

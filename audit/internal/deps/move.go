@@ -1,0 +1,146 @@
+package deps
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/edit"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+var codeMove = report.Declare(report.Kind{
+	Code: "dependency-to-move", Topic: report.Dependencies, Waivable: true,
+	Summary: "A manifest, a catalog or an override names DSH packages at another release than the one checked.",
+	Doc: "Nothing is broken. The note carries the edits that move those rows, each keeping its `^` or `~`. " +
+		"There is none for a commit that is not a release, since the registry has no packages of it.",
+})
+
+const workspaceFile = "pnpm-workspace.yaml"
+
+// toMove returns a note for each file that names the release's packages at another version.
+func toMove(tree *npm.Tree, release Release) (notes []report.Finding) {
+	if release.Files == nil {
+		return nil
+	}
+	var files []string
+	edits := map[string][]report.Edit{}
+	for _, request := range slices.Concat(tree.Requests(), tree.Overrides, catalogRows(release.Files)) {
+		spec := moved(request.Spec, release.Version)
+		if !npm.IsDSH(request.Name) || request.Section == npm.PeerDependencies || release.lacks(request.Name) || spec == request.Spec {
+			continue
+		}
+		for _, e := range release.asking(request, spec) {
+			if edits[e.File] == nil {
+				files = append(files, e.File)
+			}
+			if !slices.Contains(edits[e.File], e) {
+				edits[e.File] = append(edits[e.File], e)
+			}
+		}
+	}
+	for _, name := range files {
+		notes = append(notes, codeMove.Notef(edits[name][0].At, "a move to %s changes %s in this file", release.Version, report.Counted(len(edits[name]), "DSH version")).
+			Fixf("ask for %s, and install again", release.Version).Editing(edits[name]...))
+	}
+	return notes
+}
+
+// moved returns what a row asks for after a move to version. A range with one
+// version keeps its operator; any other stays if it admits the version.
+func moved(spec, version string) string {
+	if !npm.IsRange(spec) {
+		return spec
+	}
+	for _, operator := range []string{"", "^", "~", "=", ">="} {
+		if rest, ok := strings.CutPrefix(spec, operator); ok && npm.IsVersion(rest) {
+			return operator + version
+		}
+	}
+	if admitted, _ := npm.Admits(spec, version); admitted {
+		return spec
+	}
+	return version
+}
+
+// lacks reports whether the release is known to publish no package of that name.
+func (r Release) lacks(name string) bool {
+	p, listed := r.Packages[name]
+	return p.Private || r.Whole && !listed
+}
+
+// catalogRows returns the entries of the workspace's catalogs.
+func catalogRows(files *edit.Files) (rows []npm.Request) {
+	for _, name := range []string{workspaceFile, npm.ManifestFile} {
+		for _, s := range files.Open(name).Settings() {
+			keys := s.Keys
+			if keys[0] == "workspaces" && len(keys) > 1 {
+				keys = keys[1:]
+			}
+			if keys[0] == "catalog" || keys[0] == "catalogs" {
+				name, spec := npm.Unalias(keys[len(keys)-1], s.Value)
+				rows = append(rows, npm.Request{Name: name, Section: s.Keys[0], Spec: spec, At: s.Key.Place})
+			}
+		}
+	}
+	return rows
+}
+
+// asking returns the edit that has a row ask for spec. There is none if the row
+// does not itself hold its range, as where it refers to a catalog.
+func (r Release) asking(row npm.Request, spec string) (edits []report.Edit) {
+	file := r.Files.Open(row.At.File)
+	for _, s := range file.Settings() {
+		if s.Key.Line == row.At.Line && isRow(s, row) {
+			edits = append(edits, file.Replace(textfile.Span{Start: s.Span.End - len(row.Spec), End: s.Span.End}, spec))
+		}
+	}
+	return edits
+}
+
+// isRow reports whether a setting is that row, of all those on its line. An override has no section.
+func isRow(s edit.Setting, row npm.Request) bool {
+	key := s.Keys[len(s.Keys)-1]
+	if key == "." && len(s.Keys) > 1 {
+		key = s.Keys[len(s.Keys)-2]
+	}
+	isOverride := slices.Contains(s.Keys, "overrides") || slices.Contains(s.Keys, "resolutions")
+	return (s.Keys[0] == row.Section || row.Section == "" && isOverride) &&
+		(s.Value == row.Spec && strings.Contains(key+"@", row.Name+"@") || s.Value == "npm:"+row.Name+"@"+row.Spec)
+}
+
+// widening returns the edits that have the claims admit the release.
+func (r Release) widening(claims ...claim) (edits []report.Edit) {
+	for _, c := range claims {
+		row := npm.Request(c)
+		if c.isEngine() {
+			row.Name, row.Section = "dsh", "engines"
+		}
+		edits = append(edits, r.asking(row, widened(c.Spec, r.Version))...)
+	}
+	return edits
+}
+
+// InstallCommand returns the command that installs the project's packages, by
+// the manager that its manifest names or else by its lockfile.
+func InstallCommand(tree *npm.Tree, exists func(name string) bool) string {
+	manager := ""
+	if root := tree.Holding(npm.ManifestFile); root != nil {
+		manager, _, _ = strings.Cut(root.Doc.Get("packageManager").Str(), "@")
+	}
+	if !slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, manager) {
+		manager = ""
+	}
+	names := slices.DeleteFunc(append(npm.LockfileNames(), workspaceFile), func(name string) bool { return !exists(name) })
+	for _, lockfile := range tree.Lockfiles {
+		names = append(names, lockfile.Name[strings.LastIndexByte(lockfile.Name, '/')+1:])
+	}
+	for _, other := range []string{"pnpm", "yarn", "bun"} {
+		if len(names) > 0 && strings.HasPrefix(names[0], other) {
+			manager = cmp.Or(manager, other)
+		}
+	}
+	return cmp.Or(manager, "npm") + " install"
+}
