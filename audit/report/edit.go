@@ -2,9 +2,11 @@ package report
 
 import "github.com/dshlock/dshlock/lock/files/textfile"
 
-// CompatFix is the verb for making the edits that are certain. Its arguments
-// are the ref to move to, and the ref that the project comes from.
-const CompatFix Verb = "the making of the certain edits for"
+// These verbs take the ref to move to, and the ref that the project comes from.
+const (
+	CompatFix  Verb = "the making of the certain edits for"
+	CompatFrom Verb = "a check of the move to, and from,"
+)
 
 // An Edit replaces the bytes of a file from Start up to, but not including, End.
 // Both count the file as it is stored, with its byte order mark.

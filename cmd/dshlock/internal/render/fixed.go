@@ -1,0 +1,32 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+// edits lists the edits that were made, and says how to have those made that the findings carry.
+func (s *sections) edits(r *report.Report, fixed *report.Fixed, o Options) {
+	if n := len(r.Edits()); n > 0 && o.Command == "compat" {
+		s.add("Certain edits", "run this again with --fix to make "+report.Counted(n, "edit"))
+	}
+	if fixed == nil {
+		return
+	}
+	if len(fixed.Edits) == 0 {
+		s.add("Edited", "nothing, as no edit is certain")
+	}
+	s.add("Edited", linesOf(fixed.Edits, func(e report.Edit) string {
+		at, old, text := under(o.FromHere, e.At.Place), strings.TrimSpace(e.Old), strings.TrimSpace(e.Text)
+		switch {
+		case old == "":
+			return fmt.Sprintf("%s: added %s", at, text)
+		case text == "":
+			return fmt.Sprintf("%s: removed %s", at, old)
+		}
+		return fmt.Sprintf("%s: %s -> %s", at, old, text)
+	})...)
+	s.add("Left to do", linesOf(fixed.Then, o.Say)...)
+}
