@@ -90,9 +90,13 @@ func (r *Release) fitValue(arg *project.Arg, to position) (f fit) {
 		}
 	}
 	if form := arg.Form; known && form != "" && len(forms) > 0 {
-		// A list and a function are objects too.
-		isObject := form == project.ListForm || form == project.FunctionForm
-		note(formAllowed, "", slices.Contains(forms, form) || isObject && slices.Contains(forms, project.ObjectForm) || arg.IsObject && (!arg.Closed || arg.Instance))
+		// A list and a function are objects too, of a type that requires nothing that they lack.
+		isObject := (form == project.ListForm || form == project.FunctionForm) && slices.ContainsFunc(to.want, func(v variant) bool {
+			return v.form == project.ObjectForm && (form == project.FunctionForm || !slices.ContainsFunc(v.members.Symbols, func(member harness.Symbol) bool {
+				return member.Name != "length" && isRequired(member, arg)
+			}))
+		})
+		note(formAllowed, "", slices.Contains(forms, form) || isObject || arg.IsObject && (!arg.Closed || arg.Instance))
 	}
 	switch arg.Form {
 	case project.ObjectForm:

@@ -65,7 +65,7 @@ func (r *Release) fitting(call *project.Ref) []harness.Decl {
 // list returns the list on which call calls a method, or nil.
 func (r *Release) list(call *project.Ref) *target {
 	if call.Op == project.Call && call.Of.Op == project.Member {
-		if list := r.resolve(call.Of.Of); r.unwrap(list, project.ListForm) != nil {
+		if list := r.resolve(call.Of.Of); r.element(list) != nil {
 			return list
 		}
 	}
@@ -76,7 +76,7 @@ func (r *Release) result(call *project.Ref) *target {
 	if list := r.list(call); list != nil {
 		switch call.Of.Name {
 		case "find", "findLast", "at":
-			return r.unwrap(list, project.ListForm)
+			return r.element(list)
 		case "filter", "slice", "toReversed", "toSorted":
 			return list
 		}
@@ -96,7 +96,7 @@ func (r *Release) result(call *project.Ref) *target {
 // parameter returns a parameter of a listener or a callback.
 func (r *Release) parameter(ref *project.Ref, of *target) *target {
 	if list := r.list(ref.Of); list != nil && ref.Index == 0 && project.VisitsElements(ref.Of.Of.Name) {
-		return r.unwrap(list, project.ListForm)
+		return r.element(list)
 	}
 	callback := r.valueOf(of)
 	if isCall(ref.Of) {

@@ -82,7 +82,7 @@ func (r *Release) step(ref *project.Ref, of *target) *target {
 	case project.Await:
 		return r.awaited(of)
 	case project.Element:
-		return r.unwrap(of, project.ListForm)
+		return r.element(of)
 	case project.Call:
 		return r.result(ref)
 	case project.Parameter:
@@ -97,7 +97,7 @@ func (r *Release) member(of *target, name string) *target {
 		t.owners = r.valueOf(of)
 		return t
 	}
-	if r.unwrap(of, project.ListForm) != nil {
+	if r.element(of) != nil {
 		return nameless(nil) // a method of lists
 	}
 	return nil
@@ -124,9 +124,9 @@ func (r *Release) awaited(of *target) *target {
 	return nameless(append(promised, slices.DeleteFunc(slices.Clone(value), func(v variant) bool { return v.form == project.PromiseForm })...))
 }
 
-// unwrap returns what a promise gives or a list holds, or nil if t is not one.
-func (r *Release) unwrap(t *target, form project.Form) *target {
-	if inner := r.inside(r.valueOf(t), form); inner != nil {
+// element returns what a list holds, or nil if t is not one.
+func (r *Release) element(t *target) *target {
+	if inner := r.inside(r.valueOf(t), project.ListForm); inner != nil {
 		return nameless(inner)
 	}
 	return nil

@@ -88,15 +88,13 @@ func (r *Release) builtin(t typed) []variant {
 func (r *Release) instances(symbol harness.Symbol, arguments []typed) []variant {
 	bound := map[typeParam]typed{}
 	for _, d := range symbol.Decls {
-		if d.Kind == ts.Alias {
-			r.bind(bound, d, arguments, 0)
-			if d.Members == nil {
+		switch d.Kind {
+		case ts.Enum:
+			return anything
+		case ts.Alias, ts.Class, ts.Interface:
+			if r.bind(bound, d, arguments, 0); d.Kind == ts.Alias && d.Members == nil {
 				return r.variants(typed{r.parse(d.Type), d, (*bindings)(nil).with(bound)})
 			}
-		} else if d.Kind == ts.Class || d.Kind == ts.Interface {
-			r.bind(bound, d, arguments, 0)
-		} else if d.Kind == ts.Enum {
-			return anything
 		}
 	}
 	return []variant{objectWith(r.Members(symbol), (*bindings)(nil).with(bound))}

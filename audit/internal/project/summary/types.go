@@ -75,9 +75,13 @@ func (s *scanner) typeDeclaration(i int) int {
 	}
 	// A['b'] uses the member b, even if no value is ever given this type.
 	for at := i + 2; at < end; at++ {
-		if s.Kind(at) == ts.Name && !s.IsProperty(at) && s.Is(at+1, "[") && s.Kind(at+2) == ts.String && s.Is(at+3, "]") {
+		start := at
+		if s.IsProperty(at) {
+			start = at - 2
+		}
+		if s.Kind(at) == ts.Name && !s.IsProperty(start) && s.Is(at+1, "[") && s.Kind(at+2) == ts.String && s.Is(at+3, "]") {
 			s.add(Node{Kind: Annotation, Flags: Cast, Of: s.add(Node{}, at), With: ID(len(s.out.Types))}, at+2)
-			s.out.Types = append(s.out.Types, ts.ParseType(s.Format(at, at+4)))
+			s.out.Types = append(s.out.Types, ts.ParseType(s.Format(start, at+4)))
 		}
 	}
 	return s.typeText(i+2, end)
