@@ -74,6 +74,26 @@ func (r *Report) Waive(reasonFor func(Finding) string) {
 	}
 }
 
+// Revise puts, in the place of each finding, what revised returns for it. Each
+// check that ran then fails if an error is left in it, and else passes.
+func (r *Report) Revise(revised func(Finding) []Finding) {
+	var findings []Finding
+	failing := map[string]bool{}
+	for _, old := range r.Findings {
+		for _, f := range revised(old) {
+			findings, failing[f.Check] = append(findings, f), failing[f.Check] || f.Severity == Error
+		}
+	}
+	r.Findings = findings
+	for i, check := range r.Checks {
+		if failing[check.ID] && check.Status == Passed {
+			r.Checks[i].Status = Failed
+		} else if !failing[check.ID] && check.Status == Failed {
+			r.Checks[i].Status = Passed
+		}
+	}
+}
+
 // Skipf records a check that applies and did not run, or not to its end. The
 // reason ends with the way to make it run.
 func (r *Report) Skipf(id, format string, args ...any) {

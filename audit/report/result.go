@@ -12,15 +12,19 @@ import (
 // a report's JSON form.
 type Result struct {
 	Read *Read `json:"read,omitzero"`
+	// Latest is the version that the name "latest" stood for.
+	Latest string `json:"latest,omitempty"`
 	// From is the other commit of a comparison.
 	From       string      `json:"from,omitempty"`
 	Pinned     *Pinned     `json:",embed"`
 	Comparison *Comparison `json:",embed"`
 	Matrix     *Matrix     `json:",embed"`
+	Several    *Several    `json:",embed"`
 	Audited    *Audited    `json:",embed"`
 	Reviewed   *Reviewed   `json:",embed"`
 	Switched   *Switched   `json:",embed"`
 	Changes    *Changes    `json:",embed"`
+	Imported   *Imported   `json:"imported,omitzero"`
 	// Draft is the record that a review would add.
 	Draft *reviews.Record `json:"-"`
 	// Differing are the files of the Harness that the draft's overlay or vendored tree changes.

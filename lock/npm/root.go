@@ -42,6 +42,9 @@ func (r root) place(at textfile.Place) textfile.Place {
 // the enclosing git repository. The caller closes it. A folder above that
 // cannot be read is no workspace, to a package manager either.
 func workspaceAbove(project *confined.Dir) (root, bool) {
+	if project.StandsAlone() {
+		return root{}, false
+	}
 	top, member, up := confined.GitRoot(project.Path), "", ""
 	for at := project.Path; at != top && at != filepath.Dir(at); {
 		at, member, up = filepath.Dir(at), path.Join(filepath.Base(at), member), path.Join(up, "..")

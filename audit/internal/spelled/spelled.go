@@ -101,7 +101,7 @@ func Find(ctx context.Context, p *project.Project, terms []Term) (*Found, error)
 }
 
 func isRegular(dir *confined.Dir, name string) bool {
-	info, err := dir.Root.Lstat(name)
+	info, err := dir.Lstat(name)
 	return !errors.Is(err, fs.ErrNotExist) && (err != nil || info.Mode().IsRegular())
 }
 

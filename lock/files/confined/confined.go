@@ -29,8 +29,13 @@ var ErrTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", MaxF
 type Dir struct {
 	// Path is the folder's absolute path.
 	Path string
-	// Root gives confined access to the folder.
+	// Root gives confined access to the folder. It is nil for one that is [InMemory].
 	Root *os.Root
+
+	// memory holds the files of a folder that is not on disk.
+	memory fs.FS
+	// alone is set by [Dir.Restrict].
+	alone bool
 
 	mu      sync.Mutex
 	listing *Listing
@@ -50,11 +55,32 @@ func Open(path string) (*Dir, error) {
 }
 
 // Close releases the folder.
-func (d *Dir) Close() error { return d.Root.Close() }
+func (d *Dir) Close() error {
+	if d.Root == nil {
+		return nil
+	}
+	return d.Root.Close()
+}
+
+// Lstat describes what has that name. It does not follow a link.
+func (d *Dir) Lstat(name string) (fs.FileInfo, error) {
+	if d.Root == nil {
+		return fs.Lstat(d.memory, name)
+	}
+	return d.Root.Lstat(name)
+}
+
+// FS returns the folder as a file system.
+func (d *Dir) FS() fs.FS {
+	if d.Root == nil {
+		return d.memory
+	}
+	return d.Root.FS()
+}
 
 // Exists reports whether anything has that name, a dangling link included.
 func (d *Dir) Exists(name string) bool {
-	_, err := d.Root.Lstat(name)
+	_, err := d.Lstat(name)
 	return err == nil
 }
 
@@ -103,17 +129,21 @@ func fault(name string, err error) error {
 
 // ReadDir returns the entries of a folder by name, or none if it cannot be listed.
 func (d *Dir) ReadDir(name string) []fs.DirEntry {
-	if info, err := d.Root.Stat(name); err != nil || !info.IsDir() {
+	name = path.Clean(name)
+	if info, err := fs.Stat(d.FS(), name); err != nil || !info.IsDir() {
 		return nil
 	}
-	entries, _ := fs.ReadDir(d.Root.FS(), name)
+	entries, _ := fs.ReadDir(d.FS(), name)
 	return entries
 }
 
 // open opens a regular file, and returns its size too.
-func (d *Dir) open(name string) (*os.File, int64, error) {
-	// Without the flag, opening a named pipe would block.
-	file, err := d.Root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+func (d *Dir) open(name string) (file fs.File, size int64, err error) {
+	if d.Root == nil {
+		file, err = d.memory.Open(path.Clean(name))
+	} else { // Without the flag, opening a named pipe would block.
+		file, err = d.Root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	}
 	if err != nil {
 		return nil, 0, err
 	}

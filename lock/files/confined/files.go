@@ -53,9 +53,10 @@ func (d *Dir) Files(ctx context.Context) ([]string, error) {
 // ListNested is [Dir.Listing] for one of the repositories inside the project, with names from the project's root.
 func (d *Dir) ListNested(ctx context.Context, folder string) (Listing, error) {
 	listing, err := d.list(ctx, folder, "--exclude=node_modules/")
-	installed := func(name string) bool { return strings.Contains("/"+name, "/node_modules/") }
-	return Listing{slices.DeleteFunc(listing.Files, installed), slices.DeleteFunc(listing.Repositories, installed)}, err
+	return Listing{slices.DeleteFunc(listing.Files, isInstalled), slices.DeleteFunc(listing.Repositories, isInstalled)}, err
 }
+
+func isInstalled(name string) bool { return strings.Contains("/"+name, "/node_modules/") }
 
 // List lists afresh, in byte order, what git tracks or does not ignore. A
 // submodule is one name. Where git knows nothing of the folder, it lists what
@@ -66,7 +67,7 @@ func (d *Dir) List(ctx context.Context) ([]string, error) {
 }
 
 func (d *Dir) list(ctx context.Context, folder string, flags ...string) (l Listing, err error) {
-	if at := filepath.Join(d.Path, folder); GitRoot(at) != "" {
+	if at := filepath.Join(d.Path, folder); d.Root != nil && GitRoot(at) != "" {
 		// Each record is "? NAME", or a letter, then "MODE ID STAGE", a tab and NAME.
 		args := append([]string{"ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"}, flags...)
 		out, err := gitcmd.Output(ctx, at, args...)
@@ -105,7 +106,7 @@ func (d *Dir) walk(ctx context.Context, dir string, ignored []gitignore.Pattern,
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	entries, err := fs.ReadDir(d.Root.FS(), dir)
+	entries, err := fs.ReadDir(d.FS(), dir)
 	if err != nil {
 		return err
 	}

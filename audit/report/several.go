@@ -1,0 +1,63 @@
+package report
+
+import "github.com/dshlock/dshlock/lock/files/textfile"
+
+// Several is the result of checking several projects in one run. The report
+// that holds it has the findings of them all, each file under its project's path.
+type Several struct {
+	// Projects are in the order given, and those of a profile in the order in which the Harness composes them.
+	Projects []Project `json:"projects"`
+	// Lines holds the text of the lines that have findings, since a tarball's cannot be read from disk.
+	Lines map[textfile.Place]string `json:"-"`
+}
+
+// A Verdict says in a word or three what a release does to a project.
+type Verdict string
+
+// The verdicts.
+const (
+	Breaks       Verdict = "breaks"         // there is an error
+	CouldNotTell Verdict = "could not tell" // a check did not run
+	MayBreak     Verdict = "may break"      // there is a warning
+	Fine         Verdict = "fine"
+)
+
+// A Project is the verdict on one of several projects. In a matrix, it is that on the newest release.
+type Project struct {
+	// Name and Version are those of its package.json. Without one, Name is that of its file or folder.
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// Path is as it was given, with slashes. For a profile's plugin, it starts with the profile's.
+	Path string `json:"path"`
+	// Kind is "folder", "tarball", "profile", "plugin" for one that a profile has installed, or "home" for the patches of DSH's home.
+	Kind    string  `json:"kind"`
+	Status  Status  `json:"status"`
+	Verdict Verdict `json:"verdict"`
+	// Cause is the first reason for a verdict other than Fine.
+	Cause Text `json:"cause,omitzero"`
+	// From is the commit that it was compared with, or "".
+	From   string  `json:"from,omitempty"`
+	Read   *Read   `json:"read,omitzero"`
+	Checks []Check `json:"checks"`
+	// Findings name files from the project's root.
+	Findings []Finding `json:"findings"`
+	// Matrix is set in a matrix, and holds this project's verdict on each release.
+	Matrix *Matrix `json:",embed"`
+}
+
+// With returns p with the outcome of a report.
+func (p Project) With(r *Report) Project {
+	row := r.Row()
+	p.Status, p.Cause, p.From, p.Read, p.Checks, p.Findings = row.Status, row.Cause, r.From, r.Read, r.Checks, r.Findings
+	switch {
+	case row.Errors > 0:
+		p.Verdict = Breaks
+	case row.Warnings > 0 && len(r.Unchecked()) == 0:
+		p.Verdict, p.Cause = MayBreak, Textf("%s: %s", r.Findings[0].Place, r.Findings[0].Message)
+	case row.Status == Incomplete:
+		p.Verdict = CouldNotTell
+	default:
+		p.Verdict = Fine
+	}
+	return p
+}
