@@ -39,9 +39,9 @@ type blob struct {
 	fault     string
 	faultLine int
 	// err says why the repository cannot give the text.
-	err error
+	err error `packed:"-"`
 
-	names memo[*ts.Module, *names]
+	names memo[*ts.Module, *names] `packed:"-"`
 }
 
 func parseBlob(name string, data []byte) *blob {

@@ -7,7 +7,9 @@ import (
 	"path"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/lock/files/cache"
 	"github.com/dshlock/dshlock/lock/git"
 	"github.com/dshlock/dshlock/lock/npm"
 )
@@ -29,11 +31,21 @@ type BootGate struct {
 // BootGate finds the code that matches a manifest's peers against a version. It
 // looks in the packages that boot the Harness, and in any that uses semver.
 func (s *Surface) BootGate() BootGate {
+	var gate BootGate
+	if key := cache.NewKey("boot gate", s.Commit.Tree.String()); !packed.Get(s.reader.cache, key, &gate) {
+		if gate = s.findBootGate(); gate.Doubt == "" {
+			packed.Put(s.reader.cache, key, &gate)
+		}
+	}
+	return gate
+}
+
+func (s *Surface) findBootGate() BootGate {
 	doubt, boots := s.doubt, false
 	for _, p := range s.packages {
 		if strings.Contains(p.Name, "boot") {
 			boots = true
-		} else if manifest, err := s.Manifest(p); err == nil && !manifest.Asks(npm.Dependencies, "semver") {
+		} else if !p.usesSemver {
 			continue
 		}
 		var gate BootGate

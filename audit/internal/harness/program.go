@@ -102,11 +102,15 @@ func (p *program) onSide(name, side string) bool {
 // Sources returns, in byte order, the source files that the workspace's entry points reach and, if
 // one of them cannot be read, the reason.
 func (s *Surface) Sources() (files []string, incomplete string) {
-	p := s.whole()
-	for _, f := range p.sources {
-		files = append(files, f.path)
+	sources := s.saved.sources
+	if sources == nil {
+		sources, incomplete = s.whole().sources, s.whole().doubt
 	}
-	return files, p.doubt
+	files = make([]string, len(sources))
+	for i, f := range sources {
+		files[i] = f.path
+	}
+	return files, incomplete
 }
 
 // declaredAs returns the top-level declarations that keep accepts, in order of path. It finds

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/lock/files/cache"
 	"github.com/dshlock/dshlock/lock/git"
 )
@@ -21,6 +22,19 @@ type index struct {
 	sources  []sourceFile      // nil unless the whole workspace was read
 }
 
+type storedIndex struct {
+	packages []*Package
+	entries  []indexedEntry
+	segments []cache.Key
+	files    []indexedFile
+	sources  []sourceFile
+}
+
+type storedBlob struct {
+	key  blobKey
+	data string
+}
+
 type indexedEntry struct{ specifier, file string }
 
 type indexedFile struct {
@@ -35,12 +49,8 @@ func (s *Surface) indexKey() cache.Key {
 }
 
 func (s *Surface) restore() bool {
-	data, ok := s.reader.cache.Get(s.indexKey())
-	if !ok {
-		return false
-	}
 	var stored storedIndex
-	if !decode(asString(data), &stored, (*codec).index) {
+	if !packed.Get(s.reader.cache, s.indexKey(), &stored) {
 		return false
 	}
 	s.packages = stored.packages
@@ -70,7 +80,7 @@ func (r *Reader) restoreBlob(key blobKey) *blob {
 	}
 	blobs := r.segments.get(segment, func() map[blobKey]string {
 		var stored []storedBlob
-		if data, ok := r.cache.Get(segment); !ok || !decode(asString(data), &stored, (*codec).segment) {
+		if !packed.Get(r.cache, segment, &stored) {
 			return nil
 		}
 		blobs := make(map[blobKey]string, len(stored))
@@ -79,7 +89,7 @@ func (r *Reader) restoreBlob(key blobKey) *blob {
 		}
 		return blobs
 	})
-	if b := new(blob); decode(blobs[key], b, (*codec).blob) {
+	if b := new(blob); packed.Decode(blobs[key], b) {
 		return b
 	}
 	r.mu.Lock()
@@ -130,7 +140,7 @@ func (s *Surface) Save() {
 			stored.files = append(stored.files, indexedFile{name, id, slices.Index(stored.segments, segment)})
 		}
 	}
-	r.cache.Put(s.indexKey(), encode(&stored, (*codec).index))
+	packed.Put(r.cache, s.indexKey(), &stored)
 }
 
 func (r *Reader) saveSegment(blobs map[blobKey]*blob) {
@@ -138,13 +148,13 @@ func (r *Reader) saveSegment(blobs map[blobKey]*blob) {
 		return
 	}
 	keys := slices.SortedFunc(maps.Keys(blobs), func(a, b blobKey) int { return slices.Compare(a.id[:], b.id[:]) })
-	stored := inParallel(keys, func(key blobKey) storedBlob { return storedBlob{key, asString(encode(blobs[key], (*codec).blob))} })
+	stored := inParallel(keys, func(key blobKey) storedBlob { return storedBlob{key, packed.Encode(blobs[key])} })
 	var content []byte
 	for _, key := range keys {
 		content = append(append(content, key.id[:]...), key.ext...)
 	}
 	segment := cache.NewKey("surface segment", string(content))
-	r.cache.Put(segment, encode(&stored, (*codec).segment))
+	packed.Put(r.cache, segment, &stored)
 	for _, key := range keys {
 		r.stored[key] = segment
 	}

@@ -32,9 +32,10 @@ type Package struct {
 	// Tree is the id of that folder.
 	Tree git.ID `json:"-"`
 
-	routes []route
-	files  []string // the patterns of what it publishes
-	twin   string   // the folder of another package with the same name
+	routes     []route
+	usesSemver bool
+	files      []string // the patterns of what it publishes
+	twin       string   // the folder of another package with the same name
 }
 
 // ManifestPath returns the path of the package's package.json.
@@ -112,7 +113,7 @@ func (s *Surface) readPackage(dir string) (*Package, error) {
 		return nil, err
 	}
 	p.Name, p.Version, p.Private = manifest.Name(), manifest.Doc.Get("version").Str(), manifest.Doc.Get("private").True()
-	p.routes = routesOf(manifest.Doc)
+	p.routes, p.usesSemver = routesOf(manifest.Doc), manifest.Asks(npm.Dependencies, "semver")
 	client := manifest.Doc.Get("dsh", "client")
 	p.Browser, p.Immediate = client != nil, client.Get("immediately").True()
 	for _, patch := range manifest.BundlePatches() {

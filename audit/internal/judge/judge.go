@@ -103,11 +103,7 @@ func (v *Verdict) Touched() map[textfile.Place]bool {
 // "files" as skipped if a file that may hold uses could not be.
 func Reading(r *report.Report, p *project.Project) {
 	r.Read = ReadOf(p)
-	var reasons []string
-	for _, err := range p.Unread {
-		reasons = append(reasons, err.Error())
-	}
-	if len(reasons) > 0 {
+	if reasons := p.Unread; len(reasons) > 0 {
 		r.Skipf("files", "%s could not be read: %s; mend each, or have git ignore it", report.Counted(len(reasons), "file"), report.Some(reasons, 3))
 	}
 }

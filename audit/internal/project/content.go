@@ -2,12 +2,15 @@ package project
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 	"github.com/dshlock/dshlock/audit/internal/waiver"
+	"github.com/dshlock/dshlock/lock/files/cache"
 	"github.com/dshlock/dshlock/lock/npm"
 )
 
@@ -15,49 +18,75 @@ import (
 type content struct {
 	// file is nil for one that turned out to hold no uses of any kind.
 	file *File
+	// digest stands for its text, or for the reason that there is none.
+	digest  string
+	waivers waiver.Set
+	// text is set until code or a cordis file is parsed.
+	text []byte
 	// summary is set for code. A manifest or a cordis file has refs and own instead.
 	summary *summary.Summary
 	refs    []*Ref
 	own     []owned
-	waivers waiver.Set
-	// library is set, and nothing else, for a library that is left unread.
-	library *File
 	// err says why a file that may hold uses could not be read.
 	err error
 }
 
-// read reads one file; a library, only if it is imported. The error is for a waiver that is malformed.
-func (l *layout) read(file *File, imported bool) (content, error) {
+// read reads one file's text and waivers. The error is for a waiver that is malformed.
+func (l *layout) read(file *File) (c content, err error) {
 	if path.Ext(file.Name) == "" && !l.isScript(file.Name) {
-		return content{}, nil
+		return c, nil
 	}
-	text, err := l.dir.ReadText(file.Name)
+	text, readErr := l.dir.ReadText(file.Name)
 	switch {
 	case path.Base(file.Name) == npm.ManifestFile:
-		return l.readManifest(file, text)
+		c, err = l.readManifest(file, text)
 	case !file.Code && !l.isCordisFile(file.Name):
 		return content{waivers: waiver.InComments(file.Name, text)}, nil
-	case err != nil:
-		return content{err: err}, nil
+	case readErr != nil:
+		return content{err: readErr, digest: readErr.Error()}, nil
+	default:
+		c = content{file: file, text: text, waivers: waiver.InComments(file.Name, text)}
 	}
-	c := content{file: file, waivers: waiver.InComments(file.Name, text)}
-	if !imported && isLibrary(file, text) {
-		return content{library: file}, nil
+	if l.cache != nil {
+		sum := sha256.Sum256(text)
+		c.digest = string(sum[:])
 	}
-	if file.Code {
-		c.summary, c.err = summary.Read(file.Name, text)
+	return c, err
+}
+
+// parse replaces the text of code or of a cordis file by what it holds.
+func (l *layout) parse(c *content) {
+	file, text := c.file, c.text
+	if c.text = nil; file.Code {
+		c.summary, c.err = l.summarize(file.Name, c.digest, text)
 	} else {
 		c.refs, c.own, c.err = cordisUses(file, text)
 	}
 	switch {
 	case c.err != nil && file.Code && !mayUseHarness(file, text):
-		return content{}, nil
+		*c = content{}
 	case c.err != nil:
-		return content{err: c.err, waivers: c.waivers}, nil
+		*c = content{err: c.err}
 	case file.Code:
 		file.describe(c.summary)
 	}
-	return c, nil
+}
+
+// summarize returns the summary of code. That of a large file is kept in the
+// cache, by its content; a small one is read again as quickly as it is fetched.
+func (l *layout) summarize(name, digest string, text []byte) (*summary.Summary, error) {
+	if l.cache == nil || len(text) < largeFile {
+		return summary.Read(name, text)
+	}
+	key, s := cache.NewKey("summary", path.Base(name), digest), new(summary.Summary)
+	if packed.Get(l.cache, key, s) {
+		return s, nil
+	}
+	s, err := summary.Read(name, text)
+	if err == nil {
+		packed.Put(l.cache, key, s)
+	}
+	return s, err
 }
 
 // isScript reports whether a file starts with a line that has JavaScript run it.

@@ -2,6 +2,8 @@ package project
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -10,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/files/cache"
 	"github.com/dshlock/dshlock/lock/files/confined"
 	"github.com/dshlock/dshlock/lock/files/textfile"
 	"github.com/dshlock/dshlock/lock/npm"
@@ -41,13 +44,13 @@ type File struct {
 	// Bundled marks a bundle that the browser's module loader runs as it is.
 	Bundled bool
 	// Rows are the rows and patches of a cordis file. Patches marks one that a manifest names as its bundle's patch.
-	Rows    []*CordisRow
+	Rows    []*CordisRow `packed:"-"`
 	Patches bool
 
 	// Asks holds, for each service that the file reaches, the members that the project reads of it from there.
-	Asks map[string]map[string]bool
+	Asks map[string]map[string]bool `packed:"-"`
 
-	lines textfile.LineStarts
+	lines textfile.LineStarts `packed:"-"`
 }
 
 // A layout is what the names of the files and the manifests say of a project.
@@ -59,15 +62,24 @@ type layout struct {
 	manifests map[string]*npm.Manifest
 	// patches are the cordis files that manifests name.
 	patches map[string]bool
+	// unread says why some manifests or nested repositories could not be read.
+	unread []string
+	cache  *cache.Cache
 }
 
-// readLayout lists the project, and tells unread of what it cannot read.
-func readLayout(ctx context.Context, dir *confined.Dir, unread func(error)) (*layout, error) {
+// readLayout lists the project.
+func readLayout(ctx context.Context, dir *confined.Dir) (*layout, error) {
+	l := &layout{dir: dir, manifests: map[string]*npm.Manifest{}, patches: map[string]bool{}}
+	unread := func(err error) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // git may list a file that was deleted
+			l.unread = append(l.unread, err.Error())
+		}
+	}
 	names, err := listFiles(ctx, dir, unread)
 	if err != nil {
 		return nil, err
 	}
-	l := &layout{dir: dir, names: names, manifests: map[string]*npm.Manifest{}, patches: map[string]bool{}}
+	l.names = names
 	for _, name := range names {
 		if path.Base(name) != npm.ManifestFile || l.inHarness(name) {
 			continue

@@ -12,28 +12,39 @@ import (
 	"github.com/dshlock/dshlock/lock/parallel"
 )
 
-// readAll reads the files that can hold uses, in order of name. Of the
-// libraries among them, it reads those that another file imports.
-func (l *layout) readAll(ctx context.Context) ([]content, error) {
-	all, err := parallel.Map(ctx, l.candidates(), func(file *File) (content, error) { return l.read(file, false) })
-	unread, importers := map[string]*content{}, make([]*content, 0, len(all))
+// summarizeAll parses the files that were read. Of the libraries among them, it
+// parses those that another file imports, and leaves out the rest.
+func (l *layout) summarizeAll(all []content) []content {
+	var next []*content
+	libraries := map[string]*content{}
 	for i := range all {
-		if c := &all[i]; c.library != nil {
-			unread[c.library.Name] = c
-		} else if c.summary != nil {
-			importers = append(importers, c)
+		if c := &all[i]; c.text != nil && isLibrary(c.file, c.text) {
+			libraries[c.file.Name] = c
+		} else if c.text != nil {
+			next = append(next, c)
 		}
 	}
-	for ; err == nil && len(unread) > 0 && len(importers) > 0; importers = importers[1:] {
-		for _, name := range l.localPaths(importers[0]) {
-			if c := unread[name]; c != nil && err == nil {
-				delete(unread, name)
-				*c, err = l.read(c.library, true)
-				importers = append(importers, c)
+	for len(next) > 0 {
+		// The largest go first, so that no core is left with one at the end.
+		slices.SortFunc(next, func(a, b *content) int { return len(b.text) - len(a.text) })
+		imported, _ := parallel.Map(context.Background(), next, func(c *content) ([]string, error) {
+			if l.parse(c); len(libraries) == 0 {
+				return nil, nil
+			}
+			return l.localPaths(c), nil
+		})
+		next = nil
+		for _, name := range slices.Concat(imported...) {
+			if c := libraries[name]; c != nil {
+				delete(libraries, name)
+				next = append(next, c)
 			}
 		}
 	}
-	return all, err
+	for _, c := range libraries {
+		*c = content{}
+	}
+	return all
 }
 
 // localPaths returns the files of the project that a file's code names by a relative path.

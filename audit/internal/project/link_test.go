@@ -23,7 +23,8 @@ func scanText(name, text string) linked {
 	if err != nil {
 		return linked{err: err}
 	}
-	p := &Project{Own: Own{}}
+	p := &Project{}
+	p.Own = Own{}
 	p.link(&layout{}, []*unit{{Summary: s, file: &File{Name: name, lines: s.Lines}}})
 	return linked{refs: p.Refs}
 }

@@ -18,53 +18,37 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/waiver"
 	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/progress"
 )
 
 // A Project is what a project uses of the Harness. Nothing changes it once it is loaded.
 type Project struct {
-	Dir *confined.Dir
-	// Names are all the project's files, read or not, in byte order, less those of a copy of the Harness.
-	Names []string
-	// Files are the files that were read, in byte order of name.
-	Files []*File
+	Survey
 	// Refs are the uses, in order of place. The steps that cannot fail, such as
 	// an Await, are reached only through [Ref.Of].
 	Refs []*Ref
 	// Strays are the objects whose way to or from the Harness, if any, is not known.
-	Strays  []*Stray
-	Own     Own
-	Waivers waiver.Set
-	// Unread has an error for each file that may hold uses and could not be
-	// read. While there is one, Refs is not complete.
-	Unread []error
+	Strays []*Stray
 }
 
-// HasCode reports whether any TypeScript or JavaScript was read.
-func (p *Project) HasCode() bool {
-	return slices.ContainsFunc(p.Files, func(f *File) bool { return f.Code })
-}
-
-// Load reads the files that git does not ignore, in nested repositories too,
-// but not in node_modules or a copy of the Harness.
+// Load is [Open] with no cache, followed by [Survey.Project].
 func Load(ctx context.Context, dir *confined.Dir) (*Project, error) {
-	progress.Stepf(ctx, "reading the project")
-	p := &Project{Dir: dir, Own: Own{}}
-	layout, err := readLayout(ctx, dir, p.unread)
+	s, err := Open(ctx, dir, Options{})
 	if err != nil {
 		return nil, err
 	}
-	p.Names = slices.DeleteFunc(slices.Clone(layout.names), layout.inHarness)
-	all, err := layout.readAll(ctx)
-	if err != nil {
-		return nil, err
-	}
+	return s.Project(), nil
+}
+
+// follow summarizes and links the files that were read for a survey.
+func (s Survey) follow(layout *layout, all []content) *Project {
+	p := &Project{Survey: s}
+	p.Files, p.Own, p.Unread = nil, Own{}, slices.Clone(layout.unread)
 	var units []*unit
-	for _, c := range all {
-		p.unread(c.err)
-		p.Waivers = append(p.Waivers, c.waivers...)
+	for _, c := range layout.summarizeAll(all) {
+		if c.err != nil && !errors.Is(c.err, fs.ErrNotExist) { // git may list a file that was deleted
+			p.Unread = append(p.Unread, c.err.Error())
+		}
 		if c.file == nil {
 			continue
 		}
@@ -80,12 +64,6 @@ func Load(ctx context.Context, dir *confined.Dir) (*Project, error) {
 	slices.SortStableFunc(p.Refs, func(a, b *Ref) int {
 		return cmp.Or(strings.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line, a.At.Column-b.At.Column)
 	})
-	return p, ctx.Err()
-}
-
-// unread notes an error, unless it only says that a file that git lists was deleted.
-func (p *Project) unread(err error) {
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		p.Unread = append(p.Unread, err)
-	}
+	p.Uses = len(p.Refs)
+	return p
 }

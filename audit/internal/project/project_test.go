@@ -73,7 +73,7 @@ func TestFilesThatCannotBeReadAreNamed(t *testing.T) {
 	assert.Equal(t, []string{"good.js:1 @deepseek-ai/a"}, spell(uses))
 	var files []string
 	for _, err := range uses.Unread {
-		file, _, _ := strings.Cut(err.Error(), ":")
+		file, _, _ := strings.Cut(err, ":")
 		files = append(files, file)
 	}
 	assert.ElementsMatch(t, []string{"package.json", "cordis.yml", "open.js", "big.cordis.yml"}, files)

@@ -1,0 +1,90 @@
+package project
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/dshlock/dshlock/audit/internal/packed"
+	"github.com/dshlock/dshlock/audit/internal/waiver"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/files/cache"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/parallel"
+	"github.com/dshlock/dshlock/lock/progress"
+)
+
+// A Survey is a project without its uses. Where the same files were read before,
+// it costs no more than to read them again, and the uses are found only on demand.
+type Survey struct {
+	Dir *confined.Dir
+	// Names are all the project's files, read or not, in byte order, less those of a copy of the Harness.
+	Names   []string
+	Waivers waiver.Set
+	// Digest stands for the names, and for the content of each file that may hold uses.
+	Digest cache.Key
+	Cache  *cache.Cache
+	Outline
+
+	project func() *Project
+}
+
+// An Outline is what a survey remembers of a project's code.
+type Outline struct {
+	// Files are the files that were read, in byte order of name.
+	Files []*File
+	Own   Own
+	// Uses is the number of refs.
+	Uses int
+	// Unread has the reason for each file that may hold uses and could not be
+	// read. While there is one, the uses are not complete.
+	Unread []string
+}
+
+// Options say how to read a project.
+type Options struct {
+	// Cache may be nil.
+	Cache *cache.Cache
+	// Without lists folders that are no part of the project.
+	Without []string
+}
+
+// Open reads the files that git does not ignore, in nested repositories too,
+// but not in node_modules or a copy of the Harness.
+func Open(ctx context.Context, dir *confined.Dir, options Options) (*Survey, error) {
+	progress.Stepf(ctx, "reading the project")
+	layout, err := readLayout(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	layout.cache = options.Cache
+	without := func(name string) bool { return lock.Within(name, options.Without...) }
+	all, err := parallel.Map(ctx, slices.DeleteFunc(layout.candidates(), func(f *File) bool { return without(f.Name) }), layout.read)
+	if err != nil {
+		return nil, err
+	}
+	s := &Survey{Dir: dir, Cache: options.Cache, Names: slices.DeleteFunc(slices.Clone(layout.names), layout.inHarness)}
+	inputs := slices.Concat(layout.names, layout.unread, []string{""}, options.Without)
+	for _, c := range all {
+		s.Waivers, inputs = append(s.Waivers, c.waivers...), append(inputs, c.digest)
+	}
+	s.Digest = cache.NewKey("project", inputs...)
+	s.project = sync.OnceValue(func() *Project {
+		p := s.follow(layout, all)
+		all = nil // so that the texts can be freed
+		return p
+	})
+	if !packed.Get(s.Cache, s.Digest, &s.Outline) {
+		s.Outline = s.project().Outline
+		packed.Put(s.Cache, s.Digest, &s.Outline)
+	}
+	return s, ctx.Err()
+}
+
+// Project returns the project with its uses. Its Files are those that its refs point to.
+func (s *Survey) Project() *Project { return s.project() }
+
+// HasCode reports whether any TypeScript or JavaScript was read.
+func (s *Survey) HasCode() bool {
+	return slices.ContainsFunc(s.Files, func(f *File) bool { return f.Code })
+}
