@@ -99,10 +99,13 @@ func (r *Reader) restoreBlob(key blobKey) *blob {
 	return nil
 }
 
+// Sound reports whether no answer so far rests on something that could not be read.
+func (s *Surface) Sound() bool { return s.doubt == "" && !s.incomplete.Load() && s.ctx.Err() == nil }
+
 // Save puts what has been read so far in the cache, for later runs. No other call on s may be under way.
 func (s *Surface) Save() {
 	r := s.reader
-	if r.cache == nil || s.doubt != "" || s.incomplete.Load() || s.ctx.Err() != nil {
+	if r.cache == nil || !s.Sound() {
 		return
 	}
 	r.mu.Lock()

@@ -28,7 +28,10 @@ type Verdict struct {
 	// Types is nil unless [Verdict.AddTypes] was called.
 	Types *Outcome
 
-	trial *trial
+	// release names the commit. The other fields say which checks had something to read.
+	release             string
+	hasImports, hasUses bool
+	touched             map[textfile.Place]bool
 }
 
 // An Outcome is what one check found.
@@ -44,7 +47,11 @@ func Against(p *project.Project, at, earlier *Release) *Verdict {
 		at.base = earlier
 	}
 	t := &trial{project: p, from: earlier, to: at, warned: map[warning]bool{}}
-	v := &Verdict{trial: t}
+	v := &Verdict{
+		release:    at.Name,
+		hasImports: p.HasCode() || slices.ContainsFunc(p.Refs, isImport),
+		hasUses:    p.HasCode() || slices.ContainsFunc(p.Refs, isOtherUse) || slices.ContainsFunc(p.Files, func(f *project.File) bool { return len(f.Rows) > 0 }),
+	}
 	v.Imports = Outcome{t.apply(importRules(), isImport), t.doubt()}
 	v.Uses = Outcome{append(t.withStrays(t.apply(useRules(), isOtherUse)), t.judgeRows()...), t.doubt()}
 	if slices.ContainsFunc(p.Refs, isOtherUse) {
@@ -52,13 +59,14 @@ func Against(p *project.Project, at, earlier *Release) *Verdict {
 	}
 	if earlier != nil {
 		v.Stored = &Outcome{t.storedVersionsChanged(), cmp.Or(t.doubt(), earlier.Unreadable(), at.Unreadable())}
+		v.touched = t.touched()
 	}
 	return v
 }
 
 // AddTypes adds the compiler's new errors. One that a finding already covers goes into that finding.
 func (v *Verdict) AddTypes(diagnostics []typecheck.Diagnostic, doubt report.Text) {
-	v.Types = &Outcome{merge(diagnostics, v.trial.to.Name, v.Imports.Findings, v.Uses.Findings), doubt}
+	v.Types = &Outcome{merge(diagnostics, v.release, v.Imports.Findings, v.Uses.Findings), doubt}
 }
 
 // AddTo lists the checks in a report. One that had nothing to read is left out.
@@ -68,11 +76,10 @@ func (v *Verdict) AddTo(r *report.Report) {
 			r.CheckOrSkip(id, o.Doubt, o.Findings...)
 		}
 	}
-	p := v.trial.project
-	if p.HasCode() || slices.ContainsFunc(p.Refs, isImport) {
+	if v.hasImports {
 		add("imports", &v.Imports)
 	}
-	if p.HasCode() || slices.ContainsFunc(p.Refs, isOtherUse) || slices.ContainsFunc(p.Files, func(f *project.File) bool { return len(f.Rows) > 0 }) {
+	if v.hasUses {
 		add("uses", &v.Uses)
 	}
 	add("stored-data", v.Stored)
@@ -81,14 +88,16 @@ func (v *Verdict) AddTo(r *report.Report) {
 
 // Touched returns where the earlier commit declares what the project uses. For
 // an entry point, that is its file with no line.
-func (v *Verdict) Touched() map[textfile.Place]bool {
-	t := v.trial
-	places := map[textfile.Place]bool{}
+func (v *Verdict) Touched() map[textfile.Place]bool { return v.touched }
+
+func (t *trial) touched() map[textfile.Place]bool {
+	places, seen := map[textfile.Place]bool{}, map[*target]bool{}
 	for _, ref := range t.project.Refs {
 		before := t.from.resolve(ref)
-		if !before.present() || t.project.Own.Covers(ref) {
+		if !before.present() || seen[before] || t.project.Own.Covers(ref) {
 			continue
 		}
+		seen[before] = true
 		for _, d := range before.Decls {
 			places[d.Place()] = true
 		}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/lock/files/cache"
 	"github.com/dshlock/dshlock/lock/files/confined"
 	"github.com/dshlock/dshlock/lock/git/gittest"
 )
@@ -139,7 +140,7 @@ func TestCodeIsReadWhereverItIs(t *testing.T) {
 	assert.Equal(t, []string{"A.vue:4 @deepseek-ai/a", "B.svelte:1 @deepseek-ai/a", "bin/run:2 @deepseek-ai/a", "lib/plugin.js:1 b", "nested/a.js:1 @deepseek-ai/a"}, spell(p))
 	assert.False(t, p.Refs[3].File.Built)
 	require.Len(t, p.Unread, 1)
-	assert.EqualError(t, p.Unread[0], "empty: the submodule is not checked out")
+	assert.Equal(t, "empty: the submodule is not checked out", p.Unread[0])
 }
 
 func TestAUseBehindReexportsIsFound(t *testing.T) {
@@ -179,4 +180,31 @@ func TestALibraryIsReadOnlyIfItIsImported(t *testing.T) {
 	}))
 	assert.Len(t, uses.Files, 2)
 	assert.Contains(t, spell(uses), "used.js:1 ctx.sessions.flush()")
+}
+
+func TestASurveyIsTheSameFromTheCacheUntilAFileChanges(t *testing.T) {
+	large := "export const apply = ctx => ctx.sessions.get(1)\n" + strings.Repeat("// padding\n", 4000)
+	root, store := checkout(t, gittest.Files{"large.js": large, "small.js": "import '@deepseek-ai/a'", "bad.js": "export ("}), cache.At(t.TempDir())
+	open := func() *project.Survey {
+		dir, err := confined.Open(root)
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = dir.Close() })
+		s, err := project.Open(t.Context(), dir, project.Options{Cache: store})
+		require.NoError(t, err)
+		return s
+	}
+	cold, warm := open(), open()
+	assert.Equal(t, cold.Digest, warm.Digest)
+	assert.Equal(t, []any{2, 4, cold.Unread}, []any{len(warm.Files), warm.Uses, warm.Unread})
+	assert.Equal(t, spell(cold.Project()), spell(warm.Project()))
+
+	// The same size and the same time stamp.
+	name := filepath.Join(root, "large.js")
+	before, err := os.Stat(name)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(name, []byte(strings.Replace(large, "get", "put", 1)), 0o600))
+	require.NoError(t, os.Chtimes(name, before.ModTime(), before.ModTime()))
+	edited := open()
+	assert.NotEqual(t, cold.Digest, edited.Digest)
+	assert.Contains(t, spell(edited.Project()), "large.js:1 ctx.sessions.put()")
 }

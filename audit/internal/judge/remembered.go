@@ -1,0 +1,32 @@
+package judge
+
+import (
+	"fmt"
+
+	"github.com/dshlock/dshlock/audit/internal/packed"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/lock/files/cache"
+)
+
+// Surveyed is [Against] for a project whose uses may not have been found yet. A
+// verdict depends on nothing but the project's files and the commits, so one that
+// had no doubt is kept in the cache, and then neither is read again.
+func Surveyed(s *project.Survey, at, earlier *Release) *Verdict {
+	key, v := cache.NewKey("verdict", string(s.Digest[:]), at.identity(), earlier.identity()), new(Verdict)
+	if packed.Get(s.Cache, key, v) {
+		return v
+	}
+	v = Against(s.Project(), at, earlier)
+	if v.Imports.Doubt.IsZero() && v.Uses.Doubt.IsZero() && (v.Stored == nil || v.Stored.Doubt.IsZero()) && at.Sound() && (earlier == nil || earlier.Sound()) {
+		packed.Put(s.Cache, key, v)
+	}
+	return v
+}
+
+// identity stands for all that a release says. The repository is part of it, as a partial clone may say less.
+func (r *Release) identity() string {
+	if r == nil {
+		return ""
+	}
+	return fmt.Sprintf("%q %s %q", r.Commit.Repo.Path, r.Commit.ID, r.Name)
+}
