@@ -34,7 +34,9 @@ type Release struct {
 	sides map[fileService]string
 	// outlines holds the object types that have a property.
 	outlines map[string][]harness.Outline
-	offers   offers
+	// narrowings holds the types that this commit narrows, by the earlier commit.
+	narrowings map[*Release]map[harness.Trait][]*narrowing
+	offers     offers
 }
 
 // NewRelease returns a release that remembers where each ref led. It is not safe for concurrent use.
@@ -42,7 +44,8 @@ func NewRelease(s *harness.Surface) *Release {
 	r := &Release{
 		Surface: s, targets: map[*project.Ref]*target{}, steps: map[step]*target{}, sides: map[fileService]string{},
 		contexts: map[string]harness.Table{}, types: map[string]ts.Type{}, outlines: map[string][]harness.Outline{},
-		expanded: map[typeKey][]variant{}, tables: map[variantsKey]harness.Table{}, properties: map[variantsKey][]variant{},
+		narrowings: map[*Release]map[harness.Trait][]*narrowing{},
+		expanded:   map[typeKey][]variant{}, tables: map[variantsKey]harness.Table{}, properties: map[variantsKey][]variant{},
 	}
 	tag, _ := catalog.ReleaseTag(s.Commit) // the id will do
 	r.Name, r.base = cmp.Or(strings.TrimPrefix(tag, git.ReleasePrefix), s.Commit.ID[:12]), r

@@ -36,7 +36,7 @@ func (t *trial) withStrays(found []report.Finding) []report.Finding {
 	if t.from == nil || len(t.project.Strays) == 0 {
 		return found
 	}
-	changes := changesBetween(t.from, t.to)
+	changes := remember(t.to.narrowings, t.from, func() map[harness.Trait][]*narrowing { return changesBetween(t.from, t.to) })
 	if len(changes) == 0 {
 		return found
 	}
