@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dshlock/dshlock/audit/internal/compare"
+	"github.com/dshlock/dshlock/audit/internal/gather"
 	"github.com/dshlock/dshlock/audit/internal/move"
 	"github.com/dshlock/dshlock/audit/report"
 )
@@ -13,7 +14,11 @@ type CompatOptions = compare.Options
 
 // Compat finds what breaks in the project, and at which line, on any commit.
 // It is evidence and not an audit, and writes nothing but the cache.
+// In a profile of the Harness, it is [Project.CompatAll] of that profile.
 func (p *Project) Compat(ctx context.Context, options CompatOptions) (*report.Report, error) {
+	if gather.IsProfile(p.Here) {
+		return p.CompatAll(ctx, []string{"."}, options)
+	}
 	return compare.Run(ctx, p.standing, options)
 }
 
@@ -21,7 +26,25 @@ func (p *Project) Compat(ctx context.Context, options CompatOptions) (*report.Re
 // verdict for each, and the peer range of those that passed. It fails if a
 // release that the project's own ranges admit breaks it, or if all do.
 func (p *Project) Matrix(ctx context.Context, options CompatOptions) (*report.Report, error) {
+	if gather.IsProfile(p.Here) {
+		return p.MatrixAll(ctx, []string{"."}, options)
+	}
 	return compare.Matrix(ctx, p.standing, options)
+}
+
+// CompatAll is [Project.Compat] for the folders, npm tarballs and profiles at
+// some paths, which are absolute or lead from the working folder. A profile
+// stands for its installed plugins and its own patches, composed as the Harness
+// does. The report's Several has a verdict for each; one that cannot be read
+// does not stop the rest. Of p, only the way to the Harness's source counts.
+func (p *Project) CompatAll(ctx context.Context, paths []string, options CompatOptions) (*report.Report, error) {
+	return compare.Several(ctx, p.standing, paths, options)
+}
+
+// MatrixAll is [Project.CompatAll] against every release tag at hand. It names
+// the newest release in which none of them breaks, and fails if there is none.
+func (p *Project) MatrixAll(ctx context.Context, paths []string, options CompatOptions) (*report.Report, error) {
+	return compare.SeveralMatrix(ctx, p.standing, paths, options)
 }
 
 // Audit says what a switch between two audited snapshots means for the project,

@@ -6,7 +6,7 @@ type Matrix struct {
 	Rows []Row `json:"rows"`
 	// Newest is the last release in which no break was found, or nil. Its row may be incomplete.
 	Newest *string `json:"newest"`
-	// PeerRange is the npm range of exactly the releases that passed, or nil.
+	// PeerRange is the npm range of exactly the releases that passed, or that only the present range keeps out. It is nil if there are none.
 	PeerRange *string `json:"peerRange"`
 }
 

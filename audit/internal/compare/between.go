@@ -61,12 +61,20 @@ func (s *session) addBetween(ctx context.Context, r *report.Report, b *between, 
 	if c.ReadingList, err = readingList(ctx, s.from, b.to, touched); err != nil {
 		r.Skipf("reading-list", "%s", report.Textf("the changed files could not be listed: %v", err).Excused())
 	}
-	packages, err := s.standing.Pins.Tree(ctx)
-	if err == nil {
-		b.names.AddTo(ctx, r, s.project, found)
-		c.Guides = b.guides.AddTo(r, guide.Project{Project: s.project, Manifests: packages.Manifests, Spelled: found, Surface: s.from.Surface})
-		found.Waivers.Apply(r)
-		s.addOwnChanges(ctx, r, packages, b)
+	if c.Guides, err = s.addSpelled(ctx, r, b, found); err == nil {
+		c.Patches, c.Fork, err = s.addOwnChanges(ctx, r, b.from, b.target, b.to)
 	}
 	return cmp.Or(err, ctx.Err())
+}
+
+// addSpelled adds the checks of the names that the search found, and returns the upgrade guides.
+func (s *session) addSpelled(ctx context.Context, r *report.Report, b *between, found *spelled.Found) ([]report.Guide, error) {
+	packages, err := s.standing.Pins.Tree(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b.names.AddTo(ctx, r, s.project, found)
+	guides := b.guides.AddTo(r, guide.Project{Project: s.project, Manifests: packages.Manifests, Spelled: found, Surface: s.from.Surface})
+	found.Waivers.Apply(r)
+	return guides, nil
 }

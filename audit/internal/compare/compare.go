@@ -26,6 +26,7 @@ type Options struct {
 	// To and From are channels, audited snapshots or, except for an audit,
 	// anything that the Harness repository resolves. From is the commit that the
 	// project works with. It defaults to the selected channel, if there is one.
+	// To may also be "latest", the newest release tag at hand.
 	To, From string
 	// NoTypes skips the TypeScript compiler. TSC is its path; without one, PATH
 	// is searched, but never inside the project.
@@ -38,7 +39,7 @@ type Options struct {
 // Run reports what breaks in the project at options.To. It fails if the
 // project's types are to be checked and there is no compiler.
 func Run(ctx context.Context, s *standing.Standing, options Options) (*report.Report, error) {
-	to, err := s.Tree(ctx, options.To)
+	to, latest, err := targetOf(ctx, s, options.To)
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +47,8 @@ func Run(ctx context.Context, s *standing.Standing, options Options) (*report.Re
 	if err != nil {
 		return nil, err
 	}
+	r.Latest = latest
+	addOrigins(r, s.Dir)
 	if session.needCompiler(r); r.Standing == string(ledger.StandingUnaudited) {
 		r.Next = []report.Action{s.Reviewing(to.Pin, to.Base.ID)}
 	}
@@ -114,6 +117,18 @@ func (s *session) compare(ctx context.Context, r *report.Report, from earlier, t
 	}
 	b, _ := compared()
 	return s.addBetween(ctx, r, b, verdict, found)
+}
+
+// checkAll adds to r each check that can give an error. It leaves out the
+// warnings and lists that take a comparison of the two commits as wholes.
+func (s *session) checkAll(ctx context.Context, r *report.Report, from, target *standing.Tree, to *judge.Release) error {
+	s.judge(ctx, r, to)
+	err := s.checkLoadable(ctx, r, to)
+	if err == nil && from != nil {
+		r.From = from.Commit.ID
+		_, _, err = s.addOwnChanges(ctx, r, from, target, to)
+	}
+	return err
 }
 
 // checkLoadable checks that a release could install and load the project.

@@ -2,7 +2,7 @@ package compare
 
 import (
 	"context"
-	"strings"
+	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/internal/harness"
@@ -28,7 +28,7 @@ func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report
 	if err != nil {
 		return nil, err
 	}
-	from, err := chooseEarlier(ctx, s, options.From, nil)
+	from, err := chooseEarlier(ctx, s, options.From, releases[len(releases)-1].Commit)
 	if err != nil {
 		return nil, err
 	}
@@ -42,57 +42,33 @@ func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report
 	}
 	defer session.end()
 
-	matrix := &report.Matrix{}
-	var passed []string
-	var findings []report.Finding
-	incomplete, excused := 0, true
+	r := &report.Report{Result: report.Result{Matrix: &report.Matrix{}, Read: judge.ReadOf(session.project)}}
+	var broken []report.Finding
 	for i, release := range releases {
 		progress.Stepf(ctx, "checking against %s (%d of %d)", release.Version, i+1, len(releases))
-		row, opened := session.row(ctx, release)
-		if ctx.Err() != nil {
+		if addRow(r.Matrix, session.row(ctx, from, release)); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		switch matrix.Rows = append(matrix.Rows, row); row.Status {
-		case report.Passed:
-			passed = append(passed, row.Version)
-			matrix.PeerRange = new(strings.Join(passed, " || "))
-		case report.Incomplete:
-			incomplete, excused = incomplete+1, excused && len(row.Report.Unchecked()) == 0
-		default:
-			findings = append(findings, brokenPromises(packages, row)...)
-		}
-		if row.Errors == 0 && opened {
-			matrix.Newest = &row.Version
-		}
+		broken = append(broken, brokenPromises(packages, r.Matrix.Rows[i])...)
 	}
-	if matrix.Newest == nil {
-		last := matrix.Rows[len(matrix.Rows)-1].Report
-		findings = append(findings, last.Findings[:report.Count(last.Findings, report.Error)]...)
-	}
-	var doubt report.Text
-	if incomplete > 0 {
-		doubt = report.Textf("%d of %d rows are incomplete, for the reasons that they give", incomplete, len(matrix.Rows))
-	}
-	if excused {
-		doubt = doubt.Excused()
-	}
-	r := &report.Report{Result: report.Result{Matrix: matrix, Read: judge.ReadOf(session.project)}}
-	r.CheckOrSkip("matrix", doubt, findings...)
+	checkMatrix(r, broken...)
 	session.needCompiler(r)
 	session.project.Waivers.Apply(r)
 	return r, nil
 }
 
-// row judges the project against one release, and reports whether that could be opened.
-func (s *session) row(ctx context.Context, release standing.Release) (row report.Row, opened bool) {
-	r := &report.Report{Commit: release.Commit.ID, Version: release.Version}
+// row checks the project against one release.
+func (s *session) row(ctx context.Context, from earlier, release standing.Release) *report.Report {
+	r := &report.Report{Commit: release.Commit.ID}
 	to, err := s.open(ctx, release.Commit)
-	if err != nil {
-		r.Skipf("source", "%v", err)
-		return r.Row(), false
+	if err == nil {
+		err = s.checkAll(ctx, r, from.tree, treeOf(release), to)
 	}
-	s.judge(ctx, r, to)
-	s.project.Waivers.Apply(r)
+	if r.Version = release.Version; err != nil {
+		r.Skipf(noSource, "%v", err)
+		return r
+	}
+	s.project.Waivers.Check(r)
 
 	// The next release shares most with this one, so what only the one before had is freed.
 	to.Save()
@@ -101,7 +77,52 @@ func (s *session) row(ctx context.Context, release standing.Release) (row report
 		live = append(live, s.from.Surface)
 	}
 	s.reader.Forget(live...)
-	return r.Row(), true
+	return r
+}
+
+// noSource is the check that is skipped where a release cannot be read.
+const noSource = "source"
+
+// addRow adds the report on a release that is newer than those in a matrix.
+func addRow(m *report.Matrix, r *report.Report) {
+	row := r.Row()
+	m.Rows = append(m.Rows, row)
+	if row.Errors == 0 && !slices.ContainsFunc(r.Checks, func(c report.Check) bool { return c.ID == noSource }) {
+		m.Newest = &row.Version
+	}
+	// A release that only the present range keeps out belongs in the new one.
+	otherError := func(f report.Finding) bool { return f.Code != "range-rejects" }
+	if len(r.Skipped()) > 0 || slices.ContainsFunc(r.Findings[:row.Errors], otherError) {
+		return
+	}
+	if m.PeerRange == nil {
+		m.PeerRange = new(row.Version)
+	} else {
+		*m.PeerRange += " || " + row.Version
+	}
+}
+
+// checkMatrix adds the check of r's matrix, with some findings. If every release
+// has a break, the errors of the newest are findings too.
+func checkMatrix(r *report.Report, findings ...report.Finding) {
+	rows := r.Matrix.Rows
+	if last := rows[len(rows)-1]; r.Matrix.Newest == nil {
+		findings = append(findings, last.Report.Findings[:last.Errors]...)
+	}
+	incomplete, excused := 0, true
+	for _, row := range rows {
+		if row.Status == report.Incomplete {
+			incomplete, excused = incomplete+1, excused && len(row.Report.Unchecked()) == 0
+		}
+	}
+	var doubt report.Text
+	if incomplete > 0 {
+		doubt = report.Textf("%d of %d rows are incomplete, for the reasons that they give", incomplete, len(rows))
+	}
+	if excused {
+		doubt = doubt.Excused()
+	}
+	r.CheckOrSkip("matrix", doubt, findings...)
 }
 
 // brokenPromises finds the packages that have an error in a row, and whose own ranges admit its release.

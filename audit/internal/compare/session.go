@@ -21,7 +21,12 @@ type session struct {
 	standing *standing.Standing
 	options  Options
 	reader   *harness.Reader
-	project  *project.Project
+	// shelf is nil unless the commits are shared with other projects.
+	shelf   *shelf
+	project *project.Project
+	// built says that the project is installed or packed, so no compiler applies.
+	// profile says that it is a profile's own files, or those of DSH's home.
+	built, profile bool
 	// from and compiler may be nil.
 	from     *judge.Release
 	compiler *compiler
@@ -47,7 +52,7 @@ func (s *session) begin(ctx context.Context, from earlier, opened func()) (err e
 	if s.from != nil && opened != nil {
 		opened()
 	}
-	if s.project, err = loaded(); err != nil || openErr != nil {
+	if s.project, err = loaded(); err != nil || openErr != nil || s.built {
 		return cmp.Or(err, openErr)
 	}
 	s.compiler, err = s.findCompiler(ctx, from)
@@ -56,7 +61,7 @@ func (s *session) begin(ctx context.Context, from earlier, opened func()) (err e
 
 // open opens a commit, and reads all of it.
 func (s *session) open(ctx context.Context, commit *git.Commit) (*judge.Release, error) {
-	surface, err := s.reader.Open(ctx, commit)
+	surface, err := s.shelf.open(ctx, s.reader, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +86,7 @@ func (s *session) judge(ctx context.Context, r *report.Report, to *judge.Release
 	if compiled != nil {
 		verdict.AddTypes(compiled())
 	}
-	if judge.Reading(r, s.project); !s.project.HasCode() && len(s.project.Refs) == 0 {
+	if judge.Reading(r, s.project); !s.project.HasCode() && len(s.project.Refs) == 0 && !s.hasOnlyPatches() {
 		r.Skipf("uses", "%s", s.nothingRead())
 	}
 	verdict.AddTo(r)
@@ -91,6 +96,11 @@ func (s *session) judge(ctx context.Context, r *report.Report, to *judge.Release
 		}
 	}
 	return verdict
+}
+
+// hasOnlyPatches reports whether having no code is no surprise: a profile needs none, nor does a bundle of other packages.
+func (s *session) hasOnlyPatches() bool {
+	return s.built && slices.ContainsFunc(s.project.Files, func(f *project.File) bool { return len(f.Rows) > 0 }) || s.profile
 }
 
 // nothingRead says why no use was judged. That is excused in a project that is

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -24,15 +25,24 @@ func (a *app) compat() *cobra.Command {
 	var options audit.CompatOptions
 	var matrix bool
 	cmd := &cobra.Command{
-		Use:   "compat (--to REF | --matrix)",
+		Use:   "compat (--to REF | --matrix) [PATH...]",
 		Short: "Find what breaks, at which line, on any commit",
 		Long: `Compare what the project uses with the source of any commit, audited or not. This is
 evidence, not an audit: it changes nothing. A REF is a channel, a version, or anything that
-the Harness repository resolves.`,
-		Example: "  dshlock compat --to 0.1.1-rc.2\n  dshlock compat --from 0.1.0-rc.7 --to master --no-types\n  dshlock fetch --all && dshlock compat --matrix",
-		Args:    cobra.NoArgs,
-		RunE: a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {
-			if matrix {
+the Harness repository resolves; "latest" is the newest release tag that was fetched.
+
+With PATHs, give one row for each. A PATH is a folder, an npm tarball, or a DSH profile, which
+stands for its installed plugins and its own patches. Inside a profile, no PATH is needed.`,
+		Example: "  dshlock compat --to 0.1.1-rc.2\n  dshlock compat --from 0.1.0-rc.7 --to master --no-types\n  dshlock fetch --all && dshlock compat --matrix\n  dshlock compat --to latest ~/.dsh/profiles/web",
+		RunE: a.reporting(func(ctx context.Context, p *audit.Project, paths []string) (*report.Report, error) {
+			switch {
+			case len(paths) > 0 && options.ListChanges:
+				return nil, errors.New("--changes is for one project; run it in that project's folder, with no PATH")
+			case len(paths) > 0 && matrix:
+				return p.MatrixAll(ctx, paths, options)
+			case len(paths) > 0:
+				return p.CompatAll(ctx, paths, options)
+			case matrix:
 				return p.Matrix(ctx, options)
 			}
 			return p.Compat(ctx, options)

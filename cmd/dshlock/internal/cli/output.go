@@ -27,6 +27,10 @@ func (a *app) show(w io.Writer, format string, cmd *cobra.Command, p *audit.Proj
 		options.FromRepository = relative(confined.GitRoot(p.Dir.Path), p.Dir.Path)
 		options.SourceLine = sourceLines(p.Dir)
 	}
+	if several := r.Several; several != nil { // its paths lead from the working folder
+		options.FromHere, options.FromRepository = ".", relative(confined.GitRoot(p.Here), p.Here)
+		options.SourceLine = func(at textfile.Place) string { return several.Lines[at] }
+	}
 	return render.Report(w, format, r, options)
 }
 

@@ -32,6 +32,12 @@ func markdown(out *bytes.Buffer, r *report.Report, o Options) {
 		fmt.Fprintln(out)
 	}
 	var parts []string
+	addSections := func(all sections) {
+		for _, section := range all {
+			parts = append(parts, codeSpan(section.Title)+"\n\n"+codeBlock(section.Lines)+"\n")
+		}
+	}
+	addSections(projectTable(r, o))
 	for _, f := range r.Findings {
 		title := fmt.Sprintf("**%s** %s", f.Severity, codeSpan(string(f.Code)))
 		if f.File != "" {
@@ -39,9 +45,7 @@ func markdown(out *bytes.Buffer, r *report.Report, o Options) {
 		}
 		parts = append(parts, title+"\n\n"+codeBlock(body(f, o))+"\n")
 	}
-	for _, section := range sectionsOf(r, o) {
-		parts = append(parts, codeSpan(section.Title)+"\n\n"+codeBlock(section.Lines)+"\n")
-	}
+	addSections(sectionsOf(r, o))
 	for i, part := range parts {
 		if out.Len()+len(part) > maxComment {
 			fmt.Fprintf(out, "%d more did not fit; run `dshlock %s` to see all.\n", len(parts)-i, o.Command)

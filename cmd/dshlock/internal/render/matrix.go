@@ -7,7 +7,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 )
 
-func (s *sections) matrix(m *report.Matrix, o Options) {
+func (s *sections) matrix(m *report.Matrix, several bool, o Options) {
 	if m == nil {
 		return
 	}
@@ -19,6 +19,10 @@ func (s *sections) matrix(m *report.Matrix, o Options) {
 		return fmt.Sprintf("%-*s  %-10s  %s", width, row.Version, row.Status, o.Say(row.Cause))
 	})...)
 	none := "none"
+	if several {
+		s.add("Newest release with no break found in any of them", *cmp.Or(m.Newest, &none))
+		return
+	}
 	s.add("Newest release with no break found", *cmp.Or(m.Newest, &none))
 	s.add("Peer range of the releases that passed", *cmp.Or(m.PeerRange, &none))
 }

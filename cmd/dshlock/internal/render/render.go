@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -78,7 +79,7 @@ func Plain(text string) string {
 }
 
 func under(root string, at textfile.Place) textfile.Place {
-	if at.File != "" {
+	if at.File != "" && !filepath.IsAbs(at.File) {
 		at.File = path.Join(root, at.File)
 	}
 	return at
@@ -87,6 +88,9 @@ func under(root string, at textfile.Place) textfile.Place {
 // subject says what the report is about, or is "" if it is about no commit.
 func subject(r *report.Report) string {
 	words := slices.DeleteFunc([]string{r.Version, r.Commit}, func(word string) bool { return word == "" })
+	if r.Latest != "" {
+		words = []string{"latest is", r.Latest + ", the newest release tag that was fetched:", r.Commit}
+	}
 	if r.Standing != "" && r.Commit == "" {
 		words = append(words, "(commit unknown)")
 	} else if r.Standing != "" {

@@ -42,17 +42,22 @@ func textSubject(out *bytes.Buffer, r *report.Report, o Options) {
 	if subject := subject(r); subject != "" {
 		fmt.Fprintf(out, "%s\n\n", o.paint("", Plain(subject)))
 	}
+	textSections(out, projectTable(r, o), o)
 }
 
-// textEnd writes the sections, the checks and the outcome.
-func textEnd(out *bytes.Buffer, r *report.Report, o Options) {
-	for _, section := range sectionsOf(r, o) {
+func textSections(out *bytes.Buffer, all sections, o Options) {
+	for _, section := range all {
 		fmt.Fprintln(out, o.paint("", Plain(section.Title)))
 		for _, line := range section.Lines {
 			fmt.Fprintln(out, strings.TrimRight("  "+Plain(line), " "))
 		}
 		fmt.Fprintln(out)
 	}
+}
+
+// textEnd writes the sections, the checks and the outcome.
+func textEnd(out *bytes.Buffer, r *report.Report, o Options) {
+	textSections(out, sectionsOf(r, o), o)
 	if r.Read != nil {
 		fmt.Fprintf(out, "  read    %s, with %s of the Harness\n", report.Counted(r.Read.Files, "file"), report.Counted(r.Read.Uses, "use"))
 	}

@@ -1,0 +1,55 @@
+package compare
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/dshlock/dshlock/audit/internal/sourcemap"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// maxQuoted is the length of the longest line of a project that a report keeps.
+const maxQuoted = 500
+
+// addOrigins gives each finding in built code the line that it was made from, where a source map says.
+func addOrigins(r *report.Report, files textfile.Files) {
+	for name, findings := range byFile(r) {
+		if !ts.IsCode(name) || ts.IsTypeScript(name) {
+			continue
+		}
+		sources := sourcemap.Of(files, name)
+		for _, f := range findings {
+			if at, text := sources.Origin(f.Site); at.File != "" {
+				if len(text) > maxQuoted {
+					text = ""
+				}
+				*f = f.Quoting(report.Related{Role: "source", Place: at, Text: cmp.Or(text, "the line that this was built from")})
+			}
+		}
+	}
+}
+
+// linesOf returns the text of the lines that have findings.
+func linesOf(r *report.Report, files textfile.Files) map[textfile.Place]string {
+	found := map[textfile.Place]string{}
+	for name, findings := range byFile(r) {
+		text, _ := files.ReadText(name) // a finding stands without its line
+		lines := bytes.Split(text, []byte("\n"))
+		for _, f := range findings {
+			if f.Line > 0 && f.Line <= len(lines) && len(lines[f.Line-1]) <= maxQuoted {
+				found[f.Place] = string(lines[f.Line-1])
+			}
+		}
+	}
+	return found
+}
+
+func byFile(r *report.Report) map[string][]*report.Finding {
+	files := map[string][]*report.Finding{}
+	for i, f := range r.Findings {
+		files[f.File] = append(files[f.File], &r.Findings[i])
+	}
+	return files
+}

@@ -1,0 +1,69 @@
+package compare
+
+import (
+	"path"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// storedData is the check whose findings are about the move, and not about any one project.
+const storedData = "stored-data"
+
+// summed returns one report of all the projects on the target with that index.
+func (b *batch) summed(all []*checked, target int) *report.Report {
+	r := &report.Report{Commit: b.targets[target].Base.ID, Version: b.versions[target]}
+	r.Read, r.Several = &report.Read{}, &report.Several{Lines: map[textfile.Place]string{}}
+	told := map[string]bool{}
+	for _, c := range all {
+		own := c.reports[target]
+		within := func(at textfile.Place) textfile.Place {
+			return textfile.Place{File: path.Join(c.about.Path, at.File), Line: at.Line}
+		}
+		for _, f := range own.Findings {
+			if f.Check == storedData && told[f.Message] {
+				continue
+			}
+			told[f.Message], r.Several.Lines[within(f.Place)] = true, c.lines[f.Place]
+			f.Place, f.Edits, f.Related = within(f.Place), nil, nil // the project's own list has those, from its root
+			r.Findings = append(r.Findings, f)
+		}
+		own.Findings = slices.DeleteFunc(own.Findings, func(f report.Finding) bool { return f.Check == storedData })
+		r.Several.Projects = append(r.Several.Projects, c.about.With(own))
+		if own.Read != nil {
+			r.Read.Files, r.Read.Uses = r.Read.Files+own.Read.Files, r.Read.Uses+own.Read.Uses
+		}
+	}
+	r.Checks = summedChecks(r.Several.Projects)
+	return r
+}
+
+// summedChecks lists each check that ran once, as failed if it did for any
+// project. A check that was skipped is listed for each reason, with its projects.
+func summedChecks(projects []report.Project) []report.Check {
+	type key struct{ id, reason string }
+	var checks []report.Check
+	index, names := map[key]int{}, map[int][]string{}
+	for _, p := range projects {
+		for _, check := range p.Checks {
+			k := key{id: check.ID}
+			if check.Status == report.Skipped {
+				k.reason = check.Reason.String()
+			}
+			i, listed := index[k]
+			if !listed {
+				i, index[k], checks = len(checks), len(checks), append(checks, check)
+			}
+			if names[i] = append(names[i], p.Name); check.Status == report.Failed {
+				checks[i].Status = report.Failed
+			}
+		}
+	}
+	for i, check := range checks {
+		if check.Status == report.Skipped {
+			checks[i].Reason = report.Textf("%s: %s", report.Some(names[i], 3), check.Reason)
+		}
+	}
+	return checks
+}

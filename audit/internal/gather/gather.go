@@ -1,0 +1,136 @@
+// Package gather finds the projects that some paths stand for: a folder, an npm
+// tarball, or a profile of the Harness with its installed plugins.
+package gather
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/lock/programs"
+)
+
+// The kinds of item.
+const (
+	Folder  = "folder"
+	Tarball = "tarball"
+	// Plugin is a package that a profile has installed.
+	Plugin = "plugin"
+	// ProfileItself is a profile's own files, and Home the patches that apply to all profiles.
+	ProfileItself = "profile"
+	Home          = "home"
+)
+
+// An Item is one project to check. None of its code has been read.
+type Item struct {
+	Kind string
+	// Name is what to call it until its manifest is read. A profile knows a plugin by that name.
+	Name string
+	// Path is how to show it, with slashes.
+	Path string
+	// Profile is the one that it is a part of, or nil.
+	Profile *Profile
+	// Brought marks a plugin that is there because another depends on it.
+	Brought bool
+
+	// at is the absolute path, and err says why there is nothing to read.
+	at  string
+	err error
+	// linked marks a plugin that is a link to the folder in which it is developed.
+	linked bool
+}
+
+// Shipped reports whether the item is a package as its users get it, which nobody builds again.
+func (item *Item) Shipped() bool { return item.Kind == Tarball || item.Kind == Plugin }
+
+// Find returns the items that the paths stand for. Each path is absolute or
+// relative to here, and counts once. One that cannot be read is an item that does not open.
+func Find(here string, paths []string) (items []*Item) {
+	seen := map[string]bool{}
+	for _, given := range paths {
+		item := &Item{Kind: Folder, Path: filepath.ToSlash(filepath.Clean(given)), at: filepath.Clean(given)}
+		if !filepath.IsAbs(given) {
+			item.at = filepath.Join(here, given)
+		}
+		item.Name = filepath.Base(item.at)
+		if resolved, err := filepath.EvalSymlinks(item.at); err == nil {
+			item.at = resolved
+		}
+		if seen[item.at] {
+			continue
+		}
+		seen[item.at] = true
+		switch info, err := os.Stat(item.at); {
+		case err != nil:
+			item.err = err
+		case info.Mode().IsRegular():
+			item.Kind = Tarball
+		case !info.IsDir():
+			item.err = errors.New("neither a folder nor a tarball")
+		case IsProfile(item.at):
+			programs.Distrust(item.at)
+			items = append(items, readProfile(item)...)
+			continue
+		default:
+			programs.Distrust(item.at)
+			if slices.Contains(splitPath(item.at), modules) {
+				item.Kind = Plugin
+			}
+		}
+		items = append(items, item)
+	}
+	return items
+}
+
+// Open opens the item, with a listing of the files that count. The caller closes it.
+func (item *Item) Open(ctx context.Context) (*confined.Dir, error) {
+	dir, err := item.open(ctx)
+	if err == nil && item.Kind != Folder {
+		if err = item.restrict(ctx, dir); err != nil {
+			_ = dir.Close()
+		}
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == item.at {
+		err = pathErr.Err // whoever shows it names the item
+	}
+	return dir, err
+}
+
+func (item *Item) open(ctx context.Context) (*confined.Dir, error) {
+	if item.err != nil {
+		return nil, item.err
+	}
+	if item.Kind != Tarball {
+		return confined.Open(item.at)
+	}
+	file, err := os.Open(item.at)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	files, err := npm.ReadTarball(ctx, file)
+	return confined.InMemory(item.at, files), err
+}
+
+func (item *Item) restrict(ctx context.Context, dir *confined.Dir) error {
+	if item.Kind == Home { // nothing else of the home is read, or even listed
+		dir.Restrict([]string{PatchFile})
+		return nil
+	}
+	names, err := dir.Everything(ctx)
+	if err != nil {
+		return err
+	}
+	if item.Shipped() {
+		names, err = runnable(dir, names, item.linked)
+	} else {
+		names = slices.DeleteFunc(names, func(name string) bool { return name == rootFile })
+	}
+	dir.Restrict(names)
+	return err
+}

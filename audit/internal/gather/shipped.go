@@ -1,0 +1,63 @@
+package gather
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+// runnable returns those of a package's files that the Harness may load. Tests
+// are not among them, nor the TypeScript that was built into its entry points,
+// nor, of a linked folder, what the package would not publish.
+func runnable(dir *confined.Dir, names []string, linked bool) ([]string, error) {
+	manifest, err := npm.ReadManifest(dir, npm.ManifestFile)
+	if err != nil {
+		return nil, err
+	}
+	has := func(name string) bool { _, found := slices.BinarySearch(names, name); return found }
+	entries := slices.Concat(entryPoints(manifest.Doc.Get("main")), entryPoints(manifest.Doc.Get("exports")))
+	present := slices.DeleteFunc(slices.Clone(entries), func(name string) bool { return !has(name) })
+	if len(entries) > 0 && len(present) == 0 {
+		return nil, fmt.Errorf("its entry point %s is not there; build the package", entries[0])
+	}
+	for _, patch := range manifest.BundlePatches() {
+		if !has(patch) {
+			return nil, fmt.Errorf("%s, which dsh.bundle.patch names, is not there", patch)
+		}
+	}
+	built := len(present) > 0 && !slices.ContainsFunc(present, ts.IsTypeScript)
+	named := slices.Concat(present, manifest.BundlePatches(), []string{npm.ManifestFile})
+	published := manifest.Doc.Get("files").Elements()
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !slices.Contains(named, name) &&
+			(project.IsTest(name) || built && ts.IsTypeScript(name) || linked && len(published) > 0 && !matches(published, name))
+	}), nil
+}
+
+// entryPoints returns the files of code that a "main" or an "exports" names one by one.
+func entryPoints(v *jsondoc.Value) (names []string) {
+	if name := path.Clean(v.Str()); ts.IsCode(name) && !ts.IsDeclarations(name) && !strings.Contains(name, "*") {
+		return []string{name}
+	}
+	for _, inner := range slices.Concat(v.Members(), v.Elements()) {
+		names = append(names, entryPoints(inner)...)
+	}
+	return names
+}
+
+// matches reports whether one of the patterns of a manifest's "files" takes in a file.
+func matches(patterns []*jsondoc.Value, name string) bool {
+	return slices.ContainsFunc(patterns, func(v *jsondoc.Value) bool {
+		pattern := strings.TrimPrefix(path.Clean(v.Str()), "/")
+		return pattern == "." || doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+	})
+}
