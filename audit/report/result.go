@@ -24,6 +24,7 @@ type Result struct {
 	Reviewed   *Reviewed   `json:",embed"`
 	Switched   *Switched   `json:",embed"`
 	Changes    *Changes    `json:",embed"`
+	Fixed      *Fixed      `json:"fixed,omitzero"`
 	Imported   *Imported   `json:"imported,omitzero"`
 	// Draft is the record that a review would add.
 	Draft *reviews.Record `json:"-"`

@@ -139,7 +139,13 @@ func (s *session) checkLoadable(ctx context.Context, r *report.Report, to *judge
 	tree, err := s.standing.Pins.Tree(ctx)
 	if err == nil && deps.Applies(tree) {
 		release, doubt := deps.ReleaseOf(r.Version, to.Surface)
-		r.CheckOrSkip("dependencies", cmp.Or(doubt, deps.GateDoubt(tree, release)), append(deps.Loadable(tree, release), nodeRanges(tree, to)...)...)
+		var findings []report.Finding
+		if s.built { // nobody moves the dependencies of a package that is installed
+			findings = deps.Loadable(tree, release)
+		} else {
+			findings = s.loadable(tree, release, to)
+		}
+		r.CheckOrSkip("dependencies", cmp.Or(doubt, deps.GateDoubt(tree, release)), append(findings, nodeRanges(tree, to)...)...)
 	}
 	return err
 }
