@@ -12,32 +12,37 @@ import (
 // file to work out, so it is asked only where a declaration has said no.
 type anywhere struct {
 	tags, spelled map[string]bool
-	// subtypes lists the classes and interfaces that extend or implement a type, by that type's name.
-	subtypes map[string][]*ts.Decl
+	// subtypes lists the files in which something extends or implements a type, by that type's name.
+	subtypes map[string][]string
 }
 
 func (s *Surface) readAnywhere() *anywhere {
-	a := &anywhere{tags: map[string]bool{}, spelled: map[string]bool{}, subtypes: map[string][]*ts.Decl{}}
+	a := &anywhere{tags: map[string]bool{}, spelled: map[string]bool{}, subtypes: map[string][]string{}}
 	names, _ := s.Sources()
-	for _, f := range inParallel(names, s.file) {
-		if f.module == nil {
+	for _, f := range inParallel(names, s.skim) {
+		if f.doubt != "" {
 			continue
 		}
-		for _, tag := range f.blob.tags {
+		for _, tag := range f.parsed.tags {
 			a.tags[tag] = true
 		}
-		for _, name := range f.blob.spelled {
+		for _, name := range f.parsed.spelled {
 			a.spelled[name] = true
 		}
-		for i := range f.module.Decls {
-			d := &f.module.Decls[i]
-			for _, base := range slices.Concat(d.Bases, d.Implements) {
-				name, _, _ := strings.Cut(base, "<")
-				a.subtypes[name] = append(a.subtypes[name], d)
-			}
+		for _, base := range f.parsed.bases {
+			a.subtypes[base] = append(a.subtypes[base], f.path)
 		}
 	}
 	return a
+}
+
+// basesOf returns the names of the types that d extends or implements.
+func basesOf(d *ts.Decl) []string {
+	names := slices.Concat(d.Bases, d.Implements)
+	for i, base := range names {
+		names[i], _, _ = strings.Cut(base, "<")
+	}
+	return names
 }
 
 // HasTag reports whether the commit gives anything that "type", such as 'session/event'.
@@ -66,8 +71,10 @@ func (s *Surface) InSubtype(members Table, name string) bool {
 			return false
 		}
 		seen[base] = true
-		return slices.ContainsFunc(s.anywhere().subtypes[base], func(d *ts.Decl) bool {
-			return slices.ContainsFunc(d.Members, func(m ts.Decl) bool { return m.Name == name }) || has(d.Name)
+		return slices.ContainsFunc(s.anywhere().subtypes[base], func(file string) bool {
+			return slices.ContainsFunc(s.file(file).module.Decls, func(d ts.Decl) bool {
+				return slices.Contains(basesOf(&d), base) && (slices.ContainsFunc(d.Members, func(m ts.Decl) bool { return m.Name == name }) || has(d.Name))
+			})
 		})
 	}
 	return slices.ContainsFunc(members.Types, has)

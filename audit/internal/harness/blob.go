@@ -5,7 +5,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/lock/files/textfile"
 	"github.com/dshlock/dshlock/lock/git"
@@ -27,25 +29,66 @@ func keyFor(name string, id git.ID) blobKey {
 // A blob is what a source file says, wherever it lies.
 type blob struct {
 	module   *ts.Module
-	dynamic  []string  // the modules of import('…')
 	provided []ts.Decl // the services that it registers at run time
 	// fills are the slots that it fills, each with its options as the value.
 	fills []ts.Decl
 	// deprecated has the name and line of what it marks "@deprecated", with the note as the value.
 	deprecated []ts.Decl
-	tags       []string // see [ts.File.Tags]
-	spelled    []string // its strings that have the form of a tag
-	// fault says why the text cannot be parsed.
-	fault     string
-	faultLine int
-	// err says why the repository cannot give the text.
-	err error `packed:"-"`
 
 	names memo[*ts.Module, *names] `packed:"-"`
 }
 
-func parseBlob(name string, data []byte) *blob {
-	b := &blob{}
+// A gist is what is asked of every file, and so is kept apart from its declarations.
+type gist struct {
+	// imports are the modules that it imports, in any way.
+	imports []string
+	// passes are those of them from which it exports something.
+	passes []string
+	// notable is set if it adds to the tables of the whole workspace.
+	notable bool
+	tags    []string // see [ts.File.Tags]
+	spelled []string // its strings that have the form of a tag
+	// bases are the names of the types that its classes and interfaces extend or implement.
+	bases []string
+	// fault says why the text cannot be parsed.
+	fault     string
+	faultLine int
+}
+
+// A parsed is a source file in the form in which it is held, and cached. Few
+// files are asked for their declarations, and packed ones take a tenth of the memory.
+type parsed struct {
+	gist
+	packed string
+	// err says why the repository cannot give the text.
+	err error `packed:"-"`
+
+	once     sync.Once `packed:"-"`
+	unpacked *blob     `packed:"-"`
+}
+
+func (p *parsed) blob() *blob {
+	p.once.Do(func() {
+		if p.unpacked == nil {
+			p.unpacked = new(blob)
+			packed.Decode(p.packed, p.unpacked) // this build packed it
+		}
+	})
+	return p.unpacked
+}
+
+// parse reads a source file. Unless its declarations are wanted, it keeps them only packed.
+func parse(name string, data []byte, wanted bool) *parsed {
+	b, g := parseBlob(name, data)
+	p := &parsed{gist: g, packed: packed.Encode(b)}
+	if wanted || g.notable {
+		p.unpacked = b
+	}
+	return p
+}
+
+func parseBlob(name string, data []byte) (b *blob, g gist) {
+	b = &blob{}
 	text, err := textfile.Decode(data)
 	var tokens *ts.File
 	if err == nil {
@@ -56,15 +99,32 @@ func parseBlob(name string, data []byte) *blob {
 		if b.module, err = tokens.Module(); err == nil && !ts.IsDeclarations(name) {
 			defer prune(b.module)
 		}
-		b.readCalls(tokens)
-		b.tags, b.deprecated = tokens.Tags(), readDeprecated(tokens, text)
+		b.readCalls(tokens, &g)
+		g.tags, b.deprecated = tokens.Tags(), readDeprecated(tokens, text)
 	}
 	if placed, ok := errors.AsType[*textfile.Error](err); ok {
-		b.fault, b.faultLine = placed.Err.Error(), placed.Line
+		g.fault, g.faultLine = placed.Err.Error(), placed.Line
 	} else if err != nil {
-		b.fault = err.Error()
+		g.fault = err.Error()
+	} else {
+		g.describe(b)
 	}
-	return b
+	return b, g
+}
+
+func (g *gist) describe(b *blob) {
+	for _, imp := range b.module.Imports {
+		g.imports = append(g.imports, imp.From)
+		if imp.Reexport || slices.ContainsFunc(imp.Names, func(name ts.Binding) bool {
+			return slices.ContainsFunc(b.module.Exports, func(listed ts.Binding) bool { return listed.Name == name.As })
+		}) {
+			g.passes = append(g.passes, imp.From)
+		}
+	}
+	for _, d := range b.module.Decls {
+		g.bases = append(g.bases, basesOf(&d)...)
+	}
+	g.notable = len(b.provided)+len(b.fills) > 0 || slices.ContainsFunc(b.module.Decls, isLandmark)
 }
 
 // prune drops what no dependent can reach: the functions that a module keeps to itself, and all but
@@ -87,10 +147,10 @@ func prune(m *ts.Module) {
 }
 
 // readCalls finds tags, slots.register(…), import('module'), ctx.provide('service') and super(ctx, 'service').
-func (b *blob) readCalls(f *ts.File) {
+func (b *blob) readCalls(f *ts.File, g *gist) {
 	for i, token := range f.Tokens {
 		if token.Kind == ts.String && ts.IsTag(strings.Trim(f.Text(i), "'\"`")) {
-			b.spelled = append(b.spelled, f.Value(i))
+			g.spelled = append(g.spelled, f.Value(i))
 		}
 		if token.Kind == ts.Name && f.Is(i-1, "(") && f.Is(i-2, "provide") && f.Is(i+1, ",") {
 			b.provided = append(b.provided, b.constant(f.Text(i), typeOfArgument(f, i+2))...)
@@ -103,15 +163,13 @@ func (b *blob) readCalls(f *ts.File) {
 		}
 		switch {
 		case f.Is(i-1, "(") && f.Is(i-2, "import"):
-			b.dynamic = append(b.dynamic, f.Value(i))
+			g.imports = append(g.imports, f.Value(i))
 		case f.Is(i-1, "(") && f.Is(i-2, "provide") && (f.Is(i-4, "ctx") || f.Is(i-4, "reflect")):
 			b.provided = append(b.provided, ts.Decl{Kind: ts.Property, Name: f.Value(i), Line: f.Line(i), Type: typeOfArgument(f, i+2)})
 		case f.Is(i-1, ",") && f.Is(i-2, "ctx") && f.Is(i-4, "super"):
 			b.provided = append(b.provided, ts.Decl{Kind: ts.Property, Name: f.Value(i), Line: f.Line(i), Type: b.classAround(f.Line(i))})
 		}
 	}
-	slices.Sort(b.spelled)
-	b.spelled = slices.Compact(b.spelled)
-	slices.Sort(b.dynamic)
-	b.dynamic = slices.Compact(b.dynamic)
+	slices.Sort(g.spelled)
+	g.spelled = slices.Compact(g.spelled)
 }

@@ -15,7 +15,8 @@ func FuzzBlob(f *testing.F) {
 		declare module 'p' { type Q = R }`)
 	f.Add("\n'")
 	f.Fuzz(func(t *testing.T, text string) {
-		parsed, restored := parseBlob("a.ts", []byte(text)), new(blob)
+		parsed, _ := parseBlob("a.ts", []byte(text))
+		restored := new(blob)
 		require.True(t, packed.Decode(packed.Encode(parsed), restored))
 		if parsed.module != nil && len(parsed.module.Decls) == 0 {
 			parsed.module.Decls = nil

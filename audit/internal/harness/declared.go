@@ -3,6 +3,7 @@ package harness
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/lock/files/cache"
@@ -16,7 +17,9 @@ func (s *Surface) Modules(files []string) []*ts.Module {
 
 // DeclAt returns the declaration that starts on a line, or has a member that does, so that the names
 // written there can be resolved.
-func (s *Surface) DeclAt(at textfile.Place) (Decl, bool) { return declAt(&s.file(at.File).scope, at.Line) }
+func (s *Surface) DeclAt(at textfile.Place) (Decl, bool) {
+	return declAt(&s.file(at.File).scope, at.Line)
+}
 
 func declAt(sc *scope, line int) (Decl, bool) {
 	for i := 0; sc.module != nil && i < len(sc.module.Decls); i++ {
@@ -65,4 +68,17 @@ func (s *Surface) Imported(d Decl, name string) Symbol {
 		return s.newSearch().bound(top, b)
 	}
 	return Symbol{Status: absent, Name: name}
+}
+
+// SourcesWith is [Surface.Sources], less files whose imports and declarations have none of the words.
+func (s *Surface) SourcesWith(words ...string) (files []string, incomplete string) {
+	files, incomplete = s.Sources()
+	skimmed := inParallel(files, s.skim)
+	files = files[:0]
+	for _, f := range skimmed {
+		if f.doubt == "" && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(f.parsed.packed, word) }) {
+			files = append(files, f.path)
+		}
+	}
+	return files, incomplete
 }

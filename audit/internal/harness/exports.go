@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 )
@@ -96,4 +97,23 @@ func (s *Surface) Resolve(d Decl, name string) Symbol {
 // ResolveType is [Surface.Resolve] for a named type or a "typeof", import('…') included.
 func (s *Surface) ResolveType(d Decl, t ts.Type) Symbol {
 	return s.newSearch().resolve(d, t.From, t.Name)
+}
+
+// SameExports reports whether an entry point's exports come from the very same
+// files in another commit. It reads no declarations, and says no where in doubt.
+func (s *Surface) SameExports(other *Surface, specifier string) bool {
+	seen := map[string]bool{}
+	var same func(here, there string) bool
+	same = func(here, there string) bool {
+		if here != there || here == "" || seen[here] {
+			return here == there && here != ""
+		}
+		seen[here] = true
+		f, g := s.skim(here), other.skim(there)
+		if f.doubt != "" || f.key != g.key || len(s.whole().added[&f.scope].Symbols)+len(other.whole().added[&g.scope].Symbols) > 0 {
+			return false
+		}
+		return !slices.ContainsFunc(f.parsed.passes, func(from string) bool { return !same(s.findLink(f, from).path, other.findLink(g, from).path) })
+	}
+	return same(s.Entry(specifier).File, other.Entry(specifier).File)
 }

@@ -12,10 +12,14 @@ import (
 
 // A file is a blob at a path of one commit.
 type file struct {
+	// scope and blob are set once the file is opened, and not only skimmed.
 	scope
-	path string
-	key  blobKey
-	blob *blob
+	blob   *blob
+	opened sync.Once
+
+	path   string
+	key    blobKey
+	parsed *parsed
 	// doubt says why the file cannot be read. It then has no module.
 	doubt string
 
@@ -33,23 +37,35 @@ type link struct {
 	relative bool
 }
 
+// file returns a source file with its declarations.
 func (s *Surface) file(name string) *file {
+	f := s.read(name, true)
+	f.opened.Do(func() {
+		if f.doubt == "" {
+			f.blob = f.parsed.blob()
+			f.module = f.blob.module
+		}
+	})
+	return f
+}
+
+// skim returns a source file of which only the gist is needed.
+func (s *Surface) skim(name string) *file { return s.read(name, false) }
+
+func (s *Surface) read(name string, wanted bool) *file {
 	return s.files.get(name, func() *file {
 		f := &file{path: name}
 		f.file = f
-		switch err := s.load(f); {
-		case err != nil:
+		if err := s.load(f, wanted); err != nil {
 			f.doubt = err.Error()
-		case f.blob.fault != "":
-			f.doubt = textfile.Place{File: name, Line: f.blob.faultLine}.String() + ": " + f.blob.fault
-		default:
-			f.module, f.resolved = f.blob.module, make(map[string]link, len(f.blob.module.Imports))
+		} else if f.parsed.fault != "" {
+			f.doubt = textfile.Place{File: name, Line: f.parsed.faultLine}.String() + ": " + f.parsed.fault
 		}
 		return f
 	})
 }
 
-func (s *Surface) load(f *file) error {
+func (s *Surface) load(f *file, wanted bool) error {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
@@ -62,26 +78,26 @@ func (s *Surface) load(f *file) error {
 		id = entry.ID
 	}
 	f.key = keyFor(f.path, id)
-	read := func() *blob {
+	read := func() *parsed {
 		data, err := s.Commit.ReadEntry(f.path, git.Entry{ID: id})
 		if err != nil {
-			return &blob{err: err}
+			return &parsed{err: err}
 		}
-		return parseBlob(f.path, data)
+		return parse(f.path, data, wanted)
 	}
-	b := s.reader.blobs.get(f.key, func() *blob {
-		if b := s.reader.restoreBlob(f.key); b != nil {
-			return b
+	p := s.reader.blobs.get(f.key, func() *parsed {
+		if p := s.reader.restoreBlob(f.key); p != nil {
+			return p
 		}
 		return read()
 	})
-	if b.err != nil {
-		b = read() // the error may be of another path, commit or repository
+	if p.err != nil {
+		p = read() // the error may be of another path, commit or repository
 	}
-	if b.err == nil {
-		f.blob = b
+	if p.err == nil {
+		f.parsed = p
 	}
-	return b.err
+	return p.err
 }
 
 // FileID returns the id of a file's content, or the zero id if the commit has no such file.
@@ -99,7 +115,9 @@ func (s *Surface) follow(f *file, specifier string) link {
 	defer f.mu.Unlock()
 	l, ok := f.resolved[specifier]
 	if !ok {
-		l = s.findLink(f, specifier)
+		if l = s.findLink(f, specifier); f.resolved == nil {
+			f.resolved = map[string]link{}
+		}
 		f.resolved[specifier] = l
 	}
 	return l
@@ -130,19 +148,10 @@ func (s *Surface) findLink(f *file, specifier string) link {
 // links returns where the imports of f lead.
 func (s *Surface) links(f *file) []link {
 	f.importsOnce.Do(func() {
-		if f.module == nil {
-			return
-		}
-		add := func(specifier string) {
-			if l := s.follow(f, specifier); l.path != "" || l.relative {
+		for i := 0; f.doubt == "" && i < len(f.parsed.imports); i++ {
+			if l := s.findLink(f, f.parsed.imports[i]); l.path != "" || l.relative {
 				f.imports = append(f.imports, l)
 			}
-		}
-		for _, imp := range f.module.Imports {
-			add(imp.From)
-		}
-		for _, specifier := range f.blob.dynamic {
-			add(specifier)
 		}
 	})
 	return f.imports

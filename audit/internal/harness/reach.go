@@ -68,12 +68,12 @@ func (s *Surface) findSources(packages []*Package, across bool) (sources []sourc
 	all := s.reach(slices.Concat(hostRoots, clientRoots), across)
 	host, client := s.reach(hostRoots, false), s.reach(clientRoots, across)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		f := s.file(name)
+		f := s.skim(name)
 		doubt = cmp.Or(doubt, f.doubt)
 		for _, l := range s.links(f) {
 			doubt = cmp.Or(doubt, l.doubt)
 		}
-		notable := f.module != nil && (len(f.blob.provided)+len(f.blob.fills) > 0 || slices.ContainsFunc(f.module.Decls, isLandmark))
+		notable := f.doubt == "" && f.parsed.notable
 		sources = append(sources, sourceFile{name, host[name], client[name], notable})
 	}
 	return sources, doubt
@@ -92,7 +92,7 @@ func (s *Surface) reach(roots []string, across bool) map[string]bool {
 		add(root)
 	}
 	for len(next) > 0 {
-		level := inParallel(next, func(name string) []link { return s.links(s.file(name)) })
+		level := inParallel(next, func(name string) []link { return s.links(s.skim(name)) })
 		next = nil
 		for _, links := range level {
 			for _, l := range links {

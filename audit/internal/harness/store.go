@@ -71,7 +71,7 @@ func (s *Surface) restore() bool {
 }
 
 // restoreBlob returns a blob from its segment, or nil.
-func (r *Reader) restoreBlob(key blobKey) *blob {
+func (r *Reader) restoreBlob(key blobKey) *parsed {
 	r.mu.Lock()
 	segment, ok := r.stored[key]
 	r.mu.Unlock()
@@ -89,8 +89,8 @@ func (r *Reader) restoreBlob(key blobKey) *blob {
 		}
 		return blobs
 	})
-	if b := new(blob); packed.Decode(blobs[key], b) {
-		return b
+	if p := new(parsed); packed.Decode(blobs[key], p) {
+		return p
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -118,11 +118,11 @@ func (s *Surface) Save() {
 			entries[specifier] = c.value.File
 		}
 	}
-	fresh := map[blobKey]*blob{}
+	fresh := map[blobKey]*parsed{}
 	for name, c := range s.files.cells {
-		if f := c.value; f.blob != nil {
+		if f := c.value; f.parsed != nil {
 			if _, ok := r.stored[f.key]; !ok {
-				fresh[f.key] = f.blob
+				fresh[f.key] = f.parsed
 			}
 			files[name] = f.key.id
 		}
@@ -146,7 +146,7 @@ func (s *Surface) Save() {
 	packed.Put(r.cache, s.indexKey(), &stored)
 }
 
-func (r *Reader) saveSegment(blobs map[blobKey]*blob) {
+func (r *Reader) saveSegment(blobs map[blobKey]*parsed) {
 	if len(blobs) == 0 {
 		return
 	}

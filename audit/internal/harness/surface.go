@@ -57,7 +57,7 @@ func (s Status) Absent() bool { return s.State == contracts.Absent }
 // concurrent use.
 type Reader struct {
 	cache    *cache.Cache
-	blobs    memo[blobKey, *blob]
+	blobs    memo[blobKey, *parsed]
 	outputs  memo[git.ID, []tsconfig.Output] // by tsconfig
 	packages sync.Map                        // of Package, by Tree
 	segments memo[cache.Key, map[blobKey]string]
@@ -74,7 +74,7 @@ func NewReader(c *cache.Cache) *Reader { return &Reader{cache: c, stored: map[bl
 // goes through many commits uses it to hold no more than a few in memory. No other call on r or on its
 // surfaces may be under way.
 func (r *Reader) Forget(except ...*Surface) {
-	kept, trees := map[blobKey]*cell[*blob]{}, map[git.ID]bool{}
+	kept, trees := map[blobKey]*cell[*parsed]{}, map[git.ID]bool{}
 	for _, s := range except {
 		for _, f := range s.files.cells {
 			if c := r.blobs.cells[f.value.key]; c != nil {

@@ -66,7 +66,7 @@ func (r *Release) outlinesNotIn(other *Release) (all []harness.Outline) {
 func (r *Release) outlinesWith(trait harness.Trait) []harness.Outline {
 	all, done := r.outlines[trait.Property]
 	if !done {
-		files, _ := r.Sources()
+		files, _ := r.SourcesWith(trait.Property)
 		for _, file := range files {
 			all = append(all, r.Outlines(file, trait.Property)...)
 		}

@@ -11,6 +11,7 @@ package packed
 import (
 	"encoding/binary"
 	"reflect"
+	"sync"
 	"unsafe"
 
 	"github.com/dshlock/dshlock/lock/files/cache"
@@ -18,10 +19,20 @@ import (
 
 // Encode returns a value's binary form.
 func Encode[T any](value *T) string {
-	c := coder{out: make([]byte, 0, 1024)}
-	planOf(reflect.TypeFor[T]()).run(&c, unsafe.Pointer(value))
-	return asString(c.out)
+	c := writers.Get().(*coder)
+	c.out = c.out[:0]
+	planOf(reflect.TypeFor[T]()).run(c, unsafe.Pointer(value))
+	if len(c.out) > largeValue {
+		return asString(c.out)
+	}
+	defer writers.Put(c)
+	return string(c.out)
 }
+
+// writers holds buffers for the many small values. A large value keeps its own.
+var writers = sync.Pool{New: func() any { return new(coder) }}
+
+const largeValue = 64 << 10
 
 // Decode fills in a zero value, and reports whether the data was whole.
 func Decode[T any](data string, value *T) bool {

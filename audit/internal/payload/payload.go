@@ -91,7 +91,7 @@ func (r *resolver) exported(name string) *shape.Shape {
 			return r.declared(symbol, nil, 0)
 		}
 	}
-	files, _ := r.Sources()
+	files, _ := r.SourcesWith(name)
 	for i, module := range r.Modules(files) {
 		if at := slices.IndexFunc(module.Decls, func(d ts.Decl) bool { return d.Name == name && d.Has(ts.Exported) }); at >= 0 {
 			return r.written(wire.Type{Text: name, At: textfile.Place{File: files[i], Line: module.Decls[at].Line}})

@@ -90,12 +90,9 @@ type reader struct {
 func (r *reader) doubt(reason string) { r.api.Incomplete = cmp.Or(r.api.Incomplete, reason) }
 
 func (r *reader) read() {
-	files, incomplete := r.Sources()
+	files, incomplete := r.SourcesWith(directMark, scopedMark, routeMap, requestMap, notificationMap)
 	r.doubt(incomplete)
 	for i, module := range r.Modules(files) {
-		if module == nil {
-			continue // Sources has said why
-		}
 		if marks := decorators(module); len(marks) > 0 {
 			r.withTokens(files[i], func(f *ts.File) { r.readEndpoints(f, marks) })
 		}
