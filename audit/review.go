@@ -9,9 +9,9 @@ import (
 
 // ReviewOptions say what a reviewer records.
 type ReviewOptions struct {
-	// CompatOptions choose the evidence. To is the commit under review.
+	// CompatOptions choose the evidence. To is the commit under review, or "" for the selected pin.
 	CompatOptions
-	// By is the reviewer's name.
+	// By is the reviewer's name. It defaults to git's user.name.
 	By    string
 	Notes []string
 	// Rules are the ids of behaviours that the reviewer states to hold.
@@ -35,4 +35,19 @@ func (p *Project) DraftReview(ctx context.Context, options ReviewOptions) (*Draf
 // RecordReview adds a draft to dsh-reviews.json, which makes its commit audited.
 func (p *Project) RecordReview(ctx context.Context, draft *Draft) (*report.Report, error) {
 	return p.wrote(ctx)(move.RecordReview(ctx, p.standing, draft))
+}
+
+// An Import is another project's reviews, which have been read and not yet copied.
+type Import = move.Import
+
+// DraftImport reads another project's dsh-reviews.json from a path, its folder
+// or a URL, and says what copying its records would do. It writes nothing.
+func (p *Project) DraftImport(ctx context.Context, source string) (*Import, error) {
+	return move.DraftImport(ctx, p.standing, source)
+}
+
+// RecordImport copies the new and the updated records into dsh-reviews.json,
+// which makes their commits audited. If one record is refused, it copies none.
+func (p *Project) RecordImport(ctx context.Context, draft *Import) (*report.Report, error) {
+	return p.wrote(ctx)(move.RecordImport(ctx, p.standing, draft))
 }

@@ -3,10 +3,8 @@
 package reviews
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 
@@ -53,6 +51,14 @@ type Record struct {
 	// Patches are the project's own changes to this release's packages that the review covers.
 	Patches []Patch `json:"patches,omitempty"`
 
+	// ComparedWith is nil if no other commit was at hand. It and Evidence are nil in a record that does not say.
+	ComparedWith *Compared `json:"comparedWith,omitzero"`
+	Evidence     *Evidence `json:"evidence,omitzero"`
+	Removed      Removed   `json:"removed,omitempty"`
+
+	// ImportedFrom is the file that the record was copied from, or "" for the project's own review.
+	ImportedFrom string `json:"importedFrom,omitempty"`
+
 	ReviewedBy string   `json:"reviewedBy"`
 	ReviewedAt string   `json:"reviewedAt"`
 	Notes      []string `json:"notes"`
@@ -96,8 +102,11 @@ func Read(dir *confined.Dir) (*File, error) {
 }
 
 // Parse reads the text of a dsh-reviews.json. Every error is a [*textfile.Error].
-func Parse(text []byte) (*File, error) {
-	doc, err := jsondoc.Parse(FileName, text)
+func Parse(text []byte) (*File, error) { return ParseNamed(FileName, text) }
+
+// ParseNamed is [Parse] for a file that has another name.
+func ParseNamed(name string, text []byte) (*File, error) {
+	doc, err := jsondoc.Parse(name, text)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +163,7 @@ func parseRecord(v *jsondoc.Value) (*Record, error) {
 	if r.Tag != "" && r.Tag != git.ReleasePrefix+r.Version {
 		return nil, v.PlaceOf("tag").Errorf("%q is not the tag of version %s", r.Tag, r.Version)
 	}
-	return r, nil
+	return r, r.checkComparison(v)
 }
 
 // Find returns the record of a commit with that overlay, or nil.
@@ -165,44 +174,4 @@ func (f *File) Find(commit, overlayDigest string) *Record {
 		}
 	}
 	return nil
-}
-
-// With returns the file's text with the record in the place of any other of
-// its commit and overlay. Records are in order of version, then commit.
-func (f *File) With(record *Record) []byte {
-	old := f.Find(record.Commit, record.OverlayDigest)
-	records := append(slices.DeleteFunc(slices.Clone(f.Records), func(r *Record) bool { return r == old }), record)
-	slices.SortFunc(records, func(a, b *Record) int {
-		return cmp.Or(npm.CompareVersions(a.Version, b.Version), cmp.Compare(a.Commit, b.Commit), cmp.Compare(a.OverlayDigest, b.OverlayDigest))
-	})
-	doc := jsondoc.From(struct{}{})
-	if f.doc != nil {
-		doc = f.doc.Clone()
-	}
-	doc.Set("schemaVersion", &jsondoc.Value{Kind: jsondoc.Number, Text: schemaVersion})
-	list := doc.Set("reviews", []any{})
-	for _, r := range records {
-		list.Items = append(list.Items, cmp.Or(r.doc, jsondoc.From(r)))
-	}
-	return jsondoc.Stored(doc)
-}
-
-// Keep adds to r what people said in an earlier record of the same commit,
-// which may be nil: its notes, its budgets, and the rules that they stated.
-func (r *Record) Keep(earlier *Record) {
-	if earlier == nil {
-		return
-	}
-	r.Unknown = earlier.Unknown
-	fresh := slices.DeleteFunc(slices.Clone(r.Notes), func(note string) bool { return slices.Contains(earlier.Notes, note) })
-	r.Notes = slices.Concat(earlier.Notes, fresh)
-	budgets := map[string]string{}
-	maps.Copy(budgets, earlier.Budgets)
-	maps.Copy(budgets, r.Budgets)
-	r.Budgets = budgets
-	for id, rule := range earlier.Rules {
-		if rule.StatedBy != "" && r.Rules[id].StatedBy == "" {
-			r.Rules[id] = rule
-		}
-	}
 }

@@ -14,11 +14,11 @@ func (f *File) Snapshots() []*ledger.Snapshot {
 	for _, r := range f.Records {
 		switch i := slices.IndexFunc(ledger.Builtin(), func(s *ledger.Snapshot) bool { return s.Commit == r.Commit }); {
 		case i < 0:
-			snapshots = append(snapshots, r.snapshot())
+			snapshots = append(snapshots, r.Snapshot())
 		case r.OverlayDigest == "":
 			snapshots[i] = r.corrected(snapshots[i])
 		default:
-			patched := r.snapshot()
+			patched := r.Snapshot()
 			if snapshots[i].Standing == ledger.StandingHistorical {
 				patched.Standing = ledger.StandingHistorical // no patch makes it current
 			}
@@ -28,7 +28,8 @@ func (f *File) Snapshots() []*ledger.Snapshot {
 	return snapshots
 }
 
-func (r *Record) snapshot() *ledger.Snapshot {
+// Snapshot returns what the record alone says of its commit.
+func (r *Record) Snapshot() *ledger.Snapshot {
 	s := &ledger.Snapshot{
 		Repository: r.Repository, Commit: r.Commit, Tree: r.Tree, OverlayDigest: r.OverlayDigest,
 		Version: r.Version, Tag: r.Tag, Standing: ledger.StandingReviewed,

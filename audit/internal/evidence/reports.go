@@ -78,11 +78,12 @@ type Reports struct {
 	Registry, Verification *jsondoc.Value
 
 	pin *lock.Pin
+	dir *confined.Dir
 }
 
 // ReadReports reads a pin's evidence, and checks that it is about that pin.
 func ReadReports(dir *confined.Dir, pin *lock.Pin) (*Reports, []report.Finding, error) {
-	r := &Reports{pin: pin}
+	r := &Reports{pin: pin, dir: dir}
 	var findings, more []report.Finding
 	var err error
 	if r.Registry, findings, err = r.read(dir, pin.Registry, r.remakeRegistry()); err != nil {
@@ -108,7 +109,7 @@ func (r *Reports) remakeRegistry() report.Text {
 }
 
 func (r *Reports) remakeVerification() report.Text {
-	return report.Textf("run %s", report.AttestRun.With().On(r.pin.Channel))
+	return report.Textf("run %s", Testing(r.dir).On(r.pin.Channel))
 }
 
 func (r *Reports) read(dir *confined.Dir, artifact *lock.Artifact, fix report.Text) (*jsondoc.Value, []report.Finding, error) {
@@ -159,7 +160,7 @@ func (r *Reports) Gate(ctx context.Context, files *Files) []report.Finding {
 		switch {
 		case artifact == nil:
 			findings = append(findings, codeRelease.Errorf(r.pin.At, "this pin has no %s evidence", kind).
-				Fixf("use a lock with channels, and run %s, %s, %s and %s", report.Switch, report.AttestRegistry, report.AttestRun, report.Promote))
+				Fixf("use a lock with channels, and run %s, %s, %s and %s", report.Switch, report.AttestRegistry, Testing(r.dir), report.Promote))
 		case status != want:
 			findings = append(findings, codeRelease.Errorf(artifact.Digest.At, "%s evidence is %s, not %s", kind, cmp.Or(status, "unreadable"), want).Fixf("%s", fix))
 		}

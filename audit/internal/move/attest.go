@@ -86,7 +86,7 @@ func AttestRegistry(ctx context.Context, s *standing.Standing, registry string) 
 	}
 	r.Check("registry", blocked...)
 	if r.Registry = answer.Status; len(blocked) == 0 {
-		r.Next = []report.Action{report.AttestRun.With().On(channel)}
+		r.Next = []report.Action{evidence.Testing(s.Dir).On(channel)}
 	}
 	return r, nil
 }

@@ -67,7 +67,7 @@ func Audit(ctx context.Context, s *standing.Standing, options compare.Options) (
 	r.From, r.Audited = from.Commit, &report.Audited{Left: from.Snapshot, Comparison: ledger.Compare(from.Snapshot, to.Snapshot)}
 	for _, item := range r.Audited.Pending {
 		r.Findings = append(r.Findings, codePending.Warningf(s.Place(), "acceptance of %s is pending", item.ID).With(item.Text).
-			Fixf("measure it, and record the agreed budget with %s", report.AcceptBudget.With(r.Version, item.ID)))
+			Fixf("measure it, and run %s with the agreed budget after the =", report.AcceptBudget.With(r.Version, item.ID)))
 	}
 	if err := compareSources(ctx, s, r, p, options); err != nil {
 		return nil, err

@@ -23,17 +23,20 @@ var codeNoCatalog = report.Declare(report.Kind{
 
 // Init writes a lock whose channels stable and edge are both at ref. With no
 // ref, that is the project's present pin, else the commit of the checkout that
-// it links to, else the baseline. It never overwrites a lock.
+// it links to, else an audited release; the report says which, and why. It never
+// overwrites a lock.
 func Init(ctx context.Context, s *standing.Standing, ref string) (*report.Report, error) {
 	var r *report.Report
+	var chosen []report.Finding
 	changes, err := update(ctx, s, func(s *standing.Standing) (txn.Files, error) {
 		if s.Dir.Exists(lock.FileName) {
 			return nil, report.Errorf("%s exists, and init never overwrites a lock; %s moves it", lock.FileName, report.Switch)
 		}
-		v, err := startingPoint(ctx, s, ref)
+		v, why, err := startingPoint(ctx, s, ref)
 		if err != nil {
 			return nil, err
 		}
+		chosen = why
 		if v.Commit == "" {
 			r = v.Report()
 			return nil, nil
@@ -60,7 +63,7 @@ func Init(ctx context.Context, s *standing.Standing, ref string) (*report.Report
 		return nil, err
 	}
 	// Writing down where a project is does not need an audit; what follows does.
-	v.Findings, v.Refused, v.Doubt = report.AsWarnings(v.Findings), false, report.Text{}
+	v.Findings, v.Refused, v.Doubt = append(chosen, report.AsWarnings(v.Findings)...), false, report.Text{}
 	if s.Pin.Catalog == nil {
 		v.Findings = append(v.Findings, noCatalog(s, s.Pin))
 	}
@@ -72,40 +75,6 @@ func Init(ctx context.Context, s *standing.Standing, ref string) (*report.Report
 func noCatalog(s *standing.Standing, pin *lock.Pin) report.Finding {
 	return codeNoCatalog.Notef(pin.At, "the source is not here, so the lock binds no catalog or evidence files yet").
 		Fixf("before you attest, run %s and %s", s.Fetching(pin, pin.Commit), report.Switch.With(pin.Commit))
-}
-
-// startingPoint returns the commit for a first lock. If that is "", the
-// verdict's findings say why.
-func startingPoint(ctx context.Context, s *standing.Standing, ref string) (*standing.Verdict, error) {
-	at := func(commit string) *standing.Verdict {
-		return &standing.Verdict{Commit: commit, Snapshot: s.Snapshot(commit, "")}
-	}
-	if ref != "" && s.Channel(ref) == nil {
-		if commit, err := s.AuditedCommit(ref); commit != "" || err != nil {
-			return at(commit), err
-		}
-		commit, _, err := s.Ref(ctx, ref)
-		if err != nil {
-			return nil, err
-		}
-		return at(commit.ID), nil
-	}
-	if pin := cmp.Or(s.Channel(ref), s.Pin); pin != nil {
-		links, err := s.Links(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if pin.Modified == nil || len(links) != 1 || links[0].Root == "" {
-			return s.OfPin(ctx, pin)
-		}
-		repo, err := s.Sources.Open(links[0].Root)
-		if err != nil {
-			return nil, err
-		}
-		head, err := repo.Resolve("HEAD")
-		return at(head), err
-	}
-	return at(ledger.Baseline().Commit), nil
 }
 
 func firstLock(ctx context.Context, s *standing.Standing, v *standing.Verdict) (txn.Files, error) {

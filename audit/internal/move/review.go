@@ -17,13 +17,14 @@ import (
 	"github.com/dshlock/dshlock/contracts"
 	"github.com/dshlock/dshlock/lock/files/txn"
 	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/git/gitcmd"
 )
 
 // ReviewOptions say what a reviewer records.
 type ReviewOptions struct {
-	// Options choose the evidence. To is the commit under review.
+	// Options choose the evidence. To is the commit under review, or "" for the selected pin.
 	compare.Options
-	// By is the reviewer's name.
+	// By is the reviewer's name. It defaults to git's user.name.
 	By    string
 	Notes []string
 	// Rules are the ids of behaviours that the reviewer states to hold.
@@ -34,17 +35,30 @@ type ReviewOptions struct {
 
 // A Draft is a review that has not been recorded.
 type Draft struct {
-	// Evidence is the companion's report, and what the review would record.
+	// Evidence is the companion's report, and Record what the review would add.
 	Evidence *report.Report
 	Record   *reviews.Record
+	// Since says what the record was compared with.
+	Since report.Since
+	// Differing are the files of the Harness that the project's overlay or vendored tree changes.
+	Differing []string
 }
 
 // DraftReview gathers the evidence on a commit, and probes every capability
 // there. It writes nothing. The review also covers what the project changes of
 // that commit: an overlay, a vendored tree, and patches of its packages.
 func DraftReview(ctx context.Context, s *standing.Standing, options ReviewOptions) (*Draft, error) {
+	if options.By == "" {
+		name, _ := gitcmd.Output(ctx, s.Dir.Path, "config", "user.name") // it fails if there is none
+		options.By = string(name)
+	}
 	if options.By = strings.TrimSpace(options.By); options.By == "" {
-		return nil, report.Errorf("a review must say who made it: pass %s", report.Reviewer)
+		return nil, report.Errorf("a review must say who made it: pass %s, or set git's user.name", report.Reviewer)
+	}
+	if options.To == "" {
+		if err := s.NeedPin(ctx, report.Textf(", or name the commit to review")); err != nil {
+			return nil, err
+		}
 	}
 	to, err := s.Tree(ctx, options.To)
 	if err != nil {
@@ -72,16 +86,15 @@ func DraftReview(ctx context.Context, s *standing.Standing, options ReviewOption
 		record.Rules[contracts.Rule(id)] = reviews.Rule{StatedBy: options.By}
 	}
 	record.Keep(s.Reviews.Find(record.Commit, record.OverlayDigest))
-	evidence, err := compare.Evidence(ctx, s, to, options.Options)
-	if err != nil {
+	draft := &Draft{Record: record}
+	if err := draft.gather(ctx, s, to, options.Options); err != nil {
 		return nil, err
 	}
 	changes, err := git.Diff(ctx, to.Base, to.Commit, "")
 	for _, change := range changes {
-		evidence.Differing = append(evidence.Differing, path.Join(to.Vendored, change.Path))
+		draft.Differing = append(draft.Differing, path.Join(to.Vendored, change.Path))
 	}
-	evidence.Draft = record
-	return &Draft{evidence, record}, err
+	return draft, err
 }
 
 // probe returns a record with all that the source says of a commit.

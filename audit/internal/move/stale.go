@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/contract"
 	"github.com/dshlock/dshlock/audit/internal/deps"
+	"github.com/dshlock/dshlock/audit/internal/evidence"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
@@ -77,7 +78,7 @@ func staleAfter(ctx context.Context, s *standing.Standing, target *ledger.Snapsh
 		}
 	}
 	if s.Pins.File.Kind == lock.Reference && s.Pins.File.HasChannels {
-		add("%s's evidence: run %s, %s, then %s", channel, report.AttestRegistry, report.AttestRun, report.Promote)
+		add("%s's evidence: run %s, %s, then %s", channel, report.AttestRegistry, evidence.Testing(s.Dir), report.Promote)
 	}
 	return stale
 }

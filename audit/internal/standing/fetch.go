@@ -18,7 +18,8 @@ import (
 type FetchOptions struct {
 	// Refs are channels, versions, tags, branches or commits. With none, and
 	// without All, it is the selected pin, or the baseline where there is none.
-	// Unless some are given, the pins of the folders below are fetched too.
+	// Unless some are given, the pins of the folders below are fetched too, and
+	// for a pin that is not audited, the release that its review will compare it with.
 	Refs []string
 	// All adds every release tag.
 	All bool
@@ -58,6 +59,9 @@ func (s *Standing) Fetch(ctx context.Context, options FetchOptions) (*report.Rep
 	}
 	if len(options.Refs) > 0 {
 		return r, nil
+	}
+	if !options.All {
+		s.fetchEarlier(ctx, r)
 	}
 	return r, s.fetchBelow(ctx, r)
 }

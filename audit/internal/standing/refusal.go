@@ -38,12 +38,12 @@ func (s *Standing) unaudited(ctx context.Context, pin *lock.Pin, commit string) 
 }
 
 func modifiedCopy(pin *lock.Pin) report.Finding {
-	c, ref := pin.Modified, "REF"
-	if pin.Version.Text != "" {
-		ref = pin.Version.Text
+	c, ref := pin.Modified, pin.Version.Text
+	why := codePatched.Errorf(c.At, "%s is %s, which stands for no commit of the Harness", c.Name, c.Origin.Phrase())
+	if ref == "" {
+		return why.Fixf("use the registry's release, or pin the commit behind the copy: run %s, with that commit after it unless the copy is a checkout", report.Init)
 	}
-	return codePatched.Errorf(c.At, "%s is %s, which stands for no commit of the Harness", c.Name, c.Origin.Phrase()).
-		Fixf("see what breaks: %s\nuse the registry's release, or pin the commit behind the copy: %s", report.Compat.With(ref), report.Init.With(ref))
+	return why.Fixf("see what breaks: %s\nuse the registry's release, or pin the commit behind the copy: %s", report.Compat.With(ref), report.Init.With(ref))
 }
 
 func (s *Standing) auditedNames() string {

@@ -6,6 +6,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/waiver"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/lock"
 )
 
@@ -34,10 +36,27 @@ func (g gate) checkCode(src Source, p *project.Project, below []string) {
 		if src.Commit != src.Base {
 			release.Name = src.Outline.Upstream.Version // the commit that holds an overlay is dshlock's own
 		}
-		judge.Against(p, release, nil).AddTo(g.report)
+		verdict := judge.Against(p, release, nil)
+		verdict.AddRemoved(p, release, g.removed(src))
+		verdict.AddTo(g.report)
 	default:
 		g.report.Skipf("imports", "%s", src.Missing)
-		g.report.CheckOrSkip("uses", src.Missing, judge.AgainstLedger(p, g.verdict.Snapshot)...)
+		found := judge.AgainstLedger(p, g.verdict.Snapshot)
+		g.report.CheckOrSkip("uses", src.Missing, append(found, report.Unreported(found, judge.AgainstRemoved(p, g.verdict.Version(), g.removed(src)))...)...)
 	}
 	p.Waivers.Check(g.report)
+}
+
+// removed returns what went away, by the review of the code that the project runs.
+func (g gate) removed(src Source) reviews.Removed {
+	record := g.Reviews.Find(g.verdict.Commit, g.verdict.OverlayDigest)
+	if src.Base != nil && src.Base.ID != g.verdict.Commit {
+		record = g.Reviews.Find(src.Base.ID, "")
+	} else if src.Base == nil && g.verdict.RuntimeVersion() != g.verdict.Version() {
+		record = nil
+	}
+	if record == nil {
+		return reviews.Removed{}
+	}
+	return record.Removed
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
@@ -27,7 +28,11 @@ var codeProbe = report.Declare(report.Kind{
 
 // edited returns the finding for a record that says what the source does not.
 func (g gate) edited(record *reviews.Record, cause string, keys ...string) report.Finding {
-	return codeReviewEdited.Errorf(record.PlaceOf(keys...), "%s", cause).Fixf("restore %s from git, or run %s", reviews.FileName, g.Reviewing(g.Pin, record.Commit))
+	f := codeReviewEdited.Errorf(record.PlaceOf(keys...), "%s", cause)
+	if record.ImportedFrom != "" {
+		f = f.With("the record was imported from " + record.ImportedFrom)
+	}
+	return f.Fixf("restore %s from git, or run %s", reviews.FileName, g.Reviewing(g.Pin, record.Commit))
 }
 
 // checkCapabilities compares the audit's facts with those probed in the source.
@@ -55,7 +60,7 @@ func (g gate) checkCapabilities(src Source, probed map[string]ledger.Fact, hasCo
 		}
 	}
 	if record != nil {
-		findings = append(findings, g.editedRules(src, record)...)
+		findings = slices.Concat(findings, g.editedRules(src, record), g.editedRemovals(src, record))
 	}
 	g.report.Check("capabilities", findings...)
 }
@@ -73,5 +78,19 @@ func (g gate) editedRules(src Source, record *reviews.Record) []report.Finding {
 			findings = append(findings, g.edited(record, fmt.Sprintf("nobody stated the rule %s, and its evidence is not this commit's", id), "rules", string(id)))
 		}
 	}
+	return findings
+}
+
+// editedRemovals finds the names that a record says went away, and that the source has.
+func (g gate) editedRemovals(src Source, record *reviews.Record) (findings []report.Finding) {
+	check := func(noun string, names map[string]string, table func(side string) harness.Table) {
+		for _, name := range slices.Sorted(maps.Keys(names)) {
+			if table("").Get(name).Present() {
+				findings = append(findings, g.edited(record, fmt.Sprintf("the audit says that the %s '%s' went away, but the source has it", noun, name), "removed", noun+"s", name))
+			}
+		}
+	}
+	check("service", record.Removed.Services, src.Surface.Context)
+	check("event", record.Removed.Events, src.Surface.Events)
 	return findings
 }

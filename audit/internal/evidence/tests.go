@@ -1,0 +1,18 @@
+package evidence
+
+import (
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+// Testing returns the action of attesting a run of the project's tests. It names
+// their command where the project shows which that is.
+func Testing(dir *confined.Dir) report.Action {
+	if manifest, err := npm.ReadManifest(dir, npm.ManifestFile); err == nil && manifest.Doc.Get("scripts", "test") != nil {
+		return report.AttestRun.With("npm", "test")
+	} else if dir.Exists("go.mod") {
+		return report.AttestRun.With("go", "test", "./...")
+	}
+	return report.AttestRun.With()
+}

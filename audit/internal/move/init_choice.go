@@ -1,0 +1,110 @@
+package move
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+var codeChosen = report.Declare(report.Kind{
+	Code: "release-chosen", Topic: report.Pins,
+	Summary: "No commit was named for the first lock, so dshlock chose one; this says which, and why.",
+	Doc: "It is the project's present pin, else the commit of the checkout that it links to, else the baseline. " +
+		"Where the project's ranges reject the baseline, it is the newest reviewed release that they admit; if there " +
+		"is none, it is the baseline all the same, and this is a warning.",
+})
+
+// startingPoint returns the commit for a first lock and, unless ref names it, why
+// it is that one. If the commit is "", the verdict's findings say why.
+func startingPoint(ctx context.Context, s *standing.Standing, ref string) (*standing.Verdict, []report.Finding, error) {
+	at := func(commit string) *standing.Verdict {
+		return &standing.Verdict{Commit: commit, Snapshot: s.Snapshot(commit, "")}
+	}
+	if ref != "" && s.Channel(ref) == nil {
+		if commit, err := s.AuditedCommit(ref); commit != "" || err != nil {
+			return at(commit), nil, err
+		}
+		commit, _, err := s.Ref(ctx, ref)
+		if err != nil {
+			return nil, nil, err
+		}
+		return at(commit.ID), nil, nil
+	}
+	pin := cmp.Or(s.Channel(ref), s.Pin)
+	if pin == nil {
+		tree, err := s.Pins.Tree(ctx)
+		if err != nil {
+			return nil, nil, err
+		} else if tree.Unreadable != nil { // it may hold the pin
+			return nil, nil, tree.Unreadable
+		}
+		snapshot, why := chooseRelease(s, tree)
+		return at(snapshot.Commit), []report.Finding{why}, nil
+	}
+	links, err := s.Links(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if pin.Modified == nil || len(links) != 1 || links[0].Root == "" {
+		v, err := s.OfPin(ctx, pin)
+		if err != nil {
+			return nil, nil, err
+		}
+		return v, []report.Finding{codeChosen.Notef(pin.At, "the lock starts at %s, which this line pins", cmp.Or(v.Version(), v.Commit))}, nil
+	}
+	repo, err := s.Sources.Open(links[0].Root)
+	if err != nil {
+		return nil, nil, err
+	}
+	head, err := repo.Resolve("HEAD")
+	return at(head), []report.Finding{codeChosen.Notef(pin.Modified.At, "the lock starts at commit %.12s, the HEAD of the checkout that this line links to", head)}, err
+}
+
+// chooseRelease picks an audited release for a project that pins none.
+func chooseRelease(s *standing.Standing, tree *npm.Tree) (*ledger.Snapshot, report.Finding) {
+	var ranges []npm.Request
+	for _, manifest := range tree.Manifests {
+		for _, request := range manifest.Requests {
+			if npm.IsDSH(request.Name) && npm.IsRange(request.Spec) {
+				ranges = append(ranges, request)
+			}
+		}
+	}
+	rejecting := func(snapshot *ledger.Snapshot) int {
+		return slices.IndexFunc(ranges, func(r npm.Request) bool {
+			admits, _ := npm.Admits(r.Spec, snapshot.Version)
+			return !admits
+		})
+	}
+	baseline := ledger.Baseline()
+	const startOver = "to start at another release, delete the files that were written, and name it to %s"
+	if len(ranges) == 0 {
+		return baseline, codeChosen.Notef(textfile.Place{File: lock.FileName}, "the project names no DSH release, so the lock starts at %s, the audited baseline", baseline.Version).
+			Fixf(startOver, report.Init)
+	}
+	i := rejecting(baseline)
+	if i < 0 {
+		return baseline, codeChosen.Notef(ranges[0].At, "the project has only ranges, so the lock starts at %s, the audited baseline, which they admit", baseline.Version).
+			Fixf(startOver, report.Init)
+	}
+	reviewed := slices.DeleteFunc(slices.Clone(s.Snapshots), func(snapshot *ledger.Snapshot) bool {
+		return snapshot.Standing != ledger.StandingReviewed || snapshot.OverlayDigest != "" || snapshot.Tag == "" || rejecting(snapshot) >= 0
+	})
+	if len(reviewed) > 0 {
+		newest := slices.MaxFunc(reviewed, func(a, b *ledger.Snapshot) int { return npm.CompareVersions(a.Version, b.Version) })
+		return newest, codeChosen.Notef(ranges[i].At, "the range %s rejects the baseline, so the lock starts at %s, the newest reviewed release that the project's ranges admit", ranges[i].Spec, newest.Version)
+	}
+	why := codeChosen.Warningf(ranges[i].At, "the project has only ranges, so the lock starts at %s, the audited baseline, although %s rejects it", baseline.Version, ranges[i].Spec)
+	if named := regexp.MustCompile(`\d+\.\d+\.\d+(?:-[\w.]+)?`).FindString(ranges[i].Spec); named != "" {
+		return baseline, why.Fixf("widen the range; or delete the files that were written, and run %s and %s", report.Fetch.With(named), report.Init.With(named))
+	}
+	return baseline, why.Fixf("widen the range; or, "+startOver, report.Init)
+}

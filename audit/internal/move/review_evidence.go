@@ -1,0 +1,146 @@
+package move
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/compare"
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+// maxBreaks is the most errors that a record lists. It counts them all.
+const maxBreaks = 20
+
+// gather compares the tree under review with an earlier one, checks the project
+// against it, and puts what that finds in the draft.
+func (d *Draft) gather(ctx context.Context, s *standing.Standing, to *standing.Tree, options compare.Options) error {
+	from, err := d.chooseEarlier(ctx, s, to, options.From)
+	if err != nil {
+		return err
+	}
+	if d.Evidence, err = check(ctx, s, from, to, options); err != nil {
+		return err
+	}
+	now, err := s.Sources.Surface(ctx, to.Commit)
+	if err != nil {
+		return err
+	}
+	// A name that went away long ago stays away, whatever this review is compared with.
+	once := reviews.Removed{Services: map[string]string{}, Events: map[string]string{}}
+	for _, earlier := range s.Reviews.Records {
+		if earlier.OverlayDigest == "" && npm.CompareVersions(earlier.Version, d.Record.Version) <= 0 || earlier.Commit == to.Base.ID {
+			maps.Copy(once.Services, earlier.Removed.Services)
+			maps.Copy(once.Events, earlier.Removed.Events)
+		}
+	}
+	if from == nil {
+		d.Evidence.Skipf("comparison", "%s", d.Since.Why)
+	} else if err := d.compareWith(ctx, s, from, once); err != nil {
+		return err
+	}
+	d.Record.Removed = reviews.Removed{Services: absentIn(now.Context(""), once.Services), Events: absentIn(now.Events(""), once.Events)}
+	d.Record.Evidence = summarize(d.Evidence)
+	return ctx.Err()
+}
+
+// chooseEarlier returns the tree that the user named, else the pin that the
+// project would leave, else the nearest commit at hand. It may be nil.
+func (d *Draft) chooseEarlier(ctx context.Context, s *standing.Standing, to *standing.Tree, name string) (*standing.Tree, error) {
+	if name != "" {
+		d.Since.Why = report.Textf("which you named")
+		return s.Tree(ctx, name)
+	}
+	d.Since.Why = report.Textf("no earlier release is at hand to show what changed; if there is one, %s brings it; or pass %s", s.On(to.Pin, report.FetchAll.With()), report.From)
+	if root, _ := s.NamedRoot(to.Pin); root != "" {
+		d.Since.Why = report.Textf("%s has no earlier release to show what changed; pass %s", root, report.From)
+	}
+	if s.Pin != nil {
+		pinned, err := s.Tree(ctx, "")
+		if _, missing := standing.NotFetched(err); err != nil && !missing && !errors.Is(err, standing.ErrNoOneRelease) {
+			return nil, err
+		} else if err == nil && pinned.Base.ID != to.Base.ID {
+			d.Since.Why = report.Textf("the project's pin")
+			return pinned, nil
+		}
+	}
+	commit, why := s.Nearest(ctx, to, d.Record.Version)
+	if commit == nil {
+		return nil, nil
+	}
+	d.Since.Why = report.Textf("%s", why)
+	return &standing.Tree{Base: commit, Commit: commit, Pin: to.Pin}, nil
+}
+
+// check returns the companion's report on the move from one tree, which may be nil, to another.
+func check(ctx context.Context, s *standing.Standing, from, to *standing.Tree, options compare.Options) (*report.Report, error) {
+	if from == nil {
+		return compare.Evidence(ctx, s, to, options)
+	}
+	p, err := project.Load(ctx, s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	r := &report.Report{Commit: to.Base.ID, Standing: standing.Name(s.Snapshot(to.Base.ID, to.OverlayDigest))}
+	if err := compare.Trees(ctx, s, r, p, from, to, options); err != nil {
+		return nil, err
+	}
+	p.Waivers.Check(r)
+	return r, nil
+}
+
+// compareWith records the earlier tree and how its capabilities differ, and adds its names to once.
+func (d *Draft) compareWith(ctx context.Context, s *standing.Standing, from *standing.Tree, once reviews.Removed) error {
+	version, err := catalog.Version(from.Base)
+	if err != nil {
+		return err
+	}
+	d.Record.ComparedWith = &reviews.Compared{Commit: from.Base.ID, Version: version}
+	then, err := s.Sources.Surface(ctx, from.Commit)
+	if err != nil {
+		return err
+	}
+	c := ledger.Compare(&ledger.Snapshot{Facts: then.Facts()}, d.Record.Snapshot())
+	d.Since.Capabilities = slices.Concat(c.Lost, c.Changed, c.Gained)
+
+	// What the project adds to its own copy was never the Harness's.
+	if then, err = s.Sources.Surface(ctx, from.Base); err != nil {
+		return err
+	}
+	for _, service := range then.Services("").Symbols {
+		once.Services[service.Name] = from.Base.ID
+	}
+	for _, event := range then.Events("").Symbols {
+		once.Events[event.Name] = from.Base.ID
+	}
+	return nil
+}
+
+// absentIn keeps the names that a table is known to lack.
+func absentIn(table harness.Table, names map[string]string) map[string]string {
+	maps.DeleteFunc(names, func(name, _ string) bool { return !table.Get(name).Absent() })
+	return names
+}
+
+// summarize returns what a record keeps of its evidence.
+func summarize(r *report.Report) *reviews.Evidence {
+	e := &reviews.Evidence{Status: string(r.Status()), Errors: report.Count(r.Findings, report.Error), Warnings: report.Count(r.Findings, report.Warning)}
+	for _, check := range r.Skipped() {
+		e.Skipped = append(e.Skipped, check.ID)
+	}
+	findings := slices.Clone(r.Findings)
+	report.Sort(findings)
+	for _, f := range findings[:min(e.Errors, maxBreaks)] {
+		e.Breaks = append(e.Breaks, reviews.Break{Code: string(f.Code), Place: f.Place, Message: git.RedactText(f.Message)})
+	}
+	return e
+}

@@ -1,0 +1,64 @@
+package reviews
+
+import (
+	"strings"
+
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
+
+// A Compared is the commit with which a review compared its own.
+type Compared struct {
+	Commit  string `json:"commit"`
+	Version string `json:"version"`
+}
+
+// Evidence is what the check of the reviewer's project against the commit found.
+type Evidence struct {
+	// Status is "passed", "incomplete" or "failed".
+	Status   string `json:"status"`
+	Errors   int    `json:"errors"`
+	Warnings int    `json:"warnings"`
+	// Skipped are the ids of the checks that did not run to their end.
+	Skipped []string `json:"skipped,omitempty"`
+	// Breaks are the first of the errors.
+	Breaks []Break `json:"breaks,omitempty"`
+}
+
+// A Break is an error that the reviewer was shown.
+type Break struct {
+	Code string `json:"code"`
+	textfile.Place
+	Message string `json:"message"`
+}
+
+// Removed holds the names that the Harness once had and the reviewed commit
+// lacks, each with a commit that had it. One commit alone cannot tell such a
+// name from another plugin's.
+type Removed struct {
+	Services map[string]string `json:"services,omitempty"`
+	Events   map[string]string `json:"events,omitempty"`
+}
+
+// checkComparison checks the commit ids of a record's comparison, and puts them in lower case.
+func (r *Record) checkComparison(v *jsondoc.Value) (err error) {
+	commit := func(text string, keys ...string) string {
+		if text = strings.ToLower(text); err == nil && !lock.IsHex(text, 40) {
+			err = v.PlaceOf(keys...).Errorf("%q must be a commit's 40 hexadecimal digits", keys[len(keys)-1])
+		}
+		return text
+	}
+	if r.ComparedWith != nil {
+		r.ComparedWith.Commit = commit(r.ComparedWith.Commit, "comparedWith", "commit")
+	}
+	for _, list := range []struct {
+		key   string
+		names map[string]string
+	}{{"services", r.Removed.Services}, {"events", r.Removed.Events}} {
+		for _, name := range v.Get("removed", list.key).Members() {
+			list.names[name.Key] = commit(list.names[name.Key], "removed", list.key, name.Key)
+		}
+	}
+	return err
+}
