@@ -1,6 +1,10 @@
 package report
 
-import "github.com/dshlock/dshlock/lock/files/textfile"
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/lock/files/textfile"
+)
 
 // These verbs take the ref to move to, and the ref that the project comes from.
 const (
@@ -32,7 +36,11 @@ type Fixed struct {
 
 // Editing returns f with edits that mend it.
 func (f Finding) Editing(edits ...Edit) Finding {
-	f.Edits = append(f.Edits[:len(f.Edits):len(f.Edits)], edits...)
+	for _, e := range edits {
+		if !slices.Contains(f.Edits, e) {
+			f.Edits = append(slices.Clip(f.Edits), e)
+		}
+	}
 	return f
 }
 

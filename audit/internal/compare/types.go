@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -57,6 +58,12 @@ func (s *session) findCompiler(ctx context.Context, from earlier) (*compiler, er
 	case errors.Is(err, typecheck.ErrNoCompiler):
 		missing := codeCompilerMissing.Errorf(textfile.Place{File: s.project.Files[first].Name, Line: 1}, "the project has TypeScript, and its types cannot be checked: %v", err).
 			Fixf("run `npm install --global typescript`, or pass %s; or pass %s for an incomplete result", report.Compiler, report.NoTypes)
+		if own := typecheck.OwnCompiler(s.standing.Dir.Path); own != "" {
+			if short, err := filepath.Rel(s.standing.Sources.Here, own); err == nil {
+				own = filepath.ToSlash(short)
+			}
+			missing = missing.Fixf("to run the project's own compiler, pass %s; or pass %s for an incomplete result", report.Compiler.With(own), report.NoTypes)
+		}
 		return &compiler{skipped: report.Textf("%s; install TypeScript, or name its compiler in %s", err, report.Compiler), missing: []report.Finding{missing}}, nil
 	case err != nil:
 		return nil, err

@@ -19,13 +19,14 @@ type Description struct {
 	// Incomplete says why packages, augmentations or storage domains may be missing.
 	Incomplete string `json:"incomplete,omitempty"`
 
-	// The rest is set only in the description of a whole surface.
+	// The rest is set only in the description of a whole surface, or of a name.
 
 	HostServices   List      `json:"hostServices,omitzero"`
 	ClientServices List      `json:"clientServices,omitzero"`
 	Events         List      `json:"events,omitzero"`
 	Records        List      `json:"records,omitzero"`
 	Slots          List      `json:"slots,omitzero"`
+	Remote         List      `json:"remote,omitzero"`
 	Augmented      List      `json:"augmented,omitzero"`
 	SharedModules  List      `json:"sharedModules,omitzero"`
 	Versions       []Version `json:"versions,omitempty"`

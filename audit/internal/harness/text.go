@@ -12,8 +12,9 @@ func (d *Description) Lines() []string {
 	var out lines
 	out.addf("commit %s", d.Commit)
 	out.unknown("", d.Incomplete)
-	out.addf("")
-	out.addf("Packages")
+	if len(d.Packages) > 0 {
+		out = append(out, "", "Packages")
+	}
 	for _, p := range d.Packages {
 		out.addf("  %s  // %s", strings.TrimSpace(p.Name+" "+p.Version), p.Dir)
 	}
@@ -27,6 +28,7 @@ func (d *Description) Lines() []string {
 	out.section("Events", d.Events)
 	out.section("Persisted record types", d.Records)
 	out.section("Slots", d.Slots)
+	out.section("Remote endpoints", d.Remote)
 	out.section("Other augmented interfaces", d.Augmented)
 	out.section("Shared browser modules", d.SharedModules)
 	if len(d.Versions) > 0 {

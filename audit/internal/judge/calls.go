@@ -33,7 +33,10 @@ func argumentsChanged(t *trial, u use) []report.Finding {
 	switch fit := t.to.fitting(u.Ref); {
 	case len(fit) == 0:
 		f = codeArgumentsChanged.Errorf(u.At, "%s takes %s in %s, and is given %d", u.Of, arities(all), t.to.Name, len(u.Args))
-		least, _ := all[0].Arity()
+		least, most := all[0].Arity()
+		if len(all) == 1 && most >= 0 && len(u.Args) > most && u.Args[most].Given.File == u.At.File {
+			f.Site = u.Args[most].Given // where the compiler puts it too
+		}
 		switch harmless := len(u.Args) > least || omitsOnlyUndefined(all[0], len(u.Args)); {
 		case !harmless || isCompiled(u.Ref) || len(old) > 0 && shifted(old[0], all[0], len(u.Args)) != "":
 		case len(old) == 0:
@@ -53,7 +56,38 @@ func argumentsChanged(t *trial, u use) []report.Finding {
 	if u.Of.Counted || t.knows(u, u.String()) || t.callsBothWays(u) {
 		f = soften(f, "this file allows for more than one signature")
 	}
-	return one(f.Quoting(t.wasAndNow(old, all)...).Fixf("pass the arguments of this signature"))
+	return one(f.Quoting(t.wasAndNow(old, all)...).Fixf("%s", argumentsToPass(old, all, len(u.Args))))
+}
+
+// argumentsToPass says what a call with n arguments must add or drop, where
+// the two signatures differ in no other way.
+func argumentsToPass(old, now []harness.Decl, n int) string {
+	const otherwise = "pass the arguments of this signature"
+	if len(old) != 1 || len(now) != 1 {
+		return otherwise
+	}
+	named := func(name string) func(ts.Param) bool { return func(p ts.Param) bool { return p.Name == name } }
+	passed := old[0].Params[:min(n, len(old[0].Params))]
+	var add, drop []string
+	for i, p := range now[0].Params {
+		switch {
+		case slices.ContainsFunc(passed, named(p.Name)):
+		case !p.Optional && !p.Rest || slices.ContainsFunc(now[0].Params[i:], func(later ts.Param) bool { return slices.ContainsFunc(passed, named(later.Name)) }):
+			add = append(add, fmt.Sprintf("%s as argument %d", p.Name, i+1))
+		}
+	}
+	for i, p := range passed {
+		if !slices.ContainsFunc(now[0].Params, named(p.Name)) {
+			drop = append(drop, fmt.Sprintf("argument %d (%s)", i+1, p.Name))
+		}
+	}
+	switch {
+	case len(add) > 0 && len(drop) == 0:
+		return otherwise + ": add " + strings.Join(add, " and ")
+	case len(drop) > 0 && len(add) == 0:
+		return otherwise + ": drop " + strings.Join(drop, " and ")
+	}
+	return otherwise
 }
 
 // argumentMoved returns the finding for a call that has as many arguments as both

@@ -74,11 +74,16 @@ func (fs *findings) list() (list []report.Finding) {
 		if f.Column > longLine {
 			at.column = f.Column // one line of a minified file holds many places
 		}
-		if i, ok := seen[at]; !ok {
+		i, repeated := seen[at]
+		if !repeated {
 			seen[at], list = len(list), append(list, f.Finding)
-		} else if f.Severity == report.Error {
+			continue
+		}
+		edits := list[i].Editing(f.Edits...).Edits
+		if f.Severity == report.Error {
 			list[i] = f.Finding
 		}
+		list[i].Edits = edits
 	}
 	// That a declaration changed is no news on a line with a break.
 	broken := map[textfile.Place]bool{}

@@ -57,16 +57,29 @@ func packageRemoved(t *trial, u use) []report.Finding {
 	if u.Op == project.Dependency {
 		f.Message += ", and " + u.Field + " names it"
 	}
-	moved, heirs := t.whereNow(u), t.heirs(old)
+	return one(t.weighImport(u, t.afterPackage(u, f, old)))
+}
+
+// afterPackage gives f the next step for a package that is gone. A successor
+// is named only where no import shows what the project needs of it.
+func (t *trial) afterPackage(u use, f report.Finding, old *harness.Package) report.Finding {
+	moved, allExported := t.whereNow(u)
+	f = f.With(moved...).Editing(t.movingImports(u.Ref)...)
+	imported := slices.ContainsFunc(old.Specifiers(), func(specifier string) bool {
+		return slices.ContainsFunc(t.named(project.Module, specifier), func(module *project.Ref) bool { return len(t.namesFrom(module)) > 0 })
+	})
 	switch {
+	case allExported:
+		return f.Fixf("import those names from where they are now")
 	case len(moved) > 0:
-		f = f.With(moved...).Fixf("import those names from where they are now")
-	case len(heirs) > 0:
-		f = f.Fixf("it was probably replaced by %s: name that instead, or do without it", strings.Join(heirs, " or "))
-	default:
-		f = f.Fixf("remove this; %s lists what is left", report.ListExports.With(t.to.Name))
+		return f.Fixf("remove this import, and replace each name as told above%s", t.changeOf(old.Dir))
+	case imported && u.Op == project.Dependency:
+		return f.Fixf("remove this; the findings at its imports say where each name went")
 	}
-	return one(t.weighImport(u, f))
+	if heirs := t.heirs(old); len(heirs) > 0 {
+		return f.Fixf("it was probably replaced by %s: name that instead, or do without it", strings.Join(heirs, " or "))
+	}
+	return f.Fixf("remove this, as no package was found in its place%s", t.changeOf(old.Dir))
 }
 
 func subpathRemoved(t *trial, u use) []report.Finding {
@@ -74,9 +87,10 @@ func subpathRemoved(t *trial, u use) []report.Finding {
 		return nil
 	}
 	p, _ := t.to.Package(u.Name)
+	moved, _ := t.whereNow(u)
 	f := codeSubpathRemoved.Errorf(u.At, "%s is no longer an entry point in %s", u.Name, t.to.Name).
 		With("was: "+cmp.Or(t.from.Entry(u.Name).File, u.Name), "now: "+report.Some(p.Specifiers(), 8)+" ("+p.ManifestPath()+")").
-		With(t.whereNow(u)...).
+		With(moved...).Editing(t.movingImports(u.Ref)...).
 		Fixf("use an entry point that is left; %s shows the main one", report.ShowAPI.With(t.to.Name, p.Name))
 	return one(t.weighImport(u, f))
 }
@@ -95,7 +109,9 @@ func exportRemoved(t *trial, u use) []report.Finding {
 	f := codeExportRemoved.Errorf(u.At, "%s no longer exports %s in %s", u.Of.Name, u.Name, t.to.Name).Quoting(t.from.quote("was", u.before.Decls)...)
 	u.before.among, u.after.among = t.from.Exports(u.Of.Name), t.to.Exports(u.Of.Name)
 	if moved := t.movedTo(u.Ref); len(moved) > 0 {
-		f = f.Fixf("import it from %s", report.Some(moved, maxSuggestions))
+		if f = f.Fixf("import it from %s", t.someHomes(u.Ref, moved)); t.certainHome(u.Ref) != "" {
+			f = f.Editing(t.movingImports(u.Of)...)
+		}
 	} else {
 		f = t.replace(u, f, "do without it; %s lists what is left", report.ShowAPI.With(t.to.Name, u.Of.Name))
 	}
@@ -120,7 +136,7 @@ func importUnresolved(t *trial, u use) []report.Finding {
 	if u.IsImport() {
 		f := codeImportUnresolved.Errorf(u.At, "%s does not export %s in %s", u.Of.Name, u.Name, t.to.Name).
 			Fixf("%s lists what it exports", report.ListExports.With(t.to.Name, u.Of.Name))
-		if others := t.exportersOf(u.Name); len(others) > 0 {
+		if others := t.movedTo(u.Ref); len(others) > 0 {
 			f = f.Fixf("import it from %s", report.Some(others, maxSuggestions))
 		}
 		return one(f)
@@ -134,7 +150,8 @@ func importUnresolved(t *trial, u use) []report.Finding {
 		// The scope also has packages that were never in the workspace.
 		return nil
 	}
-	f := codeImportUnresolved.Errorf(u.At, "%s has no package %s", t.to.Name, name).With(t.whereNow(u)...).
+	moved, _ := t.whereNow(u)
+	f := codeImportUnresolved.Errorf(u.At, "%s has no package %s", t.to.Name, name).With(moved...).
 		Fixf("remove this, or name a package that %s lists", report.ListExports.With(t.to.Name))
 	if t.project.Own.Redirects(name) {
 		f = soften(f, "a package.json takes it from a path, a URL or an alias, so it may be someone else's")

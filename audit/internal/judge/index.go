@@ -1,6 +1,9 @@
 package judge
 
-import "github.com/dshlock/dshlock/audit/internal/project"
+import (
+	"github.com/dshlock/dshlock/audit/internal/edit"
+	"github.com/dshlock/dshlock/audit/internal/project"
+)
 
 // A refIndex spares the rules a walk through all of a project's refs for each use.
 type refIndex struct {
@@ -9,6 +12,9 @@ type refIndex struct {
 	named map[namedRef][]*project.Ref
 	// valued holds the refs that the project takes a step from when it runs.
 	valued map[*project.Ref]bool
+	// files and sources hold what has been read in order to edit it.
+	files   *edit.Files
+	sources map[*project.File]*source
 }
 
 type namedRef struct {
@@ -29,7 +35,7 @@ func (t *trial) indexed() *refIndex {
 }
 
 func newRefIndex(refs []*project.Ref) *refIndex {
-	x := &refIndex{map[namedRef][]*project.Ref{}, map[*project.Ref]bool{}}
+	x := &refIndex{named: map[namedRef][]*project.Ref{}, valued: map[*project.Ref]bool{}}
 	for _, ref := range refs {
 		key := namedRef{ref.Op, ref.Name}
 		if ref.Op == project.Call {

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -36,15 +37,47 @@ func (t *trial) heirs(old *harness.Package) []string {
 	return likely(old.Name, added)
 }
 
-// whereNow says where the names that u takes from a lost module are exported now.
-func (t *trial) whereNow(u use) (lines []string) {
+// whereNow says what became of each name that u takes from a lost module, and
+// whether all of them can still be imported.
+func (t *trial) whereNow(u use) (lines []string, allExported bool) {
+	allExported = true
 	for _, ref := range t.namesFrom(u.Ref) {
+		old := t.from.resolve(ref).decls()
 		if now := t.movedTo(ref); len(now) > 0 {
-			lines = append(lines, ref.Name+" is now in "+report.Some(now, maxSuggestions))
+			lines = append(lines, ref.Name+" is now in "+t.someHomes(ref, now))
+			continue
+		}
+		allExported = false
+		if step := t.withoutImport(ref, old); step != "" {
+			lines = append(lines, ref.Name+" "+step)
+		} else if len(old) > 0 {
+			lines = append(lines, ref.Name+" is gone, and nothing was found in its place")
 		}
 	}
 	slices.Sort(lines)
-	return slices.Compact(lines)
+	return slices.Compact(lines), allExported && len(lines) > 0
+}
+
+// someHomes lists the specifiers that export a name now, and says so if none declares it as before.
+func (t *trial) someHomes(name *project.Ref, specifiers []string) string {
+	text, before := report.Some(specifiers, maxSuggestions), t.from.resolve(name)
+	if before.present() && !slices.ContainsFunc(specifiers, func(specifier string) bool {
+		return slices.Equal(t.to.Export(specifier, name.Name).Signatures(), before.Signatures())
+	}) {
+		text += ", where it is declared differently: " + clip(strings.Join(t.to.Export(specifiers[0], name.Name).Signatures(), "; "))
+	}
+	return text
+}
+
+// withoutImport says how to have a name that can no longer be imported, or returns "".
+func (t *trial) withoutImport(name *project.Ref, old []harness.Decl) string {
+	if service, method := t.asMethod(name, old); service != "" {
+		return fmt.Sprintf("is now a method of a service: %s (%s)", callOnService(service, name.Name), method.Decls[0].Place())
+	}
+	if d, ok := t.unexported(old); ok {
+		return fmt.Sprintf("can no longer be imported here; to keep it, copy it from %s", d.Place())
+	}
+	return ""
 }
 
 func (t *trial) namesFrom(module *project.Ref) []*project.Ref {
@@ -62,13 +95,29 @@ func (t *trial) namesFrom(module *project.Ref) []*project.Ref {
 // movedTo returns the specifiers from which an imported name can be had now:
 // those that gained it, or else those that export the same declaration.
 func (t *trial) movedTo(name *project.Ref) []string {
-	if gained := t.newExporters(name.Name); len(gained) > 0 {
+	unusable := func(specifier string) bool { return !t.canImport(name, specifier) }
+	if gained := slices.DeleteFunc(t.newExporters(name.Name), unusable); len(gained) > 0 {
 		return gained
 	}
 	before := t.from.resolve(name)
 	return slices.DeleteFunc(slices.Clone(t.exportersOf(name.Name)), func(specifier string) bool {
-		return before.present() && !slices.Equal(t.to.Export(specifier, name.Name).Signatures(), before.Signatures())
+		return unusable(specifier) || before.present() && !slices.Equal(t.to.Export(specifier, name.Name).Signatures(), before.Signatures())
 	})
+}
+
+// canImport reports whether taking a name from another specifier would raise no error of its own.
+func (t *trial) canImport(name *project.Ref, specifier string) bool {
+	if !t.needsValue(use{Ref: name}) {
+		return true
+	}
+	if onlyTypes(t.to.Export(specifier, name.Name)) {
+		return false
+	}
+	module, unknown := *name.Of, t.unknown
+	module.Name = specifier
+	found := moduleUnshared(t, use{Ref: &module})
+	t.unknown = unknown
+	return report.Count(found, report.Error) == 0
 }
 
 func (t *trial) newExporters(name string) []string {
@@ -86,7 +135,7 @@ func (t *trial) exportersOf(name string) []string {
 		for _, p := range packages {
 			for _, specifier := range p.Specifiers() {
 				for _, symbol := range t.to.Exports(specifier).Symbols {
-					if !p.Private && !strings.Contains(p.Dir, "/test-support/") {
+					if !p.Private && !isTestSupport(p.Dir) {
 						t.exporters[symbol.Name] = append(t.exporters[symbol.Name], specifier)
 					}
 				}

@@ -139,7 +139,9 @@ func (c handover) propertyRemoved(o outcome) report.Finding {
 		return report.Finding{}
 	}
 	table := o.want[0].members
-	written := use{&project.Ref{File: c.File, Name: o.name}, nil, lookUp(table, o.name)}
+	// The key stands in as a use of its own. Only one that is written in place can be renamed.
+	key := &project.Ref{File: c.File, At: o.at, Op: project.Literal, Name: o.name, Optional: !c.sure(o) || !o.arg.Fresh || o.arg.Instance || o.key.Spread}
+	written := use{key, nil, lookUp(table, o.name)}
 	if before.met {
 		written.before = lookUp(before.want[0].members, o.name)
 	}
@@ -154,7 +156,11 @@ func (c handover) propertyRemoved(o outcome) report.Finding {
 		was, asked := c.old[other.demand]
 		return other.kind == keyExists && other.arg == o.arg && other.met && asked && !was.met
 	})
-	if f = f.Quoting(c.from.quote("was", before.decls)...); both {
+	f = f.Quoting(c.from.quote("was", before.decls)...)
+	if n, ok := c.nestedKey(o, written); ok {
+		return c.keyMoved(o, f, n)
+	}
+	if both {
 		f = soften(f, "the object has the new properties too")
 	} else if !rejected {
 		f = soften(f, "an extra property does no harm when the code runs")

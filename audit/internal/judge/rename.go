@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 )
@@ -38,6 +39,9 @@ func likely(gone string, added []string) []string {
 	return names[:min(len(names), maxSuggestions)]
 }
 
+// Nearest returns the few names that are most like one that is not among them.
+func Nearest(name string, among []string) []string { return likely(name, among) }
+
 // words splits a name in camel case, or with separators, into words in lower
 // case and without a plural s. The words that all packages share are left out.
 func words(name string) []string {
@@ -57,9 +61,10 @@ func words(name string) []string {
 	return parts
 }
 
-// replace gives f its next step: the likely replacements of u's name in the same
-// table, leaving out what the earlier commit had beside it, or else the step given.
-func (t *trial) replace(u use, f report.Finding, otherwise string, args ...any) report.Finding {
+// successors returns the likely replacements of u's name in the same table,
+// leaving out what the earlier commit had beside it. They are the same if their
+// names are like the old one and their declarations are the old one's.
+func successors(u use) (names []string, same bool) {
 	var fresh, alike []string
 	for _, symbol := range u.after.among.Symbols {
 		if (!u.before.present() || !u.before.among.Get(symbol.Name).Present()) && !isPrivate(symbol.Decls) {
@@ -68,25 +73,71 @@ func (t *trial) replace(u use, f report.Finding, otherwise string, args ...any) 
 			}
 		}
 	}
-	names := likely(u.Name, fresh)
 	if best := likely(u.Name, alike); len(best) > 0 {
-		names = best
-	} else if len(alike) == 1 && len(names) == 0 {
-		names = alike
+		return best, true
+	}
+	if names = likely(u.Name, fresh); len(alike) == 1 && len(names) == 0 {
+		return alike, false
+	}
+	return names, false
+}
+
+// replace gives f its next step: where u's name went, or what likely replaces
+// it, or else the step given and the Harness's own change.
+func (t *trial) replace(u use, f report.Finding, otherwise string, args ...any) report.Finding {
+	names, same := successors(u)
+	old := u.before.decls()
+	if !same && u.Op == project.Member {
+		if moved, ok := t.elsewhere(u, f); ok {
+			return moved
+		}
 	}
 	if len(names) == 0 {
-		return f.Fixf(otherwise, args...)
+		if u.IsImport() {
+			if step := t.withoutImport(u.Ref, old); step != "" {
+				return f.Fixf("it %s", step)
+			}
+		}
+		return f.Fixf("%s%s", report.Textf(otherwise, args...), t.ownChange(old))
 	}
 	for _, name := range names {
 		f = f.Quoting(t.to.quote("new", u.after.among.Get(name).Decls)...)
 	}
 	if t.knows(u, names...) {
 		f = soften(f, "this file uses the new name too")
+	} else if same && len(names) == 1 && isOnlySuccessor(u, names[0]) {
+		f = f.Editing(t.renaming(u, names[0])...)
 	}
-	if !u.before.present() {
-		return f.Fixf("check the name; the nearest that %s has is %s", t.to.Name, strings.Join(names, " or "))
+	switch list := strings.Join(names, " or "); {
+	case !u.before.present():
+		return f.Fixf("check the name; the nearest that %s has is %s", t.to.Name, list)
+	case same:
+		return f.Fixf("it was replaced by %s: use that, as it is declared the same", list)
+	default:
+		return f.Fixf("it was probably replaced by %s: compare the declarations before you use that%s", list, t.ownChange(old))
 	}
-	return f.Fixf("it was probably replaced by %s: use that", strings.Join(names, " or "))
+}
+
+// isOnlySuccessor reports whether a new name stands in for u's name alone, and
+// not for several that were merged into it.
+func isOnlySuccessor(u use, name string) bool {
+	return !slices.ContainsFunc(u.before.among.Symbols, func(other harness.Symbol) bool {
+		return other.Name != u.Name && !u.after.among.Get(other.Name).Present() &&
+			sameButForName(other.Decls, u.after.among.Get(name).Decls) && likely(other.Name, []string{name}) != nil
+	})
+}
+
+// elsewhere gives f its next step if a member is now inside another, or on a service.
+func (t *trial) elsewhere(u use, f report.Finding) (report.Finding, bool) {
+	if !u.IsImport() {
+		if n, ok := t.nested(u, taken, u.after.among); ok {
+			return f.Quoting(t.to.quote("new", n.member.Decls)...).Fixf("it moved into %s: use %s", n.holder.Name, n), true
+		}
+	}
+	if service, method := t.asMethod(u.Ref, u.before.decls()); service != "" && (u.IsImport() || namesService(u.Of)) {
+		return f.Quoting(t.to.quote("new", method.Decls)...).Fixf("it is now a method of a service: %s", callOnService(service, u.Name)), true
+	}
+	return f, false
 }
 
 // sameButForName reports whether two declarations differ only in their names,
@@ -98,5 +149,5 @@ func sameButForName(old, now []harness.Decl) bool {
 	a, b := old[0], now[0]
 	telling := len(a.Params) > 0 || len(a.Members) > 0 || strings.ToLower(a.Type+a.Returns) != a.Type+a.Returns
 	return telling && a.Kind == b.Kind && a.Type == b.Type && a.Returns == b.Returns && slices.Equal(a.Params, b.Params) &&
-		slices.EqualFunc(a.Members, b.Members, func(x, y ts.Decl) bool { return x.Name == y.Name })
+		slices.EqualFunc(a.Members, b.Members, func(x, y ts.Decl) bool { return x.Name == y.Name && x.Type == y.Type })
 }

@@ -132,6 +132,8 @@ func typeChanged(t *trial, u use) []report.Finding {
 		f = codeTypeChanged.Warningf(u.At, "%s is %s in %s, and was %s", u, is, t.to.Name, was).Fixf("check what the code does with it")
 	} else if u.Op == project.Member && u.Fate == project.Opened && !u.Optional && !t.from.mayLack(u.before) && t.to.mayLack(u.after) {
 		f = codeTypeChanged.Warningf(u.At, "%s may be missing in %s, and the code reads into it", u, t.to.Name).Fixf("test for it first")
+	} else if u.Op == project.Member && !u.IsImport() && !u.Optional && !u.File.Test && u.Mirror == "" && !t.from.mayLack(u.before) && !t.from.mayOmit(u.before, true) && t.to.mayOmit(u.after, !u.Conditional) {
+		f = codeTypeChanged.Warningf(u.At, "%s may be missing in %s, and was always there", u, t.to.Name).Fixf("test for it first")
 	} else {
 		return nil
 	}
@@ -145,6 +147,13 @@ func typeChanged(t *trial, u use) []report.Finding {
 func (r *Release) mayLack(member *target) bool {
 	return slices.ContainsFunc(member.Decls, func(d harness.Decl) bool { return d.Has(ts.Optional) }) ||
 		slices.ContainsFunc(r.valueOf(member), func(v variant) bool { return v.form == project.NoForm })
+}
+
+// mayOmit reports whether a member is optional, or else is on only some forms
+// of an owner that may have any of them. In a branch, a test may have ruled some out.
+func (r *Release) mayOmit(member *target, anyForm bool) bool {
+	return slices.ContainsFunc(member.Decls, func(d harness.Decl) bool { return d.Has(ts.Optional) }) ||
+		anyForm && slices.ContainsFunc(member.owners, func(v variant) bool { return v.form == project.ObjectForm && v.members.Get(member.Name).Absent() })
 }
 
 func (t *trial) parameterChangedForm(u use) []report.Finding {

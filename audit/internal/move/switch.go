@@ -3,6 +3,7 @@ package move
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/dshlock/dshlock/audit/internal/evidence"
@@ -13,6 +14,8 @@ import (
 	"github.com/dshlock/dshlock/lock/files/jsondoc"
 	"github.com/dshlock/dshlock/lock/files/textfile"
 	"github.com/dshlock/dshlock/lock/files/txn"
+	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // SwitchOptions say where [Switch] goes.
@@ -36,6 +39,7 @@ func Switch(ctx context.Context, s *standing.Standing, channel string, options S
 	if channel != "" && channel != moved {
 		return nil, report.Errorf("switch writes only %s, not %s; %s moves stable", moved, channel, report.Promote)
 	}
+	left := cmp.Or(was, s.Pin).Commit
 	readOnly := s.Pins.File.Kind != lock.Reference
 	var r *report.Report
 	var target *ledger.Snapshot
@@ -68,10 +72,22 @@ func Switch(ctx context.Context, s *standing.Standing, channel string, options S
 	if readOnly {
 		r.Switched.PinFile, r.Switched.Edits = s.Pins.File.Name, editsFor(s.Pins.File, s.Pin, target)
 	}
+	if left != target.Commit && s.Dir.Exists(npm.ManifestFile) {
+		r.Switched.Stale = append(r.Switched.Stale, fixing(left, target))
+	}
 	if was != nil && was.Overlay != nil && target.OverlayDigest == "" {
 		r.Switched.Stale = append(r.Switched.Stale, report.Textf("%s: this overlay is no longer pinned; to keep it, rebase it, add it to the lock and review it", was.Overlay.Patch.Path.Text))
 	}
 	return r, nil
+}
+
+// fixing says how to have the project's own files follow a switch from the commit left, which may be unknown.
+func fixing(left string, target *ledger.Snapshot) report.Text {
+	args := []string{cmp.Or(strings.TrimPrefix(target.Tag, git.ReleasePrefix), target.Commit)}
+	if left != "" {
+		args = append(args, left)
+	}
+	return report.Textf("the code and its manifests: run %s, which makes the certain edits and lists the rest", report.CompatFix.With(args...))
 }
 
 // movedPin returns the name of the channel that a switch moves, and its pin,

@@ -41,6 +41,16 @@ func findCompiler(ctx context.Context, given, root string) (*compiler, error) {
 	return c, c.readVersion(ctx)
 }
 
+// OwnCompiler returns the path of the tsc that is installed for the project at root, or "". It does not run it.
+func OwnCompiler(root string) string {
+	for _, modules := range nodeModules(root) {
+		if path, err := programs.Named(filepath.Join(modules, ".bin", "tsc")); err == nil {
+			return path
+		}
+	}
+	return ""
+}
+
 // realPath returns name with its symbolic links resolved, as far as that can be done.
 func realPath(name string) string {
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {

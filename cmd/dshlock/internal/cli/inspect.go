@@ -54,31 +54,41 @@ func summary(c *audit.Catalog) []string {
 func (a *app) api() *cobra.Command {
 	var names bool
 	cmd := &cobra.Command{
-		Use:               "api [REF] [SPECIFIER...]",
-		Short:             "Print a commit's API surface",
-		Example:           "  dshlock api 0.1.1-rc.2 @deepseek-ai/dsh-tools\n  dshlock api --names",
+		Use:               "api [REF] [SPECIFIER | NAME]...",
+		Short:             "Print a commit's API, or look up a name in it",
+		Example:           "  dshlock api 0.1.1-rc.2 @deepseek-ai/dsh-tools\n  dshlock api 0.1.1-rc.2 ctx.commands\n  dshlock api --names",
 		ValidArgsFunction: a.completing(snapshotNames),
 		RunE: a.inProject(func(cmd *cobra.Command, p *audit.Project, args []string) error {
-			ref := ""
-			if len(args) > 0 && (!strings.HasPrefix(args[0], "@") || !strings.Contains(args[0], "/")) {
-				ref, args = args[0], args[1:]
+			ref, asked := "", args
+			if len(args) > 0 && !strings.HasPrefix(args[0], "ctx.") && (!strings.HasPrefix(args[0], "@") || !strings.Contains(args[0], "/")) {
+				ref, asked = args[0], args[1:]
 			}
 			s, err := p.Surface(cmd.Context(), ref)
+			switch {
+			case err != nil && ref != "" && !names:
+				// What is no ref may be a name at the pinned commit.
+				if description, nameErr := p.Describe(cmd.Context(), "", args...); nameErr == nil {
+					return a.printAPI(cmd, description)
+				}
+				return err
+			case err != nil:
+				return err
+			case names:
+				return a.printNames(cmd, s, asked)
+			}
+			description, err := p.Describe(cmd.Context(), ref, asked...)
 			if err != nil {
 				return err
 			}
-			if names {
-				return a.printNames(cmd, s, args)
-			}
-			description, err := s.Describe(args...)
-			if err != nil {
-				return err
-			}
-			return a.print(cmd, description, "API of "+s.Commit.ID, description.Lines())
+			return a.printAPI(cmd, description)
 		}),
 	}
 	cmd.Flags().BoolVar(&names, "names", false, "print only SPECIFIER, a tab and NAME for each export")
 	return cmd
+}
+
+func (a *app) printAPI(cmd *cobra.Command, d *audit.Description) error {
+	return a.print(cmd, d, "API of "+d.Commit, d.Lines())
 }
 
 func (a *app) printNames(cmd *cobra.Command, s *audit.Surface, specifiers []string) error {

@@ -1,0 +1,79 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/wire"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+// A Description is a commit's API, or a part of it, as plain data.
+type Description = harness.Description
+
+// Describe describes the API of any commit: all of it, or what is asked for. That
+// is an import specifier, or a name such as "ctx.commands", "ctx.commands.execute",
+// an event, a record type, a slot, a Remote endpoint, an export or "Export.member".
+func (p *Project) Describe(ctx context.Context, ref string, asked ...string) (*Description, error) {
+	s, err := p.Surface(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	var specifiers, names []string
+	for _, text := range asked {
+		if strings.HasPrefix(text, "@") || s.Entry(text).Present() {
+			specifiers = append(specifiers, text)
+		} else {
+			names = append(names, text)
+		}
+	}
+	d := &Description{Commit: s.Commit.ID}
+	if len(specifiers) > 0 || len(asked) == 0 {
+		if d, err = s.Describe(specifiers...); err != nil {
+			return nil, err
+		}
+	}
+	if len(asked) == 0 {
+		addEndpoints(d, wire.Read(s), "")
+	}
+	for _, name := range names {
+		if declared, remote := s.Find(d, name), addEndpoints(d, wire.Read(s), name); !declared && !remote && ctx.Err() == nil {
+			return nil, notFound(s, name)
+		}
+	}
+	return d, ctx.Err()
+}
+
+// addEndpoints adds the Remote endpoints that a name stands for, or all for "", and reports whether there is any.
+func addEndpoints(d *Description, api *wire.API, name string) (found bool) {
+	name = strings.TrimPrefix(name, "ctx.")
+	for _, e := range api.Endpoints {
+		onContext := "remote." + strings.ReplaceAll(e.Name, "/", ".")
+		if name == "" || name == e.Name || strings.HasPrefix(onContext+".", name+".") {
+			declaration := harness.Declaration{Kind: "endpoint", Signature: e.Signature(), Place: e.At}
+			d.Remote.Items, found = append(d.Remote.Items, harness.Item{Name: e.Name, Declarations: []harness.Declaration{declaration}}), true
+		}
+	}
+	if name == "" {
+		d.Remote.Incomplete = api.Incomplete
+	}
+	return found
+}
+
+func notFound(s *Surface, name string) error {
+	if _, incomplete := s.Sources(); incomplete != "" {
+		return fmt.Errorf("it is not known whether commit %.12s has %s: %s", s.Commit.ID, name, incomplete)
+	}
+	exports, _, _ := s.Names()
+	for i, line := range exports {
+		_, exports[i], _ = strings.Cut(line, "\t")
+	}
+	if near := judge.Nearest(name, slices.Concat(s.Known(), exports)); len(near) > 0 {
+		return fmt.Errorf("commit %.12s has nothing named %s; the nearest is %s", s.Commit.ID, name, strings.Join(near, " or "))
+	}
+	return report.Errorf("commit %.12s has nothing named %s; %s lists what there is", s.Commit.ID, name, report.ShowAPI.With(judge.NameOf(s.Commit)))
+}

@@ -1,0 +1,84 @@
+package compare
+
+import (
+	"context"
+	"path"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/deps"
+	"github.com/dshlock/dshlock/audit/internal/edit"
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+// Fix makes the edits of [Run]'s findings, all or none, and reports what is
+// left. It returns the project's standing as it is afterwards.
+func Fix(ctx context.Context, s *standing.Standing, options Options) (*report.Report, *standing.Standing, error) {
+	r, err := Run(ctx, s, options)
+	if err != nil {
+		return nil, s, err
+	}
+	fixed := &report.Fixed{Edits: r.Edits()}
+	if len(fixed.Edits) == 0 {
+		r.Fixed = fixed
+		return r, s, nil
+	}
+	// Where the manifest is the pin, the edits move it, and the project would be compared with the target itself.
+	from := options.From
+	if from == "" && r.From != "" && s.Pins.File != nil && s.Pins.File.Kind == lock.Packages {
+		options.From, from = r.From, nameOf(ctx, s, r.From)
+	}
+	if _, err := edit.Apply(ctx, s.Dir, fixed.Edits); err != nil {
+		return nil, s, err
+	}
+	now, err := s.Reload(ctx)
+	if err == nil {
+		r, err = Run(ctx, now, options)
+	}
+	if err != nil {
+		return nil, s, report.Errorf("%s made, but the project could not be judged again: %s", report.Counted(len(fixed.Edits), "edit"), err)
+	}
+	if slices.ContainsFunc(fixed.Edits, isOfManifest) {
+		tree, err := now.Pins.Tree(ctx)
+		if err != nil {
+			return nil, now, err
+		}
+		fixed.Install = deps.InstallCommand(tree, now.Dir.Exists)
+	}
+	r.Fixed, fixed.Then = fixed, stepsAfter(r, fixed, report.CompatFrom.With(options.To, from))
+	return r, now, nil
+}
+
+func isOfManifest(e report.Edit) bool {
+	return path.Base(e.File) == npm.ManifestFile || e.File == "pnpm-workspace.yaml"
+}
+
+// nameOf returns the shortest name for a commit: its release, or else its id.
+func nameOf(ctx context.Context, s *standing.Standing, id string) string {
+	tree, err := s.Tree(ctx, id)
+	if err != nil {
+		return id
+	}
+	return judge.NameOf(tree.Commit)
+}
+
+// stepsAfter says what the user still has to do. again is the check that shows whether it is done.
+func stepsAfter(r *report.Report, fixed *report.Fixed, again report.Action) (steps []report.Text) {
+	if again.Args[1] == "" {
+		again = report.Compat.With(again.Args[0])
+	}
+	if n := report.Count(r.Findings, report.Error); n > 0 {
+		steps = append(steps, report.Textf("mend the %s above, and check with %s", report.Counted(n, "error"), again))
+	}
+	if fixed.Install != "" {
+		steps = append(steps, report.Textf("run `%s`, since no lockfile was edited", fixed.Install))
+	}
+	if !slices.ContainsFunc(fixed.Edits, func(e report.Edit) bool { return !isOfManifest(e) }) && !r.Stops() {
+		return append(steps, report.Textf("build again, and run your tests"))
+	}
+	return append(steps, report.Textf("build again, and run your tests"),
+		report.Textf("the mended code may not suit the older releases that your ranges admit; %s says which it does", report.CompatMatrix))
+}

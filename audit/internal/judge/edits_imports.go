@@ -1,0 +1,158 @@
+package judge
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/lock/npm"
+)
+
+// certainHome returns the specifier to which a lost import can be moved with no
+// other change, or "". Several will do if they export one and the same declaration.
+func (t *trial) certainHome(name *project.Ref) string {
+	before := t.from.resolve(name)
+	if len(before.decls()) == 0 || !t.to.resolve(name).absent() && !t.to.resolve(name.Of).absent() || name.Optional || t.project.Own.Declares(name) {
+		return ""
+	}
+	home, declared := "", textfile.Place{}
+	for _, specifier := range t.movedTo(name) {
+		now := t.to.Export(specifier, name.Name)
+		if !slices.Equal(now.Signatures(), before.Signatures()) {
+			continue
+		}
+		at := now.Decls[0].Place()
+		if home != "" && at != declared {
+			return ""
+		}
+		if p, _ := t.to.Package(specifier); home == "" || strings.HasPrefix(at.File, p.Dir+"/") && npm.PackageOf(home) != p.Name {
+			home, declared = specifier, at
+		}
+	}
+	return home
+}
+
+// movingImports returns the edits that take the names of one import statement
+// from where they are now, and list those packages in the manifest. The names
+// that have no certain home stay.
+func (t *trial) movingImports(module *project.Ref) (edits []report.Edit) {
+	s := t.source(module.File)
+	span, _, ok := s.spanOf(module.At, module.Name)
+	if !ok || s.tokens == nil {
+		return nil
+	}
+	at := slices.IndexFunc(s.imports, func(i ts.Import) bool { return i.Token == s.tokenAt(span.Start) })
+	if at < 0 {
+		return nil
+	}
+	statement, homes, moving := s.imports[at], []string{}, map[string][]ts.Binding{}
+	count := 0
+	for _, name := range t.namesFrom(module) {
+		of, binding := s.bindingAt(s.tokenAt(name.At.Span.Start))
+		home := t.certainHome(name)
+		if of != &s.imports[at] || home == "" || slices.Contains(moving[home], binding) {
+			continue
+		}
+		rows, ok := t.listing(module, home)
+		if !ok {
+			continue
+		}
+		if moving[home] == nil {
+			homes, edits = append(homes, home), append(edits, rows...)
+		}
+		moving[home], count = append(moving[home], binding), count+1
+	}
+	if count > 0 && count == len(statement.Names) {
+		edits, homes = append(edits, s.Replace(span, homes[0])), homes[1:]
+	}
+	for _, home := range homes {
+		edits = append(edits, s.splitting(statement, moving[home], home)...)
+	}
+	return edits
+}
+
+// splitting returns the edits that take some names out of an import statement, into a new one above it.
+func (s *source) splitting(statement ts.Import, names []ts.Binding, specifier string) (edits []report.Edit) {
+	f := s.tokens
+	first := f.Match(statement.Token-2) - 1 // the braces end before "from"
+	for first > 0 && !f.Is(first, "import") && !f.Is(first, "export") {
+		first--
+	}
+	var entries []string
+	for _, name := range names {
+		start, end := name.Token, name.Token
+		if f.Is(start-1, "type") {
+			start--
+		}
+		if f.Is(end+1, "as") {
+			end += 2
+		}
+		span := textfile.Span{Start: int(f.Tokens[start].Start), End: int(f.Tokens[end].End)}
+		entries = append(entries, string(s.Text[span.Start:span.End]))
+		if f.Is(end+1, ",") {
+			span.End = int(f.Tokens[end+1].End)
+		}
+		edits = append(edits, s.Replace(s.withItsSpace(span), ""))
+	}
+	head, quote := f.Text(first), f.Text(statement.Token)[:1]
+	if f.Is(first+1, "type") && f.Is(first+2, "{") {
+		head += " type"
+	}
+	text := head + " { " + strings.Join(entries, ", ") + " } from " + quote + specifier + quote
+	if f.Is(statement.Token+1, ";") || first > 0 && !f.Tokens[first].Newline {
+		text += ";"
+	}
+	return append(edits, s.InsertBefore(int(f.Tokens[first].Start), text))
+}
+
+// withItsSpace widens a span to its whole line if it is alone there, and else over the blanks after it.
+func (s *source) withItsSpace(span textfile.Span) textfile.Span {
+	before, after := bytes.TrimRight(s.Text[:span.Start], " \t"), bytes.TrimLeft(s.Text[span.End:], " \t")
+	if rest, endsLine := bytes.CutPrefix(bytes.TrimPrefix(after, []byte("\r")), []byte("\n")); endsLine && bytes.HasSuffix(before, []byte("\n")) {
+		return textfile.Span{Start: len(before), End: len(s.Text) - len(rest)}
+	}
+	return textfile.Span{Start: span.Start, End: len(s.Text) - len(after)}
+}
+
+// listing returns the edits that add a specifier's package to each section of
+// the manifest that lists the package of an import. It reports false if they cannot be made safely.
+func (t *trial) listing(module *project.Ref, specifier string) (edits []report.Edit, ok bool) {
+	p, _ := t.to.Package(specifier)
+	for _, row := range t.named(project.Dependency, npm.PackageOf(module.Name)) {
+		beside := func(other *project.Ref) bool { return other.File == row.File && other.Field == row.Field }
+		if row.File.Package != module.File.Package || strings.HasPrefix(row.Field, "dsh.") || slices.ContainsFunc(t.named(project.Dependency, p.Name), beside) {
+			continue
+		}
+		s := t.source(row.File)
+		installs := row.Field == npm.Dependencies || row.Field == npm.OptionalDependencies
+		if s == nil || t.to.Name != p.Version || t.project.Own.Redirects(row.Name) || installs && t.to.isPeer(p) {
+			return nil, false
+		}
+		// Every import that moves to the package gives the same edit, so the row is added once.
+		var before *textfile.Site
+		for _, setting := range s.Settings() {
+			if len(setting.Keys) == 2 && setting.Keys[0] == row.Field {
+				if before = &setting.Key; setting.Keys[1] > p.Name {
+					break
+				}
+			}
+		}
+		if before == nil {
+			return nil, false
+		}
+		edits = append(edits, s.InsertBefore(before.Span.Start, strconv.Quote(p.Name)+": "+strconv.Quote(p.Version)+","))
+	}
+	return edits, true
+}
+
+// isPeer reports whether the Harness's own packages take p as a peer, so that a plugin must not install its own copy.
+func (r *Release) isPeer(p *harness.Package) bool {
+	packages, _ := r.Packages()
+	return slices.ContainsFunc(packages, func(other *harness.Package) bool { return slices.Contains(other.Peers, p.Name) })
+}

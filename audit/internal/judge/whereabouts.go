@@ -1,0 +1,142 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/shell"
+)
+
+// A nesting is a member that now lies one level down, inside a holder.
+type nesting struct {
+	holder, member harness.Symbol
+	// members are all the holder's.
+	members harness.Table
+}
+
+func (n nesting) String() string { return n.holder.Name + "." + n.member.Name }
+
+// nested looks for a lost member inside the members of its owner, which may
+// have several forms. What it finds is new there, and fits where the old one
+// did: it has the same name, or a like name and the same declaration.
+func (t *trial) nested(u use, way direction, owners ...harness.Table) (found nesting, ok bool) {
+	old := u.before.decls()
+	if len(old) == 0 {
+		return found, false
+	}
+	for _, holder := range harness.Join(owners...).Symbols {
+		if holder.Name == "" || isPrivate(holder.Decls) {
+			continue
+		}
+		members, before := t.to.membersInside(holder), t.from.membersInside(u.before.among.Get(holder.Name))
+		for _, member := range members.Symbols {
+			if len(member.Decls) == 0 || isPrivate(member.Decls) || before.Get(member.Name).Present() {
+				continue
+			}
+			now := member.Decls[0]
+			if member.Name == u.Name && old[0].Has(ts.Callable) == now.Has(ts.Callable) && t.compare(old[0], now).declaration(old[0].Decl, now.Decl, way) {
+				return nesting{holder, member, members}, true
+			}
+			if sameButForName(old, member.Decls) && likely(u.Name, []string{member.Name}) != nil {
+				found, ok = nesting{holder, member, members}, true
+			}
+		}
+	}
+	return found, ok
+}
+
+// membersInside returns the members of what a property holds.
+func (r *Release) membersInside(property harness.Symbol) harness.Table {
+	if !property.Present() {
+		return harness.Table{}
+	}
+	return r.tableOf(r.held(property, nil))
+}
+
+// alsoRequired names the other members that the holder must have.
+func (n nesting) alsoRequired() (names []string) {
+	for _, other := range n.members.Symbols {
+		if other.Name != n.member.Name && len(other.Decls) > 0 && !other.Decls[0].Has(ts.Optional) {
+			names = append(names, other.Name)
+		}
+	}
+	return names
+}
+
+// asMethod looks for a lost function among the methods that the services of
+// its file's side have gained. The method has its name and its parameters.
+func (t *trial) asMethod(ref *project.Ref, old []harness.Decl) (service string, method harness.Symbol) {
+	if len(old) == 0 || !old[0].Has(ts.Callable) || len(old[0].Params) == 0 {
+		return "", method
+	}
+	side := ledger.Host
+	if ref.File.Side == project.Client {
+		side = ledger.Client
+	}
+	sides := []string{side}
+	if ref.IsImport() {
+		sides = append(sides, "") // the file's side is a guess, and an exported name says more than a method's
+	}
+	for _, side := range sides {
+		for _, s := range t.to.Services(side).Symbols {
+			method = t.to.membersInside(s).Get(ref.Name)
+			if len(method.Decls) == 0 || isPrivate(method.Decls) || t.from.membersInside(t.from.context(side).Get(s.Name)).Get(ref.Name).Present() {
+				continue
+			}
+			if slices.EqualFunc(old[0].Params, method.Decls[0].Params, func(a, b ts.Param) bool {
+				return a == b || ref.IsImport() && (a.Name == b.Name || a.Type == b.Type)
+			}) {
+				return s.Name, method
+			}
+		}
+	}
+	return "", harness.Symbol{}
+}
+
+func callOnService(service, method string) string {
+	return fmt.Sprintf("inject '%s', and call ctx.%s.%s", service, service, method)
+}
+
+// unexported returns the declaration of a lost export that the Harness still
+// has in its source, where no entry point gives it out.
+func (t *trial) unexported(old []harness.Decl) (harness.Decl, bool) {
+	if len(old) == 0 {
+		return harness.Decl{}, false
+	}
+	files, _ := t.to.Sources()
+	for i, module := range t.to.Modules(files) {
+		for j := 0; module != nil && j < len(module.Decls); j++ {
+			if d := &module.Decls[j]; d.Name == old[0].Name && d.Signature() == old[0].Signature() && !isTestSupport(files[i]) {
+				return harness.Decl{Decl: d, File: files[i]}, true
+			}
+		}
+	}
+	return harness.Decl{}, false
+}
+
+func isTestSupport(name string) bool { return strings.Contains(name, "/test-support/") }
+
+// ownChange ends a next step with the command that shows what the Harness did
+// to the file that declared a thing. It is empty where one repository does not hold both commits.
+func (t *trial) ownChange(old []harness.Decl) report.Text {
+	if len(old) == 0 {
+		return report.Text{}
+	}
+	return t.changeOf(old[0].File)
+}
+
+func (t *trial) changeOf(path string) report.Text {
+	repo := t.to.Commit.Repo
+	for _, r := range []*Release{t.from, t.to} {
+		if commit, err := repo.Commit(r.Commit.ID); err != nil || commit.Tree != r.Commit.Tree {
+			return report.Text{}
+		}
+	}
+	return report.Textf("\n`%s` shows the Harness's own change", shell.Line("git", "-C", repo.Path, "diff", t.from.Commit.ID[:12], t.to.Commit.ID[:12], "--", path))
+}
