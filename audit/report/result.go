@@ -26,10 +26,6 @@ type Result struct {
 	Changes    *Changes    `json:",embed"`
 	Fixed      *Fixed      `json:"fixed,omitzero"`
 	Imported   *Imported   `json:"imported,omitzero"`
-	// Draft is the record that a review would add.
-	Draft *reviews.Record `json:"-"`
-	// Differing are the files of the Harness that the draft's overlay or vendored tree changes.
-	Differing []string `json:"-"`
 	// File is the generated contract.
 	File string `json:"file,omitempty"`
 	// Registry is "ready" or "blocked".

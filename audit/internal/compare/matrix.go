@@ -7,8 +7,10 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/cache"
 	"github.com/dshlock/dshlock/lock/npm"
 	"github.com/dshlock/dshlock/lock/progress"
 )
@@ -41,6 +43,7 @@ func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report
 		return nil, err
 	}
 	defer session.end()
+	session.project = withoutLikenesses(session.project)
 
 	r := &report.Report{Result: report.Result{Matrix: &report.Matrix{}, Read: judge.ReadOf(session.project)}}
 	var broken []report.Finding
@@ -55,6 +58,14 @@ func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report
 	session.needCompiler(r)
 	session.project.Waivers.Apply(r)
 	return r, nil
+}
+
+// withoutLikenesses leaves out the objects that are known only by their looks. They
+// never give an error, and take a comparison of every type that two commits do not share.
+func withoutLikenesses(p *project.Project) *project.Project {
+	plain := *p
+	plain.Strays, plain.Digest = nil, cache.NewKey("project without strays", string(p.Digest[:]))
+	return &plain
 }
 
 // row checks the project against one release.

@@ -150,8 +150,8 @@ func TestActionsBecomeCommands(t *testing.T) {
 	for want, action := range map[string]report.Action{
 		"`dshlock fetch`":               report.Fetch.With(),
 		"`dshlock generate --out a.go`": report.Generate.With("a.go"),
-		"`dshlock review 'a b' --by NAME --accept load=BUDGET --harness-root ../h`": report.AcceptBudget.With("a b", "load"),
-		"`dshlock attest run --channel edge --harness-root ../h -- COMMAND`":        report.AttestRun.With().On("edge"),
+		"`dshlock review 'a b' --accept load= --harness-root ../h`":          report.AcceptBudget.With("a b", "load"),
+		"`dshlock attest run --channel edge --harness-root ../h -- COMMAND`": report.AttestRun.With().On("edge"),
 		"--tsc":    report.Compiler.With(),
 		"`-C app`": report.ProjectFolder.With("app"),
 	} {

@@ -31,8 +31,6 @@ func sectionsOf(r *report.Report, o Options) sections {
 	s.audited(r.Audited)
 	s.comparison(r.Comparison, o.Full)
 	s.matrix(r.Matrix, r.Several != nil, o)
-	s.add("Files that differ from the commit, and that this review covers", r.Differing...)
-	s.draft(r.Draft)
 	s.fetched(r.Fetched)
 	if r.File != "" && r.Changes == nil && !r.Stops() {
 		s.add("Up to date", r.File)
