@@ -140,7 +140,7 @@ func (s *session) checkLoadable(ctx context.Context, r *report.Report, to *judge
 	if err == nil && deps.Applies(tree) {
 		release, doubt := deps.ReleaseOf(r.Version, to.Surface)
 		var findings []report.Finding
-		if s.built { // nobody moves the dependencies of a package that is installed
+		if s.built || s.matrix { // nobody is about to move its dependencies
 			findings = deps.Loadable(tree, release)
 		} else {
 			findings = s.loadable(tree, release, to)

@@ -7,11 +7,10 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge"
-	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/cache"
 	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/lock/parallel"
 	"github.com/dshlock/dshlock/lock/progress"
 )
 
@@ -39,20 +38,30 @@ func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report
 		return nil, err
 	}
 	session := newSession(s, options)
+	session.matrix = true
 	if err := session.begin(ctx, from, nil); err != nil {
 		return nil, err
 	}
 	defer session.end()
-	session.project = withoutLikenesses(session.project)
+	session.project = session.project.WithoutStrays()
 
 	r := &report.Report{Result: report.Result{Matrix: &report.Matrix{}, Read: judge.ReadOf(session.project)}}
 	var broken []report.Finding
-	for i, release := range releases {
-		progress.Stepf(ctx, "checking against %s (%d of %d)", release.Version, i+1, len(releases))
-		if addRow(r.Matrix, session.row(ctx, from, release)); ctx.Err() != nil {
-			return nil, ctx.Err()
+	err = session.eachRelease(ctx, releases, func(release standing.Release, to *judge.Release, err error) {
+		row := &report.Report{Commit: release.Commit.ID}
+		if err == nil {
+			err = session.checkAll(ctx, row, from.tree, treeOf(release), to)
 		}
-		broken = append(broken, brokenPromises(packages, r.Matrix.Rows[i])...)
+		if row.Version = release.Version; err != nil {
+			row.Skipf(noSource, "%v", err)
+		} else {
+			session.project.Waivers.Check(row)
+		}
+		addRow(r.Matrix, row)
+		broken = append(broken, brokenPromises(packages, row.Row())...)
+	})
+	if err != nil {
+		return nil, err
 	}
 	checkMatrix(r, broken...)
 	session.needCompiler(r)
@@ -60,35 +69,35 @@ func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report
 	return r, nil
 }
 
-// withoutLikenesses leaves out the objects that are known only by their looks. They
-// never give an error, and take a comparison of every type that two commits do not share.
-func withoutLikenesses(p *project.Project) *project.Project {
-	plain := *p
-	plain.Strays, plain.Digest = nil, cache.NewKey("project without strays", string(p.Digest[:]))
-	return &plain
-}
-
-// row checks the project against one release.
-func (s *session) row(ctx context.Context, from earlier, release standing.Release) *report.Report {
-	r := &report.Report{Commit: release.Commit.ID}
-	to, err := s.open(ctx, release.Commit)
-	if err == nil {
-		err = s.checkAll(ctx, r, from.tree, treeOf(release), to)
+// eachRelease opens each release while the one before it is checked, and holds no others in memory.
+func (s *session) eachRelease(ctx context.Context, releases []standing.Release, check func(standing.Release, *judge.Release, error)) error {
+	open := func(i int) func() (*judge.Release, error) {
+		return parallel.Start(func() (*judge.Release, error) {
+			if i == len(releases) {
+				return nil, nil
+			}
+			return s.open(ctx, releases[i].Commit)
+		})
 	}
-	if r.Version = release.Version; err != nil {
-		r.Skipf(noSource, "%v", err)
-		return r
+	next := open(0)
+	for i := 0; i < len(releases) && ctx.Err() == nil; i++ {
+		progress.Stepf(ctx, "checking against %s (%d of %d)", releases[i].Version, i+1, len(releases))
+		to, err := next()
+		next = open(i + 1)
+		if check(releases[i], to, err); to != nil {
+			to.Save()
+		}
+		var live []*harness.Surface
+		following, _ := next()
+		for _, r := range []*judge.Release{s.from, following} {
+			if r != nil {
+				live = append(live, r.Surface)
+			}
+		}
+		s.reader.Forget(live...)
 	}
-	s.project.Waivers.Check(r)
-
-	// The next release shares most with this one, so what only the one before had is freed.
-	to.Save()
-	live := []*harness.Surface{to.Surface}
-	if s.from != nil {
-		live = append(live, s.from.Surface)
-	}
-	s.reader.Forget(live...)
-	return r
+	_, _ = next() // nothing may go on reading once the caller closes the repository
+	return ctx.Err()
 }
 
 // noSource is the check that is skipped where a release cannot be read.

@@ -27,6 +27,8 @@ type session struct {
 	// built says that the project is installed or packed, so no compiler applies.
 	// profile says that it is a profile's own files, or those of DSH's home.
 	built, profile bool
+	// matrix says that the project is checked against every release, and moved to none.
+	matrix bool
 	// from and compiler may be nil.
 	from     *judge.Release
 	compiler *compiler
@@ -43,7 +45,11 @@ func (s *session) begin(ctx context.Context, from earlier, opened func()) (err e
 		if s.project != nil {
 			return s.project, nil
 		}
-		return project.Load(ctx, s.standing.Dir)
+		survey, err := project.Open(ctx, s.standing.Dir, project.Options{Cache: s.standing.Sources.Cache})
+		if err != nil {
+			return nil, err
+		}
+		return survey.Project(), nil
 	})
 	var openErr error
 	if from.tree != nil {
@@ -82,7 +88,7 @@ func (s *session) judge(ctx context.Context, r *report.Report, to *judge.Release
 	if s.compiler != nil {
 		compiled = s.startTypes(ctx, to)
 	}
-	verdict := judge.Against(s.project, to, s.from)
+	verdict := judge.Surveyed(&s.project.Survey, to, s.from)
 	if compiled != nil {
 		verdict.AddTypes(compiled())
 	}

@@ -66,11 +66,15 @@ func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) erro
 		return err
 	}
 	s := &session{standing: own, options: b.options, reader: b.reader, shelf: &b.shelf, built: c.item.Kind != gather.Folder}
-	s.profile = s.built && !c.item.Shipped()
+	s.profile, s.matrix = s.built && !c.item.Shipped(), b.matrix
 	if err := s.begin(ctx, from, nil); err != nil {
 		return err
 	}
+	whole := s.project
 	for i, r := range c.reports {
+		if s.project = whole; i < len(c.reports)-1 { // only the last has its warnings shown
+			s.project = whole.WithoutStrays()
+		}
 		to, err := s.open(ctx, b.targets[i].Commit)
 		if err != nil {
 			r.Skipf(noSource, "%v", err)
