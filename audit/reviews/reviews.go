@@ -136,7 +136,11 @@ func parseRecord(v *jsondoc.Value) (*Record, error) {
 	r := &Record{doc: v}
 	if err := json.Unmarshal(jsondoc.Stored(v), r); err != nil {
 		if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-			return nil, v.PlaceOf(slices.Collect(semantic.JSONPointer.Tokens())...).Errorf("%q cannot have this value", semantic.JSONPointer.LastToken())
+			at, key := v.PlaceOf(slices.Collect(semantic.JSONPointer.Tokens())...), semantic.JSONPointer.LastToken()
+			if semantic.Err != nil {
+				return nil, at.Errorf("%q cannot have this value: %w", key, semantic.Err)
+			}
+			return nil, at.Errorf("%q cannot have this value: it is of the wrong type", key)
 		}
 		return nil, v.Place.Errorf("%w", err)
 	}

@@ -20,6 +20,12 @@ import (
 	"github.com/dshlock/dshlock/lock/git/gitcmd"
 )
 
+var codeEvidenceFailed = report.Declare(report.Kind{
+	Code: "evidence-failed", Topic: report.Pins,
+	Summary: "A review was recorded although the check of the project against its commit found errors.",
+	Doc:     "The commit is audited all the same, and the record lists the errors. Mend them before you rely on it.",
+})
+
 // ReviewOptions say what a reviewer records.
 type ReviewOptions struct {
 	// Options choose the evidence. To is the commit under review, or "" for the selected pin.
@@ -172,6 +178,10 @@ func RecordReview(ctx context.Context, s *standing.Standing, draft *Draft) (*rep
 	r := (&standing.Verdict{Commit: record.Commit, Snapshot: snapshot}).Report()
 	shown := draft.Evidence
 	r.Reviewed = &report.Reviewed{Record: record, Evidence: report.Evidence{Status: shown.Status(), Checks: shown.Checks, Findings: shown.Findings}}
+	if count := report.Count(shown.Findings, report.Error); count > 0 {
+		r.Findings = append(r.Findings, codeEvidenceFailed.Warningf(s.Reviews.Find(record.Commit, record.OverlayDigest).PlaceOf("evidence"),
+			"the review is recorded with %s in its evidence", report.Counted(count, "error")).Fixf("mend what %s shows", report.Compat.With(record.Commit)))
+	}
 	next := report.Switch.With(standing.SnapshotName(snapshot))
 	if s.Pin == nil {
 		next.Verb = report.Init

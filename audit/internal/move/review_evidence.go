@@ -43,10 +43,22 @@ func (d *Draft) gather(ctx context.Context, s *standing.Standing, to *standing.T
 			maps.Copy(once.Events, earlier.Removed.Events)
 		}
 	}
+	var had []*git.Commit // never an overlaid tree: what the project adds was not the Harness's
+	if to.OverlayDigest != "" {
+		had = append(had, to.Base)
+	}
 	if from == nil {
 		d.Evidence.Skipf("comparison", "%s", d.Since.Why)
-	} else if err := d.compareWith(ctx, s, from, once); err != nil {
-		return err
+	} else {
+		had = append(had, from.Base)
+		if err := d.compareWith(ctx, s, from); err != nil {
+			return err
+		}
+	}
+	for _, commit := range had {
+		if err := addNames(ctx, s, commit, once); err != nil {
+			return err
+		}
 	}
 	d.Record.Removed = reviews.Removed{Services: absentIn(now.Context(""), once.Services), Events: absentIn(now.Events(""), once.Events)}
 	d.Record.Evidence = summarize(d.Evidence)
@@ -98,8 +110,8 @@ func check(ctx context.Context, s *standing.Standing, from, to *standing.Tree, o
 	return r, nil
 }
 
-// compareWith records the earlier tree and how its capabilities differ, and adds its names to once.
-func (d *Draft) compareWith(ctx context.Context, s *standing.Standing, from *standing.Tree, once reviews.Removed) error {
+// compareWith records the earlier tree and how its capabilities differ.
+func (d *Draft) compareWith(ctx context.Context, s *standing.Standing, from *standing.Tree) error {
 	version, err := catalog.Version(from.Base)
 	if err != nil {
 		return err
@@ -111,16 +123,20 @@ func (d *Draft) compareWith(ctx context.Context, s *standing.Standing, from *sta
 	}
 	c := ledger.Compare(&ledger.Snapshot{Facts: then.Facts()}, d.Record.Snapshot())
 	d.Since.Capabilities = slices.Concat(c.Lost, c.Changed, c.Gained)
+	return nil
+}
 
-	// What the project adds to its own copy was never the Harness's.
-	if then, err = s.Sources.Surface(ctx, from.Base); err != nil {
+// addNames adds a commit's services and events to once.
+func addNames(ctx context.Context, s *standing.Standing, commit *git.Commit, once reviews.Removed) error {
+	then, err := s.Sources.Surface(ctx, commit)
+	if err != nil {
 		return err
 	}
 	for _, service := range then.Services("").Symbols {
-		once.Services[service.Name] = from.Base.ID
+		once.Services[service.Name] = commit.ID
 	}
 	for _, event := range then.Events("").Symbols {
-		once.Events[event.Name] = from.Base.ID
+		once.Events[event.Name] = commit.ID
 	}
 	return nil
 }

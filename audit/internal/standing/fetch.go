@@ -9,6 +9,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/lock"
 	"github.com/dshlock/dshlock/lock/git"
 	"github.com/dshlock/dshlock/lock/npm"
@@ -53,6 +54,9 @@ func (s *Standing) Fetch(ctx context.Context, options FetchOptions) (*report.Rep
 		if err != nil {
 			return nil, err
 		}
+		if fetched, err = s.withClaimedTags(ctx, remote, fetched); err != nil {
+			return nil, err
+		}
 		for _, f := range fetched {
 			r.Fetched = append(r.Fetched, report.Fetched{Repository: git.Redact(remote), Ref: f.Ref, Commit: f.Commit, Tags: f.Tags})
 		}
@@ -80,6 +84,25 @@ func (s *Standing) fetchFrom(ctx context.Context, remote string, refs []string) 
 	}
 	refs[slices.Index(refs, gone.Ref)] = untagged[0]
 	return s.fetchFrom(ctx, remote, refs)
+}
+
+// withClaimedTags also fetches each tag that a review gives to one of the commits,
+// and the repository to another, so that a verification finds the contradiction.
+func (s *Standing) withClaimedTags(ctx context.Context, remote string, fetched []git.Fetched) ([]git.Fetched, error) {
+	for _, f := range fetched {
+		i := slices.IndexFunc(s.Reviews.Records, func(r *reviews.Record) bool {
+			return r.Commit == f.Commit && r.Tag != "" && !slices.Contains(f.Tags, r.Tag)
+		})
+		if i < 0 {
+			continue
+		}
+		tagged, err := git.Fetch(ctx, s.Sources.Cache, remote, s.Reviews.Records[i].Tag)
+		if _, noTag := errors.AsType[*git.NoRefError](err); err != nil && !noTag {
+			return nil, err
+		}
+		fetched = append(fetched, tagged...)
+	}
+	return fetched, nil
 }
 
 // fetchBelow fetches the pins of the folders below, which a verification needs too.

@@ -64,7 +64,8 @@ func (s *Standing) OtherChannels(ctx context.Context) ([]report.Finding, error) 
 			return nil, err
 		}
 		for _, f := range v.Findings {
-			if f.Severity == report.Error {
+			// Whether the selected channel's own commit is audited is said once.
+			if said := f.Code == codeUnaudited && f.Place == pin.At && pin.Commit == s.Pin.Commit && s.Pin.Overlay == nil; f.Severity == report.Error && !said {
 				f.Message = "channel " + pin.Channel + ": " + f.Message
 				findings = append(findings, f.As(report.Warning))
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -41,7 +42,8 @@ func modifiedCopy(pin *lock.Pin) report.Finding {
 	c, ref := pin.Modified, pin.Version.Text
 	why := codePatched.Errorf(c.At, "%s is %s, which stands for no commit of the Harness", c.Name, c.Origin.Phrase())
 	if ref == "" {
-		return why.Fixf("use the registry's release, or pin the commit behind the copy: run %s, with that commit after it unless the copy is a checkout", report.Init)
+		return why.Fixf("use the registry's release; or pin what the copy was made from: %s takes the commit of a linked checkout that is there, and else needs its release or commit, as in %s",
+			report.Init, report.Init.With(ledger.Baseline().Version))
 	}
 	return why.Fixf("see what breaks: %s\nuse the registry's release, or pin the commit behind the copy: %s", report.Compat.With(ref), report.Init.With(ref))
 }

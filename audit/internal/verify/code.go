@@ -38,7 +38,11 @@ func (g gate) checkCode(src Source, p *project.Project, below []string) {
 		}
 		verdict := judge.Against(p, release, nil)
 		verdict.AddRemoved(p, release, g.removed(src))
+		first := len(g.report.Findings)
 		verdict.AddTo(g.report)
+		for i := first; i < len(g.report.Findings) && src.Commit != src.Base; i++ {
+			g.report.Findings[i] = g.report.Findings[i].With("this is " + release.Name + " with the project's own changes to it")
+		}
 	default:
 		g.report.Skipf("imports", "%s", src.Missing)
 		found := judge.AgainstLedger(p, g.verdict.Snapshot)

@@ -17,10 +17,10 @@ import (
 const (
 	fewNames    = 4
 	fewFindings = 5
+	fewFiles    = 10
 )
 
-// Draft writes what a reviewer is asked to confirm. That fits one screen, but for the
-// project's own changes to the Harness, which are all listed. With o.Full nothing is left out.
+// Draft writes what a reviewer is asked to confirm, on one screen. With o.Full nothing is left out.
 func Draft(w io.Writer, d *audit.Draft, o Options) error {
 	r, most := *d.Evidence, fewNames
 	r.Findings = slices.Clone(r.Findings)
@@ -32,8 +32,8 @@ func Draft(w io.Writer, d *audit.Draft, o Options) error {
 	if with := d.Record.ComparedWith; with != nil {
 		s.add(fmt.Sprintf("Since %s (%.12s), %s", with.Version, with.Commit, o.Say(d.Since.Why)), sinceLines(d, most)...)
 	}
-	s.add("Files that differ from the commit, and that this review covers", d.Differing...)
-	s.add("Patches that this review covers, and that you should have read", linesOf(d.Record.Patches, patchLine)...)
+	s.add("Files that differ from the commit, and that this review covers", o.firstFiles(d.Differing)...)
+	s.add("Patches that this review covers, and that you should have read", o.firstFiles(linesOf(d.Record.Patches, patchLine))...)
 	s.add("Known of this commit", knownLines(d.Record, o.Full)...)
 	var out bytes.Buffer
 	if o.Sections = s; o.Full {
@@ -47,6 +47,13 @@ func Draft(w io.Writer, d *audit.Draft, o Options) error {
 	}
 	_, err := w.Write(out.Bytes())
 	return err
+}
+
+func (o Options) firstFiles(lines []string) []string {
+	if o.Full || len(lines) <= fewFiles {
+		return lines
+	}
+	return append(lines[:fewFiles:fewFiles], fmt.Sprintf("and %d more, which --changes lists", len(lines)-fewFiles))
 }
 
 func patchLine(p reviews.Patch) string {
@@ -69,14 +76,16 @@ func sinceLines(d *audit.Draft, most int) (lines []string) {
 	list("capabilities", linesOf(d.Since.Capabilities, func(c ledger.Change) string { return fmt.Sprintf("%s %s -> %s", c.Capability, c.From, c.To) }))
 	c := d.Evidence.Comparison
 	if c == nil || most == 0 { // in full, the comparison has sections of its own
-		return append(lines, "the rest is below")
+		return append(lines, "the other changes are listed below")
 	}
 	list("Session records that changed shape", c.Reshaped)
 	list("upgrade guides", linesOf(c.Guides, func(g report.Guide) string { return g.Title }))
 	if c.Catalog != nil {
 		packages := c.Catalog.Packages
 		list("packages that went away", packages.Removed)
-		lines = append(lines, fmt.Sprintf("other packages: %d changed, %d added", len(packages.Changed), len(packages.Added)))
+		if changed, added := len(packages.Changed), len(packages.Added); changed+added > 0 {
+			lines = append(lines, fmt.Sprintf("other packages: %d changed, %d added", changed, added))
+		}
 		lines = append(lines, settingLines("toolchain", c.Catalog.Toolchain)...)
 	}
 	u := c.Untouched
