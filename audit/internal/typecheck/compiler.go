@@ -2,6 +2,7 @@ package typecheck
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,9 +18,10 @@ import (
 
 // A compiler is a tsc program that has answered for its version.
 type compiler struct {
-	path         string
-	version      string
-	major, minor int
+	// path is what was named or found, and program what is run for it.
+	path, program string
+	version       string
+	major, minor  int
 	// search is also the compiler's own PATH, since tsc is a script that looks there for node.
 	search *programs.Search
 }
@@ -38,6 +40,7 @@ func findCompiler(ctx context.Context, given, root string) (*compiler, error) {
 		}
 		return nil, ErrNoCompiler
 	}
+	c.program = cmp.Or(native(c.path), c.path)
 	return c, c.readVersion(ctx)
 }
 
@@ -82,7 +85,7 @@ func (c *compiler) readVersion(ctx context.Context) error {
 // output runs the compiler in dir, which is never the project: there, a version manager would choose
 // the project's own compiler. The exit codes 1 and 2, which stand for diagnostics, are not errors.
 func (c *compiler) output(ctx context.Context, dir string, args ...string) (string, error) {
-	cmd := c.search.Command(ctx, dir, c.path, args...)
+	cmd := c.search.Command(ctx, dir, c.program, args...)
 	var out bytes.Buffer
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &out, &out, time.Second
 	// TypeScript 7 is a Go program, and a third faster with fewer collections. Of two settings the last counts.

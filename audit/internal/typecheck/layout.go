@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
@@ -27,7 +28,8 @@ type layout struct {
 	problems []string
 }
 
-func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface) (*layout, error) {
+// layOut writes the sources of those packages of a commit, or finds them in the cache.
+func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface, wanted folderSet) (*layout, error) {
 	l := &layout{paths: map[string]string{}, scopes: map[string]bool{}}
 	reached, incomplete := s.Sources()
 	if incomplete != "" {
@@ -39,10 +41,15 @@ func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface) (*layou
 		l.scopes[npm.ScopeOf(p.Name)] = true
 		for _, specifier := range p.Specifiers() {
 			if file := s.Entry(specifier).File; file != "" {
-				l.paths[specifier] = file
+				if l.paths[specifier] = file; !wanted.has(file) {
+					l.paths[specifier] = unreachedFile
+				}
 			}
 		}
 		for specifier, pattern := range s.Wildcards(p) {
+			if l.paths[specifier] = unreachedFile; !wanted.has(pattern) {
+				continue
+			}
 			prefix, _, _ := strings.Cut(pattern, "*")
 			more, err := codeUnder(ctx, s.Commit, path.Dir(prefix))
 			if err != nil {
@@ -51,7 +58,7 @@ func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface) (*layou
 			l.paths[specifier], files = pattern, append(files, more...)
 		}
 	}
-	files = sortedSet(append(files, reached...))
+	files = slices.DeleteFunc(sortedSet(append(files, reached...)), func(name string) bool { return !wanted.has(name) })
 	// The key is the files' content, so releases that differ only in their manifests share a folder.
 	content := make([]string, len(files))
 	for i, name := range files {
@@ -60,7 +67,7 @@ func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface) (*layou
 	var err error
 	l.Folder, err = store.Folder(ctx, cache.NewKey("typecheck sources", content...), func(dir string) error {
 		_, err := parallel.Map(ctx, files, func(name string) (struct{}, error) { return struct{}{}, writeSource(s.Commit, name, dir) })
-		return err
+		return errors.Join(err, os.WriteFile(filepath.Join(dir, unreachedFile), []byte(unreachedText), 0o666))
 	})
 	return l, err
 }
@@ -89,6 +96,7 @@ func writeSource(commit *git.Commit, name, dir string) error {
 	if err != nil {
 		return err
 	}
+	data = withoutBodies(name, data)
 	marked := []byte("// @ts-nocheck\n")
 	if bytes.HasPrefix(data, []byte("#!")) {
 		marked = append(marked, "//"...)

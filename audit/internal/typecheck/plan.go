@@ -22,6 +22,10 @@ type plan struct {
 	// those of any program that imports the file do.
 	owners   map[string]*program
 	problems []string
+	// specifiers are all that the files import.
+	specifiers []string
+	// augmentations are the names and texts of the files that add to other modules.
+	augmentations []string
 }
 
 // A program is one run of the compiler.
@@ -55,6 +59,7 @@ func newPlan(ctx context.Context, loaded *project.Project) (*plan, error) {
 		return nil, ErrNoTypeScript
 	}
 	p.noteImports(loaded)
+	p.augmentations = augmentations(loaded, sources)
 	return p, nil
 }
 

@@ -20,7 +20,9 @@ func (p *plan) noteImports(loaded *project.Project) {
 		for _, specifier := range file.Imports {
 			byPackage[file.Package][npm.ScopeOf(specifier)] = true
 		}
+		p.specifiers = append(p.specifiers, file.Imports...)
 	}
+	p.specifiers = sortedSet(p.specifiers)
 	own := loaded.Own.Scopes()
 	for _, program := range p.programs {
 		program.imports = map[string]bool{}

@@ -48,16 +48,29 @@ func (c *Checker) run(ctx context.Context, p *program, harness *layout) (*Result
 		// Programs run side by side already, and each further thread works out the Harness's types again.
 		args = append(args, "--singleThreaded")
 	}
+	incremental := c.compiler.major >= 7 && c.cache != nil
+	if incremental {
+		args = append(args, "--incremental", "--tsBuildInfoFile", stateFile)
+	}
 	result := &Result{}
 	for attempt := 1; ; attempt++ {
 		if err := os.WriteFile(filepath.Join(j.dir, configFile), j.config(c.plan.root), 0o666); err != nil {
 			return nil, err
+		}
+		keepState := func() {}
+		if incremental {
+			keepState = c.restoreState(j, harness)
 		}
 		out, err := c.compiler.output(ctx, j.dir, args...)
 		if err != nil {
 			return nil, err
 		}
 		diagnostics := parseDiagnostics(out, strings.NewReplacer(filepath.ToSlash(j.harness)+"/", "", filepath.ToSlash(c.plan.root)+"/", ""))
+		if slices.ContainsFunc(diagnostics, func(d Diagnostic) bool {
+			return path.Base(d.File) == unreachedFile && filepath.ToSlash(realPath(absolute(j.dir, d.File))) == absolute(realPath(harness.Dir), unreachedFile)
+		}) {
+			return nil, errUnreached
+		}
 		if slices.ContainsFunc(diagnostics, func(d Diagnostic) bool { return d.File == witnessFile && d.Code == witnessCode }) {
 			for _, d := range diagnostics {
 				d.File = j.projectFile(c.plan.root, d.File)
@@ -65,6 +78,7 @@ func (c *Checker) run(ctx context.Context, p *program, harness *layout) (*Result
 					result.Diagnostics = append(result.Diagnostics, d)
 				}
 			}
+			keepState()
 			return result, nil
 		}
 		if !j.dropCauses(c.plan.root, diagnostics, result) || attempt == maxAttempts {

@@ -1,7 +1,7 @@
 // Package typecheck runs the TypeScript compiler on a project against the Harness's sources at a
 // commit, and finds the errors that another commit adds.
 //
-// The sources are laid out in the cache, and the compiler's configuration is written to a temporary
+// The sources that the project reaches are laid out in the cache, without the bodies that no type depends on, and the compiler's configuration is written to a temporary
 // folder. It has the project's files, dependencies and checking options, and no option that writes a
 // file or loads code. The project needs no node_modules: an import that resolves nowhere is an error
 // against both commits, and so is not new. TypeScript 5 to 7 are supported.
@@ -82,7 +82,17 @@ func New(ctx context.Context, loaded *project.Project, store *cache.Cache, tsc s
 // Check returns every error in the project's files against one commit. It fails if the compiler
 // crashed, or stopped before it checked types.
 func (c *Checker) Check(ctx context.Context, s *harness.Surface) (*Result, error) {
-	harness, err := layOut(ctx, c.cache, s)
+	result, err := c.check(ctx, s, reachedPackages(s, c.plan.specifiers))
+	if errors.Is(err, errUnreached) {
+		return c.check(ctx, s, nil)
+	}
+	return result, err
+}
+
+var errUnreached = errors.New("the project reaches a package of the Harness that was not laid out")
+
+func (c *Checker) check(ctx context.Context, s *harness.Surface, wanted folderSet) (*Result, error) {
+	harness, err := layOut(ctx, c.cache, s, wanted)
 	if err != nil {
 		return nil, err
 	}
