@@ -52,7 +52,7 @@ func (t *trial) movingImports(module *project.Ref) (edits []report.Edit) {
 		return nil
 	}
 	statement, homes, moving := s.imports[at], []string{}, map[string][]ts.Binding{}
-	count := 0
+	var leaving []ts.Binding
 	for _, name := range t.namesFrom(module) {
 		of, binding := s.bindingAt(s.tokenAt(name.At.Span.Start))
 		home := t.certainHome(name)
@@ -66,23 +66,32 @@ func (t *trial) movingImports(module *project.Ref) (edits []report.Edit) {
 		if moving[home] == nil {
 			homes, edits = append(homes, home), append(edits, rows...)
 		}
-		moving[home], count = append(moving[home], binding), count+1
+		moving[home], leaving = append(moving[home], binding), append(leaving, binding)
 	}
-	if count > 0 && count == len(statement.Names) {
+	if len(leaving) > 0 && len(leaving) == len(statement.Names) {
+		leaving = slices.DeleteFunc(leaving, func(b ts.Binding) bool { return slices.Contains(moving[homes[0]], b) })
 		edits, homes = append(edits, s.Replace(span, homes[0])), homes[1:]
 	}
 	for _, home := range homes {
-		edits = append(edits, s.splitting(statement, moving[home], home)...)
+		edits = append(edits, s.splitting(statement, moving[home], leaving, home)...)
 	}
 	return edits
 }
 
-// splitting returns the edits that take some names out of an import statement, into a new one above it.
-func (s *source) splitting(statement ts.Import, names []ts.Binding, specifier string) (edits []report.Edit) {
+// splitting returns the edits that take some names out of an import statement, into a new
+// one above it. leaving holds these names, and those that go to other statements.
+func (s *source) splitting(statement ts.Import, names, leaving []ts.Binding, specifier string) (edits []report.Edit) {
 	f := s.tokens
 	first := f.Match(statement.Token-2) - 1 // the braces end before "from"
 	for first > 0 && !f.Is(first, "import") && !f.Is(first, "export") {
 		first--
+	}
+	// The last names of a plain list take the comma before them, so that none is left at its end.
+	last, closing := len(statement.Names), statement.Token-2
+	if list := s.Text[f.Tokens[f.Match(closing)].Start:f.Tokens[closing].Start]; !bytes.ContainsAny(list, "/\n") && !f.Is(closing-1, ",") {
+		for last > 0 && slices.Contains(leaving, statement.Names[last-1]) {
+			last--
+		}
 	}
 	var entries []string
 	for _, name := range names {
@@ -95,10 +104,15 @@ func (s *source) splitting(statement ts.Import, names []ts.Binding, specifier st
 		}
 		span := textfile.Span{Start: int(f.Tokens[start].Start), End: int(f.Tokens[end].End)}
 		entries = append(entries, string(s.Text[span.Start:span.End]))
-		if f.Is(end+1, ",") {
-			span.End = int(f.Tokens[end+1].End)
+		switch {
+		case slices.Contains(statement.Names[last:], name) && f.Is(start-1, ",") && statement.Names[last-1].Token > f.Match(closing):
+			span.Start = int(f.Tokens[start-1].Start)
+		case f.Is(end+1, ","):
+			span = s.withItsSpace(textfile.Span{Start: span.Start, End: int(f.Tokens[end+1].End)})
+		default:
+			span = s.withItsSpace(span)
 		}
-		edits = append(edits, s.Replace(s.withItsSpace(span), ""))
+		edits = append(edits, s.Replace(span, ""))
 	}
 	head, quote := f.Text(first), f.Text(statement.Token)[:1]
 	if f.Is(first+1, "type") && f.Is(first+2, "{") {

@@ -138,5 +138,5 @@ func (t *trial) changeOf(path string) report.Text {
 			return report.Text{}
 		}
 	}
-	return report.Textf("\n`%s` shows the Harness's own change", shell.Line("git", "-C", repo.Path, "diff", t.from.Commit.ID[:12], t.to.Commit.ID[:12], "--", path))
+	return report.Textf("\nrun `%s` to see the Harness's own change", shell.Line("git", "-C", repo.Path, "diff", t.from.Commit.ID[:12], t.to.Commit.ID[:12], "--", path))
 }

@@ -19,7 +19,7 @@ func (s *sections) edits(r *report.Report, fixed *report.Fixed, o Options) {
 		s.add("Edited", "nothing, as no edit is certain")
 	}
 	s.add("Edited", linesOf(fixed.Edits, func(e report.Edit) string {
-		at, old, text := under(o.FromHere, e.At.Place), strings.TrimSpace(e.Old), strings.TrimSpace(e.Text)
+		at, old, text := under(o.FromHere, e.At.Place), strings.Trim(e.Old, ", \t\r\n"), strings.TrimSpace(e.Text)
 		switch {
 		case old == "":
 			return fmt.Sprintf("%s: added %s", at, text)
