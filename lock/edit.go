@@ -145,6 +145,11 @@ func (e *Editor) Copy(from, to string, now time.Time) {
 	target.Set("verifiedOn", now.UTC().Format(time.DateOnly))
 }
 
+// SetDelivery says how a channel gets the Harness's packages: [FromSource] or [FromRegistry].
+func (e *Editor) SetDelivery(channel, mode string) {
+	object(e.record(channel), "delivery").Set("mode", mode)
+}
+
 // SetCatalogPath says where a channel's catalog now lies.
 func (e *Editor) SetCatalogPath(channel, path string) {
 	object(e.record(channel), CatalogKey).Set("path", path)

@@ -3,7 +3,6 @@ package move
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/standing"
@@ -46,7 +45,7 @@ func startingPoint(ctx context.Context, s *standing.Standing, ref string) (*stan
 		} else if tree.Unreadable != nil { // it may hold the pin
 			return nil, nil, tree.Unreadable
 		}
-		snapshot, why := chooseRelease(s, tree)
+		snapshot, why := chooseRelease(ctx, s, tree)
 		return at(snapshot.Commit), []report.Finding{why}, nil
 	}
 	links, err := s.Links(ctx)
@@ -69,7 +68,7 @@ func startingPoint(ctx context.Context, s *standing.Standing, ref string) (*stan
 }
 
 // chooseRelease picks an audited release for a project that pins none.
-func chooseRelease(s *standing.Standing, tree *npm.Tree) (*ledger.Snapshot, report.Finding) {
+func chooseRelease(ctx context.Context, s *standing.Standing, tree *npm.Tree) (*ledger.Snapshot, report.Finding) {
 	var ranges []npm.Request
 	for _, manifest := range tree.Manifests {
 		for _, request := range manifest.Requests {
@@ -78,9 +77,9 @@ func chooseRelease(s *standing.Standing, tree *npm.Tree) (*ledger.Snapshot, repo
 			}
 		}
 	}
-	rejecting := func(snapshot *ledger.Snapshot) int {
+	rejecting := func(version string) int {
 		return slices.IndexFunc(ranges, func(r npm.Request) bool {
-			admits, _ := npm.Admits(r.Spec, snapshot.Version)
+			admits, _ := npm.Admits(r.Spec, version)
 			return !admits
 		})
 	}
@@ -90,21 +89,24 @@ func chooseRelease(s *standing.Standing, tree *npm.Tree) (*ledger.Snapshot, repo
 		return baseline, codeChosen.Notef(textfile.Place{File: lock.FileName}, "the project names no DSH release, so the lock starts at %s, the audited baseline", baseline.Version).
 			Fixf(startOver, report.Init)
 	}
-	i := rejecting(baseline)
+	i := rejecting(baseline.Version)
 	if i < 0 {
 		return baseline, codeChosen.Notef(ranges[0].At, "the project has only ranges, so the lock starts at %s, the audited baseline, which they admit", baseline.Version).
 			Fixf(startOver, report.Init)
 	}
 	reviewed := slices.DeleteFunc(slices.Clone(s.Snapshots), func(snapshot *ledger.Snapshot) bool {
-		return snapshot.Standing != ledger.StandingReviewed || snapshot.OverlayDigest != "" || snapshot.Tag == "" || rejecting(snapshot) >= 0
+		return snapshot.Standing != ledger.StandingReviewed || snapshot.OverlayDigest != "" || snapshot.Tag == "" || rejecting(snapshot.Version) >= 0
 	})
 	if len(reviewed) > 0 {
 		newest := slices.MaxFunc(reviewed, func(a, b *ledger.Snapshot) int { return npm.CompareVersions(a.Version, b.Version) })
 		return newest, codeChosen.Notef(ranges[i].At, "the range %s rejects the baseline, so the lock starts at %s, the newest reviewed release that the project's ranges admit", ranges[i].Spec, newest.Version)
 	}
 	why := codeChosen.Warningf(ranges[i].At, "the project has only ranges, so the lock starts at %s, the audited baseline, although %s rejects it", baseline.Version, ranges[i].Spec)
-	if named := regexp.MustCompile(`\d+\.\d+\.\d+(?:-[\w.]+)?`).FindString(ranges[i].Spec); named != "" {
-		return baseline, why.Fixf("widen the range; or delete the files that were written, and run %s and %s", report.Fetch.With(named), report.Init.With(named))
+	releases, _ := s.Releases(ctx) // it fails where there are none
+	for _, release := range slices.Backward(releases) {
+		if rejecting(release.Version) < 0 {
+			return baseline, why.Fixf("widen the range; or delete the files that were written, and run %s", report.Init.With(release.Version))
+		}
 	}
-	return baseline, why.Fixf("widen the range; or, "+startOver, report.Init)
+	return baseline, why.Fixf("widen the range; or, "+startOver+"; %s lists the releases", report.Init, report.FetchAll)
 }

@@ -24,6 +24,9 @@ func Promote(ctx context.Context, s *standing.Standing) (*report.Report, error) 
 		if err != nil {
 			return nil, err
 		}
+		if stable := s.Channel(lock.Stable); stable != nil && stable.Delivery.Text == lock.FromRegistry && s.Pin.Delivery.Text == lock.FromSource {
+			v.Check("delivery", v.Reports.ForRegistry(stable)...)
+		}
 		if r = v.Report; r.Stops() {
 			return nil, nil
 		}
@@ -47,6 +50,10 @@ func promoted(ctx context.Context, s *standing.Standing, v *verify.Verified) (tx
 	}
 	e := newEdit(s.Pins.File.Edit())
 	e.Copy(lock.Edge, lock.Stable, time.Now())
+	// Without edge's mode, stable would need the Registry evidence that edge did without.
+	if stable := s.Channel(lock.Stable); s.Pin.Delivery.Text == lock.FromSource && (stable == nil || stable.Delivery.Text == "") {
+		e.SetDelivery(lock.Stable, lock.FromSource)
+	}
 	e.SetCatalogPath(lock.Stable, evidence.Path(lock.Stable, lock.CatalogKey))
 	if err := v.Stored.Write(e.files, lock.Stable, storedBaseline(s, s.Channel(lock.Stable))); err != nil {
 		return nil, err

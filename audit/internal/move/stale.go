@@ -78,7 +78,11 @@ func staleAfter(ctx context.Context, s *standing.Standing, target *ledger.Snapsh
 		}
 	}
 	if s.Pins.File.Kind == lock.Reference && s.Pins.File.HasChannels {
-		add("%s's evidence: run %s, %s, then %s", channel, report.AttestRegistry, evidence.Testing(s.Dir), report.Promote)
+		registry := report.Textf("%s, ", report.AttestRegistry)
+		if pin != nil && pin.Delivery.Text == lock.FromSource {
+			registry = report.Text{}
+		}
+		add("%s's evidence: run %s%s, then %s", channel, registry, evidence.Testing(s.Dir), report.Promote)
 	}
 	return stale
 }
