@@ -1,6 +1,7 @@
 package npm
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path"
@@ -98,6 +99,9 @@ func (t *Tree) readLockfile(r root, name string, reader lockfileReader) error {
 	text, err := r.ReadText(name)
 	if err != nil {
 		return err
+	}
+	if !isJSON(text) && bytes.Count(text, []byte("\r")) > bytes.Count(text, []byte("\r\n")) {
+		return textfile.Place{File: lockfile.Name}.Errorf("its lines end in a bare carriage return; save it with LF or CRLF")
 	}
 	if err := textfile.Conflict(lockfile.Name, text); err != nil {
 		return err

@@ -61,6 +61,7 @@ func TestBadFiles(t *testing.T) {
 	}
 	for want, files := range map[string]gittest.Files{
 		"pnpm-lock.yaml:2: merge-conflict marker":        {"pnpm-lock.yaml": "lockfileVersion: 9\n<<<<<<< HEAD\n"},
+		"yarn.lock: its lines end in a bare carriage":    {"yarn.lock": "# yarn lockfile v1\r\r"},
 		"pnpm-lock.yaml:1: no lockfileVersion":           {"pnpm-lock.yaml": "packages:\n"},
 		`yarn.lock:1: @deepseek-ai/dsh is locked at ""`:  {"yarn.lock": `"@deepseek-ai/dsh@1":`},
 		"package-lock.json:2: not valid JSON":            {"package-lock.json": "{\"packages\": {\n\"a\": "},

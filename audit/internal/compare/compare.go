@@ -87,7 +87,7 @@ func Trees(ctx context.Context, s *standing.Standing, r *report.Report, p *proje
 
 // compare adds to r the checks against one commit, and what else differs from the earlier one.
 func (s *session) compare(ctx context.Context, r *report.Report, from earlier, target *standing.Tree) error {
-	opened := parallel.Start(func() (*judge.Release, error) { return s.open(ctx, target.Commit) })
+	opened := parallel.Start(func() (*judge.Release, error) { return s.openTree(ctx, target) })
 	compared := func() (*between, error) { return nil, nil }
 	err := s.begin(ctx, from, func() {
 		if to, err := opened(); err == nil {

@@ -40,7 +40,7 @@ func plugins() []plugin {
 		{"xmanrui/dsh-im", "2803bbcb", rc7, rc8, "plugin-src/host/harness-command-executor.mjs:15", ""},
 		{"PGZXB/dsh-feishu", "9dc0575", rc7, rc8, "src/index.ts:690", ""},
 		{"omdsh-dev/dsh-lark", "632807d", rc7, rc8, "src/commands.ts:113 src/host.ts:324 src/permission.ts:260", ""},
-		{"omdsh-dev/dsh-notification", "ddec603", rc8, next1, "lib/index.js:15407 src/projection.ts:100 src/projection.ts:102 src/projection.ts:110", "src/index.ts:44 src/projection.ts:99"},
+		{"omdsh-dev/dsh-notification", "ddec603", rc8, next1, "lib/index.js:15386 lib/index.js:15394 lib/index.js:15407 src/projection.ts:100 src/projection.ts:102 src/projection.ts:110", "src/index.ts:44 src/projection.ts:99"},
 		{"omdsh-dev/dsh-advisor", "2c08ef9", rc8, next2, "", ""},
 		{"omdsh-dev/dsh-advisor", "2c08ef9", rc8, rc7, "src/client/advisor-store.ts:47 src/client/index.ts:62 src/client/index.ts:77", ""},
 		{"yuezengwu/dsh-explain", "9f0c928", rc7, rc8, "", ""},

@@ -53,7 +53,7 @@ func (s *session) begin(ctx context.Context, from earlier, opened func()) (err e
 	})
 	var openErr error
 	if from.tree != nil {
-		s.from, openErr = s.open(ctx, from.tree.Commit)
+		s.from, openErr = s.openTree(ctx, from.tree)
 	}
 	if s.from != nil && opened != nil {
 		opened()
@@ -73,6 +73,15 @@ func (s *session) open(ctx context.Context, commit *git.Commit) (*judge.Release,
 	}
 	surface.Sources()
 	return judge.NewRelease(surface), nil
+}
+
+// openTree is [session.open] for a tree, which goes by its base's name if it has an overlay.
+func (s *session) openTree(ctx context.Context, tree *standing.Tree) (*judge.Release, error) {
+	release, err := s.open(ctx, tree.Commit)
+	if err == nil && tree.Commit != tree.Base { // the commit that holds an overlay is dshlock's own
+		release.Name = cmp.Or(versionOf(tree), tree.Base.ID[:12])
+	}
+	return release, err
 }
 
 // end keeps what was read for the next run.

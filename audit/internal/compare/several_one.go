@@ -75,7 +75,7 @@ func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) erro
 		if s.project = whole; i < len(c.reports)-1 { // only the last has its warnings shown
 			s.project = whole.WithoutStrays()
 		}
-		to, err := s.open(ctx, b.targets[i].Commit)
+		to, err := s.openTree(ctx, b.targets[i])
 		if err != nil {
 			r.Skipf(noSource, "%v", err)
 			continue
