@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -39,4 +41,16 @@ func TestAnImportFromAURLShowsAndStoresNoCredential(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(stored), `"importedFrom": "`+server.URL+`/reviews.json"`)
 	assert.NotContains(t, string(stored), "hunter2")
+}
+
+func TestAnImportHasALimitOnItsRecords(t *testing.T) {
+	var file struct{ Reviews []json.RawMessage }
+	require.NoError(t, json.Unmarshal([]byte(doc(t, "audit/reviews/testdata/v1.json")), &file))
+	var records []string
+	for i := range 1001 {
+		records = append(records, strings.Replace(string(file.Reviews[0]), strings.Repeat("1", 40), fmt.Sprintf("%040d", i), 1))
+	}
+	path := filepath.Join(t.TempDir(), "theirs.json")
+	require.NoError(t, os.WriteFile(path, []byte(`{"schemaVersion": 1, "reviews": [`+strings.Join(records, ",")+"]}"), 0o666))
+	assert.Contains(t, run(t, "-C", t.TempDir(), "review", "--import", path, "--yes"), "it has 1001 reviews, which is past the limit of 1000")
 }

@@ -16,6 +16,9 @@ import (
 	"github.com/dshlock/dshlock/lock/progress"
 )
 
+// maxImported is the most records of a file to import. Each is compared with every other.
+const maxImported = 1000
+
 // An Import is another project's reviews, which have been read and not yet copied.
 type Import struct {
 	// Report says what would happen to each record. If it stops, none is copied.
@@ -37,6 +40,9 @@ func DraftImport(ctx context.Context, s *standing.Standing, source string) (*Imp
 	file, err := reviews.ParseNamed(from, text)
 	if err != nil {
 		return nil, err
+	}
+	if len(file.Records) > maxImported {
+		return nil, fmt.Errorf("%s: it has %d reviews, which is past the limit of %d", from, len(file.Records), maxImported)
 	}
 	return planImport(s, from, file), nil
 }
@@ -70,12 +76,11 @@ func readSource(ctx context.Context, s *standing.Standing, source string) (from 
 
 // RecordImport copies a draft's records into dsh-reviews.json.
 func RecordImport(ctx context.Context, s *standing.Standing, draft *Import) (*report.Report, error) {
-	shown := draft
+	if draft.Report.Stops() {
+		return draft.Report, nil
+	}
 	changes, err := update(ctx, s, func(s *standing.Standing) (txn.Files, error) {
-		if draft = planImport(s, draft.from, draft.file); shown.Report.Stops() {
-			draft = shown
-		}
-		if draft.Report.Stops() || len(draft.Records) == 0 {
+		if draft = planImport(s, draft.from, draft.file); draft.Report.Stops() || len(draft.Records) == 0 {
 			return nil, nil
 		}
 		return txn.Files{reviews.FileName: s.Reviews.With(draft.Records...)}, nil
@@ -83,9 +88,9 @@ func RecordImport(ctx context.Context, s *standing.Standing, draft *Import) (*re
 	if err != nil {
 		return nil, err
 	}
-	r := *draft.Report
+	r := draft.Report
 	if r.Changes = report.ChangesOf(changes); len(changes) > 0 && s.Pin != nil {
 		r.Next = []report.Action{s.On(s.Pin, report.Verify.With())}
 	}
-	return &r, nil
+	return r, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dshlock/dshlock/audit/internal/evidence"
@@ -63,7 +64,7 @@ func Init(ctx context.Context, s *standing.Standing, ref string) (*report.Report
 		return nil, err
 	}
 	// Writing down where a project is does not need an audit; what follows does.
-	v.Findings, v.Refused, v.Doubt = append(chosen, report.AsWarnings(v.Findings)...), false, report.Text{}
+	v.Findings, v.Refused, v.Doubt = slices.Concat(chosen, report.AsWarnings(v.Findings)), false, report.Text{}
 	if s.Pin.Catalog == nil {
 		v.Findings = append(v.Findings, noCatalog(s, s.Pin))
 	}

@@ -38,7 +38,8 @@ func (d *Draft) gather(ctx context.Context, s *standing.Standing, to *standing.T
 	// A name that went away long ago stays away, whatever this review is compared with.
 	once := reviews.Removed{Services: map[string]string{}, Events: map[string]string{}}
 	for _, earlier := range s.Reviews.Records {
-		if earlier.OverlayDigest == "" && npm.CompareVersions(earlier.Version, d.Record.Version) <= 0 || earlier.Commit == to.Base.ID {
+		before := npm.CompareVersions(earlier.Version, d.Record.Version) <= 0 && git.Canonical(earlier.Repository) == git.Canonical(d.Record.Repository)
+		if before && earlier.OverlayDigest == "" || earlier.Commit == to.Base.ID {
 			maps.Copy(once.Services, earlier.Removed.Services)
 			maps.Copy(once.Events, earlier.Removed.Events)
 		}
