@@ -11,7 +11,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
+	gogitcache "github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/plumbing/object"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -185,5 +190,34 @@ func BenchmarkReadSources(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		readEverything(b, gittest.At(b, path, "dsh-v0.1.1-rc.2"), "packages", func(path string) bool { return strings.Contains(path, "/src/") })
+	}
+}
+
+// BenchmarkReadSourcesWithGoGit does the job of BenchmarkReadSources with the library's own storage.
+func BenchmarkReadSourcesWithGoGit(b *testing.B) {
+	path := gittest.Harness(b)
+	id := plumbing.NewHash(gittest.At(b, path, "dsh-v0.1.1-rc.2").ID)
+	if _, err := os.Stat(filepath.Join(path, ".git")); err == nil {
+		path = filepath.Join(path, ".git")
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		store := filesystem.NewStorageWithOptions(osfs.New(path), gogitcache.NewObjectLRUDefault(), filesystem.Options{KeepDescriptors: true, ExclusiveAccess: true})
+		commit, err := object.GetCommit(store, id)
+		require.NoError(b, err)
+		root, err := commit.Tree()
+		require.NoError(b, err)
+		packages, err := root.Tree("packages")
+		require.NoError(b, err)
+		walker := object.NewTreeWalker(packages, true, nil)
+		for name, entry, err := walker.Next(); err == nil; name, entry, err = walker.Next() {
+			if entry.Mode.IsFile() && strings.Contains(name, "/src/") {
+				file, err := packages.TreeEntryFile(&entry)
+				require.NoError(b, err)
+				_, err = file.Contents()
+				require.NoError(b, err)
+			}
+		}
+		require.NoError(b, store.Close())
 	}
 }
