@@ -12,6 +12,7 @@ import (
 type Outline struct {
 	// Name is the declaration's, with the path to an inner type, such as "Options.retry".
 	Name string
+	File string
 	// Members holds the declaration of each trait, and is not empty.
 	Members map[Trait]Decl
 	// decl is the class or interface, if the outline is of one.
@@ -96,7 +97,7 @@ func (o *outliner) typ(name string, in Decl, t ts.Type) {
 
 func (o *outliner) members(name string, in Decl, members []ts.Decl, named Decl) {
 	wanted := o.word == "" || slices.ContainsFunc(members, func(m ts.Decl) bool { return m.Name == o.word })
-	outline := Outline{Name: name, decl: named}
+	outline := Outline{Name: name, File: in.File, decl: named}
 	for i := range members {
 		m := Decl{Decl: &members[i], File: in.File, scope: in.scope, owner: &in}
 		if m.Has(ts.Private) {

@@ -17,6 +17,8 @@ type demand struct {
 	path string
 	// name is the property or the string in question.
 	name string
+	// made is where the value is written, which tells apart those that may flow to one place.
+	made textfile.Site
 }
 
 type demandKind uint8
@@ -81,7 +83,7 @@ func (r *Release) fitValue(arg *project.Arg, to position) (f fit) {
 		f = append(f, r.fit(&arg.Others[i], to)...)
 	}
 	note := func(kind demandKind, name string, met bool) {
-		f = append(f, outcome{demand: demand{kind, arg.Given, to.path, name}, met: met, arg: arg, want: to.want, decls: to.owners})
+		f = append(f, outcome{demand: demand{kind, arg.Given, to.path, name, arg.At}, met: met, arg: arg, want: to.want, decls: to.owners})
 	}
 	forms, known := formsOf(to.want)
 	for _, text := range arg.Texts {
@@ -116,7 +118,7 @@ func (r *Release) fitFunction(arg *project.Arg, to position) fit {
 	}
 	_, most := signature.Arity()
 	met := most < 0 || most >= arg.Reads
-	f := fit{{demand: demand{takesParams, arg.Given, to.path, ""}, met: met, arg: arg, decls: []harness.Decl{signature}}}
+	f := fit{{demand: demand{takesParams, arg.Given, to.path, "", arg.At}, met: met, arg: arg, decls: []harness.Decl{signature}}}
 	result := r.valueOf(r.awaited(nameless(r.variants(typed{r.parse(signature.Returns), signature, boundOf(to.want)}))))
 	// A function may return anything where nothing is wanted.
 	if arg.Inner != nil && signature.Returns != "void" {
@@ -167,7 +169,7 @@ func (r *Release) fitObject(arg *project.Arg, to position) fit {
 
 // fitVariant checks an object against one variant. It may set any property that the table has.
 func (r *Release) fitVariant(arg *project.Arg, v variant, table harness.Table, to position) (f fit) {
-	whole := demand{kind: hasRequired, at: arg.Given, path: to.path}
+	whole := demand{kind: hasRequired, at: arg.Given, path: to.path, made: arg.At}
 	if to.result.Line > 0 {
 		whole.at = to.result
 	}
@@ -184,7 +186,7 @@ func (r *Release) fitVariant(arg *project.Arg, v variant, table harness.Table, t
 		member := table.Get(key.Name)
 		if member.Present() || member.Absent() {
 			f = append(f, outcome{
-				demand: demand{keyExists, key.At, to.path, key.Name}, met: member.Present(),
+				demand: demand{keyExists, key.At, to.path, key.Name, arg.At}, met: member.Present(),
 				arg: arg, key: key, want: []variant{objectWith(table, nil)}, decls: member.Decls,
 			})
 		}

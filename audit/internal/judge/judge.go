@@ -28,8 +28,9 @@ type Verdict struct {
 	// Types is nil unless [Verdict.AddTypes] was called.
 	Types *Outcome
 
-	// release names the commit. The other fields say which checks had something to read.
-	release             string
+	// trial returns the trial, which for a verdict from the cache has yet to be set up.
+	trial func() *trial `packed:"-"`
+	// These say which checks had something to read.
 	hasImports, hasUses bool
 	touched             map[textfile.Place]bool
 }
@@ -43,12 +44,9 @@ type Outcome struct {
 
 // Against judges a project against a commit. The earlier one may be nil.
 func Against(p *project.Project, at, earlier *Release) *Verdict {
-	if earlier != nil {
-		at.base = earlier
-	}
-	t := &trial{project: p, from: earlier, to: at, warned: map[warning]bool{}}
+	t := newTrial(p, at, earlier)
 	v := &Verdict{
-		release:    at.Name,
+		trial:      func() *trial { return t },
 		hasImports: p.HasCode() || slices.ContainsFunc(p.Refs, isImport),
 		hasUses:    p.HasCode() || slices.ContainsFunc(p.Refs, isOtherUse) || slices.ContainsFunc(p.Files, func(f *project.File) bool { return len(f.Rows) > 0 }),
 	}
@@ -66,7 +64,9 @@ func Against(p *project.Project, at, earlier *Release) *Verdict {
 
 // AddTypes adds the compiler's new errors. One that a finding already covers goes into that finding.
 func (v *Verdict) AddTypes(diagnostics []typecheck.Diagnostic, doubt report.Text) {
-	v.Types = &Outcome{merge(diagnostics, v.release, v.Imports.Findings, v.Uses.Findings), doubt}
+	if v.Types = (&Outcome{Doubt: doubt}); len(diagnostics) > 0 {
+		v.Types.Findings = v.trial().merge(diagnostics, v.Imports.Findings, v.Uses.Findings)
+	}
 }
 
 // AddTo lists the checks in a report. One that had nothing to read is left out.

@@ -1,10 +1,12 @@
 package judge
 
 import (
+	"context"
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/lock/parallel"
 )
 
 // A narrowing is an object type of the earlier commit that the later one narrows, or does not have.
@@ -18,20 +20,28 @@ type narrowing struct {
 // changesBetween returns the changed types, under each trait by which a use of one may be told.
 // It reads only the files that differ.
 func changesBetween(from, to *Release) map[harness.Trait][]*narrowing {
-	later := map[string][]harness.Outline{}
+	later, byName := map[[2]string][]harness.Outline{}, map[string][]harness.Outline{}
 	for _, o := range to.outlinesNotIn(from) {
-		later[o.Name] = append(later[o.Name], o)
+		later[[2]string{o.File, o.Name}], byName[o.Name] = append(later[[2]string{o.File, o.Name}], o), append(byName[o.Name], o)
 	}
 	changes := map[harness.Trait][]*narrowing{}
 	for _, old := range from.outlinesNotIn(to) {
-		c, same := &narrowing{old: old, lost: map[harness.Trait]bool{}}, later[old.Name]
+		c, same := &narrowing{old: old}, later[[2]string{old.File, old.Name}]
+		if same == nil { // it may have moved
+			same = byName[old.Name][:min(len(byName[old.Name]), maxCandidates)]
+		}
 		for trait := range old.Members {
 			if !slices.ContainsFunc(same, func(o harness.Outline) bool { return to.Inherits(o, trait) }) {
+				if c.lost == nil {
+					c.lost = map[harness.Trait]bool{}
+				}
 				c.lost[trait] = true
 			}
 		}
 		if len(same) == 1 && requiresMore(old, same[0]) {
 			c.now = same[0]
+		} else if c.lost == nil {
+			continue
 		}
 		for trait := range old.Members {
 			if c.lost[trait] || c.now.Members != nil && trait.IsProperty() {
@@ -52,14 +62,15 @@ func requiresMore(old, now harness.Outline) bool {
 }
 
 // outlinesNotIn returns the object types of the source files that another commit does not have as they are.
-func (r *Release) outlinesNotIn(other *Release) (all []harness.Outline) {
+func (r *Release) outlinesNotIn(other *Release) []harness.Outline {
 	files, _ := r.Sources()
-	for _, file := range files {
-		if r.FileID(file) != other.FileID(file) {
-			all = append(all, r.Outlines(file, "")...)
+	lists, _ := parallel.Map(context.Background(), files, func(file string) ([]harness.Outline, error) {
+		if r.FileID(file) == other.FileID(file) {
+			return nil, nil
 		}
-	}
-	return all
+		return r.Outlines(file, ""), nil
+	})
+	return slices.Concat(lists...)
 }
 
 // outlinesWith returns the object types, anywhere in the commit, that declare a trait.

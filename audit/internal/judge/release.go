@@ -1,16 +1,11 @@
 package judge
 
 import (
-	"cmp"
-	"strings"
-
 	"github.com/dshlock/dshlock/audit/internal/harness"
-	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/git"
 )
 
 // A Release follows a project's chains through the declarations of one commit.
@@ -47,8 +42,7 @@ func NewRelease(s *harness.Surface) *Release {
 		narrowings: map[*Release]map[harness.Trait][]*narrowing{},
 		expanded:   map[typeKey][]variant{}, tables: map[variantsKey]harness.Table{}, properties: map[variantsKey][]variant{},
 	}
-	tag, _ := catalog.ReleaseTag(s.Commit) // the id will do
-	r.Name, r.base = cmp.Or(strings.TrimPrefix(tag, git.ReleasePrefix), s.Commit.ID[:12]), r
+	r.Name, r.base = NameOf(s.Commit), r
 	return r
 }
 

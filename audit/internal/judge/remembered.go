@@ -14,6 +14,7 @@ import (
 func Surveyed(s *project.Survey, at, earlier *Release) *Verdict {
 	key, v := cache.NewKey("verdict", string(s.Digest[:]), at.identity(), earlier.identity()), new(Verdict)
 	if packed.Get(s.Cache, key, v) {
+		v.trial = func() *trial { return newTrial(s.Project(), at, earlier) }
 		return v
 	}
 	v = Against(s.Project(), at, earlier)

@@ -29,6 +29,13 @@ type trial struct {
 	exporters map[string][]string
 }
 
+func newTrial(p *project.Project, at, earlier *Release) *trial {
+	if earlier != nil {
+		at.base = earlier
+	}
+	return &trial{project: p, from: earlier, to: at, warned: map[warning]bool{}}
+}
+
 type awareness struct {
 	file *project.File
 	what string
