@@ -79,7 +79,7 @@ func TestFixKeepsEveryOtherByte(t *testing.T) {
 					left = append(left, found.Place.String())
 				}
 			}
-			assert.ElementsMatch(t, []string{"src/imports.ts:9", "src/names.js:8", "lib/both.js:2"}, left)
+			assert.ElementsMatch(t, []string{"src/imports.ts:9", "src/names.js:8", "other/lib/a.js:2"}, left)
 		})
 	}
 }

@@ -33,7 +33,8 @@ func propertiesChanged(t *trial, u use) (found []report.Finding) {
 	if !slices.ContainsFunc(c.now, func(o outcome) bool { return !o.met || o.kind == takesParams }) {
 		return nil
 	}
-	for _, o := range t.from.fitArguments(u.Ref) {
+	c.was = t.from.fitArguments(u.Ref)
+	for _, o := range c.was {
 		c.old[o.demand] = o
 	}
 	lacks := map[*project.Arg]int{}
@@ -69,8 +70,8 @@ func propertiesChanged(t *trial, u use) (found []report.Finding) {
 type handover struct {
 	*trial
 	use
-	old map[demand]outcome
-	now fit
+	old      map[demand]outcome
+	was, now fit
 }
 
 // sure reports whether o's value is known to go to the Harness.

@@ -82,7 +82,9 @@ func (c handover) textRejected(o outcome) report.Finding {
 func (c handover) formRejected(o outcome) report.Finding {
 	forms, _ := formsOf(o.want)
 	f := codeTypeChanged.Errorf(o.at, "%s is %s, where %s takes %s", c.subject(o), o.arg.Form, c.to.Name, anyOf(forms))
-	if !c.old[o.demand].met {
+	// Several values may flow to one place, and one of them may have suited neither commit.
+	neverFit := slices.ContainsFunc(c.was, func(was outcome) bool { return was.demand == o.demand && was.arg == o.arg && !was.met })
+	if !c.old[o.demand].met || neverFit {
 		if !c.sure(o) || !o.arg.Fresh {
 			return report.Finding{}
 		} else if !isCompiled(c.Ref) {
