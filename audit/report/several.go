@@ -55,7 +55,7 @@ func (p Project) With(r *Report) Project {
 	case row.Warnings > 0 && len(r.Unchecked()) == 0:
 		p.Verdict, p.Cause = MayBreak, Textf("%s: %s", r.Findings[0].Place, r.Findings[0].Message)
 	case row.Status == Incomplete:
-		p.Verdict = CouldNotTell
+		p.Verdict, p.Cause = CouldNotTell, append(r.Unchecked(), r.Skipped()...)[0].Reason
 	default:
 		p.Verdict = Fine
 	}

@@ -97,7 +97,11 @@ func (s *session) judge(ctx context.Context, r *report.Report, to *judge.Release
 	if s.compiler != nil {
 		compiled = s.startTypes(ctx, to)
 	}
-	verdict := judge.Surveyed(&s.project.Survey, to, s.from)
+	against := judge.Surveyed
+	if s.shelf != nil {
+		against = s.shelf.pool.Surveyed
+	}
+	verdict := against(&s.project.Survey, to, s.from)
 	if compiled != nil {
 		verdict.AddTypes(compiled())
 	}

@@ -68,7 +68,7 @@ func TestEachProjectHasItsRow(t *testing.T) {
 		"junk.tgz: could not tell", "broken: breaks", "sound: fine", "waits: may break", "garbled: could not tell", "nowhere: could not tell",
 	}, verdicts(r))
 	assert.Equal(t, "1.0.0-rc.2", r.Latest)
-	assert.Equal(t, "broken.tgz/lib/a.js:1", r.Findings[0].Place.String())
+	assert.Equal(t, "broken.tgz/lib/a.js:1", r.Findings[0].String())
 	broken := r.Several.Projects[1]
 	require.Len(t, broken.Findings, 1)
 	assert.Contains(t, broken.Findings[0].Details, "source: the line that this was built from (src/a.ts:5)")
@@ -128,4 +128,24 @@ func TestAMatrixFailsTheReleasesThatOneComparisonFails(t *testing.T) {
 		assert.Equal(t, o.Compat(t).Status(), row.Status, row.Version)
 	}
 	assert.Equal(t, "1.0.0", *r.Matrix.Newest)
+}
+
+// Each rule of the judge must be able to read its project from memory.
+func TestATarballIsJudgedAsItsFolderIs(t *testing.T) {
+	names, err := filepath.Glob("../judge/testdata/findings/*.txtar")
+	require.NoError(t, err)
+	require.NotEmpty(t, names)
+	for _, name := range names {
+		t.Run(filepath.Base(name), func(t *testing.T) {
+			t.Parallel()
+			fixture, folder := audittest.Read(t, name), t.TempDir()
+			o, files := fixture.Run(t), gittest.Files{"package.json": "{}"}.With(fixture.Folder("project"))
+			installed, packed := filepath.Join(folder, "node_modules", "a"), filepath.Join(folder, "a.tgz")
+			pack(t, packed, files)
+			require.NoError(t, os.CopyFS(installed, os.DirFS(audittest.Write(t, files))))
+			if projects := compatAll(t, o, packed, installed).Several.Projects; projects[len(projects)-1].Kind != "profile" {
+				assert.Equal(t, projects[1].Findings, projects[0].Findings)
+			}
+		})
+	}
 }

@@ -87,7 +87,7 @@ func readProfile(own *Item) (items []*Item) {
 func (item *Item) plugin(from, name string) *Item {
 	found := &Item{Kind: Plugin, Name: name, Profile: item.Profile, Path: path.Join(item.Path, modules, name), at: name}
 	if name == "" || !fs.ValidPath(name) || npm.PackageOf(name) != name || strings.Contains(name, `\`) {
-		found.Path, found.err = item.Path, errors.New("the profile lists it, and it is not the name of a package")
+		found.Path, found.err = item.Path, errors.New("the profile lists something that is not the name of a package")
 		return found
 	}
 	at := lookUp(from, name)

@@ -22,7 +22,7 @@ func projectTable(r *report.Report, o Options) (s sections) {
 		named[p.Name+" "+p.Version]++
 	}
 	label := func(p report.Project) string {
-		if name := p.Name + " " + p.Version; named[name] == 1 {
+		if name := p.Name + " " + p.Version; named[name] == 1 && p.Name != "" {
 			return strings.TrimSpace(name)
 		}
 		return p.Path
