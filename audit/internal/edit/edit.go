@@ -55,7 +55,7 @@ func (fs *Files) Open(name string) *File {
 }
 
 func (fs *Files) open(name string) *File {
-	if info, err := fs.dir.Root.Lstat(name); err != nil || !info.Mode().IsRegular() {
+	if info, err := fs.dir.Lstat(name); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
 	data, err := fs.dir.ReadRaw(name)

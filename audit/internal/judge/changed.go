@@ -36,11 +36,12 @@ func declarationChanged(t *trial, u use) []report.Finding {
 	if t.from == nil || u.File.Built || u.File.Test || u.Root().Presumed || namesService(u.Ref) {
 		return nil
 	}
-	if t.isMended(u) {
+	changes := slices.Concat(t.changesOf(u), t.changedKeys(u))
+	if len(changes) == 0 || t.isMended(u) {
 		return nil
 	}
 	var quoted []report.Related
-	for _, c := range slices.Concat(t.changesOf(u), t.changedKeys(u)) {
+	for _, c := range changes {
 		if key := (warning{u.File, c.now[0].Decl}); !t.warned[key] {
 			t.warned[key] = true
 			quoted = append(quoted, t.wasAndNow(c.old, c.now)...)
@@ -55,12 +56,6 @@ func declarationChanged(t *trial, u use) []report.Finding {
 		f = f.With("and more")
 	}
 	return one(f.Fixf("check that this use still means the same"))
-}
-
-// isMended reports whether the values that u hands over suit the later commit and
-// not the earlier one. Whoever wrote them has seen the change.
-func (t *trial) isMended(u use) bool {
-	return (isCall(u.Ref) || u.Op == project.Literal) && t.from.fitArguments(u.Ref).faults() > 0 && t.to.fitArguments(u.Ref).faults() == 0
 }
 
 // changesOf returns what changed in the declaration that u calls or reads.

@@ -25,8 +25,27 @@ func (t *trial) merge(diagnostics []typecheck.Diagnostic, own ...[]report.Findin
 		if step := t.stepFor(strings.Join(append([]string{f.Message}, f.Details...), "\n")); !step.IsZero() {
 			rest[i].Fix = step
 		}
+		if strings.Contains(f.Message, noOverload) {
+			rest[i] = t.withOverloads(rest[i])
+		}
 	}
 	return rest
+}
+
+// noOverload is the compiler's code for a call that fits no overload. It then explains only the last one.
+const noOverload = "TS2769"
+
+// withOverloads quotes every signature of the Harness's function that is called on f's line.
+func (t *trial) withOverloads(f report.Finding) report.Finding {
+	for _, ref := range t.project.Refs {
+		if !isCall(ref) || ref.Place() != f.Place {
+			continue
+		}
+		if all := t.to.signatures(ref); len(all) > 1 {
+			return f.Quoting(t.to.quote("now", all)...).Fixf("make the arguments fit one of these signatures; the compiler explains only the last")
+		}
+	}
+	return f
 }
 
 // stepFor returns the next step for a message of the compiler, or the empty text if it names no type of the Harness.

@@ -12,6 +12,8 @@ type refIndex struct {
 	named map[namedRef][]*project.Ref
 	// valued holds the refs that the project takes a step from when it runs.
 	valued map[*project.Ref]bool
+	// mended is filled in by [trial.mendedTypes].
+	mended map[string]bool
 	// files and sources hold what has been read in order to edit it.
 	files   *edit.Files
 	sources map[*project.File]*source
