@@ -13,6 +13,8 @@ type Outline struct {
 	// Name is the declaration's, with the path to an inner type, such as "Options.retry".
 	Name string
 	File string
+	// Exported says that its file exports the declaration.
+	Exported bool
 	// Members holds the declaration of each trait, and is not empty.
 	Members map[Trait]Decl
 	// decl is the class or interface, if the outline is of one.
@@ -56,11 +58,14 @@ type outliner struct {
 	*Surface
 	word  string
 	found []Outline
+	// exported is that of the declaration being read.
+	exported bool
 }
 
 func (o *outliner) scope(sc *scope) {
 	for i := range sc.module.Decls {
-		switch d := sc.decl(&sc.module.Decls[i]); {
+		d := sc.decl(&sc.module.Decls[i])
+		switch o.exported = d.Has(ts.Exported) || sc.block != nil; {
 		case d.Body != nil:
 			o.scope(inside(d))
 		case d.Name == "Context": // services are known by other means
@@ -97,7 +102,7 @@ func (o *outliner) typ(name string, in Decl, t ts.Type) {
 
 func (o *outliner) members(name string, in Decl, members []ts.Decl, named Decl) {
 	wanted := o.word == "" || slices.ContainsFunc(members, func(m ts.Decl) bool { return m.Name == o.word })
-	outline := Outline{Name: name, File: in.File, decl: named}
+	outline := Outline{Name: name, File: in.File, Exported: o.exported, decl: named}
 	for i := range members {
 		m := Decl{Decl: &members[i], File: in.File, scope: in.scope, owner: &in}
 		if m.Has(ts.Private) {

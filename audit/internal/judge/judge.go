@@ -110,8 +110,10 @@ func (t *trial) touched() map[textfile.Place]bool {
 
 // Reading says in a report how much of the project was read. It lists the check
 // "files" as skipped if a file that may hold uses could not be.
-func Reading(r *report.Report, p *project.Project) {
-	r.Read = ReadOf(p)
+func Reading(r *report.Report, p *project.Project) { Surveying(r, &p.Survey) }
+
+func Surveying(r *report.Report, p *project.Survey) {
+	r.Read = &report.Read{Files: len(p.Files), Uses: p.Uses}
 	if reasons := p.Unread; len(reasons) > 0 {
 		r.Skipf("files", "%s could not be read: %s; mend each, or have git ignore it", report.Counted(len(reasons), "file"), report.Some(reasons, 3))
 	}

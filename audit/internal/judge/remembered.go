@@ -2,9 +2,11 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
@@ -18,10 +20,17 @@ func Surveyed(s *project.Survey, at, earlier *Release) *Verdict {
 		return v
 	}
 	v = Against(s.Project(), at, earlier)
-	if v.Imports.Doubt.IsZero() && v.Uses.Doubt.IsZero() && (v.Stored == nil || v.Stored.Doubt.IsZero()) && at.Sound() && (earlier == nil || earlier.Sound()) {
+	if v.lasts() && at.Sound() && (earlier == nil || earlier.Sound()) {
 		packed.Put(s.Cache, key, v)
 	}
 	return v
+}
+
+// lasts reports whether a verdict will hold for the same text. Edits count a file's
+// bytes as they are stored, with its byte order mark, which the digest does not cover.
+func (v *Verdict) lasts() bool {
+	hasEdits := slices.ContainsFunc(slices.Concat(v.Imports.Findings, v.Uses.Findings), func(f report.Finding) bool { return len(f.Edits) > 0 })
+	return !hasEdits && v.Imports.Doubt.IsZero() && v.Uses.Doubt.IsZero() && (v.Stored == nil || v.Stored.Doubt.IsZero())
 }
 
 // identity stands for all that a release says. The repository is part of it, as a partial clone may say less.

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
@@ -13,8 +14,12 @@ import (
 // AddRemoved makes an error of each use of a service or an event that, by the
 // commit's review, went away. The record does what a second commit would: it
 // shows that the name was the Harness's, and not another plugin's.
-func (v *Verdict) AddRemoved(p *project.Project, at *Release, removed reviews.Removed) {
-	t := &trial{project: p, to: at}
+func (v *Verdict) AddRemoved(s *project.Survey, removed reviews.Removed) {
+	names := slices.Concat(slices.Collect(maps.Keys(removed.Services)), slices.Collect(maps.Keys(removed.Events)))
+	if !slices.ContainsFunc(names, func(name string) bool { return s.Roots[name] }) {
+		return
+	}
+	t := v.trial()
 	found := t.apply([]rule{func(t *trial, u use) []report.Finding {
 		if f, gone := wentAway(u.Ref, t.to.Name, removed); gone && u.after.absent() {
 			return one(t.replace(u, f, "do without it; %s lists what there is", report.ShowAPI.With(t.to.Name)))

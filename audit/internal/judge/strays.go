@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -122,7 +123,7 @@ func (l likeness) weight() (sum int) {
 	for _, trait := range l.shared {
 		sum += weightOf(trait)
 	}
-	if name := words(l.Name); len(name) > 0 && len(l.Name) > 2 && slices.Contains(words(l.old.Name), name[len(name)-1]) {
+	if name := words(l.Name); l.old.Exported && len(name) > 0 && len(l.Name) > 2 && slices.Contains(words(l.old.Name), name[len(name)-1]) {
 		sum++
 	}
 	return sum
@@ -131,10 +132,9 @@ func (l likeness) weight() (sum int) {
 func weightOf(trait harness.Trait) int {
 	if trait.Called {
 		return 0
-	} else if trait.Text != "" {
-		return min(2, len(words(trait.Text)))
 	}
-	return min(2, len(words(trait.Property)))
+	// The first word of a React hook says nothing.
+	return min(2, len(words(strings.TrimPrefix(cmp.Or(trait.Text, trait.Property), "use"))))
 }
 
 // How much weight a likeness needs: for a name that the later commit has nowhere,

@@ -64,6 +64,11 @@ func (s Survey) follow(layout *layout, all []content) *Project {
 	slices.SortStableFunc(p.Refs, func(a, b *Ref) int {
 		return cmp.Or(strings.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line, a.At.Column-b.At.Column)
 	})
-	p.Uses = len(p.Refs)
+	p.Uses, p.Roots = len(p.Refs), map[string]bool{}
+	for _, ref := range p.Refs {
+		if ref.Of == nil {
+			p.Roots[ref.Name] = true
+		}
+	}
 	return p
 }

@@ -36,6 +36,8 @@ type Outline struct {
 	Own   Own
 	// Uses is the number of refs.
 	Uses int
+	// Roots holds the names of the services, events, slots and the like that start their chains.
+	Roots map[string]bool
 	// Unread has the reason for each file that may hold uses and could not be
 	// read. While there is one, the uses are not complete.
 	Unread []string

@@ -1,14 +1,10 @@
 package verify
 
 import (
-	"slices"
-
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/audit/internal/waiver"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
-	"github.com/dshlock/dshlock/lock"
 )
 
 // checkFacts rechecks the audit's facts against the source.
@@ -23,21 +19,18 @@ func (g gate) checkFacts(src Source, hasContract bool) {
 }
 
 // checkCode judges the project's code: against the source where there is one, and
-// else against the audit's facts. The folders below are judged by their own pins.
-func (g gate) checkCode(src Source, p *project.Project, below []string) {
-	p.Refs = slices.DeleteFunc(p.Refs, func(ref *project.Ref) bool { return lock.Within(ref.File.Name, below...) })
-	p.Files = slices.DeleteFunc(p.Files, func(f *project.File) bool { return lock.Within(f.Name, below...) })
-	p.Waivers = slices.DeleteFunc(p.Waivers, func(w waiver.Waiver) bool { return lock.Within(w.At.File, below...) })
-	judge.Reading(g.report, p)
+// else against the audit's facts.
+func (g gate) checkCode(src Source, p *project.Survey) {
+	judge.Surveying(g.report, p)
 	switch {
-	case len(p.Refs) == 0:
+	case p.Uses == 0:
 	case src.Surface != nil:
 		release := judge.NewRelease(src.Surface)
 		if src.Commit != src.Base {
 			release.Name = src.Outline.Upstream.Version // the commit that holds an overlay is dshlock's own
 		}
-		verdict := judge.Against(p, release, nil)
-		verdict.AddRemoved(p, release, g.removed(src))
+		verdict := judge.Surveyed(p, release, nil)
+		verdict.AddRemoved(p, g.removed(src))
 		first := len(g.report.Findings)
 		verdict.AddTo(g.report)
 		for i := first; i < len(g.report.Findings) && src.Commit != src.Base; i++ {
@@ -45,8 +38,8 @@ func (g gate) checkCode(src Source, p *project.Project, below []string) {
 		}
 	default:
 		g.report.Skipf("imports", "%s", src.Missing)
-		found := judge.AgainstLedger(p, g.verdict.Snapshot)
-		g.report.CheckOrSkip("uses", src.Missing, append(found, report.Unreported(found, judge.AgainstRemoved(p, g.verdict.Version(), g.removed(src)))...)...)
+		found := judge.AgainstLedger(p.Project(), g.verdict.Snapshot)
+		g.report.CheckOrSkip("uses", src.Missing, append(found, report.Unreported(found, judge.AgainstRemoved(p.Project(), g.verdict.Version(), g.removed(src)))...)...)
 	}
 	p.Waivers.Check(g.report)
 }

@@ -57,7 +57,9 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 	if err != nil {
 		return nil, err
 	}
-	loaded := parallel.Start(func() (*project.Project, error) { return project.Load(ctx, s.Dir) })
+	loaded := parallel.Start(func() (*project.Survey, error) {
+		return project.Open(ctx, s.Dir, project.Options{Cache: s.Sources.Cache})
+	})
 	defer loaded() //nolint:errcheck // only waited for, so that nothing reads the project after Run
 
 	g := gate{s, verdict, purpose, verdict.PinReport()}
@@ -95,10 +97,13 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 		return nil, err
 	}
 	below, read, err := g.checkNested(ctx)
+	if err == nil && len(below) > 0 { // they are judged by their own pins
+		p, err = project.Open(ctx, s.Dir, project.Options{Cache: s.Sources.Cache, Without: below})
+	}
 	if err != nil {
 		return nil, err
 	}
-	g.checkCode(running, p, below)
+	g.checkCode(running, p)
 	v.Read.Files, v.Read.Uses = v.Read.Files+read.Files, v.Read.Uses+read.Uses
 	if purpose == Releasing {
 		if v.Files, err = evidence.ReadFiles(ctx, s.Dir); err != nil {
