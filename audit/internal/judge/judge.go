@@ -14,6 +14,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
@@ -46,7 +47,6 @@ type Outcome struct {
 func Against(p *project.Project, at, earlier *Release) *Verdict {
 	t := newTrial(p, at, earlier)
 	v := &Verdict{
-		trial:      func() *trial { return t },
 		hasImports: p.HasCode() || slices.ContainsFunc(p.Refs, isImport),
 		hasUses:    p.HasCode() || slices.ContainsFunc(p.Refs, isOtherUse) || slices.ContainsFunc(p.Files, func(f *project.File) bool { return len(f.Rows) > 0 }),
 	}
@@ -59,7 +59,10 @@ func Against(p *project.Project, at, earlier *Release) *Verdict {
 		v.Stored = &Outcome{t.storedVersionsChanged(), cmp.Or(t.doubt(), earlier.Unreadable(), at.Unreadable())}
 		v.touched = t.touched()
 	}
-	return v
+	// It takes the form that it would have from the cache, so that the two are equal.
+	settled := &Verdict{trial: func() *trial { return t }}
+	packed.Decode(packed.Encode(v), settled)
+	return settled
 }
 
 // AddTypes adds the compiler's new errors. One that a finding already covers goes into that finding.
