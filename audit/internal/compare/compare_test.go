@@ -99,8 +99,8 @@ func TestTheCacheChangesNoAnswer(t *testing.T) {
 	o.ListChanges = true
 	without := o.Compat(t)
 	o.Cache = cache.At(t.TempDir())
-	assert.Equal(t, without, o.Compat(t), "cold")
-	assert.Equal(t, without, o.Compat(t), "warm")
+	assert.JSONEq(t, worded(t, without), worded(t, o.Compat(t)), "cold")
+	assert.JSONEq(t, worded(t, without), worded(t, o.Compat(t)), "warm")
 }
 
 func TestRunStopsWhenCancelled(t *testing.T) {

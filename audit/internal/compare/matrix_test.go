@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -35,6 +36,17 @@ func matrix(t testing.TB, o audittest.Run) *report.Report {
 	return r
 }
 
+// worded returns a report, with those of its rows, as JSON. Texts that say the same may be built differently.
+func worded(t testing.TB, r *report.Report) string {
+	all := []*report.Report{r}
+	for i := 0; r.Matrix != nil && i < len(r.Matrix.Rows); i++ {
+		all = append(all, r.Matrix.Rows[i].Report)
+	}
+	text, err := json.Marshal(all)
+	require.NoError(t, err)
+	return string(text)
+}
+
 const has, lacks, usesTrim = "export const trim = 1", "export {}", "import { trim } from '@deepseek-ai/dsh-util'"
 
 func TestMatrix(t *testing.T) {
@@ -52,8 +64,8 @@ func TestMatrix(t *testing.T) {
 	assert.Equal(t, report.Incomplete, r.Status())
 
 	o.Cache = cache.At(t.TempDir())
-	assert.Equal(t, r, matrix(t, o), "cold")
-	assert.Equal(t, r, matrix(t, o), "warm")
+	assert.JSONEq(t, worded(t, r), worded(t, matrix(t, o)), "cold")
+	assert.JSONEq(t, worded(t, r), worded(t, matrix(t, o)), "warm")
 }
 
 func TestAMatrixHoldsAProjectToItsOwnRange(t *testing.T) {
