@@ -76,7 +76,7 @@ func (s *source) bindingAt(token int) (*ts.Import, ts.Binding) {
 // for something else, or for both commits.
 func (t *trial) renaming(u use, name string) []report.Edit {
 	// Sessions that were written before keep the old type of record.
-	if u.Optional || u.Mirror != "" || u.Op == project.Record || u.Root().Presumed || !u.Certain() || t.project.Own.Declares(u.Ref) {
+	if u.Optional || u.Mirror != "" || u.Op == project.Record || u.Root().Presumed || !u.certain() || t.project.Own.Declares(u.Ref) {
 		return nil
 	}
 	s := t.source(u.File)

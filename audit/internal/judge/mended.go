@@ -5,20 +5,26 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/audit/internal/ts"
 )
 
 // isMended reports whether the values that u hands over are written for the later
-// commit: in the call itself, or where the project makes a value of a parameter's
-// type. Whoever wrote them has seen the change.
+// commit: in the call itself, or where the project makes or adds to a type that the
+// signature names. Whoever wrote them has seen the change.
 func (t *trial) isMended(u use) bool {
 	if !isCall(u.Ref) && u.Op != project.Literal {
 		return false
 	}
 	return t.suitsOnlyLater(u.Ref) || isCall(u.Ref) && slices.ContainsFunc(t.to.fitting(u.Ref), func(d harness.Decl) bool {
-		return slices.ContainsFunc(d.Params, func(p ts.Param) bool {
-			return slices.ContainsFunc(capitalised().FindAllString(p.Type, -1), func(name string) bool { return t.mendedTypes()[name] })
+		return slices.ContainsFunc(capitalised().FindAllString(d.Signature(), -1), func(name string) bool {
+			return t.mendedTypes()[name] || t.addsToNew(name)
 		})
+	})
+}
+
+// addsToNew reports whether the project adds to an interface that only the later commit has.
+func (t *trial) addsToNew(name string) bool {
+	return slices.ContainsFunc(t.newExporters(name), func(specifier string) bool {
+		return t.project.Own.Declares(&project.Ref{Op: project.Member, Name: name, Of: &project.Ref{Op: project.Module, Name: specifier}})
 	})
 }
 
