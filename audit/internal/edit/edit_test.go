@@ -76,7 +76,7 @@ func TestFixKeepsEveryOtherByte(t *testing.T) {
 			var left []string
 			for _, found := range r.Findings {
 				if found.Severity == report.Error {
-					left = append(left, found.Place.String())
+					left = append(left, found.String())
 				}
 			}
 			assert.ElementsMatch(t, []string{"src/imports.ts:9", "src/names.js:8", "other/lib/a.js:2"}, left)

@@ -110,11 +110,11 @@ func (c handover) propertyRequired(o outcome) report.Finding {
 	f := codePropertyRequired.Errorf(o.at, "%s lacks %s, which %s requires", c.subject(o), o.name, c.to.Name).
 		Quoting(c.wasAndNow(was, o.decls)...).Fixf("add the property %s", o.name)
 	if o.arg.At.Place != o.at.Place {
-		f = f.With("the object is made at " + o.arg.At.Place.String())
+		f = f.With("the object is made at " + o.arg.At.String())
 	}
 	switch {
 	case before.met || !asked && c.old[whole].met && !c.lackedOthers(whole):
-	case !c.sure(o) || o.path != "" && !(isCompiled(c.Ref) && o.arg.Fresh) || o.arg.Instance && !o.arg.Extends && !isCompiled(c.Ref):
+	case !c.sure(o) || o.path != "" && (!isCompiled(c.Ref) || !o.arg.Fresh) || o.arg.Instance && !o.arg.Extends && !isCompiled(c.Ref):
 		return report.Finding{}
 	case !isCompiled(c.Ref) && !c.to.ReadsProperty(c.to.signatures(c.Ref), o.name):
 		f = soften(f, "the code that takes the object is not seen to read it")

@@ -130,13 +130,17 @@ func typeChanged(t *trial, u use) []report.Finding {
 	}
 	old, now := t.from.awaited(u.before), t.to.awaited(u.after)
 	var f report.Finding
-	if was, is, changed := changedForm(t.from.valueOf(old), t.to.valueOf(now)); changed {
+	was, is, changed := changedForm(t.from.valueOf(old), t.to.valueOf(now))
+	switch {
+	case changed:
 		f = codeTypeChanged.Warningf(u.At, "%s is %s in %s, and was %s", u, is, t.to.Name, was).Fixf("check what the code does with it")
-	} else if u.Op == project.Member && u.Fate == project.Opened && !u.Optional && !t.from.mayLack(u.before) && t.to.mayLack(u.after) {
+	case u.Op != project.Member || u.Optional:
+		return nil
+	case u.Fate == project.Opened && !t.from.mayLack(u.before) && t.to.mayLack(u.after):
 		f = codeTypeChanged.Warningf(u.At, "%s may be missing in %s, and the code reads into it", u, t.to.Name).Fixf("test for it first")
-	} else if u.Op == project.Member && !u.IsImport() && !u.Optional && !u.File.Test && u.Mirror == "" && !t.from.mayLack(u.before) && !t.from.mayOmit(u.before, true) && t.to.mayOmit(u.after, !u.Conditional) {
+	case !u.IsImport() && !u.File.Test && u.Mirror == "" && t.to.mayOmit(u.after, !u.Conditional) && !t.from.mayLack(u.before) && !t.from.mayOmit(u.before, true):
 		f = codeTypeChanged.Warningf(u.At, "%s may be missing in %s, and was always there", u, t.to.Name).Fixf("test for it first")
-	} else {
+	default:
 		return nil
 	}
 	if u.Op == project.Call {
