@@ -54,7 +54,7 @@ type Finding struct {
 	Related []Related `json:"related,omitempty"`
 	// Fix is the next step, or several, a line each.
 	Fix Text `json:"fix,omitzero"`
-	// Edits, made together, mend it. A finding has them only where they are certain.
+	// Edits, made together, mend it, or the part of it that can be mended with certainty.
 	Edits []Edit `json:"edits,omitempty"`
 	// Check is the id of the check that found it.
 	Check string `json:"check,omitempty"`
