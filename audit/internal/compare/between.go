@@ -74,7 +74,7 @@ func (s *session) addSpelled(ctx context.Context, r *report.Report, b *between, 
 		return nil, err
 	}
 	b.names.AddTo(ctx, r, s.project, found)
-	guides := b.guides.AddTo(r, guide.Project{Project: s.project, Manifests: packages.Manifests, Spelled: found, Surface: s.from.Surface})
+	guides := b.guides.AddTo(r, guide.Project{Survey: s.project, Manifests: packages.Manifests, Spelled: found, Surface: s.from.Surface})
 	found.Waivers.Apply(r)
 	return guides, nil
 }

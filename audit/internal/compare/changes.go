@@ -59,6 +59,8 @@ func surfaceChanges(ctx context.Context, store *cache.Cache, from, to *judge.Rel
 
 func entryChanges(from, to *judge.Release, specifier string) []report.APIChange {
 	switch old, now := from.Entry(specifier), to.Entry(specifier); {
+	case from.SameExports(to.Surface, specifier):
+		return nil
 	case old.Present() && now.Absent():
 		return []report.APIChange{{Change: removed, Kind: "entry point", Name: specifier, Place: textfile.Place{File: old.File}}}
 	case old.Absent() && now.Present():

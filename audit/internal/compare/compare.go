@@ -79,7 +79,7 @@ func against(ctx context.Context, s *standing.Standing, to *standing.Tree, optio
 }
 
 // Trees adds to r what a move between two trees does to a project that has been loaded.
-func Trees(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Project, from, to *standing.Tree, options Options) error {
+func Trees(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Survey, from, to *standing.Tree, options Options) error {
 	session := newSession(s, options)
 	session.project = p
 	return session.compare(ctx, r, earlier{tree: from}, to)

@@ -23,7 +23,7 @@ type session struct {
 	reader   *harness.Reader
 	// shelf is nil unless the commits are shared with other projects.
 	shelf   *shelf
-	project *project.Project
+	project *project.Survey
 	// built says that the project is installed or packed, so no compiler applies.
 	// profile says that it is a profile's own files, or those of DSH's home.
 	built, profile bool
@@ -41,15 +41,11 @@ func newSession(s *standing.Standing, options Options) *session {
 // begin reads the project and the earlier commit, both at once. Once that
 // commit is open it calls opened, which may be nil.
 func (s *session) begin(ctx context.Context, from earlier, opened func()) (err error) {
-	loaded := parallel.Start(func() (*project.Project, error) {
+	loaded := parallel.Start(func() (*project.Survey, error) {
 		if s.project != nil {
 			return s.project, nil
 		}
-		survey, err := project.Open(ctx, s.standing.Dir, project.Options{Cache: s.standing.Sources.Cache})
-		if err != nil {
-			return nil, err
-		}
-		return survey.Project(), nil
+		return project.Open(ctx, s.standing.Dir, project.Options{Cache: s.standing.Sources.Cache})
 	})
 	var openErr error
 	if from.tree != nil {
@@ -101,11 +97,11 @@ func (s *session) judge(ctx context.Context, r *report.Report, to *judge.Release
 	if s.shelf != nil {
 		against = s.shelf.pool.Surveyed
 	}
-	verdict := against(&s.project.Survey, to, s.from)
+	verdict := against(s.project, to, s.from)
 	if compiled != nil {
 		verdict.AddTypes(compiled())
 	}
-	if judge.Reading(r, s.project); !s.project.HasCode() && len(s.project.Refs) == 0 && !s.hasOnlyPatches() {
+	if judge.Reading(r, s.project); !s.project.HasCode() && s.project.Uses == 0 && !s.hasOnlyPatches() {
 		r.Skipf("uses", "%s", s.nothingRead())
 	}
 	verdict.AddTo(r)

@@ -51,7 +51,7 @@ func (s *session) findCompiler(ctx context.Context, from earlier) (*compiler, er
 	if path != "" {
 		path = s.standing.Sources.Path(path)
 	}
-	checker, err := typecheck.New(ctx, s.project, s.standing.Sources.Cache, path)
+	checker, err := typecheck.New(ctx, s.project.Project(), s.standing.Sources.Cache, path)
 	switch {
 	case errors.Is(err, typecheck.ErrNoTypeScript):
 		return nil, nil

@@ -37,7 +37,7 @@ func (s *Set) Terms() (terms []spelled.Term) {
 
 // A Project is all that a guide's names are looked for in.
 type Project struct {
-	*project.Project
+	*project.Survey
 	Manifests []*npm.Manifest
 	Spelled   *spelled.Found
 	// Surface is the commit that the project works with.
@@ -53,7 +53,7 @@ func (s *Set) AddTo(r *report.Report, p Project) (listed []report.Guide) {
 	if s.doubt != nil || len(s.guides) == 0 {
 		return nil
 	}
-	index, count := usesOf(p.Project, p.Surface.Services("")), map[string]int{}
+	index, count := usesOf(p.Project(), p.Surface.Services("")), map[string]int{}
 	for _, g := range s.guides {
 		for _, n := range g.Names {
 			count[n.Text]++

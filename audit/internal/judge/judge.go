@@ -113,16 +113,14 @@ func (t *trial) touched() map[textfile.Place]bool {
 
 // Reading says in a report how much of the project was read. It lists the check
 // "files" as skipped if a file that may hold uses could not be.
-func Reading(r *report.Report, p *project.Project) { Surveying(r, &p.Survey) }
-
-func Surveying(r *report.Report, p *project.Survey) {
-	r.Read = &report.Read{Files: len(p.Files), Uses: p.Uses}
+func Reading(r *report.Report, p *project.Survey) {
+	r.Read = ReadOf(p)
 	if reasons := p.Unread; len(reasons) > 0 {
 		r.Skipf("files", "%s could not be read: %s; mend each, or have git ignore it", report.Counted(len(reasons), "file"), report.Some(reasons, 3))
 	}
 }
 
 // ReadOf says how much of a project was read.
-func ReadOf(p *project.Project) *report.Read {
-	return &report.Read{Files: len(p.Files), Uses: len(p.Refs)}
+func ReadOf(p *project.Survey) *report.Read {
+	return &report.Read{Files: len(p.Files), Uses: p.Uses}
 }

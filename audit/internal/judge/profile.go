@@ -31,16 +31,16 @@ type need struct {
 }
 
 // PartOf returns the part that a project is, with the patches in those of its files.
-func PartOf(p *project.Project, patchFiles []string) Part {
+func PartOf(p *project.Survey, patchFiles []string) Part {
 	part := Part{supplies: p.Own.Supplies(), needs: map[textfile.Site]need{}}
 	for _, name := range patchFiles {
 		if i := slices.IndexFunc(p.Files, func(f *project.File) bool { return f.Name == name }); i >= 0 {
 			part.rows = append(part.rows, p.Files[i].Rows...)
 		}
 	}
-	for _, ref := range p.Refs {
-		if namesService(ref) || ref.Op == project.Listen || ref.Op == project.Slot {
-			part.needs[ref.At] = need{ref.Op, strings.Clone(ref.Name)}
+	for _, root := range p.Roots {
+		if root.Op != project.Emit {
+			part.needs[root.At] = need{root.Op, strings.Clone(root.Name)}
 		}
 	}
 	return part

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
@@ -15,8 +14,7 @@ import (
 // commit's review, went away. The record does what a second commit would: it
 // shows that the name was the Harness's, and not another plugin's.
 func (v *Verdict) AddRemoved(s *project.Survey, removed reviews.Removed) {
-	names := slices.Concat(slices.Collect(maps.Keys(removed.Services)), slices.Collect(maps.Keys(removed.Events)))
-	if !slices.ContainsFunc(names, func(name string) bool { return s.Roots[name] }) {
+	if !slices.ContainsFunc(s.Roots, func(root project.Root) bool { return removed.Services[root.Name]+removed.Events[root.Name] != "" }) {
 		return
 	}
 	t := v.trial()

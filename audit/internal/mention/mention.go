@@ -108,7 +108,7 @@ func (m *Move) Terms() (terms []spelled.Term) {
 
 // AddTo adds the check "names" to a report, unless no name changed. It leaves
 // out what the report says already.
-func (m *Move) AddTo(ctx context.Context, r *report.Report, p *project.Project, found *spelled.Found) {
+func (m *Move) AddTo(ctx context.Context, r *report.Report, p *project.Survey, found *spelled.Found) {
 	if len(m.Changes) == 0 && m.doubt == nil {
 		return
 	}

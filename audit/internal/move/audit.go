@@ -60,7 +60,7 @@ func Audit(ctx context.Context, s *standing.Standing, options compare.Options) (
 	if r.Stops() {
 		return r, nil
 	}
-	p, err := project.Load(ctx, s.Dir)
+	p, err := project.Open(ctx, s.Dir, project.Options{Cache: s.Sources.Cache})
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func Audit(ctx context.Context, s *standing.Standing, options compare.Options) (
 	if err := compareSources(ctx, s, r, p, options); err != nil {
 		return nil, err
 	}
-	r.Check("capabilities", relying(r, p, to.Snapshot)...)
+	r.Check("capabilities", relying(r, p.Project(), to.Snapshot)...)
 	p.Waivers.Check(r)
 	return r, nil
 }
@@ -91,7 +91,7 @@ func relying(r *report.Report, p *project.Project, to *ledger.Snapshot) []report
 }
 
 // compareSources adds what the two commits' sources show, or lists that as skipped.
-func compareSources(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Project, options compare.Options) error {
+func compareSources(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Survey, options compare.Options) error {
 	var trees [2]*standing.Tree
 	for i, name := range []string{options.From, options.To} {
 		if s.Channel(name) == nil {
@@ -101,7 +101,7 @@ func compareSources(ctx context.Context, s *standing.Standing, r *report.Report,
 		tree, err := s.Tree(ctx, name)
 		if _, missing := standing.NotFetched(err); missing {
 			why := report.Reason(err)
-			if len(p.Refs) == 0 {
+			if p.Uses == 0 {
 				why = why.Excused() // nothing of the project was to be judged
 			}
 			r.Skipf("source", "%s", why)

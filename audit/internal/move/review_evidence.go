@@ -99,7 +99,7 @@ func check(ctx context.Context, s *standing.Standing, from, to *standing.Tree, o
 	if from == nil {
 		return compare.Evidence(ctx, s, to, options)
 	}
-	p, err := project.Load(ctx, s.Dir)
+	p, err := project.Open(ctx, s.Dir, project.Options{Cache: s.Sources.Cache})
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ type content struct {
 	// digest stands for its text, or for the reason that there is none.
 	digest  string
 	waivers waiver.Set
-	// text is set until code or a cordis file is parsed.
+	// text is set until code is parsed.
 	text []byte
 	// summary is set for code. A manifest or a cordis file has refs and own instead.
 	summary *summary.Summary
@@ -31,7 +31,7 @@ type content struct {
 	err error
 }
 
-// read reads one file's text and waivers. The error is for a waiver that is malformed.
+// read reads one file, but leaves code unparsed. The error is for a waiver that is malformed.
 func (l *layout) read(file *File) (c content, err error) {
 	if path.Ext(file.Name) == "" && !l.isScript(file.Name) {
 		return c, nil
@@ -44,8 +44,13 @@ func (l *layout) read(file *File) (c content, err error) {
 		return content{waivers: waiver.InComments(file.Name, text)}, nil
 	case readErr != nil:
 		return content{err: readErr, digest: readErr.Error()}, nil
-	default:
+	case file.Code:
 		c = content{file: file, text: text, waivers: waiver.InComments(file.Name, text)}
+	default:
+		c = content{waivers: waiver.InComments(file.Name, text)}
+		if c.refs, c.own, c.err = cordisUses(file, text); c.err == nil {
+			c.file = file
+		}
 	}
 	if l.cache != nil {
 		sum := sha256.Sum256(text)
@@ -54,20 +59,17 @@ func (l *layout) read(file *File) (c content, err error) {
 	return c, err
 }
 
-// parse replaces the text of code or of a cordis file by what it holds.
+// parse replaces the text of code by its summary.
 func (l *layout) parse(c *content) {
 	file, text := c.file, c.text
-	if c.text = nil; file.Code {
-		c.summary, c.err = l.summarize(file.Name, c.digest, text)
-	} else {
-		c.refs, c.own, c.err = cordisUses(file, text)
-	}
+	c.text = nil
+	c.summary, c.err = l.summarize(file.Name, c.digest, text)
 	switch {
-	case c.err != nil && file.Code && !mayUseHarness(file, text):
+	case c.err != nil && !mayUseHarness(file, text):
 		*c = content{}
 	case c.err != nil:
 		*c = content{err: c.err}
-	case file.Code:
+	default:
 		file.describe(c.summary)
 	}
 }

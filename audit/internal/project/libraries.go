@@ -71,7 +71,7 @@ const (
 // Harness and exports no plugin. Only an import can bring it a Harness value.
 func isLibrary(file *File, text []byte) bool {
 	signs := []string{npm.Scope, browserLoader, "cordis", " as apply", "function apply(", "exports.apply", "as inject", "inject:", "inject ="}
-	return file.Code && len(text) > largeFile && (file.Built || isMinified(text)) &&
+	return len(text) > largeFile && (file.Built || isMinified(text)) &&
 		!slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
 }
 

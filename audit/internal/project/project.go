@@ -64,10 +64,10 @@ func (s Survey) follow(layout *layout, all []content) *Project {
 	slices.SortStableFunc(p.Refs, func(a, b *Ref) int {
 		return cmp.Or(strings.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line, a.At.Column-b.At.Column)
 	})
-	p.Uses, p.Roots = len(p.Refs), map[string]bool{}
+	p.Uses, p.Roots = len(p.Refs), nil
 	for _, ref := range p.Refs {
-		if ref.Of == nil {
-			p.Roots[ref.Name] = true
+		if slices.Contains([]Op{Inject, Service, Lookup, Listen, Emit, Slot}, ref.Op) {
+			p.Roots = append(p.Roots, Root{ref.At, ref.Op, ref.Name})
 		}
 	}
 	return p

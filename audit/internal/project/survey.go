@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/lock"
 	"github.com/dshlock/dshlock/lock/files/cache"
 	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 	"github.com/dshlock/dshlock/lock/parallel"
 	"github.com/dshlock/dshlock/lock/progress"
 )
@@ -36,11 +37,18 @@ type Outline struct {
 	Own   Own
 	// Uses is the number of refs.
 	Uses int
-	// Roots holds the names of the services, events, slots and the like that start their chains.
-	Roots map[string]bool
+	// Roots are the services, events and slots that start their chains.
+	Roots []Root
 	// Unread has the reason for each file that may hold uses and could not be
 	// read. While there is one, the uses are not complete.
 	Unread []string
+}
+
+// A Root is what a survey remembers of a ref that starts a chain.
+type Root struct {
+	At   textfile.Site
+	Op   Op
+	Name string
 }
 
 // Options say how to read a project.
@@ -79,6 +87,13 @@ func Open(ctx context.Context, dir *confined.Dir, options Options) (*Survey, err
 	if !packed.Get(s.Cache, s.Digest, &s.Outline) {
 		s.Outline = s.project().Outline
 		packed.Put(s.Cache, s.Digest, &s.Outline)
+		return s, ctx.Err()
+	}
+	// Rows are not stored, so a cordis file stands for itself.
+	for _, c := range all {
+		if c.file != nil && len(c.file.Rows) > 0 {
+			s.Files[slices.IndexFunc(s.Files, func(f *File) bool { return f.Name == c.file.Name })] = c.file
+		}
 	}
 	return s, ctx.Err()
 }

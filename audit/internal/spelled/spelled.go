@@ -66,7 +66,7 @@ type Found struct {
 }
 
 // Find searches the project for all the terms at once. With none, it reads no file.
-func Find(ctx context.Context, p *project.Project, terms []Term) (*Found, error) {
+func Find(ctx context.Context, p *project.Survey, terms []Term) (*Found, error) {
 	found := &Found{Hits: map[Term][]Hit{}}
 	if len(terms) == 0 {
 		return found, nil

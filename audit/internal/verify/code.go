@@ -21,7 +21,7 @@ func (g gate) checkFacts(src Source, hasContract bool) {
 // checkCode judges the project's code: against the source where there is one, and
 // else against the audit's facts.
 func (g gate) checkCode(src Source, p *project.Survey) {
-	judge.Surveying(g.report, p)
+	judge.Reading(g.report, p)
 	switch {
 	case p.Uses == 0:
 	case src.Surface != nil:

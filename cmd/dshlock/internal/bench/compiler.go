@@ -5,7 +5,6 @@ import (
 	"context"
 	_ "embed"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,49 +14,49 @@ import (
 	"github.com/dshlock/dshlock/lock/git/gitcmd"
 )
 
-//go:embed compiler.cjs
-var compilerScript []byte
+//go:embed exports.mjs
+var exportsScript []byte
 
-// compilerExports has the compiler list what every entry point exports.
+// compilerExports has the compiler list what every entry point exports. It is not charged for laying out the release.
 func (s *suite) compilerExports(ctx context.Context) (sample, error) {
-	return s.compile(ctx, []string{"exports"}, s.to)
-}
-
-// compilerBreaks has the compiler check the project against both releases.
-func (s *suite) compilerBreaks(ctx context.Context) (sample, error) {
-	return s.compile(ctx, []string{"breaks", cmp.Or(s.project, s.path("plugin"))}, s.from, s.to)
-}
-
-func (s *suite) compile(ctx context.Context, args []string, tags ...string) (sample, error) {
-	script := s.path("compiler.cjs")
-	if err := os.WriteFile(script, compilerScript, 0o600); err != nil {
+	config, _, err := s.layOut(ctx, s.to, "")
+	if err = cmp.Or(err, os.WriteFile(s.path("exports.mjs"), exportsScript, 0o600)); err != nil {
 		return sample{}, err
 	}
-	for _, tag := range tags {
-		paths := filepath.Join(s.dir, "trees", tag, "paths.json")
-		if !fileExists(paths) {
-			if err := s.layOut(ctx, tag, paths); err != nil {
-				return sample{}, fmt.Errorf("laying out %s: %w", tag, err)
-			}
-		}
-		args = append(args, paths)
-	}
-	return timed(exec.CommandContext(ctx, "node", append([]string{script, s.typescript}, args...)...))
+	return timed(exec.CommandContext(ctx, "node", s.path("exports.mjs"), s.typescript, config))
 }
 
-// layOut writes a release's packages beside the file paths, and in that file
-// where each entry point is. The compiler is not charged for either.
-func (s *suite) layOut(ctx context.Context, tag, paths string) error {
-	dir := filepath.Dir(paths)
-	restore := gitcmd.Command(ctx, s.harness, "--work-tree="+dir, "restore", "--source="+tag, "--", ":/packages", ":/vendor")
+// compilerBreaks lays out each release, and has the compiler check the project against it.
+func (s *suite) compilerBreaks(ctx context.Context) (total sample, err error) {
+	for _, tag := range []string{s.from, s.to} {
+		config, extracting, err := s.layOut(ctx, tag, cmp.Or(s.project, s.path("plugin")))
+		if err != nil {
+			return total, err
+		}
+		checking, err := timed(exec.CommandContext(ctx, s.tsc, "--project", config))
+		if _, found := errors.AsType[*exec.ExitError](err); err != nil && !found {
+			return total, err
+		}
+		total = sample{total.time + extracting.time + checking.time, max(total.memory, checking.memory)}
+	}
+	return total, nil
+}
+
+// layOut writes a release's sources into an empty folder, and returns how long that took.
+// Beside them goes the configuration for a project or, with none, for the entry points.
+func (s *suite) layOut(ctx context.Context, tag, project string) (config string, took sample, err error) {
+	dir := s.path("tree")
+	if err := cmp.Or(os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
+		return "", took, err
+	}
+	restore := gitcmd.Command(ctx, s.harness, "--work-tree="+dir, "restore", "--source="+tag, "--", ":/packages/*/src/*", ":/vendor/*/src/*", ":/*package.json")
 	restore.Env = append(restore.Env, "GIT_INDEX_FILE="+filepath.Join(dir, "index"))
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
+	if took, err = timed(restore); err != nil {
+		return "", took, err
 	}
-	if _, err := timed(restore); err != nil {
-		return err
-	}
-	api, err := s.command(ctx, job{args: []string{"api", tag, "--format", "json"}}).Output()
+	list := s.command(ctx, job{args: []string{"api", tag, "--format", "json"}})
+	list.Env = append(list.Env, "DSHLOCK_CACHE="+s.path("compiler-cache"))
+	api, err := list.Output()
 	var described struct {
 		EntryPoints []struct {
 			Specifier string `json:"specifier"`
@@ -65,19 +64,28 @@ func (s *suite) layOut(ctx context.Context, tag, paths string) error {
 		} `json:"entryPoints"`
 	}
 	if err := cmp.Or(err, json.Unmarshal(api, &described)); err != nil {
-		return err
+		return "", took, err
 	}
-	files := map[string][]string{}
+	paths, files := map[string][]string{}, []string{}
 	for _, entry := range described.EntryPoints {
 		if file := filepath.Join(dir, entry.File); entry.File != "" && fileExists(file) {
-			files[entry.Specifier] = []string{file}
+			paths[entry.Specifier], files = []string{file}, append(files, file)
 		}
 	}
 	if len(files) == 0 {
-		return errors.New("dshlock api names no entry point")
+		return "", took, errors.New("dshlock api names no entry point")
 	}
-	text, err := json.Marshal(files)
-	return cmp.Or(err, os.WriteFile(paths, text, 0o600))
+	settings := map[string]any{"files": files}
+	if project != "" {
+		settings = map[string]any{"include": []string{filepath.Join(project, "src")}}
+	}
+	settings["compilerOptions"] = map[string]any{
+		"paths": paths, "types": []string{}, "module": "preserve", "target": "esnext", "jsx": "preserve",
+		"strict": true, "skipLibCheck": true, "noEmit": true, "allowImportingTsExtensions": true,
+	}
+	text, err := json.Marshal(settings)
+	config = filepath.Join(dir, "tsconfig.json")
+	return config, took, cmp.Or(err, os.WriteFile(config, text, 0o600))
 }
 
 func fileExists(path string) bool {

@@ -25,7 +25,7 @@ import (
 
 type options struct {
 	harness, from, to string
-	project           string
+	project, plugins  string
 	dshlock           string
 	tsc, typescript   string
 	only              string
@@ -42,9 +42,10 @@ func main() {
 	flag.StringVar(&o.from, "from", "dsh-v0.1.0-rc.8", "the release `tag` to compare from")
 	flag.StringVar(&o.to, "to", "dsh-v0.1.1-rc.2", "the release `tag` to read")
 	flag.StringVar(&o.project, "project", "", "a real plugin's `folder`, for compat (default: a generated plugin)")
+	flag.StringVar(&o.plugins, "plugins", "", "a `folder` of real plugins, to check in one run (default: the one plugin)")
 	flag.StringVar(&o.dshlock, "dshlock", "", "the `program` to time (default: built from this checkout)")
 	flag.StringVar(&o.tsc, "tsc", tsc, "the `compiler` that compat runs")
-	flag.StringVar(&o.typescript, "typescript", "", "a node_modules `folder` with typescript 5 or 6 and @types/node, to do the same jobs")
+	flag.StringVar(&o.typescript, "typescript", "", "a node_modules `folder` with typescript 7, to do the same jobs")
 	flag.StringVar(&o.only, "only", "", "time only the jobs whose name holds this `text`")
 	flag.IntVar(&o.runs, "runs", 11, "how often to run each job; slow ones stop early")
 	flag.BoolVar(&o.keep, "keep", false, "keep the temporary folder")
@@ -87,7 +88,7 @@ func run(ctx context.Context, o options, out, log io.Writer) error {
 			return err
 		}
 	}
-	for _, path := range []*string{&o.harness, &o.project, &o.dshlock, &o.tsc, &o.typescript} {
+	for _, path := range []*string{&o.harness, &o.project, &o.plugins, &o.dshlock, &o.tsc, &o.typescript} {
 		if *path != "" {
 			if *path, err = filepath.Abs(*path); err != nil {
 				return err
@@ -101,11 +102,25 @@ func run(ctx context.Context, o options, out, log io.Writer) error {
 			return err
 		}
 		printResults(out, o, results)
+		if err := runSessionLog(ctx, o, out); err != nil {
+			return err
+		}
 	}
 	if o.scale {
 		return runScale(ctx, o, dir, out, log)
 	}
 	return nil
+}
+
+// runSessionLog runs the benchmark of the one library that has no command.
+func runSessionLog(ctx context.Context, o options, out io.Writer) error {
+	if !strings.Contains("sessionlog", o.only) {
+		return nil
+	}
+	fmt.Fprintln(out)
+	benchmark := exec.CommandContext(ctx, "go", "test", "-run=^$", "-bench=.", "github.com/dshlock/dshlock/contracts/sessionlog")
+	benchmark.Stdout, benchmark.Stderr = out, out
+	return benchmark.Run()
 }
 
 func runScale(ctx context.Context, o options, dir string, out, log io.Writer) error {
@@ -124,9 +139,9 @@ func runScale(ctx context.Context, o options, dir string, out, log io.Writer) er
 func runGenerated(ctx context.Context, o options, size size, dir string, log io.Writer) ([]result, error) {
 	fmt.Fprintln(log, "generating", size)
 	o.harness, o.from, o.to = filepath.Join(dir, "harness"), generatedTag(size.tags-2), generatedTag(size.tags-1)
-	o.project, o.typescript, o.others = "", "", nil
+	o.project, o.plugins, o.typescript, o.others = "", "", "", nil
 	if err := generateHarness(ctx, o.harness, size); err != nil {
 		return nil, err
 	}
-	return (&suite{options: o, dir: dir, log: log}).run(ctx, size, generatedPackages(size))
+	return (&suite{options: o, dir: dir, log: log, generated: true}).run(ctx, size, generatedPackages(size))
 }

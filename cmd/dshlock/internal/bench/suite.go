@@ -24,6 +24,8 @@ type suite struct {
 	options
 	dir string
 	log io.Writer
+	// generated says that the Harness is made up, and has only services.
+	generated bool
 }
 
 // A result is every run of one job, and of what it is paired with.
@@ -121,8 +123,13 @@ func (s *suite) once(ctx context.Context, j job) (sample, error) {
 			return sample{}, err
 		}
 	}
+	if j.prepare != nil {
+		if err := j.prepare(); err != nil {
+			return sample{}, err
+		}
+	}
 	took, err := timed(s.command(ctx, j))
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 && j.compares {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 && j.args[0] == "compat" {
 		return took, nil
 	}
 	return took, err
