@@ -15,7 +15,13 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-go@v7
+    # Any Go from 1.21 on fetches the toolchain that dshlock needs, so the job's own stays on its PATH.
+    - id: go
+      shell: bash
+      run: |
+        if [ -z "$(go env GOTOOLCHAIN 2>/dev/null)" ]; then echo missing=true >>"$GITHUB_OUTPUT"; fi
+    - if: steps.go.outputs.missing
+      uses: actions/setup-go@v7
       env:
         GOWORK: 'off'
       with:
@@ -25,7 +31,7 @@ runs:
       shell: bash
       run: |
         # The job's Go workspace, flags and target are for the project, not for this build.
-        export GOWORK=off GOFLAGS= GOOS= GOARCH= CGO_ENABLED=0
+        export GOWORK=off GOFLAGS= GOOS= GOARCH= CGO_ENABLED=0 GOTOOLCHAIN=auto
         go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/dshlock/" ./cmd/dshlock
     - name: Fetch and verify
       shell: bash

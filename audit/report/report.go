@@ -106,13 +106,13 @@ func skipped(id string, reason Text) Check {
 
 // CheckOrSkip is [Report.Check] for a check that may have run only in part. If
 // reason is not empty and no error was found, the check counts as skipped. With
-// an error, "ID-unknown" is skipped beside it, so that no waiver makes it pass.
+// an error, "ID in part" is skipped beside it, so that no waiver makes it pass.
 func (r *Report) CheckOrSkip(id string, reason Text, findings ...Finding) {
 	r.Check(id, findings...)
 	if check := &r.Checks[len(r.Checks)-1]; !reason.IsZero() && check.Status == Passed {
 		*check = skipped(id, reason)
 	} else if !reason.IsZero() {
-		r.Skipf(id+"-unknown", "%s", reason)
+		r.Skipf(id+" in part", "%s", reason)
 	}
 }
 
