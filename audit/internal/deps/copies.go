@@ -22,7 +22,8 @@ var codeHost = report.Declare(report.Kind{
 	Summary: "A plugin lists a package of the host under `dependencies`, so installing it loads a second copy.",
 	Doc: "Host packages are Cordis and those that the Harness's own packages take as peers; without a catalog, " +
 		"only the best known are checked. Move the row to `peerDependencies`. A package that itself depends on " +
-		"`@deepseek-ai/dsh`, `dsh-app-boot` or the Cordis loader is a host, and is not checked.",
+		"`@deepseek-ai/dsh`, `dsh-app-boot` or the Cordis loader is a host, and is not checked. In a comparison it is " +
+		"a warning, since it is the same on every release.",
 })
 
 // lockedTwice finds packages of which an install makes more than one copy.

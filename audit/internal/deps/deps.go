@@ -77,7 +77,11 @@ func Loadable(tree *npm.Tree, release Release) []report.Finding {
 }
 
 func loadable(tree *npm.Tree, release Release, pinned bool) []report.Finding {
-	return slices.Concat(rejectingRanges(tree, release, pinned), lockedTwice(tree), secondCopies(tree, release), unpublished(tree, release))
+	copies := secondCopies(tree, release)
+	if !pinned {
+		copies = report.AsWarnings(copies) // it is the same on every release, so no move breaks by it
+	}
+	return slices.Concat(rejectingRanges(tree, release, pinned), lockedTwice(tree), copies, unpublished(tree, release))
 }
 
 // Outdated checks only that the project's versions and ranges admit a version.

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/lock/files/confined"
 	"github.com/dshlock/dshlock/lock/git/gittest"
@@ -75,4 +76,9 @@ func TestPinned(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestASecondCopyIsOnlyAWarningInAComparison(t *testing.T) {
+	f := audittest.Fixture{"project/package.json": `{"dependencies": {"@deepseek-ai/dsh-session": "1.0.0"}}`, "want": "package.json:1 warning host-dependency"}
+	f.Expect(t, f.Run(t).Compat(t).Findings)
 }
