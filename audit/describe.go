@@ -41,7 +41,12 @@ func (p *Project) Describe(ctx context.Context, ref string, asked ...string) (*D
 		addEndpoints(d, wire.Read(s), "")
 	}
 	for _, name := range names {
-		if declared, remote := s.Find(d, name), addEndpoints(d, wire.Read(s), name); !declared && !remote && ctx.Err() == nil {
+		found := addEndpoints(d, wire.Read(s), name)
+		// The type of ctx.remote does not list its namespaces, so it has nothing to add to an endpoint.
+		if !found || !strings.Contains(name, "remote.") {
+			found = s.Find(d, name) || found
+		}
+		if !found && ctx.Err() == nil {
 			return nil, notFound(s, name)
 		}
 	}
@@ -72,8 +77,24 @@ func notFound(s *Surface, name string) error {
 	for i, line := range exports {
 		_, exports[i], _ = strings.Cut(line, "\t")
 	}
-	if near := judge.Nearest(name, slices.Concat(s.Known(), exports)); len(near) > 0 {
+	if near := judge.Nearest(name, slices.Concat(s.Known(), exports, membersBeside(s, name))); len(near) > 0 {
 		return fmt.Errorf("commit %.12s has nothing named %s; the nearest is %s", s.Commit.ID, name, strings.Join(near, " or "))
 	}
 	return report.Errorf("commit %.12s has nothing named %s; %s lists what there is", s.Commit.ID, name, report.ShowAPI.With(judge.NameOf(s.Commit)))
+}
+
+// membersBeside returns, for a name such as "ctx.commands.run", the full names of its owner's members.
+func membersBeside(s *Surface, name string) (names []string) {
+	owner, d := name[:max(0, strings.LastIndexByte(name, '.'))], new(Description)
+	s.Find(d, owner)
+	items := slices.Concat(d.HostServices.Items, d.ClientServices.Items)
+	for _, entry := range d.EntryPoints {
+		items = append(items, entry.Exports.Items...)
+	}
+	for _, item := range items {
+		for _, member := range item.Members.Items {
+			names = append(names, owner+"."+member.Name)
+		}
+	}
+	return names
 }

@@ -39,9 +39,6 @@ func likely(gone string, added []string) []string {
 	return names[:min(len(names), maxSuggestions)]
 }
 
-// Nearest returns the few names that are most like one that is not among them.
-func Nearest(name string, among []string) []string { return likely(name, among) }
-
 // words splits a name in camel case, or with separators, into words in lower
 // case and without a plural s. The words that all packages share are left out.
 func words(name string) []string {
