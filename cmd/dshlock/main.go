@@ -7,7 +7,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/cli"
@@ -17,12 +16,11 @@ import (
 var version string
 
 func main() {
-	// The ballast puts off the first garbage collections, which a short run spends
-	// a tenth of its time on. It is never touched, so it takes no memory itself.
-	ballast := make([]byte, 24<<20)
+	if os.Getenv("GOGC") == "" {
+		paceCollector()
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 	code := cli.Run(ctx, version, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
-	runtime.KeepAlive(ballast)
 	os.Exit(code)
 }

@@ -74,6 +74,7 @@ func (s *Surface) findEntry(specifier string) Entry {
 			file, err := s.findFile(name)
 			switch {
 			case err != nil:
+				s.lack(err)
 				return Entry{Status: Status{Reason: err.Error()}}
 			case file != "" && ts.IsCode(file):
 				return presentEntry(specifier, file)

@@ -1,6 +1,8 @@
 package harness
 
 import (
+	"errors"
+	"io/fs"
 	"path"
 	"strings"
 	"sync"
@@ -58,6 +60,7 @@ func (s *Surface) read(name string, wanted bool) *file {
 		f.file = f
 		if err := s.load(f, wanted); err != nil {
 			f.doubt = err.Error()
+			s.lack(err)
 		} else if f.parsed.fault != "" {
 			f.doubt = textfile.Place{File: name, Line: f.parsed.faultLine}.String() + ": " + f.parsed.fault
 		}
@@ -100,6 +103,13 @@ func (s *Surface) load(f *file, wanted bool) error {
 	return p.err
 }
 
+// lack notes an error of the repository's, unless it only says that the commit has no such file.
+func (s *Surface) lack(err error) {
+	if !errors.Is(err, fs.ErrNotExist) {
+		s.lacking.Store(true)
+	}
+}
+
 // FileID returns the id of a file's content, or the zero id if the commit has no such file.
 func (s *Surface) FileID(name string) git.ID {
 	if id, ok := s.saved.files[name]; ok {
@@ -137,6 +147,7 @@ func (s *Surface) findLink(f *file, specifier string) link {
 	name := path.Join(path.Dir(f.path), specifier)
 	switch found, err := s.findFile(name); {
 	case err != nil:
+		s.lack(err)
 		return link{doubt: err.Error(), relative: true}
 	case found == "" || !ts.IsCode(found):
 		return link{doubt: f.path + " imports " + specifier + ", which has no source code in the repository"}

@@ -12,6 +12,10 @@ import (
 
 // Facts probes every capability of the ledger, and returns the facts by capability id.
 func (s *Surface) Facts() map[string]ledger.Fact {
+	return Remember(s, "facts", func() (map[string]ledger.Fact, bool) { return s.probeAll(), s.doubt == "" && !s.lacking.Load() })
+}
+
+func (s *Surface) probeAll() map[string]ledger.Fact {
 	capabilities := ledger.Capabilities()
 	facts := make(map[string]ledger.Fact, len(capabilities))
 	for i, fact := range inParallel(capabilities, func(c ledger.Capability) ledger.Fact { return c.Evaluate(s.Probe) }) {
@@ -39,6 +43,7 @@ func (s *Surface) Probe(probe ledger.Probe) ledger.Fact {
 	case ledger.ProbeDependency:
 		manifest, err := s.Manifest(pkg)
 		if err != nil {
+			s.lack(err)
 			return fact(unknownf("%v", err))
 		}
 		return fact(presentIf(manifest.Asks(npm.Dependencies, probe.Name)), pkg.ManifestPath())

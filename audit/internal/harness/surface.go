@@ -103,10 +103,15 @@ type Surface struct {
 	saved  index
 	// incomplete is set once an answer rests on a guess in place of a missing object.
 	incomplete atomic.Bool
+	// lacking is set once the repository has failed to give a file.
+	lacking atomic.Bool
 	workspace
 
-	entries  memo[string, Entry]
-	files    memo[string, *file]
+	// partial is set on a surface that [Surface.Only] made.
+	partial bool
+
+	entries  *memo[string, Entry]
+	files    *memo[string, *file]
 	outputs  memo[string, []tsconfig.Output]
 	members  memo[membersKey, Table]
 	locals   memo[*Package, *program]
@@ -118,7 +123,7 @@ type Surface struct {
 // Open reads the workspace that commit defines. Everything else is read on demand, under ctx: once
 // that is cancelled, answers are unknown.
 func (r *Reader) Open(ctx context.Context, commit *git.Commit) (*Surface, error) {
-	s := &Surface{Commit: commit, ctx: ctx, reader: r}
+	s := &Surface{Commit: commit, ctx: ctx, reader: r, entries: new(memo[string, Entry]), files: new(memo[string, *file])}
 	s.whole, s.anywhere = sync.OnceValue(s.readWhole), sync.OnceValue(s.readAnywhere)
 	if !s.restore() {
 		if err := s.readWorkspace(); err != nil {
@@ -130,6 +135,17 @@ func (r *Reader) Open(ctx context.Context, commit *git.Commit) (*Surface, error)
 		s.byName[p.Name] = p
 	}
 	return s, nil
+}
+
+// Only returns the surface as it would be if only those packages added to the
+// interfaces of others, such as Context. It reads far fewer files. What it has, the
+// whole surface has too; that it lacks something says nothing.
+func (s *Surface) Only(packages []*Package) *Surface {
+	part := &Surface{Commit: s.Commit, ctx: s.ctx, reader: s.reader, saved: s.saved, workspace: s.workspace, entries: s.entries, files: s.files, partial: true}
+	part.saved.sources = nil
+	part.whole = sync.OnceValue(func() *program { return part.newProgram(part.findSources(packages, false)) })
+	part.anywhere = sync.OnceValue(part.readAnywhere)
+	return part
 }
 
 // A memo computes the value for each key once.

@@ -31,7 +31,9 @@ type Release struct {
 	outlines map[string][]harness.Outline
 	// narrowings holds the types that this commit narrows, by the earlier commit.
 	narrowings map[*Release]map[harness.Trait][]*narrowing
-	offers     offers
+	// missed says that a value did not fit its type, or that a service was taken from the other side.
+	missed bool
+	offers offers
 }
 
 // NewRelease returns a release that remembers where each ref led. It is not safe for concurrent use.
@@ -135,6 +137,7 @@ func (r *Release) sideOf(service *project.Ref) string {
 	here, there := lookUp(r.context(own), service.Name), lookUp(r.context(other), service.Name)
 	if !here.present() || !there.present() || here.Decls[0].Decl == there.Decls[0].Decl {
 		if !here.present() && there.present() {
+			r.missed = true
 			return other
 		}
 		return own

@@ -19,7 +19,12 @@ func Surveyed(s *project.Survey, at, earlier *Release) *Verdict {
 		v.trial = func() *trial { return newTrial(s.Project(), at, earlier) }
 		return v
 	}
-	v = Against(s.Project(), at, earlier)
+	if v = nil; earlier == nil {
+		v = quickly(s.Project(), at)
+	}
+	if v == nil {
+		v = Against(s.Project(), at, earlier)
+	}
 	if v.lasts() && at.Sound() && (earlier == nil || earlier.Sound()) {
 		packed.Put(s.Cache, key, v)
 	}

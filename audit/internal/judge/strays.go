@@ -130,7 +130,7 @@ func (l likeness) weight() (sum int) {
 }
 
 func weightOf(trait harness.Trait) int {
-	if trait.Called {
+	if trait.Called || len(trait.Property) == 1 {
 		return 0
 	}
 	// The first word of a React hook says nothing.

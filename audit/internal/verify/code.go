@@ -8,13 +8,13 @@ import (
 )
 
 // checkFacts rechecks the audit's facts against the source.
-func (g gate) checkFacts(src Source, hasContract bool) {
+func (g gate) checkFacts(src Source, p *project.Survey, hasContract bool) {
 	switch {
 	case g.verdict.Snapshot == nil:
 	case src.Surface == nil:
 		g.report.Skipf("capabilities", "%s", g.ofAudit(src.Missing))
 	default:
-		g.checkCapabilities(src, src.Surface.Facts(), hasContract)
+		g.checkCapabilities(src, src.Surface.Facts(), p.Roots, hasContract)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
@@ -38,7 +39,7 @@ func (g gate) edited(record *reviews.Record, cause string, keys ...string) repor
 // checkCapabilities compares the audit's facts with those probed in the source.
 // The source wins. A built-in fact may simply be wrong, but a review's was
 // probed there, so one that differs was edited.
-func (g gate) checkCapabilities(src Source, probed map[string]ledger.Fact, hasContract bool) {
+func (g gate) checkCapabilities(src Source, probed map[string]ledger.Fact, roots []project.Root, hasContract bool) {
 	s := g.verdict.Snapshot
 	record := g.Reviews.Find(s.Commit, s.OverlayDigest)
 	var findings []report.Finding
@@ -60,7 +61,7 @@ func (g gate) checkCapabilities(src Source, probed map[string]ledger.Fact, hasCo
 		}
 	}
 	if record != nil {
-		findings = slices.Concat(findings, g.editedRules(src, record), g.editedRemovals(src, record))
+		findings = slices.Concat(findings, g.editedRules(src, record), g.editedRemovals(src, record, roots))
 	}
 	g.report.Check("capabilities", findings...)
 }
@@ -82,10 +83,11 @@ func (g gate) editedRules(src Source, record *reviews.Record) []report.Finding {
 }
 
 // editedRemovals finds the names that a record says went away, and that the source has.
-func (g gate) editedRemovals(src Source, record *reviews.Record) (findings []report.Finding) {
+// Only a name that the project uses can matter, and to look for one takes reading the whole commit.
+func (g gate) editedRemovals(src Source, record *reviews.Record, roots []project.Root) (findings []report.Finding) {
 	check := func(noun string, names map[string]string, table func(side string) harness.Table) {
 		for _, name := range slices.Sorted(maps.Keys(names)) {
-			if table("").Get(name).Present() {
+			if slices.ContainsFunc(roots, func(root project.Root) bool { return root.Name == name }) && table("").Get(name).Present() {
 				findings = append(findings, g.edited(record, fmt.Sprintf("the audit says that the %s '%s' went away, but the source has it", noun, name), "removed", noun+"s", name))
 			}
 		}

@@ -22,7 +22,7 @@ func TestADisprovedFactFailsAProjectWhoseContractCarriesIt(t *testing.T) {
 	for hasContract, want := range map[bool]report.Severity{false: report.Warning, true: report.Error} {
 		s := &standing.Standing{Pins: &lock.Project{}, Pin: &lock.Pin{}, Reviews: &reviews.File{}}
 		g := gate{s, &standing.Verdict{Snapshot: baseline}, Checking, &report.Report{}}
-		g.checkCapabilities(Source{}, probed, hasContract)
+		g.checkCapabilities(Source{}, probed, nil, hasContract)
 		require.Len(t, g.report.Findings, 1)
 		assert.Equal(t, want, g.report.Findings[0].Severity)
 	}

@@ -91,11 +91,11 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 	if err := cmp.Or(g.checkCheckouts(ctx, v.Source), g.checkDependencies(ctx, running, v.Stored)); err != nil {
 		return nil, err
 	}
-	g.checkFacts(v.Source, hasContract)
 	p, err := loaded()
 	if err != nil {
 		return nil, err
 	}
+	g.checkFacts(v.Source, p, hasContract)
 	below, read, err := g.checkNested(ctx)
 	if err == nil && len(below) > 0 { // they are judged by their own pins
 		p, err = project.Open(ctx, s.Dir, project.Options{Cache: s.Sources.Cache, Without: below})
