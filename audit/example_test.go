@@ -7,9 +7,25 @@ import (
 	"testing"
 
 	"github.com/dshlock/dshlock/audit"
+	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
 const examplePlugin = "../testdata/plugin"
+
+// This checks the project in the working folder against the newest release that was fetched.
+func Example() {
+	ctx := context.Background()
+	p, err := audit.Open(ctx, audit.Options{Dir: ".", Cache: cache.Open()})
+	if err != nil {
+		panic(err)
+	}
+	defer p.Close()
+	r, err := p.Compat(ctx, audit.CompatOptions{To: "latest"})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println(r.Status(), "with", len(r.Findings), "findings")
+}
 
 func ExampleProject_Resolve() {
 	ctx := context.Background()

@@ -21,7 +21,7 @@ import (
 var update = flag.Bool("update", false, "rewrite docs/findings.md")
 
 func pages(t *testing.T) map[string]string {
-	all := map[string]string{"README.md": doc(t, "README.md")}
+	all := map[string]string{"README.md": doc(t, "README.md"), "CHANGELOG.md": doc(t, "CHANGELOG.md")}
 	for name, text := range gittest.Folder(t, "../../docs") {
 		all["docs/"+name] = text
 	}
@@ -130,11 +130,30 @@ func TestTheManualsWalkIsATranscript(t *testing.T) {
 	}
 }
 
+func TestTheReadmesGoIsAnExample(t *testing.T) {
+	unindented := strings.ReplaceAll(doc(t, "audit/example_test.go"), "\n\t", "\n")
+	assert.Contains(t, unindented, blocks(doc(t, "README.md"), "go")[0])
+}
+
+// anchors returns the name by which a link reaches each heading of a page.
+func anchors(page string) (all []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		all = append(all, strings.ReplaceAll(words, " ", "-"))
+	}
+	return all
+}
+
 func TestLinks(t *testing.T) {
 	for name, text := range pages(t) {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]+)[#)]`).FindAllStringSubmatch(text, -1) {
-			_, err := os.Stat(filepath.Join("../..", path.Dir(name), link[1]))
-			assert.NoError(t, err, name)
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(text, -1) {
+			target := text
+			if link[1] != "" {
+				target = doc(t, path.Join(path.Dir(name), link[1]))
+			}
+			if link[2] != "" {
+				assert.Contains(t, anchors(target), link[2], "%s: %s", name, link[0])
+			}
 		}
 	}
 }

@@ -17,18 +17,18 @@ import (
 )
 
 // Compare returns the changes between two commits, from the cache if they are
-// there. It costs less than two scans: of files, it reads only manifests.
+// there. It costs less than two scans, because the only files that it reads are manifests.
 func Compare(ctx context.Context, store *cache.Cache, from, to *git.Commit) (*report.CatalogChanges, error) {
 	return cache.Memo(store, cache.NewKey("catalog changes", from.Tree.String(), to.Tree.String()), func() (*report.CatalogChanges, error) {
 		changes := &report.CatalogChanges{Fields: map[string][]string{}}
 		if from.Tree == to.Tree {
 			return changes, nil
 		}
-		sides, err := parallel.Map(ctx, []*git.Commit{from, to}, func(commit *git.Commit) (side, error) { return readSide(ctx, commit) })
+		both, err := parallel.Map(ctx, []*git.Commit{from, to}, func(commit *git.Commit) (inventory, error) { return readInventory(ctx, commit) })
 		if err != nil {
 			return nil, err
 		}
-		before, after := sides[0], sides[1]
+		before, after := both[0], both[1]
 		comparePackages(changes, before.packages, after.packages)
 		changes.ToolClosure = delta(before.closure, after.closure)
 		changes.ToolRequirements = settings(before.requirements, after.requirements)
@@ -38,29 +38,29 @@ func Compare(ctx context.Context, store *cache.Cache, from, to *git.Commit) (*re
 	})
 }
 
-// A side is what is compared of one commit.
-type side struct {
+// An inventory holds the parts of one commit that Compare looks at.
+type inventory struct {
 	packages                map[string]*member
 	closure                 map[string]bool
 	requirements, toolchain map[string]string
 	skills                  map[string]git.ID // the id of each one's folder
 }
 
-func readSide(ctx context.Context, commit *git.Commit) (side, error) {
+func readInventory(ctx context.Context, commit *git.Commit) (inventory, error) {
 	root, err := readRoot(commit)
 	if err != nil {
-		return side{}, err
+		return inventory{}, err
 	}
 	folders, err := workspaceFolders(commit)
 	if err != nil {
-		return side{}, err
+		return inventory{}, err
 	}
 	members, err := readMembers(ctx, commit, folders)
 	if err != nil {
-		return side{}, err
+		return inventory{}, err
 	}
 	toolchain, tool := toolchainOf(root), toolOf(members)
-	s := side{byName(members), map[string]bool{}, map[string]string{}, toolchain.Dependencies, map[string]git.ID{}}
+	s := inventory{byName(members), map[string]bool{}, map[string]string{}, toolchain.Dependencies, map[string]git.ID{}}
 	s.toolchain["packageManager"], s.toolchain["node"] = toolchain.PackageManager, root.Get("engines", "node").Str()
 	for _, name := range tool.PublicationClosure {
 		s.closure[name] = true
@@ -91,7 +91,7 @@ func workspaceFolders(commit *git.Commit) ([]string, error) {
 func comparePackages(c *report.CatalogChanges, before, after map[string]*member) {
 	all := delta(before, after)
 	c.Packages = report.Delta{Added: all.Added, Removed: all.Removed}
-	for _, name := range all.Changed { // those in both: no two are one pointer
+	for _, name := range all.Changed { // every package that both commits have, since delta compares pointers
 		was, is := before[name], after[name]
 		var fields []string
 		for _, field := range slices.Concat(keptFields, dependencySections) {
