@@ -14,9 +14,9 @@ type (
 	RunOptions = move.RunOptions
 )
 
-// Init writes a lock whose channels stable and edge are both at ref. With no
-// ref, that is the project's present pin, else the commit of the checkout that
-// it links to, else the baseline. It never overwrites a lock.
+// Init writes a lock whose channels stable and edge are both at ref. With no ref, it takes the
+// project's present pin, or else the commit of the checkout that the project links to, or else
+// an audited release. The report says which, and why. It never overwrites a lock.
 func (p *Project) Init(ctx context.Context, ref string) (*report.Report, error) {
 	r, err := move.Init(ctx, p.standing, ref)
 	if err == nil && r.Changes != nil {
@@ -25,16 +25,17 @@ func (p *Project) Init(ctx context.Context, ref string) (*report.Report, error) 
 	return p.wrote(ctx)(r, err)
 }
 
-// Switch moves edge, or the lock's one pin, to an audited snapshot, blanks its
-// evidence, and names what is then stale. It never writes stable beside edge.
-// For a pin that dshlock only reads, it gives the edits to make.
+// Switch moves edge, or the lock's only pin, to an audited snapshot. It clears that channel's
+// evidence, and names what is then out of date. In a lock with channels it never writes
+// stable; [Project.Promote] does. For a pin that dshlock only reads, it gives the edits to
+// make.
 func (p *Project) Switch(ctx context.Context, options SwitchOptions) (*report.Report, error) {
 	return p.wrote(ctx)(move.Switch(ctx, p.standing, p.options.Channel, options))
 }
 
-// AttestRegistry asks npm whether the registry has the Tool's closure for a
-// channel, edge by default, and records ready or blocked. If registry is not
-// empty, it overrides npm's configuration. A failure to ask records nothing.
+// AttestRegistry asks npm whether the registry has every package that a Tool needs on a
+// channel, edge by default, and records ready or blocked. If registry is not empty, it
+// overrides npm's configuration. If npm cannot be asked, nothing is recorded.
 func (p *Project) AttestRegistry(ctx context.Context, registry string) (*report.Report, error) {
 	return p.wrote(ctx)(move.AttestRegistry(ctx, p.standing, registry))
 }

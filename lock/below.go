@@ -58,10 +58,9 @@ type Nested struct {
 	*Project
 }
 
-// Nested reads the outermost folders below the root that have a pin of their own.
-// A workspace's members are not among them where only their packages pin them,
-// nor are fixtures and copies of the Harness. The caller closes each one's Dir,
-// even after an error.
+// Nested reads the outermost folders below the root that have a pin of their own. It leaves
+// out fixtures, copies of the Harness, and workspace members that are pinned only by their
+// packages. The caller closes each one's Dir, even after an error.
 func (p *Project) Nested(ctx context.Context) (nested []Nested, err error) {
 	folders, err := p.foldersWith(ctx, slices.Concat(npm.LockfileNames(), []string{npm.ManifestFile, FileName, upstreamFile, vendoredFile, sourceFile})...)
 	if err != nil {

@@ -73,9 +73,9 @@ func object(parent *jsondoc.Value, key string) *jsondoc.Value {
 	return parent.Set(key, struct{}{})
 }
 
-// Move pins a channel to another commit. The channel binds the catalog at
-// catalogPath, or no file if that is empty; its evidence is for the caller to
-// set. A lock with one pin gains no optional key that it did not have.
+// Move pins a channel to another commit. The channel binds the catalog at catalogPath, or no
+// file if that is empty. The caller sets its evidence. A lock with one pin gains no optional
+// key that it did not have.
 func (e *Editor) Move(channel string, to Upstream, catalogPath string, now time.Time) {
 	record := e.record(channel)
 	upstream := object(record, "upstream")
@@ -129,8 +129,8 @@ func (e *Editor) SetEvidence(channel, key string, evidence Evidence) {
 // DropOverlay removes a channel's overlay. The patch file is not touched.
 func (e *Editor) DropOverlay(channel string) { e.record(channel).Delete("overlay") }
 
-// Copy makes the channel to say what from says. The keys that only to has stay,
-// but for an overlay.
+// Copy copies the channel from onto the channel to. Keys that only the latter has are kept,
+// except for its overlay.
 func (e *Editor) Copy(from, to string, now time.Time) {
 	e.DropOverlay(to)
 	target := e.record(to)

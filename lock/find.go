@@ -116,7 +116,7 @@ func (p *Project) Submodule(ctx context.Context) *Pin {
 	return nil
 }
 
-// Tree returns the JavaScript side of the project.
+// Tree returns the project's npm packages: its manifests, workspace and lockfiles.
 func (p *Project) Tree(ctx context.Context) (*npm.Tree, error) {
 	if p.tree == nil {
 		tree, err := npm.Read(ctx, p.Dir)

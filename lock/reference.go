@@ -111,7 +111,7 @@ func (f *fields) artifact(v *jsondoc.Value, pathKey, digestKey string) *Artifact
 }
 
 func (f *fields) resolution(pin *Pin, v *jsondoc.Value) {
-	// A lock may not make dshlock read, or set for a test run, any variable that it likes.
+	// The name is restricted, because dshlock reads this variable and sets it for a test run.
 	pin.Variable = f.checked(v, "environmentVariable", func(name string) bool {
 		return strings.HasPrefix(name, "DSH_") && isWord(name, "_") && name != "DSH_HOME" && name != ChannelVariable
 	}, "must be a name that starts with DSH_, other than DSH_HOME and "+ChannelVariable).Text

@@ -17,7 +17,7 @@ type Action struct {
 // A Verb is a kind of action. Its value says in plain words what that is.
 type Verb string
 
-// These verbs are whole operations. A text has them after "run".
+// These verbs are whole operations. In a text they follow the word "run".
 const (
 	Fetch          Verb = "a fetch of the source"          // refs; with none, the pin
 	FetchAll       Verb = "a fetch of every release"       // no arguments
@@ -38,7 +38,7 @@ const (
 	ListExports    Verb = "the list of the exported names" // a ref, and specifiers
 )
 
-// These verbs name an option of the operation at hand. A text has them after "pass".
+// These verbs name an option of the running operation. In a text they follow the word "pass".
 const (
 	HarnessRoot     Verb = "a repository of the Harness"
 	ProjectFolder   Verb = "the project's folder" // the folder

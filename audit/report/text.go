@@ -33,9 +33,9 @@ func Reason(err error) Text {
 // IsZero reports whether t is empty.
 func (t Text) IsZero() bool { return t.phrase == nil }
 
-// Excused returns t as a reason for a skip that fails nothing: the user asked for
-// the skip, or the check is not of the project's own files. A text that quotes
-// such a reason is one too.
+// Excused marks t as the reason for a skip that does not fail the run. Use it where the user
+// asked for the skip, or the check is not of the project's own files. A text that includes an
+// excused one is excused too.
 func (t Text) Excused() Text {
 	if t.IsZero() {
 		return t

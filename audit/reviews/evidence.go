@@ -33,9 +33,9 @@ type Break struct {
 	Message string `json:"message"`
 }
 
-// Removed holds the names that the Harness once had and the reviewed commit
-// lacks, each with a commit that had it. One commit alone cannot tell such a
-// name from another plugin's.
+// Removed holds the names that the Harness once had and the reviewed commit lacks, each with a
+// commit that had it. Without this list, a check of the reviewed commit could not tell such a
+// name from one that another plugin provides.
 type Removed struct {
 	Services map[string]string `json:"services,omitempty"`
 	Events   map[string]string `json:"events,omitempty"`

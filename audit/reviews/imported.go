@@ -23,8 +23,8 @@ func (r *Record) Equal(other *Record) bool {
 	return bytes.Equal(jsondoc.Stored(r), jsondoc.Stored(other))
 }
 
-// Contradicts says how r and an audited snapshot cannot both be right, or
-// returns "". What either of them does not know contradicts nothing.
+// Contradicts says how r and an audited snapshot disagree, or returns "" if they do not. A
+// fact that is unknown in either is no disagreement.
 func (r *Record) Contradicts(s *ledger.Snapshot) string {
 	if r.Commit != s.Commit {
 		if r.Tag != "" && r.Tag == s.Tag {

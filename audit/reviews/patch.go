@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A Patch is a file that changes a package, or takes its place. Only the package
-// and the digest identify it: File says where it lay.
+// A Patch is a file that changes a package, or takes its place. It is identified by the
+// package and the digest. File only says where it was at the time of the review.
 type Patch struct {
 	Package string `json:"package"`
 	File    string `json:"file"`

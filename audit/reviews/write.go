@@ -9,8 +9,8 @@ import (
 	"github.com/dshlock/dshlock/lock/npm"
 )
 
-// With returns the file's text with each record in the place of any other of
-// its commit and overlay. Records are in order of version, then commit.
+// With returns the file's text with the records added. Each replaces any earlier record of the
+// same commit and overlay. Records are in order of version, then commit.
 func (f *File) With(added ...*Record) []byte {
 	latest := map[string]*Record{}
 	for _, r := range slices.Concat(f.Records, added) {

@@ -32,8 +32,9 @@ func ForRelease(findings []report.Finding) []report.Finding {
 	return findings
 }
 
-// A Baseline is what a channel keeps of its commit: the catalog, and a copy of
-// each product skill.
+// A Baseline is what a channel keeps of its commit under baselines/: the catalog, and a copy
+// of each product skill. It is named after that folder, and is not the standing of the same
+// name.
 type Baseline struct {
 	Outline *catalog.Outline
 	// Catalog is the stored text.
@@ -77,8 +78,8 @@ func Scan(ctx context.Context, commit *git.Commit, origin catalog.Origin) (*Base
 	})
 }
 
-// ReadCatalog reads the catalog that a pin binds. The baseline is nil where the
-// findings say that the file is not that catalog.
+// ReadCatalog reads the catalog that a pin binds. If the file is missing or is not the one
+// that the pin binds, the baseline is nil and the findings say why.
 func ReadCatalog(dir *confined.Dir, pin *lock.Pin) (*Baseline, []report.Finding, error) {
 	text, findings, err := Read(dir, pin.Catalog, restore(pin))
 	if text == nil {

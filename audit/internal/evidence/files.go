@@ -116,7 +116,8 @@ func submoduleCommit(ctx context.Context, dir *confined.Dir, name string) (strin
 	return commit, err
 }
 
-// digestAsStored is what Digest would be if no text file had CRLF line ends, or "".
+// digestAsStored returns what Digest would be if no text file had CRLF line ends, or "" if
+// that cannot be worked out.
 func (f *Files) digestAsStored(ctx context.Context) string {
 	digest, _ := catalog.FileListDigest(slices.Collect(maps.Keys(f.digests)), func(name string) (io.ReadCloser, error) {
 		if data, err := f.dir.ReadRaw(name); err == nil && !slices.Contains(data, 0) {

@@ -28,8 +28,8 @@ type RegistryReport struct {
 	External []Row   `json:"externalRequirements"`
 }
 
-// A Row is one package of the closure, or one range that the closure asks of
-// a package outside it.
+// A Row is one package of the Tool's closure, which is the Harness packages that a Tool needs,
+// directly or not. Or it is one range that the closure asks of a package outside it.
 type Row struct {
 	Kind        string         `json:"kind"`
 	Name        string         `json:"name"`
@@ -54,11 +54,12 @@ func (r *RegistryReport) Unavailable() []Row {
 	return slices.DeleteFunc(slices.Concat(r.Packages, r.External), func(row Row) bool { return row.Available })
 }
 
-// npmProcesses is how many questions are under way at once.
+// npmProcesses is how many npm processes run at once.
 const npmProcesses = 6
 
-// CheckRegistry asks the registry for the Tool's closure. Only its own word
-// that something is not there blocks the report; any other failure is an error.
+// CheckRegistry asks the registry for each package of the Tool's closure. The report is
+// blocked only if the registry answers that something is not there. Any other failure is an
+// error.
 func CheckRegistry(ctx context.Context, client npm.Client, channel string, outline *catalog.Outline, now time.Time) (*RegistryReport, error) {
 	r := BlankRegistry(channel, outline.Digest)
 	r.Packages, r.External = closureRows(outline), externalRows(outline.Tool)

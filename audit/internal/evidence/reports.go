@@ -62,7 +62,8 @@ func PassedVerification(pin *lock.Pin, command, projectDigest string, now time.T
 	})
 }
 
-// Store returns the stored text of a report, and what the lock says of it at path.
+// Store returns the text of a report, and the entry that binds it in the lock when it is
+// written to path.
 func Store(doc *jsondoc.Value, path string) ([]byte, lock.Evidence) {
 	text := jsondoc.Stored(doc)
 	return text, lock.Evidence{Path: path, Digest: jsondoc.Digest(text), Status: doc.Get("status").Str(), CheckedAt: checkedAt(doc)}
@@ -139,8 +140,8 @@ func (r *Reports) read(dir *confined.Dir, artifact *lock.Artifact, fix report.Te
 	return doc, findings, nil
 }
 
-// unbound returns a finding unless verification names the pin's Registry report.
-func (r *Reports) unbound() []report.Finding {
+// checkRegistryBinding returns a finding unless verification names the pin's Registry report.
+func (r *Reports) checkRegistryBinding() []report.Finding {
 	if r.pin.Registry == nil || strings.EqualFold(r.Verification.Get("registrySha256").Str(), r.pin.Registry.Digest.Text) {
 		return nil
 	}
@@ -175,7 +176,7 @@ func (r *Reports) Gate(ctx context.Context, files *Files) []report.Finding {
 		return findings
 	}
 	if fromRegistry {
-		findings = append(findings, r.unbound()...)
+		findings = append(findings, r.checkRegistryBinding()...)
 	}
 	if attested := strings.ToLower(r.Verification.Get("projectDigest").Str()); attested != files.Digest {
 		stale := codeRelease.Errorf(r.Verification.PlaceOf("projectDigest"), "the project's files have changed since verification passed").Fixf("%s", run)

@@ -6,8 +6,8 @@ import (
 	"github.com/dshlock/dshlock/lock/npm"
 )
 
-// Testing returns the action of attesting a run of the project's tests. It names
-// their command where the project shows which that is.
+// Testing returns the action that attests a run of the project's tests. The action names the
+// test command if the project's files show which one that is.
 func Testing(dir *confined.Dir) report.Action {
 	if manifest, err := npm.ReadManifest(dir, npm.ManifestFile); err == nil && manifest.Doc.Get("scripts", "test") != nil {
 		return report.AttestRun.With("npm", "test")

@@ -23,7 +23,7 @@ var codeBlocked = report.Declare(report.Kind{
 var errMoved = errors.New("the channel changed meanwhile, so nothing was recorded; run the command again")
 
 // attestable selects the channel to attest, and returns the verdict on it.
-func attestable(ctx context.Context, s *standing.Standing) (*standing.Standing, *standing.Verdict, error) {
+func channelToAttest(ctx context.Context, s *standing.Standing) (*standing.Standing, *standing.Verdict, error) {
 	s, err := onChannel(ctx, s, s.Chosen)
 	if err != nil {
 		return nil, nil, err
@@ -35,8 +35,8 @@ func attestable(ctx context.Context, s *standing.Standing) (*standing.Standing, 
 	return s, v, needCatalog(s)
 }
 
-// record stores a report of the selected channel, unless the channel is no
-// longer what it was when the report was made.
+// record stores a report of the selected channel. It fails if the channel has changed since
+// the report was made.
 func record(ctx context.Context, s *standing.Standing, write func(*edit) error) (*report.Changes, error) {
 	was := s.Pin
 	changes, err := update(ctx, s, func(s *standing.Standing) (txn.Files, error) {
@@ -55,7 +55,7 @@ func record(ctx context.Context, s *standing.Standing, write func(*edit) error) 
 // AttestRegistry asks npm whether the registry has the Tool's closure for a
 // channel, and records ready or blocked. A failure to ask records nothing.
 func AttestRegistry(ctx context.Context, s *standing.Standing, registry string) (*report.Report, error) {
-	s, v, err := attestable(ctx, s)
+	s, v, err := channelToAttest(ctx, s)
 	if err != nil {
 		return nil, err
 	} else if !v.Usable() {

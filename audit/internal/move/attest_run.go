@@ -45,7 +45,7 @@ func AttestRun(ctx context.Context, s *standing.Standing, options RunOptions) (*
 	if len(options.Command) == 0 {
 		return nil, errors.New("name the command to run, such as your tests")
 	}
-	s, verdict, err := attestable(ctx, s)
+	s, verdict, err := channelToAttest(ctx, s)
 	if err != nil {
 		return nil, err
 	} else if !verdict.Usable() {
@@ -83,7 +83,7 @@ func AttestRun(ctx context.Context, s *standing.Standing, options RunOptions) (*
 			findings = append(findings, codeRunChanged.Errorf(pin.At, "files changed while the command ran: %s", report.Some(changed, 5)).
 				Fixf("have git ignore what the command writes, then run it again"))
 		}
-		// An earlier pass does not outlive a failure.
+		// A failure clears an earlier pass.
 		doc := evidence.BlankVerification(pin.Channel, pin.CatalogDigest.Text)
 		if report.Count(findings, report.Error) == 0 {
 			doc = evidence.PassedVerification(pin, command, after.Digest, time.Now())
@@ -98,7 +98,7 @@ func AttestRun(ctx context.Context, s *standing.Standing, options RunOptions) (*
 	switch {
 	case v.Stops():
 	case pin.Registry.Status.Text != evidence.Ready && pin.Delivery.Text != lock.FromSource:
-		// A release needs both, in this order.
+		// A release needs Registry evidence first, and then another run.
 		v.Next = []report.Action{report.AttestRegistry.With().On(pin.Channel), report.AttestRun.With(options.Command...).On(pin.Channel)}
 	case pin.Channel == lock.Edge:
 		v.Next = []report.Action{report.Promote.With()}
@@ -130,8 +130,8 @@ func run(ctx context.Context, s *standing.Standing, options RunOptions) error {
 	return nil
 }
 
-// checkoutForTests returns the repository to name to the tests: the first that
-// has the commit, which is a checkout if the project has one.
+// checkoutForTests returns the repository whose path the tests are given. It is the first one
+// that has the commit, which is a checkout if the project has one.
 func checkoutForTests(ctx context.Context, s *standing.Standing) string {
 	repos, _ := s.Repositories(ctx, s.Pin, true) // they were opened for the checks
 	for _, repo := range repos {

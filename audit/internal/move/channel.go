@@ -14,7 +14,7 @@ import (
 	"github.com/dshlock/dshlock/lock/git"
 )
 
-// storedBaseline returns the catalog that a channel has, or nil if it has no sound one.
+// storedBaseline returns the catalog that a channel has, or nil if it has no valid one.
 func storedBaseline(s *standing.Standing, pin *lock.Pin) *evidence.Baseline {
 	if pin == nil || pin.Catalog == nil {
 		return nil
@@ -59,8 +59,9 @@ func ownsFolder(s *standing.Standing, channel string) error {
 	return nil
 }
 
-// forRepository returns an identity as the repository of pin would have it. The
-// digest of a catalog that names another repository is not known without the source.
+// forRepository adapts a commit's identity to the repository of pin, which may be a mirror. A
+// catalog names its repository, so for a mirror the catalog's digest is not known without the
+// source.
 func forRepository(u lock.Upstream, pin *lock.Pin) lock.Upstream {
 	if url := git.Redact(standing.Repository(pin)); url != u.Repository {
 		u.Repository, u.CatalogDigest = url, ""
@@ -68,8 +69,8 @@ func forRepository(u lock.Upstream, pin *lock.Pin) lock.Upstream {
 	return u
 }
 
-// onChannel returns the project on a channel whose evidence can be written: the
-// chosen one, or else edge.
+// onChannel selects the channel for which evidence is to be written: the chosen one, or else
+// edge.
 func onChannel(ctx context.Context, s *standing.Standing, chosen string) (*standing.Standing, error) {
 	if err := s.NeedPin(ctx, report.Text{}); err != nil {
 		return nil, err

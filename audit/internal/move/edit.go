@@ -13,8 +13,8 @@ import (
 	"github.com/dshlock/dshlock/lock/files/txn"
 )
 
-// update makes the writes that plan returns, all or none. No other dshlock
-// writes meanwhile, and plan is given the pins and reviews as they are then.
+// update makes the writes that plan returns, all or none. No other dshlock process writes
+// meanwhile, and plan is given the pins and reviews as freshly read.
 func update(ctx context.Context, s *standing.Standing, plan func(*standing.Standing) (txn.Files, error)) ([]txn.Change, error) {
 	return txn.Update(ctx, s.Dir, func() (txn.Files, error) {
 		now, err := s.Reload(ctx)

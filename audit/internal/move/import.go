@@ -16,12 +16,13 @@ import (
 	"github.com/dshlock/dshlock/lock/progress"
 )
 
-// maxImported is the most records of a file to import. Each is compared with every other.
+// maxImported limits the records in a file to import, because each is compared with every
+// other.
 const maxImported = 1000
 
 // An Import is another project's reviews, which have been read and not yet copied.
 type Import struct {
-	// Report says what would happen to each record. If it stops, none is copied.
+	// Report says what would happen to each record. If it has an error, none is copied.
 	Report *report.Report
 	// Records are those that would be copied.
 	Records []*reviews.Record

@@ -54,7 +54,8 @@ func planImport(s *standing.Standing, from string, file *reviews.File) *Import {
 	return draft
 }
 
-// outcomeOf returns what becomes of a record, given the project's own of that commit, which may be nil.
+// outcomeOf returns what an import does with a record. The argument ours is the project's own
+// record of that commit, or nil.
 func outcomeOf(record, ours *reviews.Record) report.ImportOutcome {
 	switch {
 	case ours == nil:
@@ -72,7 +73,7 @@ func conflictOf(s *standing.Standing, record *reviews.Record, with []*reviews.Re
 	review := s.Reviewing(s.Pin, record.Commit)
 	same := s.Reviews.Find(record.Commit, record.OverlayDigest)
 	for _, ours := range s.Reviews.Records {
-		if ours == same && ours.ImportedFrom == record.ImportedFrom || !about(record, ours) {
+		if ours == same && ours.ImportedFrom == record.ImportedFrom || !sameSubject(record, ours) {
 			continue
 		}
 		if how := record.Contradicts(ours.Snapshot()); how != "" {
@@ -88,7 +89,7 @@ func conflictOf(s *standing.Standing, record *reviews.Record, with []*reviews.Re
 		}
 	}
 	for _, other := range with {
-		if !about(record, other) {
+		if !sameSubject(record, other) {
 			continue
 		}
 		if how := record.Contradicts(other.Snapshot()); how != "" {
@@ -99,5 +100,5 @@ func conflictOf(s *standing.Standing, record *reviews.Record, with []*reviews.Re
 	return report.Finding{}, false
 }
 
-// about reports whether two records speak of one commit or of one release.
-func about(a, b *reviews.Record) bool { return a.Commit == b.Commit || a.Tag != "" && a.Tag == b.Tag }
+// sameSubject reports whether two records speak of one commit or of one release.
+func sameSubject(a, b *reviews.Record) bool { return a.Commit == b.Commit || a.Tag != "" && a.Tag == b.Tag }

@@ -63,7 +63,7 @@ func Init(ctx context.Context, s *standing.Standing, ref string) (*report.Report
 	if err != nil {
 		return nil, err
 	}
-	// Writing down where a project is does not need an audit; what follows does.
+	// A lock may name an unaudited commit, so here that is only a warning. Other commands refuse it.
 	v.Findings, v.Refused, v.Doubt = slices.Concat(chosen, report.AsWarnings(v.Findings)), false, report.Text{}
 	if s.Pin.Catalog == nil {
 		v.Findings = append(v.Findings, noCatalog(s, s.Pin))

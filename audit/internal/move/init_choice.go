@@ -21,8 +21,8 @@ var codeChosen = report.Declare(report.Kind{
 		"is none, it is the baseline all the same, and this is a warning.",
 })
 
-// startingPoint returns the commit for a first lock and, unless ref names it, why
-// it is that one. If the commit is "", the verdict's findings say why.
+// startingPoint chooses the commit for a first lock. Unless ref names the commit, it also
+// gives the reason for its choice. If there is no commit, the verdict's findings say why.
 func startingPoint(ctx context.Context, s *standing.Standing, ref string) (*standing.Verdict, []report.Finding, error) {
 	at := func(commit string) *standing.Verdict {
 		return &standing.Verdict{Commit: commit, Snapshot: s.Snapshot(commit, "")}

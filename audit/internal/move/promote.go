@@ -42,15 +42,15 @@ func Promote(ctx context.Context, s *standing.Standing) (*report.Report, error) 
 	return r, nil
 }
 
-// promoted returns stable's files. Its verification is bound to the attested
-// files with these writes, and so never covers a change that anyone else made.
+// promoted returns the files to write for stable. Its verification is tied to the attested
+// files plus these writes, so it never covers a change that anyone else made.
 func promoted(ctx context.Context, s *standing.Standing, v *verify.Verified) (txn.Files, error) {
 	if err := ownsFolder(s, lock.Stable); err != nil {
 		return nil, err
 	}
 	e := newEdit(s.Pins.File.Edit())
 	e.Copy(lock.Edge, lock.Stable, time.Now())
-	// Without edge's mode, stable would need the Registry evidence that edge did without.
+	// Stable takes edge's mode. Otherwise it would need Registry evidence that edge never had.
 	if stable := s.Channel(lock.Stable); s.Pin.Delivery.Text == lock.FromSource && (stable == nil || stable.Delivery.Text == "") {
 		e.SetDelivery(lock.Stable, lock.FromSource)
 	}

@@ -41,7 +41,7 @@ type ReviewOptions struct {
 
 // A Draft is a review that has not been recorded.
 type Draft struct {
-	// Evidence is the companion's report, and Record what the review would add.
+	// Evidence is the report on what breaks in the project, and Record what the review would add.
 	Evidence *report.Report
 	Record   *reviews.Record
 	// Since says what the record was compared with.
@@ -126,8 +126,8 @@ func probe(ctx context.Context, s *standing.Standing, to *standing.Tree) (*revie
 	}, ctx.Err()
 }
 
-// carryRules gives the record each rule of another snapshot whose evidence
-// files are identical in commit. That takes the other snapshot's source.
+// carryRules copies to the record each rule of another snapshot whose evidence files are
+// identical in commit. It can do so only if that snapshot's source is here.
 func carryRules(ctx context.Context, s *standing.Standing, record *reviews.Record, commit *git.Commit) {
 	for _, snapshot := range s.Snapshots {
 		other, err := s.LookUp(ctx, s.Pin, snapshot.Commit)

@@ -45,8 +45,8 @@ func editsFor(file *lock.File, pin *lock.Pin, target *ledger.Snapshot) []report.
 	return edits
 }
 
-// staleAfter names what does not yet follow a switch to target, each with its
-// next step. The switch stands whether or not the rest can be read.
+// staleAfter lists what is out of date after a switch to target, each with its next step. The
+// switch has already been made, so a failure to read something does not undo it.
 func staleAfter(ctx context.Context, s *standing.Standing, target *ledger.Snapshot) []report.Text {
 	var stale []report.Text
 	add := func(format string, args ...any) { stale = append(stale, report.Textf(format, args...)) }

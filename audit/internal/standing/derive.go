@@ -13,9 +13,9 @@ import (
 	"github.com/dshlock/dshlock/lock/npm"
 )
 
-// ReleaseCommit returns the commit that a release from the registry stands for,
-// and whether a tag says so. Where no tag is known, it is the one reviewed
-// commit that declares the version. It is "" if there is none.
+// ReleaseCommit returns the commit that a version from the registry means, and whether it was
+// found by a tag. If no tag is known, it is the one reviewed commit that declares the version.
+// It is "" if there is none.
 func (s *Standing) ReleaseCommit(ctx context.Context, pin *lock.Pin, version string) (id string, tagged bool, err error) {
 	if release := s.Release(version); release != nil {
 		return release.Commit, true, nil
@@ -26,14 +26,15 @@ func (s *Standing) ReleaseCommit(ctx context.Context, pin *lock.Pin, version str
 	} else if _, missing := NotFetched(err); !missing {
 		return "", false, err
 	}
-	if untagged := s.untagged(version); len(untagged) == 1 {
+	if untagged := s.untaggedReviews(version); len(untagged) == 1 {
 		return untagged[0], false, nil
 	}
 	return "", false, nil
 }
 
-// untagged returns the reviewed commits of the official repository that declare a version, and had no tag.
-func (s *Standing) untagged(version string) (commits []string) {
+// untaggedReviews returns the reviewed commits of the official repository that declare a version and
+// had no tag when they were reviewed.
+func (s *Standing) untaggedReviews(version string) (commits []string) {
 	for _, snapshot := range s.Snapshots {
 		if snapshot.Version == version && snapshot.Tag == "" && isOfficial(snapshot) && !slices.Contains(commits, snapshot.Commit) {
 			commits = append(commits, snapshot.Commit)
@@ -42,13 +43,14 @@ func (s *Standing) untagged(version string) (commits []string) {
 	return commits
 }
 
-// withNoTag returns the commit that declares a release whose tag is not at hand:
-// the reviewed one, or else the one in the history. With neither, it returns lacking.
-func (s *Standing) withNoTag(ctx context.Context, pin *lock.Pin, version string, lacking error) (*git.Commit, error) {
-	if reviewed := s.untagged(version); len(reviewed) == 1 {
+// withNoTag finds the commit of a release whose tag is missing. It takes the reviewed commit
+// that declares the version, or else looks in the history. If neither gives one, it returns
+// the error lacking.
+func (s *Standing) commitWithoutTag(ctx context.Context, pin *lock.Pin, version string, lacking error) (*git.Commit, error) {
+	if reviewed := s.untaggedReviews(version); len(reviewed) == 1 {
 		return s.LookUp(ctx, pin, reviewed[0])
 	}
-	if id := s.declaring(ctx, pin, version); id != "" {
+	if id := s.commitDeclaring(ctx, pin, version); id != "" {
 		return s.LookUp(ctx, pin, id)
 	}
 	return nil, lacking
@@ -78,18 +80,18 @@ func (s *Standing) stepsToAuditRelease(ctx context.Context, pin *lock.Pin, versi
 	if _, err := s.LookUp(ctx, pin, ReleaseRef(version)); err == nil {
 		return s.stepsToAudit(ctx, pin, version)
 	}
-	if several := s.untagged(version); len(several) > 1 {
+	if several := s.untaggedReviews(version); len(several) > 1 {
 		return report.Textf("%d reviewed commits declare it; keep one of those reviews, or pin its commit: %s", len(several), report.Init.With(several[0]))
 	}
-	if commit := s.declaring(ctx, pin, version); commit != "" {
+	if commit := s.commitDeclaring(ctx, pin, version); commit != "" {
 		return report.Textf("no tag of it is here, but commit %.12s declares it, so %s", commit, s.stepsToAudit(ctx, pin, commit))
 	}
 	return s.stepsToAudit(ctx, pin, version)
 }
 
-// declaring returns the commit that set the Harness's version to that one, or ""
-// if no history at hand has it.
-func (s *Standing) declaring(ctx context.Context, pin *lock.Pin, version string) string {
+// commitDeclaring returns the commit that set the Harness's version to the given one, or "" if no
+// local repository has that history.
+func (s *Standing) commitDeclaring(ctx context.Context, pin *lock.Pin, version string) string {
 	repos, _ := s.Repositories(ctx, pin, false) // the look-up of the tag has reported any fault
 	for _, repo := range repos {
 		id := repo.FirstWith(ctx, npm.ManifestFile, `"version": "`+version+`"`)
@@ -102,7 +104,8 @@ func (s *Standing) declaring(ctx context.Context, pin *lock.Pin, version string)
 	return ""
 }
 
-// Unaudited returns the refusal of packages at a release that no audit covers, if none does.
+// Unaudited returns the findings that refuse packages at an unaudited release. It returns none
+// if the release is audited.
 func (s *Standing) Unaudited(ctx context.Context, pin *lock.Pin, version string, at textfile.Place) ([]report.Finding, error) {
 	commit, _, err := s.ReleaseCommit(ctx, pin, version)
 	if err != nil || s.Snapshot(commit, "") != nil {

@@ -17,10 +17,11 @@ import (
 
 // FetchOptions say what to fetch.
 type FetchOptions struct {
-	// Refs are channels, versions, tags, branches or commits. With none, and
-	// without All, it is the selected pin, or the baseline where there is none.
-	// Unless some are given, the pins of the folders below are fetched too, and
-	// for a pin that is not audited, the release that its review will compare it with.
+	// Refs are channels, versions, tags, branches or commits. With no refs and without All, the
+	// selected pin is fetched, or the baseline if there is no pin.
+	//
+	// With no refs, the pins of the folders below are fetched too. So is, for an unaudited pin,
+	// the release that its review will compare it with.
 	Refs []string
 	// All adds every release tag.
 	All bool
@@ -70,15 +71,15 @@ func (s *Standing) Fetch(ctx context.Context, options FetchOptions) (*report.Rep
 	return r, s.fetchBelow(ctx, r)
 }
 
-// fetchFrom fetches refs of one repository. In place of a release's tag that it
-// lacks, it takes the reviewed commit that declares the version.
+// fetchFrom fetches refs of one repository. If the repository lacks a release's tag, it
+// fetches the reviewed commit that declares that version instead.
 func (s *Standing) fetchFrom(ctx context.Context, remote string, refs []string) ([]git.Fetched, error) {
 	fetched, err := git.Fetch(ctx, s.Sources.Cache, remote, refs...)
 	gone, ok := errors.AsType[*git.NoRefError](err)
 	if !ok || !strings.HasPrefix(gone.Ref, git.ReleasePrefix) {
 		return fetched, err
 	}
-	untagged := s.untagged(strings.TrimPrefix(gone.Ref, git.ReleasePrefix))
+	untagged := s.untaggedReviews(strings.TrimPrefix(gone.Ref, git.ReleasePrefix))
 	if len(untagged) != 1 {
 		return nil, report.Errorf("%s; if that release has no tag, run %s with %s on a clone that has the history: it names the commit to review", err, report.Verify, report.HarnessRoot)
 	}
@@ -86,8 +87,8 @@ func (s *Standing) fetchFrom(ctx context.Context, remote string, refs []string) 
 	return s.fetchFrom(ctx, remote, refs)
 }
 
-// withClaimedTags also fetches each tag that a review gives to one of the commits,
-// and the repository to another, so that a verification finds the contradiction.
+// withClaimedTags also fetches each tag on which a review and the repository disagree. A
+// verification uses no network, and could not otherwise find the contradiction.
 func (s *Standing) withClaimedTags(ctx context.Context, remote string, fetched []git.Fetched) ([]git.Fetched, error) {
 	for _, f := range fetched {
 		i := slices.IndexFunc(s.Reviews.Records, func(r *reviews.Record) bool {
@@ -105,8 +106,8 @@ func (s *Standing) withClaimedTags(ctx context.Context, remote string, fetched [
 	return fetched, nil
 }
 
-// fetchBelow fetches the pins of the folders below, which a verification needs too.
-// One that names no commit of the repository is for the verification to report.
+// fetchBelow fetches the pins of the folders below, which a verification needs too. A pin that
+// names no commit of the repository is passed over here, and the verification reports it.
 func (s *Standing) fetchBelow(ctx context.Context, r *report.Report) error {
 	nested, _ := s.Pins.Nested(ctx)
 	var failed error
@@ -132,7 +133,7 @@ func (s *Standing) isFetched(f report.Fetched) bool {
 	return len(refs) == 1 && (refs[0] == f.Commit || slices.Contains(f.Tags, refs[0]))
 }
 
-// toFetch returns the refs that a name stands for, and the pin whose repository has them.
+// toFetch returns the refs to fetch for a name, and the pin whose repository has them.
 func (s *Standing) toFetch(name string) (*lock.Pin, []string, error) {
 	pin := s.Channel(name)
 	if name == "" {

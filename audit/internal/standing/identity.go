@@ -18,8 +18,9 @@ var CodeLedgerMismatch = report.Declare(report.Kind{
 	Doc:     "Either the commit or the value was edited. A switch writes them together.",
 })
 
-// A commit's identity is told by the lock, the ledger, a stored catalog and the
-// source. These functions bring all four into one form, and compare them.
+// A commit's identity is its version, tag, toolchain and digests. The lock, the ledger, a
+// stored catalog and the source each give one. These functions bring all four into one form,
+// and compare them.
 
 // IdentityOfSnapshot returns the identity that an audit gives its commit.
 func IdentityOfSnapshot(s *ledger.Snapshot) lock.Upstream {
@@ -66,8 +67,9 @@ func claim(pin *lock.Pin, key string) lock.Field {
 	}[key]
 }
 
-// Disagreements finds the claims of a pin that differ from what who says. Where
-// who says nothing of a tag or a catalog's digest, any claim stands.
+// Disagreements returns a finding for each claim of a pin that differs from truth. The
+// argument who names the origin of truth in the messages. If truth has no tag or no catalog
+// digest, the pin may claim any.
 func Disagreements(pin *lock.Pin, truth lock.Upstream, code report.Code, who string) []report.Finding {
 	var findings []report.Finding
 	for _, s := range Statements(truth) {
@@ -81,8 +83,8 @@ func Disagreements(pin *lock.Pin, truth lock.Upstream, code report.Code, who str
 	return findings
 }
 
-// PinOrigin returns what the catalog of a pin records besides its commit. Where
-// the pin names no tag, tag is the commit's.
+// PinOrigin returns the repository and the tag that a pin's catalog records. The argument tag
+// is used if the pin names none.
 func PinOrigin(pin *lock.Pin, tag string) catalog.Origin {
 	return Origin(pin, cmp.Or(pin.Tag.Text, tag))
 }
@@ -92,7 +94,7 @@ func Origin(pin *lock.Pin, tag string) catalog.Origin {
 	return catalog.Origin{Repository: git.Redact(Repository(pin)), Tag: tag}
 }
 
-// SnapshotOrigin returns what the audited catalog records besides its commit.
+// SnapshotOrigin returns the repository and the tag that a snapshot's catalog records.
 func SnapshotOrigin(s *ledger.Snapshot) catalog.Origin {
 	return catalog.Origin{Repository: s.Repository, Tag: s.Tag}
 }
@@ -106,8 +108,8 @@ func againstSnapshot(pin *lock.Pin, s *ledger.Snapshot) []report.Finding {
 	return Disagreements(pin, truth, CodeLedgerMismatch, "the audit of this commit")
 }
 
-// TagOf returns a commit's tag: the one of its audit, which may be nil, or else
-// its release tag, or "".
+// TagOf returns a commit's tag. That is the tag of its snapshot s, which may be nil, or else
+// its release tag, or else "".
 func TagOf(commit *git.Commit, s *ledger.Snapshot) (string, error) {
 	if s != nil {
 		return s.Tag, nil

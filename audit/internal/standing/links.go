@@ -19,8 +19,8 @@ type Link struct {
 	Submodule bool
 }
 
-// Links returns the first link into each checkout that the project builds
-// against, and the first that leads into none.
+// Links returns one link for each checkout of the Harness that the project builds against. It
+// also returns the first link that leads into no checkout.
 func (s *Standing) Links(ctx context.Context) ([]Link, error) {
 	tree, err := s.Pins.Tree(ctx)
 	if err != nil {

@@ -35,8 +35,8 @@ func (s *Standing) Remote(pin *lock.Pin) string {
 	return url
 }
 
-// NamedRoot returns the repository that the user named by flag or variable,
-// and by what. No other is then read.
+// NamedRoot returns the repository that the user named, and the flag or variable that named
+// it. If there is one, no other repository is read.
 func (s *Standing) NamedRoot(pin *lock.Pin) (path string, by report.Text) {
 	if s.Sources.Root != "" {
 		return s.Sources.Path(s.Sources.Root), report.Textf("%s", report.HarnessRoot)
@@ -53,9 +53,9 @@ func (s *Standing) NamedRoot(pin *lock.Pin) (path string, by report.Text) {
 	return "", report.Text{}
 }
 
-// Repositories returns where to look for a pin's source, in order. With
-// anywhere, it adds the cached copies of other repositories, which may hold a
-// commit but whose refs mean something else.
+// Repositories returns where to look for a pin's source, in order. If anywhere is set, it adds
+// the cached copies of other repositories. Those are good for finding a commit by its id, but
+// their branches and tags are not the pin's.
 func (s *Standing) Repositories(ctx context.Context, pin *lock.Pin, anywhere bool) ([]*git.Repo, error) {
 	if path, by := s.NamedRoot(pin); path != "" {
 		repo, err := s.Sources.Open(path)
@@ -90,8 +90,8 @@ func (s *Standing) Repositories(ctx context.Context, pin *lock.Pin, anywhere boo
 	return repos, nil
 }
 
-// allPins returns first, the project's other pins that can say where a source
-// is, and nil, which stands for the official repository.
+// allPins returns the pins that can say where a source is. The list starts with first, goes on
+// with the project's other pins, and has nil for the official repository.
 func (s *Standing) allPins(ctx context.Context, first *lock.Pin) []*lock.Pin {
 	pins := []*lock.Pin{first}
 	if s.Pins.File != nil {

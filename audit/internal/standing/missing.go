@@ -25,7 +25,8 @@ func (s *Standing) declined(ref string) *NotFetchedError {
 	return &NotFetchedError{Ref: ref, Declined: true}
 }
 
-// Source is [Standing.LookUp] for a check, which goes without the source if the user asked for that.
+// Source is [Standing.LookUp] for a check. It finds nothing if the user asked to go without
+// the source.
 func (s *Standing) Source(ctx context.Context, pin *lock.Pin, ref string) (*git.Commit, error) {
 	if s.Sources.Declined {
 		return nil, s.declined(ref)

@@ -11,10 +11,10 @@ import (
 	"github.com/dshlock/dshlock/lock/npm"
 )
 
-// Nearest returns the commit at hand that shows best what is new in a tree of
-// that version, and says why. That is the newest audited commit that is not
-// later, else the newest such release, else the last commit of the version before,
-// else the baseline. It is nil if there is none.
+// Nearest chooses the commit with which a review compares a tree, and says why. It takes the
+// first of these whose source is here: the newest audited commit that is not later than
+// version, the newest earlier release, the last commit of the version before, and the
+// baseline. It returns nil if there is none.
 func (s *Standing) Nearest(ctx context.Context, to *Tree, version string) (*git.Commit, string) {
 	var audited []Release
 	for _, snapshot := range s.Snapshots {
@@ -47,7 +47,7 @@ func (s *Standing) Nearest(ctx context.Context, to *Tree, version string) (*git.
 	if commit := before(releases); commit != nil {
 		return commit, "the nearest earlier release"
 	}
-	if first := s.declaring(ctx, to.Pin, version); first != "" {
+	if first := s.commitDeclaring(ctx, to.Pin, version); first != "" {
 		if commit, err := s.LookUp(ctx, to.Pin, first+"^"); err == nil {
 			return commit, "the last commit before its version"
 		}
@@ -58,9 +58,9 @@ func (s *Standing) Nearest(ctx context.Context, to *Tree, version string) (*git.
 	return nil, ""
 }
 
-// fetchEarlier fetches, for a pin that is not audited, the newest audited release
-// before it, or else the newest of any, so that its review has something to
-// compare. If that fails, the review says what it lacks.
+// fetchEarlier gives the review of an unaudited pin something to compare with. It fetches the
+// newest audited release before the pin, or else the newest earlier release. A failure is not
+// reported here, because the review says what it lacks.
 func (s *Standing) fetchEarlier(ctx context.Context, r *report.Report) {
 	if s.Pin == nil || len(r.Fetched) == 0 {
 		return

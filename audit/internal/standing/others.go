@@ -32,8 +32,8 @@ func (s *Standing) DisagreeingPins(ctx context.Context, v *Verdict, others []*lo
 	return findings
 }
 
-// difference returns what other and v say in the terms that they share. It
-// returns two equal strings if they agree, or cannot be compared.
+// difference describes other and v for a message, by commit or by version, whichever both of
+// them have. It returns two equal strings if they agree or cannot be compared.
 func (s *Standing) difference(ctx context.Context, v *Verdict, other *lock.Pin) (says, want string) {
 	switch version := v.RuntimeVersion(); {
 	case other.Commit != "" && v.Commit != "":
@@ -64,7 +64,7 @@ func (s *Standing) OtherChannels(ctx context.Context) ([]report.Finding, error) 
 			return nil, err
 		}
 		for _, f := range v.Findings {
-			// Whether the selected channel's own commit is audited is said once.
+			// A channel on the selected commit has the same standing, which is reported once.
 			if said := f.Code == codeUnaudited && f.Place == pin.At && pin.Commit == s.Pin.Commit && s.Pin.Overlay == nil; f.Severity == report.Error && !said {
 				f.Message = "channel " + pin.Channel + ": " + f.Message
 				findings = append(findings, f.As(report.Warning))

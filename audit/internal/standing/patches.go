@@ -21,8 +21,9 @@ func patchedRelease(tree *npm.Tree) string {
 	return ""
 }
 
-// PatchesOf returns the project's patches as a review of that version records
-// them. Those of another release's packages are not its to cover.
+// PatchesOf returns the project's patches in the form in which a review of that version
+// records them. It returns none if the patched packages are at another release, which that
+// review cannot cover.
 func (s *Standing) PatchesOf(ctx context.Context, version string) ([]reviews.Patch, error) {
 	tree, err := s.Pins.Tree(ctx)
 	if err != nil {

@@ -15,7 +15,7 @@ func (v *Verdict) refuse(why report.Finding) {
 	v.add(why)
 }
 
-// stepsToAudit returns the steps that lead from the refusal of a ref to its audit, a line each.
+// stepsToAudit returns what the user must do to get a refused ref audited, one step to a line.
 func (s *Standing) stepsToAudit(ctx context.Context, pin *lock.Pin, ref string) report.Text {
 	steps := report.Textf("see what breaks: %s\nrecord your audit: %s", report.Compat.With(ref), s.Reviewing(pin, ref))
 	_, _, err := s.Ref(ctx, ref)

@@ -54,7 +54,7 @@ func (s *Sources) open(key string, open func() (*git.Repo, error)) (*git.Repo, e
 	return s.repos[key], nil
 }
 
-// Surface opens what a commit offers. What is read of it goes to the cache on [Sources.Close].
+// Surface opens the API of a commit. What is read of it goes to the cache on [Sources.Close].
 func (s *Sources) Surface(ctx context.Context, commit *git.Commit) (*harness.Surface, error) {
 	surface, err := harness.NewReader(s.Cache).Open(ctx, commit)
 	if err == nil {

@@ -94,8 +94,8 @@ func (s *Standing) Below(pins *lock.Project) (*Standing, error) {
 // ErrNoPin is the cause of refusing an operation that needs a pin.
 var ErrNoPin = errors.New("no DSH pin")
 
-// NeedPin returns nil if the project has a pin. Otherwise the error says how to
-// get one, and then gives the caller's other way, which may be empty.
+// NeedPin returns nil if the project has a pin. Otherwise the error says how to get one. It
+// ends with otherwise, in which the caller may offer a way that needs no pin.
 func (s *Standing) NeedPin(ctx context.Context, otherwise report.Text) error {
 	if s.Pin != nil {
 		return nil
@@ -124,7 +124,8 @@ func (s *Standing) Place() textfile.Place {
 	return textfile.Place{File: reviews.FileName, Line: 1}
 }
 
-// On returns an action on a pin's channel, which it names unless that is the default one.
+// On returns the action for a pin's channel. The action names the channel unless it is the
+// default one.
 func (s *Standing) On(pin *lock.Pin, action report.Action) report.Action {
 	if file := s.Pins.File; pin == nil || file == nil || pin == file.Default || file.Channel(pin.Channel) != pin {
 		return action
@@ -135,7 +136,7 @@ func (s *Standing) On(pin *lock.Pin, action report.Action) report.Action {
 // Fetching returns the action that brings a ref of a pin's repository.
 func (s *Standing) Fetching(pin *lock.Pin, ref string) report.Action {
 	if pin != nil {
-		if own, _ := s.PinRef(pin); strings.TrimPrefix(own, "refs/tags/") == ref || pin.Commit == "" && (ref == pin.Version.Text || slices.Contains(s.untagged(pin.Version.Text), ref)) {
+		if own, _ := s.PinRef(pin); strings.TrimPrefix(own, "refs/tags/") == ref || pin.Commit == "" && (ref == pin.Version.Text || slices.Contains(s.untaggedReviews(pin.Version.Text), ref)) {
 			return s.On(pin, report.Fetch.With())
 		}
 	}

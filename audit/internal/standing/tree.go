@@ -16,9 +16,9 @@ var codeOverlay = report.Declare(report.Kind{
 	Summary: "The overlay is for another commit, or its patch does not apply to the pinned one.",
 })
 
-// A Tree is the files that a name stands for.
+// A Tree is the Harness's files at one commit, with the project's own changes if it has any.
 type Tree struct {
-	// Base is the commit, and Commit the same under any overlay.
+	// Base is the unchanged commit, and Commit is that with any overlay applied.
 	Base, Commit  *git.Commit
 	OverlayDigest string
 	// Vendored is the folder of the project's copy of the Harness, if that is the overlay.

@@ -12,8 +12,8 @@ import (
 	"github.com/dshlock/dshlock/lock/npm"
 )
 
-// A Vendored is the copy of the Harness that a project keeps. Where it differs
-// from the pin, it is the pin's overlay, and its digest the overlay's.
+// A Vendored is the copy of the Harness that a project keeps. If it differs from the pinned
+// commit, it is treated as the pin's overlay, and its digest as the overlay's digest.
 type Vendored struct {
 	*overlay.Copy
 	// Version is what it calls itself, and At the line that says so.
@@ -52,8 +52,8 @@ type vendoredOnce struct {
 	read bool
 }
 
-// VendoredFor returns the copy if it stands for that pin. A channel that the
-// project is only trying out has no claim on a copy of another release.
+// VendoredFor returns the copy if it is to be checked against that pin. A copy of another
+// release is not checked against a channel that the project is only trying out.
 func (s *Standing) VendoredFor(ctx context.Context, pin *lock.Pin) (*Vendored, error) {
 	v, err := s.Vendored(ctx)
 	if v == nil {
@@ -78,7 +78,8 @@ func (s *Standing) VersionOf(pin *lock.Pin) string {
 	return pin.Version.Text
 }
 
-// layOver returns the commit with the copy laid over it, which is the same one if they do not differ.
+// layOver returns the commit with the copy laid over it. If the two do not differ, that is the
+// commit itself.
 func (s *Standing) layOver(ctx context.Context, v *Vendored, commit *git.Commit) (*git.Commit, error) {
 	if tree := v.trees[commit.ID]; tree != nil {
 		return tree, nil
@@ -95,7 +96,8 @@ func (s *Standing) layOver(ctx context.Context, v *Vendored, commit *git.Commit)
 	return patched.Commit, nil
 }
 
-// WithVendored returns the tree that the project runs, given that of its pin.
+// WithVendored takes the tree of a pin, and returns the tree that the project runs, which
+// includes its vendored copy.
 func (s *Standing) WithVendored(ctx context.Context, tree Tree) (*Tree, error) {
 	v, err := s.VendoredFor(ctx, tree.Pin)
 	if v == nil {
@@ -108,8 +110,8 @@ func (s *Standing) WithVendored(ctx context.Context, tree Tree) (*Tree, error) {
 	return &tree, err
 }
 
-// judgeVendored makes a copy that differs from the verdict's commit its overlay,
-// and refuses it unless a review covers it.
+// judgeVendored looks for a vendored copy that differs from the verdict's commit. It records
+// such a copy as the verdict's overlay, and refuses it unless a review covers it.
 func (s *Standing) judgeVendored(ctx context.Context, v *Verdict) error {
 	vendored, err := s.VendoredFor(ctx, v.Pin)
 	if vendored == nil {
@@ -130,7 +132,7 @@ func (s *Standing) judgeVendored(ctx context.Context, v *Verdict) error {
 		commit, _, err = s.ApplyOverlay(ctx, v.Pin, commit)
 	}
 	if commit == nil {
-		return err // what is wrong with an overlay is another check's to say
+		return err // a faulty overlay is reported by its own check
 	}
 	differing, err := vendored.Differing(ctx, commit)
 	if len(differing) > 0 {

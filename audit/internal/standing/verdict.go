@@ -134,9 +134,11 @@ func (s *Standing) judgeRuntime(ctx context.Context, v *Verdict) error {
 	return err
 }
 
-// OfName returns the verdict on a channel, or on an audited snapshot's version,
-// tag or commit. Any other name is refused. A commit that was reviewed with the
-// overlay of holder, which may be nil, or with the project's vendored tree, is taken with that.
+// OfName returns the verdict on a channel, or on an audited snapshot's version, tag or commit.
+// Any other name is refused.
+//
+// The pin holder may be nil. If the commit was reviewed together with holder's overlay, or
+// with the project's vendored copy, the verdict includes those changes.
 func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*Verdict, error) {
 	if pin := s.Channel(name); pin != nil {
 		return s.OfPin(ctx, pin)
@@ -145,7 +147,7 @@ func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*
 	if err != nil {
 		return nil, err
 	}
-	if commit == "" && len(s.untagged(name)) == 1 {
+	if commit == "" && len(s.untaggedReviews(name)) == 1 {
 		if commit, _, err = s.ReleaseCommit(ctx, s.Pin, name); err != nil {
 			return nil, err
 		}
@@ -184,8 +186,8 @@ func mixedVersions(pin *lock.Pin) report.Finding {
 		With(where...).Fixf("move every DSH package to one version, such as %s, and install again", versions[len(versions)-1])
 }
 
-// NotCurrent says what it means for a pin file, with channels or without, to be on
-// a snapshot that is not current.
+// NotCurrent returns the findings for a pin on a superseded or a historical snapshot. They
+// depend on whether the pin's file has channels.
 func NotCurrent(s *ledger.Snapshot, hasChannels bool, at textfile.Place) []report.Finding {
 	baseline := ledger.Baseline().Version
 	move := report.Textf("run %s, then %s", report.Audit.With(baseline), report.Switch.With(baseline))

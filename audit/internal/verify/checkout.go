@@ -94,8 +94,8 @@ func (g gate) checkCheckout(ctx context.Context, src Source, l standing.Link) ([
 	return g.onPin(findings), nil
 }
 
-// besidesOverlay returns the paths at which a checkout differs from the patched
-// commit, given those at which it differs from the commit.
+// besidesOverlay takes the paths at which a checkout differs from the commit, and returns
+// those at which it differs from the commit with its overlay applied.
 func besidesOverlay(ctx context.Context, src Source, root string, changed []string) ([]string, error) {
 	patched, err := git.Diff(ctx, src.Base, src.Commit, "")
 	if err != nil {

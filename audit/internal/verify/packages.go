@@ -25,7 +25,8 @@ func (g gate) checkPins(ctx context.Context) error {
 	return nil
 }
 
-// checkDependencies checks the project's packages against src, which is the source of those that it runs.
+// checkDependencies checks the project's packages against src, the source of the release that
+// the project runs.
 func (g gate) checkDependencies(ctx context.Context, src Source, stored *evidence.Baseline) error {
 	tree, err := g.Pins.Tree(ctx)
 	if err != nil {
@@ -40,7 +41,7 @@ func (g gate) checkDependencies(ctx context.Context, src Source, stored *evidenc
 	}
 	findings := deps.Pinned(tree, release)
 	others := deps.OtherReleases(tree, release.Version)
-	// Trying a channel out excuses the packages of another channel, and no others.
+	// While a channel is only tried out, packages may still be at another channel's release, but at no other.
 	if !slices.ContainsFunc(others, func(c npm.Copy) bool { return !g.isPinned(c.Version) }) {
 		findings = g.onPin(findings)
 	}
@@ -63,8 +64,8 @@ func (g gate) isPinned(version string) bool {
 	return slices.ContainsFunc(g.Pins.File.Pins, func(pin *lock.Pin) bool { return cmp.Or(pin.Runtime.Text, g.VersionOf(pin)) == version })
 }
 
-// release returns what is known of the release that the packages should be of,
-// and what that leaves unchecked.
+// release returns what is known of the release that the packages should be at. If too little
+// is known for a full check, it also says what stays unchecked.
 func (g gate) release(tree *npm.Tree, src Source, stored *evidence.Baseline) (deps.Release, report.Text) {
 	version := g.verdict.RuntimeVersion()
 	switch {

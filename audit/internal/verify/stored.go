@@ -16,8 +16,8 @@ var codeCatalogMismatch = report.Declare(report.Kind{
 	Summary: "A channel's catalog is about another commit, or gives other values than the lock.",
 })
 
-// checkCatalog checks the stored catalog, and the skills that it lists. It
-// returns nil if the pin has no sound one.
+// checkCatalog checks the stored catalog, and the skills that it lists. It returns nil if the
+// pin has no valid catalog.
 func (g gate) checkCatalog(ctx context.Context) (*evidence.Baseline, error) {
 	if g.Pin.Catalog == nil {
 		return nil, nil
@@ -30,7 +30,7 @@ func (g gate) checkCatalog(ctx context.Context) (*evidence.Baseline, error) {
 		g.report.Check("catalog", findings...)
 		return nil, nil
 	}
-	foreign, err := g.foreignCatalog(stored)
+	foreign, err := g.checkMirrorCatalog(stored)
 	if err != nil {
 		return nil, err
 	}
@@ -46,9 +46,10 @@ func (g gate) checkCatalog(ctx context.Context) (*evidence.Baseline, error) {
 	return stored, err
 }
 
-// foreignCatalog checks the catalog of a mirror against the audit. Its digest
-// differs from the audited one, but only by the repository and tag that it names.
-func (g gate) foreignCatalog(stored *evidence.Baseline) ([]report.Finding, error) {
+// foreignCatalog checks a catalog that was made from a mirror of the Harness. Such a catalog
+// names another repository or tag, so its digest is not the audited one. Nothing else in it
+// may differ.
+func (g gate) checkMirrorCatalog(stored *evidence.Baseline) ([]report.Finding, error) {
 	s := g.verdict.Snapshot
 	if s == nil || standing.PinOrigin(g.Pin, s.Tag) == standing.SnapshotOrigin(s) {
 		return nil, nil
@@ -81,8 +82,8 @@ func (g gate) checkReports() (*evidence.Reports, error) {
 	return reports, err
 }
 
-// Catalog checks only the files that a pin keeps of its commit, against the
-// source. It returns nil for the baseline if the pin has no sound one.
+// Catalog checks only a pin's catalog and skills against the source. The baseline that it
+// returns is nil if the pin has no valid catalog.
 func Catalog(ctx context.Context, s *standing.Standing, verdict *standing.Verdict) (*report.Report, *evidence.Baseline, error) {
 	g := gate{s, verdict, Attesting, verdict.Report()}
 	stored, err := g.checkCatalog(ctx)

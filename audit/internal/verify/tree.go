@@ -48,7 +48,7 @@ func (g gate) checkVendored(ctx context.Context, src Source) (Source, error) {
 	return src, err
 }
 
-// opened returns the source with what its commit offers, if it is at hand.
+// opened returns the source with its commit's API opened, if the commit is here.
 func (g gate) opened(ctx context.Context, src Source) (_ Source, err error) {
 	if src.Commit != nil {
 		src.Surface, err = g.Sources.Surface(ctx, src.Commit)

@@ -63,7 +63,8 @@ func (p *Patched) borrow(ctx context.Context, base *git.Commit) error {
 	return os.WriteFile(filepath.Join(p.dir, "objects", "info", "alternates"), objects, 0o666)
 }
 
-// nobody makes every commit, at no time, so that its id depends only on its content.
+// nobody is the author and committer of every commit made here. Its fixed name and time make a
+// commit's id depend only on the content.
 const nobody = "overlay <> 0 +0000"
 
 func (p *Patched) apply(ctx context.Context, base *git.Commit, patch []byte) (string, error) {

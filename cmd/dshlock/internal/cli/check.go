@@ -38,16 +38,18 @@ func (a *app) verify() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Check that the project is what its pin says: the CI gate",
-		Long: `Check the pin's standing, the files that it binds, generated contracts, dependencies, the commit
-itself and every use of it, and then each folder below that has a pin of its own. No network is used.
-It fails if a check of the project cannot run, as without the Harness source, unless you pass --no-source.`,
+		Long: `Check that the pinned commit is audited, and that the project's packages, generated files and
+code all fit it. Each folder below that has a pin of its own is checked too.
+
+No network is used, so run "dshlock fetch" first. Without the Harness source the project's code
+cannot be checked, and the run fails unless you pass --no-source.`,
 		Example: "  dshlock verify\n  dshlock fetch && dshlock verify --strict --format github",
 		Args:    cobra.NoArgs,
 		RunE: a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {
 			return p.Verify(ctx, options)
 		}),
 	}
-	cmd.Flags().BoolVar(&options.Release, "release", false, "also need ready Registry and passed verification evidence")
+	cmd.Flags().BoolVar(&options.Release, "release", false, "also require the evidence that attest records, for the files as they are now")
 	a.noSourceFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("release", "no-source")
 	return cmd

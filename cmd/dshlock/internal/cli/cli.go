@@ -76,6 +76,10 @@ func (a *app) root() *cobra.Command {
 		Long: `dshlock says which exact commit of DeepSeek Harness a project is on and whether anyone
 has audited it, what its code may rely on there, and what breaks at which line if it moves.
 
+A pin is where a project says which Harness it is on, such as its lockfile. A channel is a
+named pin in dsh-reference.lock.json: stable is what you release, and edge what you try out.
+A snapshot is an audited commit. Three are built in, and "dshlock review" adds your own.
+
 Exit codes: 0 passed, 1 failed or a check of the project was skipped, 2 bad usage or
 unreadable input, 3 refused because the commit is not audited.`,
 		Example:       "  dshlock verify\n  dshlock compat --to 0.1.1-rc.2",

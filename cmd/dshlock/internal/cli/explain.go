@@ -42,7 +42,7 @@ func topics(snapshots []*ledger.Snapshot) []topic {
 func (a *app) explain() *cobra.Command {
 	return &cobra.Command{
 		Use:     "explain [CODE|CAPABILITY|RULE|SNAPSHOT]",
-		Short:   "Say what a finding or a capability means; with no argument, list them",
+		Short:   "Explain a finding, capability, rule or snapshot, or list them all",
 		Example: "  dshlock explain range-rejects\n  dshlock explain session-handles\n  dshlock explain 0.1.3-alpha.1",
 		Args:    cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completing(func(p *audit.Project) (names []string) {
@@ -53,7 +53,7 @@ func (a *app) explain() *cobra.Command {
 		}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.started = true
-			// Help is most wanted where the project cannot be read.
+			// Explanations must work even if the project cannot be read.
 			snapshots := ledger.Builtin()
 			if p, err := audit.Open(cmd.Context(), a.options); err == nil {
 				defer p.Close()

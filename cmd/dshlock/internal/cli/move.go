@@ -14,9 +14,11 @@ func (a *app) switchTo() *cobra.Command {
 	var options audit.SwitchOptions
 	cmd := &cobra.Command{
 		Use:   "switch SNAPSHOT",
-		Short: "Move edge, or the one pin, to an audited snapshot",
-		Long: `Write the channel edge, or the lock's one pin, with its catalog, its skills and blank evidence,
-and name what is then stale. For a pin that dshlock only reads, print the edits to make.`,
+		Short: "Move edge, or the lock's only pin, to an audited snapshot",
+		Long: `Move the channel edge, or the lock's only pin, to SNAPSHOT. This writes that commit's catalog and
+skills, clears the channel's evidence, and lists what you must update next.
+
+If the pin is not in dsh-reference.lock.json, write nothing, and print the edits to make.`,
 		Example:           "  dshlock switch 0.1.2-rc.1 --dry-run\n  dshlock switch 0.1.2-rc.1",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completing(snapshotNames),
@@ -34,7 +36,7 @@ func (a *app) attest() *cobra.Command {
 	var url string
 	registry := &cobra.Command{
 		Use:     "registry",
-		Short:   "Ask npm whether the registry has all that a Tool needs; record ready or blocked",
+		Short:   "Record whether the npm registry has every package that a Tool plugin needs",
 		Example: "  dshlock attest registry",
 		Args:    cobra.NoArgs,
 		RunE: a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {
@@ -44,7 +46,7 @@ func (a *app) attest() *cobra.Command {
 	registry.Flags().StringVar(&url, "registry", "", "ask the registry at `URL` (default: npm's own configuration)")
 	run := &cobra.Command{
 		Use:     "run -- COMMAND [ARGUMENT...]",
-		Short:   "Run the project's tests in a fresh DSH_HOME; record that they passed",
+		Short:   "Run the project's tests in an empty DSH_HOME, and record that they passed",
 		Example: "  dshlock attest run -- pnpm test",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: a.reporting(func(ctx context.Context, p *audit.Project, args []string) (*report.Report, error) {
@@ -54,7 +56,7 @@ func (a *app) attest() *cobra.Command {
 	run.Flags().SetInterspersed(false)
 	cmd := &cobra.Command{
 		Use:     "attest",
-		Short:   "Record evidence for a channel, edge by default",
+		Short:   "Record evidence that a channel, edge by default, is ready to release",
 		Example: registry.Example + "\n" + run.Example,
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
@@ -68,7 +70,7 @@ func (a *app) attest() *cobra.Command {
 func (a *app) promote() *cobra.Command {
 	return &cobra.Command{
 		Use:     "promote",
-		Short:   "Copy edge to stable, once its evidence is ready, passed and current",
+		Short:   "Copy edge to stable, once attest has shown that it is ready",
 		Example: "  dshlock promote && dshlock verify --release",
 		Args:    cobra.NoArgs,
 		RunE: a.reporting(func(ctx context.Context, p *audit.Project, _ []string) (*report.Report, error) {

@@ -23,11 +23,12 @@ func (a *app) review() *cobra.Command {
 		Use:   "review [REF | --import PATH_OR_URL]",
 		Short: "Record your audit of a commit in dsh-reviews.json, or import another's",
 		Long: `Show what changed up to REF and what that breaks here, ask for confirmation, and record the
-commit as reviewed. With no REF, it is the pin. A review covers that one commit, with the
-project's own changes to it.
+commit as reviewed. With no REF, review the pinned commit. A review covers that one commit,
+with the project's own changes to it.
 
 With --import, show who reviewed what in another project's dsh-reviews.json, ask, and copy those
-records here. What that project only imported is left out. Run it again to pick up new ones.`,
+records here. Records that the other project itself imported are left out. Run it again to
+pick up new ones.`,
 		Example: `  dshlock review
   dshlock review 0.1.1-rc.2 --by Ada --note 'read the storage changes' --accept load-time='under 2 s' --yes
   dshlock review --import ../platform/dsh-reviews.json`,

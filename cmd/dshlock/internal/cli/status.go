@@ -12,7 +12,7 @@ import (
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
 )
 
-// Work shows nothing until it has taken quietFor, and then is redrawn every tick.
+// The status line appears only once work has taken quietFor, and is then redrawn every tick.
 const (
 	quietFor = time.Second
 	tick     = 100 * time.Millisecond

@@ -42,7 +42,8 @@ func Import(w io.Writer, d *audit.Import, o Options) {
 	fmt.Fprintln(w)
 }
 
-// recordLines gives what whoever imports a record takes on trust.
+// recordLines lists the parts of a record that cannot be checked, and that an importer must
+// trust.
 func recordLines(record *reviews.Record) (lines []string) {
 	add := func(format string, args ...any) { lines = append(lines, "  "+fmt.Sprintf(format, args...)) }
 	if git.Canonical(record.Repository) != git.Canonical(ledger.Repository) {

@@ -16,7 +16,7 @@ func (s *sections) audited(a *report.Audited) {
 	s.add("Capabilities gained", linesOf(a.Gained, ledger.Change.String)...)
 	s.add("Capabilities lost", linesOf(a.Lost, ledger.Change.String)...)
 	s.add("Capabilities changed", linesOf(a.Changed, ledger.Change.String)...)
-	s.add("Capabilities unknown on one side or both", linesOf(a.Unknown, ledger.Change.String)...)
+	s.add("Capabilities unknown at one commit or both", linesOf(a.Unknown, ledger.Change.String)...)
 	s.add("Stored data", a.Consequences...)
 	s.add("Cautions", a.Cautions...)
 	s.add("Inspect", a.Inspect...)
