@@ -101,4 +101,6 @@ func conflictOf(s *standing.Standing, record *reviews.Record, with []*reviews.Re
 }
 
 // sameSubject reports whether two records speak of one commit or of one release.
-func sameSubject(a, b *reviews.Record) bool { return a.Commit == b.Commit || a.Tag != "" && a.Tag == b.Tag }
+func sameSubject(a, b *reviews.Record) bool {
+	return a.Commit == b.Commit || a.Tag != "" && a.Tag == b.Tag
+}
