@@ -24,7 +24,7 @@ func Example() {
 	if err != nil {
 		panic(err)
 	}
-	fmt.Println(r.Status(), "with", len(r.Findings), "findings")
+	fmt.Printf("%s; findings: %d\n", r.Status(), len(r.Findings))
 }
 
 func ExampleProject_Resolve() {

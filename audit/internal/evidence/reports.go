@@ -33,7 +33,7 @@ var codeRelease = report.Declare(report.Kind{
 	Code: "release-not-ready", Topic: report.Stored,
 	Summary: "A release or a promotion lacks ready Registry evidence, or passed and current verification evidence.",
 	Doc: "Verification is bound to the project's tracked and unignored files, so any change to them needs another " +
-		"attested run. Verified source alone does not authorize delivery from the Registry; a channel whose " +
+		"attested run. A release also needs evidence that the registry can deliver the commit, but a channel whose " +
 		"`delivery.mode` is `source` needs no Registry evidence.",
 })
 

@@ -26,15 +26,15 @@ func (s *Standing) ReleaseCommit(ctx context.Context, pin *lock.Pin, version str
 	} else if _, missing := NotFetched(err); !missing {
 		return "", false, err
 	}
-	if untagged := s.untaggedReviews(version); len(untagged) == 1 {
+	if untagged := s.untagged(version); len(untagged) == 1 {
 		return untagged[0], false, nil
 	}
 	return "", false, nil
 }
 
-// untaggedReviews returns the reviewed commits of the official repository that declare a version and
+// untagged returns the reviewed commits of the official repository that declare a version and
 // had no tag when they were reviewed.
-func (s *Standing) untaggedReviews(version string) (commits []string) {
+func (s *Standing) untagged(version string) (commits []string) {
 	for _, snapshot := range s.Snapshots {
 		if snapshot.Version == version && snapshot.Tag == "" && isOfficial(snapshot) && !slices.Contains(commits, snapshot.Commit) {
 			commits = append(commits, snapshot.Commit)
@@ -46,8 +46,8 @@ func (s *Standing) untaggedReviews(version string) (commits []string) {
 // withNoTag finds the commit of a release whose tag is missing. It takes the reviewed commit
 // that declares the version, or else looks in the history. If neither gives one, it returns
 // the error lacking.
-func (s *Standing) commitWithoutTag(ctx context.Context, pin *lock.Pin, version string, lacking error) (*git.Commit, error) {
-	if reviewed := s.untaggedReviews(version); len(reviewed) == 1 {
+func (s *Standing) withNoTag(ctx context.Context, pin *lock.Pin, version string, lacking error) (*git.Commit, error) {
+	if reviewed := s.untagged(version); len(reviewed) == 1 {
 		return s.LookUp(ctx, pin, reviewed[0])
 	}
 	if id := s.commitDeclaring(ctx, pin, version); id != "" {
@@ -80,7 +80,7 @@ func (s *Standing) stepsToAuditRelease(ctx context.Context, pin *lock.Pin, versi
 	if _, err := s.LookUp(ctx, pin, ReleaseRef(version)); err == nil {
 		return s.stepsToAudit(ctx, pin, version)
 	}
-	if several := s.untaggedReviews(version); len(several) > 1 {
+	if several := s.untagged(version); len(several) > 1 {
 		return report.Textf("%d reviewed commits declare it; keep one of those reviews, or pin its commit: %s", len(several), report.Init.With(several[0]))
 	}
 	if commit := s.commitDeclaring(ctx, pin, version); commit != "" {

@@ -79,7 +79,7 @@ func (s *Standing) fetchFrom(ctx context.Context, remote string, refs []string) 
 	if !ok || !strings.HasPrefix(gone.Ref, git.ReleasePrefix) {
 		return fetched, err
 	}
-	untagged := s.untaggedReviews(strings.TrimPrefix(gone.Ref, git.ReleasePrefix))
+	untagged := s.untagged(strings.TrimPrefix(gone.Ref, git.ReleasePrefix))
 	if len(untagged) != 1 {
 		return nil, report.Errorf("%s; if that release has no tag, run %s with %s on a clone that has the history: it names the commit to review", err, report.Verify, report.HarnessRoot)
 	}

@@ -15,7 +15,7 @@ import (
 var CodeLedgerMismatch = report.Declare(report.Kind{
 	Code: "ledger-mismatch", Topic: report.Pins,
 	Summary: "The pin names an audited commit, but gives a version, tag or digest that its audit does not.",
-	Doc:     "Either the commit or the value was edited. A switch writes them together.",
+	Doc:     "Either the commit or that value was edited by hand. A switch writes them together, so switch again.",
 })
 
 // A commit's identity is its version, tag, toolchain and digests. The lock, the ledger, a

@@ -5,8 +5,8 @@ import "github.com/dshlock/dshlock/audit/report"
 var codeUnaudited = report.Declare(report.Kind{
 	Code: "commit-unaudited", Topic: report.Pins,
 	Summary: "The project is on a commit or a release that nobody has audited, so dshlock refuses to say what holds there.",
-	Doc: "Only a full commit id identifies an API: real trees carry one release's version string and another's " +
-		"code. Check the project against the commit for evidence, then review it to record your audit. No option " +
+	Doc: "Only a full commit id identifies an API, because a commit can declare one release's version and hold another's " +
+		"code. Check what breaks on the commit, and then review it to record your audit. No option " +
 		"or waiver lifts a refusal.",
 })
 
@@ -44,7 +44,7 @@ var codeHistorical = report.Declare(report.Kind{
 var codeSuperseded = report.Declare(report.Kind{
 	Code: "snapshot-superseded", Topic: report.Pins,
 	Summary: "The commit is audited, and a later snapshot is the baseline.",
-	Doc:     "Nothing is wrong. An audit of the switch shows what it would change.",
+	Doc:     "Nothing is wrong. To see what a move to the baseline would change, audit that switch.",
 })
 
 var codeDerived = report.Declare(report.Kind{

@@ -96,7 +96,7 @@ func (s *Standing) Ref(ctx context.Context, name string) (*git.Commit, *lock.Pin
 		}
 	}
 	if npm.IsVersion(name) && audited == "" {
-		commit, err := s.commitWithoutTag(ctx, s.Pin, name, first)
+		commit, err := s.withNoTag(ctx, s.Pin, name, first)
 		return commit, s.Pin, err
 	}
 	return nil, nil, first
@@ -110,7 +110,7 @@ func (s *Standing) pinned(ctx context.Context, pin *lock.Pin) (*git.Commit, erro
 	}
 	commit, err := s.LookUp(ctx, pin, ref)
 	if _, missing := NotFetched(err); missing && pin.Commit == "" {
-		return s.commitWithoutTag(ctx, pin, pin.Version.Text, err)
+		return s.withNoTag(ctx, pin, pin.Version.Text, err)
 	}
 	return commit, err
 }

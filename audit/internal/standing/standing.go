@@ -136,7 +136,7 @@ func (s *Standing) On(pin *lock.Pin, action report.Action) report.Action {
 // Fetching returns the action that brings a ref of a pin's repository.
 func (s *Standing) Fetching(pin *lock.Pin, ref string) report.Action {
 	if pin != nil {
-		if own, _ := s.PinRef(pin); strings.TrimPrefix(own, "refs/tags/") == ref || pin.Commit == "" && (ref == pin.Version.Text || slices.Contains(s.untaggedReviews(pin.Version.Text), ref)) {
+		if own, _ := s.PinRef(pin); strings.TrimPrefix(own, "refs/tags/") == ref || pin.Commit == "" && (ref == pin.Version.Text || slices.Contains(s.untagged(pin.Version.Text), ref)) {
 			return s.On(pin, report.Fetch.With())
 		}
 	}

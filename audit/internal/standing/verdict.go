@@ -147,7 +147,7 @@ func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*
 	if err != nil {
 		return nil, err
 	}
-	if commit == "" && len(s.untaggedReviews(name)) == 1 {
+	if commit == "" && len(s.untagged(name)) == 1 {
 		if commit, _, err = s.ReleaseCommit(ctx, s.Pin, name); err != nil {
 			return nil, err
 		}
