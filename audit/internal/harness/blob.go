@@ -148,11 +148,15 @@ func prune(m *ts.Module) {
 
 // readCalls finds tags, slots.register(…), import('module'), ctx.provide('service') and super(ctx, 'service').
 func (b *blob) readCalls(f *ts.File, g *gist) {
-	for i, token := range f.Tokens {
+	for i := range f.Tokens {
+		token := &f.Tokens[i]
+		if token.Kind != ts.String && token.Kind != ts.Name {
+			continue
+		}
 		if token.Kind == ts.String && ts.IsTag(strings.Trim(f.Text(i), "'\"`")) {
 			g.spelled = append(g.spelled, f.Value(i))
 		}
-		if token.Kind == ts.Name && f.Is(i-1, "(") && f.Is(i-2, "provide") && f.Is(i+1, ",") {
+		if token.Kind == ts.Name && f.Is(i-2, "provide") && f.Is(i-1, "(") && f.Is(i+1, ",") {
 			b.provided = append(b.provided, b.constant(f.Text(i), typeOfArgument(f, i+2))...)
 		}
 		if token.Kind == ts.Name && f.Is(i, "slots") && f.Is(i+2, "register") {

@@ -45,6 +45,47 @@ func (s *Surface) Outlines(file, word string) []Outline {
 	return o.found
 }
 
+// OutlinesNotIn is [Surface.Outlines], less the types that another commit declares alike in that file.
+func (s *Surface) OutlinesNotIn(other *Surface, file string) []Outline {
+	o := outliner{Surface: s}
+	if s.FileID(file) == other.FileID(file) {
+		return nil
+	}
+	if f := s.file(file); f.module != nil {
+		if !other.FileID(file).IsZero() {
+			o.same = declaredAlike(f.module, other.file(file).module)
+		}
+		o.scope(&f.scope)
+	}
+	return o.found
+}
+
+// declaredAlike returns the declarations of a that b, which may be nil, has too. A union
+// of strings is part of the types that name it, so where one differs, none is alike.
+func declaredAlike(a, b *ts.Module) map[*ts.Decl]bool {
+	var alike func(x, y ts.Decl) bool
+	alike = func(x, y ts.Decl) bool {
+		return x.Name == y.Name && x.Flags == y.Flags && x.Type == y.Type && x.Returns == y.Returns && x.Body == nil &&
+			slices.Equal(x.Params, y.Params) && slices.Equal(x.Bases, y.Bases) && slices.EqualFunc(x.Members, y.Members, alike)
+	}
+	if b == nil {
+		return nil
+	}
+	byName, same := map[string]*ts.Decl{}, map[*ts.Decl]bool{}
+	for i := range b.Decls {
+		byName[b.Decls[i].Name] = &b.Decls[i]
+	}
+	for i := range a.Decls {
+		x := &a.Decls[i]
+		if y := byName[x.Name]; y != nil && alike(*x, *y) {
+			same[x] = true
+		} else if y != nil && x.Kind == ts.Alias && strings.HasPrefix(x.Type, "'") {
+			return nil
+		}
+	}
+	return same
+}
+
 // Inherits reports whether an outline has a trait, or has its property from a base type.
 func (s *Surface) Inherits(o Outline, t Trait) bool {
 	if _, own := o.Members[t]; own || o.decl.Decl == nil || len(o.decl.Bases) == 0 {
@@ -58,6 +99,8 @@ type outliner struct {
 	*Surface
 	word  string
 	found []Outline
+	// same holds the declarations to leave out.
+	same map[*ts.Decl]bool
 	// exported is that of the declaration being read.
 	exported bool
 }
@@ -66,6 +109,7 @@ func (o *outliner) scope(sc *scope) {
 	for i := range sc.module.Decls {
 		d := sc.decl(&sc.module.Decls[i])
 		switch o.exported = d.Has(ts.Exported) || sc.block != nil; {
+		case o.same[d.Decl]:
 		case d.Body != nil:
 			o.scope(inside(d))
 		case d.Name == "Context": // services are known by other means

@@ -65,10 +65,7 @@ func requiresMore(old, now harness.Outline) bool {
 func (r *Release) outlinesNotIn(other *Release) []harness.Outline {
 	files, _ := r.Sources()
 	lists, _ := parallel.Map(context.Background(), files, func(file string) ([]harness.Outline, error) {
-		if r.FileID(file) == other.FileID(file) {
-			return nil, nil
-		}
-		return r.Outlines(file, ""), nil
+		return r.OutlinesNotIn(other.Surface, file), nil
 	})
 	return slices.Concat(lists...)
 }

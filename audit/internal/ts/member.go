@@ -43,7 +43,7 @@ func (r *reader) modifiers(i int) (Flags, int) {
 
 // members reads the body of a class, an interface or an object type.
 func (r *reader) members(open int) []Decl {
-	var members []Decl
+	members := r.roomFor(open+1, r.Match(open))
 	var accessors map[string]int
 	for i, last := open+1, r.Match(open); i < last && r.err == nil; {
 		if r.char(i) == ';' || r.char(i) == ',' {
@@ -72,7 +72,26 @@ func (r *reader) members(open int) []Decl {
 			accessors[d.Name], members = len(members), append(members, d)
 		}
 	}
-	return members
+	return nilIfEmpty(members)
+}
+
+func nilIfEmpty(decls []Decl) []Decl {
+	if len(decls) == 0 {
+		return nil
+	}
+	return decls
+}
+
+// roomFor returns an empty list with room for about as many declarations as stand from i up to end.
+// A declaration is large, and to grow such lists took a tenth of all that reading a commit allocates.
+func (r *reader) roomFor(i, end int) []Decl {
+	count := 0
+	for first := i; i < end; i = r.Next(i) {
+		if (i == first || r.Tokens[i].Newline || r.char(i-1) == ';') && r.Kind(i) != Punct && !r.Is(i, "import") {
+			count++
+		}
+	}
+	return slices.Grow([]Decl(nil), count)
 }
 
 // member reads one member after its modifiers. A constructor adds its parameter properties to members.

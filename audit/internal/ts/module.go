@@ -37,10 +37,11 @@ func (r *reader) expected(i int, what string) int {
 }
 
 func (r *reader) block(i, end int) *Module {
-	m := &Module{ExportsAll: true}
+	m := &Module{ExportsAll: true, Decls: r.roomFor(i, end)}
 	for i < end && r.err == nil {
 		i = max(r.statement(m, i), i+1)
 	}
+	m.Decls = nilIfEmpty(m.Decls)
 	return m
 }
 
