@@ -23,10 +23,9 @@ type content struct {
 	waivers waiver.Set
 	// text is set until code is parsed.
 	text []byte
-	// summary is set for code. A manifest or a cordis file has refs and own instead.
-	summary *summary.Summary
-	refs    []*Ref
-	own     []owned
+	// refs and own are set for a manifest or a cordis file.
+	refs []*Ref
+	own  []owned
 	// err says why a file that may hold uses could not be read.
 	err error
 }
@@ -59,19 +58,20 @@ func (l *layout) read(file *File) (c content, err error) {
 	return c, err
 }
 
-// parse replaces the text of code by its summary.
-func (l *layout) parse(c *content) {
+// parse returns the unit for a file of code, or nil if it has none, and lets go of its text.
+func (l *layout) parse(c *content) *unit {
 	file, text := c.file, c.text
-	c.text = nil
-	c.summary, c.err = l.summarize(file.Name, c.digest, text)
-	switch {
-	case c.err != nil && !mayUseHarness(file, text):
-		*c = content{}
-	case c.err != nil:
-		*c = content{err: c.err}
+	s, err := l.summarize(file.Name, c.digest, text)
+	switch c.text = nil; {
+	case err == nil:
+		file.describe(s)
+		return &unit{Summary: s, file: file}
+	case mayUseHarness(file, text):
+		*c = content{err: err}
 	default:
-		file.describe(c.summary)
+		*c = content{}
 	}
+	return nil
 }
 
 // summarize returns the summary of code. That of a large file is kept in the

@@ -48,10 +48,10 @@ type linker struct {
 	typeSteps, followed int
 }
 
-// link adds to a project the refs and the strays of its code, and what that supplies.
-func (p *Project) link(layout *layout, units []*unit) {
+// link passes values through the units until nothing more changes.
+func link(layout *layout, units []*unit) linked {
 	l := &linker{
-		layout: layout, units: make(map[string]*unit, len(units)), own: p.Own, context: &value{kind: contextKind},
+		layout: layout, units: make(map[string]*unit, len(units)), own: Own{}, context: &value{kind: contextKind},
 		chains: map[chainKey]int32{}, classMembers: map[string]bool{}, injected: map[*value]bool{},
 		described: map[*summary.Operand][]Arg{}, mocked: map[mock]bool{}, mirrors: mirrors{listed: map[mirrorKey]bool{}},
 	}
@@ -81,12 +81,13 @@ func (p *Project) link(layout *layout, units []*unit) {
 		l.unlessKnown[i]()
 		l.settle()
 	}
-	p.Refs = l.finish(units, p.Refs)
+	found := linked{refs: l.finish(units), own: l.own, chains: int32(len(l.chains)), made: l.made}
 	for _, u := range units {
 		if !u.file.Test {
-			p.Strays = append(p.Strays, l.strays(u)...)
+			found.strays = append(found.strays, l.strays(u)...)
 		}
 	}
+	return found
 }
 
 // evaluate sets up what one node does with the values of its operands.
@@ -144,7 +145,7 @@ func (l *linker) evaluate(at site, out *cell) {
 }
 
 // finish works out what needs every value, and returns the refs to list.
-func (l *linker) finish(units []*unit, refs []*Ref) []*Ref {
+func (l *linker) finish(units []*unit) []*Ref {
 	for _, u := range units {
 		for id := range u.cells {
 			if summary.ID(id) != summary.Nothing {
@@ -164,7 +165,7 @@ func (l *linker) finish(units []*unit, refs []*Ref) []*Ref {
 			markUses(u.Nodes[id].Flags, &u.cells[id])
 		}
 	}
-	return l.listed(refs)
+	return l.listed()
 }
 
 // supplies notes something that a file gives the project. What a test gives is a mock.

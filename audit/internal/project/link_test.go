@@ -12,21 +12,18 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 )
 
-// linked is the uses of one file.
-type linked struct {
+// scanned is the uses of one file.
+type scanned struct {
 	refs []*Ref
 	err  error
 }
 
-func scanText(name, text string) linked {
+func scanText(name, text string) scanned {
 	s, err := summary.Read(name, []byte(text))
 	if err != nil {
-		return linked{err: err}
+		return scanned{err: err}
 	}
-	p := &Project{}
-	p.Own = Own{}
-	p.link(&layout{}, []*unit{{Summary: s, file: &File{Name: name, lines: s.Lines}}})
-	return linked{refs: p.Refs}
+	return scanned{refs: link(&layout{}, []*unit{{Summary: s, file: &File{Name: name, lines: s.Lines}}}).refs}
 }
 
 // chains spells the refs that no other goes on from. A call shows how many

@@ -15,10 +15,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/parallel"
 )
 
 // A Project is what a project uses of the Harness. Nothing changes it once it is loaded.
@@ -40,35 +42,53 @@ func Load(ctx context.Context, dir *confined.Dir) (*Project, error) {
 	return s.Project(), nil
 }
 
-// follow summarizes and links the files that were read for a survey.
+// follow finds the uses in the files that were read for a survey.
 func (s Survey) follow(layout *layout, all []content) *Project {
 	p := &Project{Survey: s}
-	p.Files, p.Own, p.Unread = nil, Own{}, slices.Clone(layout.unread)
-	var units []*unit
-	for _, c := range layout.summarizeAll(all) {
+	p.Outline = Outline{Own: Own{}, Unread: slices.Clone(layout.unread)}
+	groups, _ := parallel.Map(context.Background(), layout.groups(all), func(group []*content) (linked, error) { return layout.linkGroup(group), nil })
+	for _, c := range all {
 		if c.err != nil && !errors.Is(c.err, fs.ErrNotExist) { // git may list a file that was deleted
 			p.Unread = append(p.Unread, c.err.Error())
 		}
-		if c.file == nil {
-			continue
+		if c.file != nil {
+			p.Files, p.Refs = append(p.Files, c.file), append(p.Refs, c.refs...)
 		}
-		p.Files, p.Refs = append(p.Files, c.file), append(p.Refs, c.refs...)
 		for _, own := range c.own {
 			p.Own[own] = true
 		}
-		if c.summary != nil {
-			units = append(units, &unit{Summary: c.summary, file: c.file})
-		}
 	}
-	p.link(layout, units)
+	p.join(groups)
 	slices.SortStableFunc(p.Refs, func(a, b *Ref) int {
 		return cmp.Or(strings.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line, a.At.Column-b.At.Column)
 	})
-	p.Uses, p.Roots = len(p.Refs), nil
+	p.Uses = len(p.Refs)
 	for _, ref := range p.Refs {
 		if slices.Contains([]Op{Inject, Service, Lookup, Listen, Emit, Slot}, ref.Op) {
 			p.Roots = append(p.Roots, Root{ref.At, ref.Op, ref.Name})
 		}
 	}
 	return p
+}
+
+// join adds what was found in each group. A service that one injects counts for all.
+func (p *Project) join(groups []linked) {
+	var chains int32
+	for _, group := range groups {
+		p.Refs, p.Strays = append(p.Refs, group.refs...), append(p.Strays, group.strays...)
+		maps.Copy(p.Own, group.own)
+		for _, ref := range group.made {
+			ref.chain += chains
+		}
+		chains += group.chains
+	}
+	injected := map[string]bool{}
+	for _, ref := range p.Refs {
+		injected[ref.Name] = injected[ref.Name] || ref.Op == Inject
+	}
+	for _, group := range groups {
+		for _, ref := range group.made {
+			ref.Presumed = ref.Presumed && !injected[ref.Name]
+		}
+	}
 }

@@ -151,7 +151,7 @@ func (r *Ref) Root() *Ref {
 	return r
 }
 
-// Chain numbers the steps that lead to r. Within one project, refs with the same steps have the same number.
+// Chain numbers the steps that lead to r. Refs with one number have the same steps, and within a file the reverse holds too.
 func (r *Ref) Chain() int32 { return r.chain }
 
 // Certain reports whether r is known to be about the Harness. Otherwise its

@@ -1,8 +1,6 @@
 package project
 
 import (
-	"slices"
-
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 )
 
@@ -108,21 +106,19 @@ type mock struct {
 	specifier string
 }
 
-// listed completes the refs that were made, and adds to refs those that can fail.
-func (l *linker) listed(refs []*Ref) []*Ref {
+// listed completes the refs that were made, and returns those that can fail.
+func (l *linker) listed() (refs []*Ref) {
 	type tested struct {
 		file  *File
 		chain int32
 	}
-	injected, guarded := map[string]bool{}, map[tested]bool{}
-	for _, ref := range slices.Concat(refs, l.made) {
+	guarded := map[tested]bool{}
+	for _, ref := range l.made {
 		if ref.from != nil {
 			ref.doubtful = ref.doubtful || ref.from.isMixed()
 			ref.untyped = ref.from.doubts&untyped != 0
 		}
 		switch {
-		case ref.Op == Inject:
-			injected[ref.Name] = true
 		case ref.Op == Await || ref.Op == Member && IsPromiseMethod(ref.Name):
 			ref.Of.markFate(Awaited)
 		case (ref.Op == Member || ref.Op == Element) && !ref.doubtful:
@@ -139,7 +135,7 @@ func (l *linker) listed(refs []*Ref) []*Ref {
 		root := ref.Root()
 		doubted := root.guess != nil && !root.guess.confirmed
 		root.doubtful = root.doubtful || doubted && root.guess.weak && root.Op == Service
-		root.Presumed = doubted && root.Op == Service && !injected[root.Name]
+		root.Presumed = doubted && root.Op == Service // until an inject of that name is found
 		// A test anywhere in the file counts, as in "if (a.b) a.b()".
 		spreads := ref.Op == Member || ref.Op == Lookup || ref.Op == Service
 		if spreads && guarded[tested{ref.File, ref.chain}] || ref.IsImport() && (ref.Of.Optional || l.mocked[mock{ref.File, ref.Of.Name}]) {
