@@ -29,7 +29,7 @@ type likeness struct {
 }
 
 func traitOf(t *project.Trait) harness.Trait {
-	return harness.Trait{Property: t.Property, Text: t.Text, Called: t.Called, Args: t.Args}
+	return harness.Trait{Property: t.Property, Text: t.Text, Called: t.Called, Args: int(t.Args)}
 }
 
 // withStrays adds to what the rules found the warnings on objects that were not followed.
@@ -85,12 +85,15 @@ func lineOf(f report.Finding) textfile.Site {
 // longLine is the column past which a line is taken for minified code.
 const longLine = 400
 
+// maxLikenesses is the most changed types that one stray is held against.
+const maxLikenesses = 64
+
 func (t *trial) judgeStray(stray *project.Stray, changes map[harness.Trait][]*narrowing) (found []report.Finding) {
-	tried := map[*narrowing]bool{}
+	var tried []*narrowing
 	for i := range stray.Traits {
 		for _, c := range changes[traitOf(&stray.Traits[i])] {
-			if !tried[c] {
-				tried[c] = true
+			if len(tried) < maxLikenesses && !slices.Contains(tried, c) {
+				tried = append(tried, c)
 				found = append(found, t.judgeLikeness(t.liken(stray, c))...)
 			}
 		}
@@ -146,6 +149,9 @@ const (
 )
 
 func (t *trial) judgeLikeness(l likeness) (found []report.Finding) {
+	if l.now.Members != nil && len(l.lost) == 0 && !l.Closed {
+		return nil // only a literal can lack what is newly required
+	}
 	weight := l.weight()
 	for i := range l.Traits {
 		use := &l.Traits[i]
@@ -165,7 +171,7 @@ func (t *trial) judgeLikeness(l likeness) (found []report.Finding) {
 		}
 		f := codeShapeChanged.Warningf(l.At(use), "this looks like a use of %s, which has no %s in %s", l.old.Name, use.Property, t.to.Name)
 		if use.Called {
-			f = codeShapeChanged.Warningf(l.At(use), "this looks like a use of %s, whose %s does not take %s in %s", l.old.Name, use.Property, report.Counted(use.Args, "argument"), t.to.Name)
+			f = codeShapeChanged.Warningf(l.At(use), "this looks like a use of %s, whose %s does not take %s in %s", l.old.Name, use.Property, report.Counted(int(use.Args), "argument"), t.to.Name)
 		} else if use.Text != "" {
 			f = codeShapeChanged.Warningf(l.At(use), "this looks like a use of %s, whose %s is never '%s' in %s", l.old.Name, use.Property, use.Text, t.to.Name)
 		}

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"math"
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
@@ -26,7 +27,7 @@ type Trait struct {
 	Property, Text string
 	// Called says that the trait is a call of the property, with that many arguments.
 	Called bool
-	Args   int
+	Args   uint8
 	// Optional says that the code tests for the property. Own says that the project both sets and reads it.
 	Optional, Own bool
 
@@ -77,14 +78,17 @@ func (l *linker) strays(u *unit) (all []*Stray) {
 				note(member, Trait{Property: member.Name, Text: n.Name, span: n.At})
 			}
 		case summary.Call:
-			if method := &u.Nodes[n.Of]; method.Kind == summary.Member && !slices.ContainsFunc(n.Args, isSpread) {
-				note(method, Trait{Property: method.Name, Called: true, Args: len(n.Args), span: method.At})
+			if method := &u.Nodes[n.Of]; method.Kind == summary.Member && len(n.Args) <= math.MaxUint8 && !slices.ContainsFunc(n.Args, isSpread) {
+				note(method, Trait{Property: method.Name, Called: true, Args: uint8(len(n.Args)), span: method.At})
 			}
 		case summary.Object:
 			if literal := strayLiteral(u, id); literal != nil {
 				all = append(all, literal)
 			}
 		}
+	}
+	for _, s := range all {
+		s.Traits = slices.Clone(s.Traits) // they stay in memory, and need no room to grow
 	}
 	return all
 }

@@ -28,6 +28,8 @@ type Listing struct {
 	Files []string
 	// Repositories are the submodules and the other repositories inside, whose files are not listed.
 	Repositories []string
+	// Gitlinks holds the commit that git's index has for each submodule, or "" for one with a merge conflict.
+	Gitlinks map[string]string
 }
 
 // Listing lists the project, less what lies under a node_modules folder. The list is made once.
@@ -53,7 +55,7 @@ func (d *Dir) Files(ctx context.Context) ([]string, error) {
 // ListNested is [Dir.Listing] for one of the repositories inside the project, with names from the project's root.
 func (d *Dir) ListNested(ctx context.Context, folder string) (Listing, error) {
 	listing, err := d.list(ctx, folder, "--exclude=node_modules/")
-	return Listing{slices.DeleteFunc(listing.Files, isInstalled), slices.DeleteFunc(listing.Repositories, isInstalled)}, err
+	return Listing{slices.DeleteFunc(listing.Files, isInstalled), slices.DeleteFunc(listing.Repositories, isInstalled), listing.Gitlinks}, err
 }
 
 func isInstalled(name string) bool { return strings.Contains("/"+name, "/node_modules/") }
@@ -78,8 +80,11 @@ func (d *Dir) list(ctx context.Context, folder string, flags ...string) (l Listi
 			name := record[len("? "):]
 			nested := strings.HasSuffix(name, "/")
 			if record[0] != '?' {
-				nested = strings.HasPrefix(name, gitlinkMode)
-				_, name, _ = strings.Cut(name, "\t")
+				var entry string
+				entry, name, _ = strings.Cut(name, "\t")
+				if nested = strings.HasPrefix(entry, gitlinkMode); nested {
+					l.addGitlink(path.Join(folder, name), strings.Fields(entry))
+				}
 			}
 			if name = path.Join(folder, name); nested {
 				l.Repositories = append(l.Repositories, name)
@@ -99,7 +104,17 @@ func (d *Dir) list(ctx context.Context, folder string, flags ...string) (l Listi
 	}
 	slices.Sort(l.Files)
 	slices.Sort(l.Repositories)
-	return Listing{slices.Compact(l.Files), slices.Compact(l.Repositories)}, nil
+	return Listing{slices.Compact(l.Files), slices.Compact(l.Repositories), l.Gitlinks}, nil
+}
+
+// addGitlink notes the entry "MODE ID STAGE" of a submodule.
+func (l *Listing) addGitlink(name string, entry []string) {
+	if l.Gitlinks == nil {
+		l.Gitlinks = map[string]string{}
+	}
+	if l.Gitlinks[name] = ""; entry[2] == "0" {
+		l.Gitlinks[name] = entry[1]
+	}
 }
 
 func (d *Dir) walk(ctx context.Context, dir string, ignored []gitignore.Pattern, l *Listing) error {

@@ -34,20 +34,12 @@ const gitlinkMode = "160000"
 // Gitlink returns the commit that git's index has for the submodule in that
 // folder, or "" if there is none.
 func (d *Dir) Gitlink(ctx context.Context, folder string) (string, error) {
-	out, err := gitcmd.Output(ctx, d.Path, "ls-files", "-z", "--stage", "--", ":(literal)"+folder)
-	if err != nil {
-		return "", err
+	listing, err := d.Listing(ctx)
+	commit, listed := listing.Gitlinks[folder]
+	if listed && commit == "" {
+		err = fmt.Errorf("%s: the submodule has a merge conflict; resolve it", folder)
 	}
-	for _, record := range gitcmd.Records(out) {
-		entry, name, _ := strings.Cut(record, "\t")
-		if fields := strings.Fields(entry); name == folder && fields[0] == gitlinkMode {
-			if fields[2] != "0" {
-				return "", fmt.Errorf("%s: the submodule has a merge conflict; resolve it", folder)
-			}
-			return fields[1], nil
-		}
-	}
-	return "", nil
+	return commit, err
 }
 
 // Ignored returns those of the names, which need not exist, that git ignores.
