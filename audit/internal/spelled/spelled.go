@@ -125,7 +125,7 @@ func isSkipped(name string) bool {
 		slices.Contains(npm.LockfileNames(), base) || base[0] == '.' && strings.HasSuffix(base, "ignore") ||
 		base == "strings.xml" || strings.Contains("/"+name, "/locales/") ||
 		strings.HasPrefix(name, "docs/") || strings.HasPrefix(name, ".github/ISSUE_TEMPLATE/") ||
- strings.HasPrefix(name, ".yarn/") || strings.HasPrefix(name, ".pnp.")
+		strings.HasPrefix(name, ".yarn/") || strings.HasPrefix(name, ".pnp.")
 }
 
 // IsProgram reports whether a file is searched, and is in a language that shells, scripts or themes are commonly written in.

@@ -114,7 +114,7 @@ func run(ctx context.Context, o options, out, log io.Writer) error {
 
 // runSessionLog runs the benchmark of the one library that has no command.
 func runSessionLog(ctx context.Context, o options, out io.Writer) error {
-	if !strings.Contains("sessionlog", o.only) {
+	if name := "sessionlog"; !strings.Contains(name, o.only) {
 		return nil
 	}
 	fmt.Fprintln(out)
