@@ -10,7 +10,9 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/internal/deps"
+	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/lock/files/textfile"
 	"github.com/dshlock/dshlock/lock/git/gittest"
 	"github.com/dshlock/dshlock/lock/npm"
 )
@@ -81,4 +83,17 @@ func TestPinned(t *testing.T) {
 func TestASecondCopyIsOnlyAWarningInAComparison(t *testing.T) {
 	f := audittest.Fixture{"project/package.json": `{"dependencies": {"@deepseek-ai/dsh-session": "1.0.0"}}`, "want": "package.json:1 warning host-dependency"}
 	f.Expect(t, f.Run(t).Compat(t).Findings)
+}
+
+func TestWarningsOfOtherVersionsAreFoldedForEachFile(t *testing.T) {
+	const code report.Code = "dependency-version"
+	at := func(file string, line int) textfile.Place { return textfile.Place{File: file, Line: line} }
+	folded := deps.FoldVersions([]report.Finding{
+		code.Warningf(at("a", 1), ""), code.Warningf(at("a", 2), ""), code.Warningf(at("b", 1), ""), code.Errorf(at("a", 3), ""), code.Errorf(at("a", 4), ""),
+	})
+	var got []string
+	for _, f := range folded {
+		got = append(got, fmt.Sprint(f.Place, f.Details))
+	}
+	assert.ElementsMatch(t, []string{"a:1 [the same goes for 1 more line of this file]", "b:1 []", "a:3 []", "a:4 []"}, got)
 }

@@ -99,11 +99,11 @@ func isStray(c npm.Copy, version string) bool {
 	return c.Version != "" && c.Version != version && c.Origin != npm.Aliased
 }
 
-// groupBy gathers the copies that have the same key, in order of first appearance.
-func groupBy(copies []npm.Copy, key func(npm.Copy) string) [][]npm.Copy {
-	var groups [][]npm.Copy
+// groupBy gathers the items that have the same key, in order of first appearance.
+func groupBy[T any](items []T, key func(T) string) [][]T {
+	var groups [][]T
 	index := map[string]int{}
-	for _, c := range copies {
+	for _, c := range items {
 		i, ok := index[key(c)]
 		if !ok {
 			i, index[key(c)], groups = len(groups), len(groups), append(groups, nil)
@@ -123,4 +123,22 @@ func alsoOf(group []npm.Copy) []string {
 		return nil
 	}
 	return []string{"likewise " + report.Some(names, 5)}
+}
+
+// FoldVersions leaves one warning of other versions for each file. While a channel
+// is tried out, every package is at another version, and that is one piece of news.
+func FoldVersions(findings []report.Finding) (folded []report.Finding) {
+	isNews := func(f report.Finding) bool { return f.Code == codeVersion && f.Severity == report.Warning }
+	for _, group := range groupBy(findings, func(f report.Finding) string {
+		if isNews(f) {
+			return f.File
+		}
+		return ""
+	}) {
+		if len(group) > 1 && isNews(group[0]) {
+			group = []report.Finding{group[0].With("the same goes for " + report.Counted(len(group)-1, "more line") + " of this file")}
+		}
+		folded = append(folded, group...)
+	}
+	return folded
 }

@@ -43,7 +43,7 @@ func (g gate) checkDependencies(ctx context.Context, src Source, stored *evidenc
 	others := deps.OtherReleases(tree, release.Version)
 	// While a channel is only tried out, packages may still be at another channel's release, but at no other.
 	if !slices.ContainsFunc(others, func(c npm.Copy) bool { return !g.isPinned(c.Version) }) {
-		findings = g.onPin(findings)
+		findings = deps.FoldVersions(g.onPin(findings))
 	}
 	for _, c := range others {
 		if g.verdict.Snapshot == nil {

@@ -57,7 +57,7 @@ func Read(name string, text []byte) (*Summary, error) {
 	if err != nil {
 		return nil, named(name, err)
 	}
-	out := &Summary{Nodes: make([]Node, 2, 2+len(tokens.Tokens)/3), Module: module, Tags: tokens.Tags(), Lines: textfile.StartsOf(text)}
+	out := &Summary{Nodes: make([]Node, 2, 2+len(tokens.Tokens)/2), Module: module, Tags: tokens.Tags(), Lines: textfile.StartsOf(text)}
 	s := &scanner{File: tokens, out: out, typed: ts.IsTypeScript(language), names: map[string]string{}}
 	s.innermost = map[string]*binding{}
 	s.open()
