@@ -36,7 +36,11 @@ func RedactText(text string) string {
 	}
 	var out strings.Builder
 	for line := range strings.Lines(text) {
-		out.WriteString(patterns().redactLine(line))
+		// Most lines of a long text have no URL, and the patterns are slow.
+		if strings.Contains(line, "@") && strings.Contains(line, ":") || strings.Contains(line, "?") && strings.Contains(line, ":/") || strings.Contains(line, `:\/`) {
+			line = patterns().redactLine(line)
+		}
+		out.WriteString(line)
 	}
 	return out.String()
 }

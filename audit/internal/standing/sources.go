@@ -23,8 +23,14 @@ type Sources struct {
 	// Cache may be nil.
 	Cache *cache.Cache
 
-	repos   map[string]*git.Repo
-	closers []func() error
+	repos    map[string]*git.Repo
+	surfaces map[surfaceKey]*harness.Surface
+	closers  []func() error
+}
+
+type surfaceKey struct {
+	repo   *git.Repo
+	commit string
 }
 
 // Path returns the absolute form of a path that the user gave.
@@ -54,10 +60,18 @@ func (s *Sources) open(key string, open func() (*git.Repo, error)) (*git.Repo, e
 	return s.repos[key], nil
 }
 
-// Surface opens the API of a commit. What is read of it goes to the cache on [Sources.Close].
+// Surface opens the API of a commit, once. What is read of it goes to the cache on [Sources.Close].
 func (s *Sources) Surface(ctx context.Context, commit *git.Commit) (*harness.Surface, error) {
+	key := surfaceKey{commit.Repo, commit.ID}
+	if surface := s.surfaces[key]; surface != nil && surface.Sound() {
+		return surface, nil
+	}
 	surface, err := harness.NewReader(s.Cache).Open(ctx, commit)
 	if err == nil {
+		if s.surfaces == nil {
+			s.surfaces = map[surfaceKey]*harness.Surface{}
+		}
+		s.surfaces[key] = surface
 		s.closers = append(s.closers, func() error {
 			surface.Save()
 			return nil
