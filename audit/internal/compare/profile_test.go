@@ -41,6 +41,7 @@ func inProfile(t *testing.T, home gittest.Files, plugins ...gittest.Files) *repo
 		"packages/bundle/base/patch.yml":    "- insert: [{id: tools, name: tools}]",
 		"packages/bundle/web/package.json":  `{"name": "@deepseek-ai/dsh-web", "dsh": {"bundle": {"patch": "patch.yml"}}}`,
 		"packages/bundle/web/patch.yml":     "- insert: [{id: server, name: server}]",
+		"packages/x/todo/src/index.ts":      "import z from '@deepseek-ai/schemastery'\nexport const Config = z.object({ limit: z.number() })\nexport function apply() {}",
 		"vendor/loader/package.json":        `{"name": "@deepseek-ai/cordis-plugin-loader", "exports": {".": "./lib/index.js"}}`,
 		"vendor/loader/src/index.ts":        "export function check(id: string) { throw new TypeError(`duplicate loader entry id: ${id}`) }",
 	}
@@ -69,12 +70,15 @@ func inProfile(t *testing.T, home gittest.Files, plugins ...gittest.Files) *repo
 func TestAProfileIsComposedInOrder(t *testing.T) {
 	const own, disableA = "profiles/p/cordis.patch.yml", "- {id: a, disabled: true}"
 	needy, provider := bundle("a", "a", injects, ""), bundle("b", "b", provides, "")
+	misconfigured := bundle("a", "a", idle, "- insert: [{id: todo, name: '@deepseek-ai/dsh-todo', config: {limit: many}}]")
 	for name, c := range map[string]struct {
 		home    gittest.Files
 		plugins []gittest.Files
 		want    string
 	}{
 		"a service of the installed release is gone": {nil, []gittest.Files{needy}, "[a: breaks p: fine]"},
+		"a row has a wrong config":                   {nil, []gittest.Files{misconfigured}, "[a: breaks p: fine]"},
+		"a later patch replaces that config":         {gittest.Files{own: "- {id: todo, config: {limit: 1}}"}, []gittest.Files{misconfigured}, "[a: may break p: fine]"},
 		"a later plugin provides it":                 {nil, []gittest.Files{needy, provider}, "[a: fine b: fine p: fine]"},
 		"the provider is disabled":                   {gittest.Files{own: "- {id: b, disabled: true}"}, []gittest.Files{needy, provider}, "[a: breaks b: fine p: fine]"},
 		"the broken plugin is disabled":              {gittest.Files{own: disableA}, []gittest.Files{needy}, "[a: may break p: fine]"},
