@@ -35,7 +35,8 @@ func InComments(name string, text []byte) Set {
 		at := textfile.Place{File: name, Line: number}
 		line = strings.TrimSpace(line)
 		if strings.Contains(line, marker) {
-			if match := comment().FindStringSubmatch(line); match != nil {
+			// Any kind of space will do, as pasted text may have one that does not break.
+			if match := comment().FindStringSubmatch(strings.Join(strings.Fields(line), " ")); match != nil {
 				reason, _, _ := strings.Cut(match[2], "*/")
 				waivers = append(waivers, Waiver{Code: report.Code(match[1]), Reason: strings.TrimSpace(reason), At: at})
 			}

@@ -19,6 +19,7 @@ func TestComments(t *testing.T) {
 		"  # dshlock-ignore x-y: see http://a/b\n  - name: a":        "x-y see http://a/b [f:2]",
 		"// dshlock-ignore x-y\na()":                                 "x-y  [f:2]",
 		`const help = "write dshlock-ignore x-y: why"`:               "",
+		"//\u00a0dshlock-ignore\u00a0x-y:\u00a0gated\na()":           "x-y gated [f:2]",
 		"// dshlock-ignored":                                         "",
 	} {
 		got := ""
