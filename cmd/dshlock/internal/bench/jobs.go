@@ -68,7 +68,7 @@ func (s *suite) jobs(registry string) []job {
 		{name: "generate", args: []string{"generate", "--out", "contract.go", "--package", "contract"}, offline: true, writes: true},
 		{name: "generate --types", args: []string{"generate", "--out", "contract.go", "--package", "contract", "--types"}, writes: true, floor: isSource, target: "500 ms", skip: noTypes},
 		{name: "explain", args: []string{"explain"}, offline: true},
-		{name: "audit", args: []string{"audit", "--from", s.from, "--to", s.to}, floor: isSource},
+		{name: "audit --no-types", args: []string{"audit", "--from", s.from, "--to", s.to, "--no-types"}, floor: isSource},
 		{name: "switch", args: []string{"switch", s.from}, writes: true, floor: isCatalogInput},
 		{name: "attest registry", args: []string{"attest", "registry", "--registry", registry}, writes: true, keeps: true, skip: noNPM},
 		{name: "attest run", args: []string{"attest", "run", "--", "git", "version"}, writes: true, keeps: true, skip: noNPM},
