@@ -174,7 +174,7 @@ func (r *Release) fitVariant(arg *project.Arg, v variant, table harness.Table, t
 		whole.at = to.result
 	}
 	for _, member := range v.members.Symbols {
-		if whole.name = member.Name; arg.Closed && !hasKey(arg, member.Name) && (isRequired(member, arg) || v.members.Incomplete != "") {
+		if whole.name = member.Name; arg.Closed && keyOf(*arg, member.Name) == nil && (isRequired(member, arg) || v.members.Incomplete != "") {
 			f = append(f, outcome{demand: whole, met: !isRequired(member, arg), arg: arg, decls: member.Decls})
 		}
 	}
@@ -195,10 +195,6 @@ func (r *Release) fitVariant(arg *project.Arg, v variant, table harness.Table, t
 		}
 	}
 	return f
-}
-
-func hasKey(arg *project.Arg, name string) bool {
-	return slices.ContainsFunc(arg.Keys, func(k project.Key) bool { return k.Name == name })
 }
 
 // isRequired reports whether an object must have a member itself. A subclass needs only the abstract ones.
