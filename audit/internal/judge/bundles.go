@@ -49,12 +49,17 @@ func (r *Release) bundles() *bundles {
 	return b
 }
 
-func (b *bundles) read(r *Release, bundle, file string) error {
+// patches reads one of the commit's files of patches.
+func (r *Release) patches(file string) (*project.Cordis, error) {
 	text, err := r.Commit.ReadText(file)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	cordis, err := project.ReadPatches(file, text)
+	return project.ReadPatches(file, text)
+}
+
+func (b *bundles) read(r *Release, bundle, file string) error {
+	cordis, err := r.patches(file)
 	if err != nil {
 		return err
 	}

@@ -54,12 +54,7 @@ func (r *Release) Bundle(name string) (part Part, found bool, err error) {
 		return part, false, nil
 	}
 	for _, file := range p.Patches {
-		file = path.Join(p.Dir, file)
-		text, err := r.Commit.ReadText(file)
-		if err != nil {
-			return part, false, err
-		}
-		patches, err := project.ReadPatches(file, text)
+		patches, err := r.patches(path.Join(p.Dir, file))
 		if err != nil {
 			return part, false, err
 		}
