@@ -29,6 +29,14 @@ type typed struct {
 
 func (t typed) arg(i int) typed { return typed{t.Args[i], t.in, t.bound} }
 
+func (t typed) args() []typed {
+	all := make([]typed, len(t.Args))
+	for i := range all {
+		all[i] = t.arg(i)
+	}
+	return all
+}
+
 // Bindings say what type parameters stand for. They are not changed once made, and nil has none.
 type bindings struct{ to map[typeParam]typed }
 

@@ -39,11 +39,7 @@ func (r *Release) named(t typed) []variant {
 	if !symbol.Present() {
 		return r.builtin(t)
 	}
-	arguments := make([]typed, len(t.Args))
-	for i := range arguments {
-		arguments[i] = t.arg(i)
-	}
-	return r.instances(symbol, arguments)
+	return r.instances(symbol, t.args())
 }
 
 // widened returns the variants of something that extends a type, and so may have more members.
@@ -114,10 +110,7 @@ func (r *Release) bind(bound map[typeParam]typed, d harness.Decl, arguments []ty
 		if len(base.Args) == 0 || depth > maxTypeDepth/4 {
 			continue
 		}
-		given := make([]typed, len(base.Args))
-		for i := range given {
-			given[i] = base.arg(i)
-		}
+		given := base.args()
 		for _, inherited := range r.ResolveType(d, base.Type).Decls {
 			r.bind(bound, inherited, given, depth+1)
 		}
