@@ -15,7 +15,7 @@ func (s *scanner) expression(i int) (ID, int) {
 		if operator == "?" || operator == "??" || operator == "||" || operator == "&&" {
 			s.mark(last, Tested)
 			s.frame.where |= Conditional
-			s.narrowings = s.narrowings[:min(narrowings, len(s.narrowings))]
+			s.widenTo(narrowings)
 		}
 		switch at := i; operator {
 		case "":
@@ -38,7 +38,8 @@ func (s *scanner) expression(i int) (ID, int) {
 			v, last, i = Unknown, Unknown, s.binary(last, operator, i, &c)
 		}
 	}
-	s.frame.where, s.narrowings, s.known = where, s.narrowings[:min(narrowings, len(s.narrowings))], c.result()
+	s.widenTo(narrowings)
+	s.frame.where, s.known = where, c.result()
 	return v, i
 }
 

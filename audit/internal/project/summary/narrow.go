@@ -72,8 +72,11 @@ func (s *scanner) narrowed(name string, variable ID) ID {
 // widen returns the function that undoes the narrowings that follow.
 func (s *scanner) widen() func() {
 	count := len(s.narrowings)
-	return func() { s.narrowings = s.narrowings[:min(count, len(s.narrowings))] }
+	return func() { s.widenTo(count) }
 }
+
+// widenTo undoes the narrowings after the first count.
+func (s *scanner) widenTo(count int) { s.narrowings = s.narrowings[:min(count, len(s.narrowings))] }
 
 // A condition follows the tests in one expression, operator by operator.
 type condition struct {

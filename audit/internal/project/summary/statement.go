@@ -85,7 +85,7 @@ func (s *scanner) control(i int) int {
 // label reads "case a" or "default".
 func (s *scanner) label(i int) int {
 	if s.frame.subject != Unknown {
-		s.narrowings = s.narrowings[:min(s.frame.outside, len(s.narrowings))]
+		s.widenTo(s.frame.outside)
 	}
 	if s.Is(i, "default") {
 		return i + 1
