@@ -52,7 +52,7 @@ func withOwner(d Decl, members []ts.Decl) Table {
 }
 
 // keys returns the strings of a union of literals, looking through aliases.
-func (w *walk) keys(d Decl, t ts.Type) (map[string]bool, bool) {
+func (s *Surface) keys(d Decl, t ts.Type) (map[string]bool, bool) {
 	keys, hops := map[string]bool{}, 0
 	var add func(d Decl, t ts.Type) bool
 	add = func(d Decl, t ts.Type) bool {
@@ -63,7 +63,7 @@ func (w *walk) keys(d Decl, t ts.Type) (map[string]bool, bool) {
 		case ts.UnionType:
 			return !slices.ContainsFunc(t.Args, func(part ts.Type) bool { return !add(d, part) })
 		case ts.NamedType:
-			for _, alias := range w.ResolveType(d, t).Decls {
+			for _, alias := range s.ResolveType(d, t).Decls {
 				if hops++; alias.Kind == ts.Alias && hops <= MaxHops {
 					return add(alias, ts.ParseType(alias.Type))
 				}

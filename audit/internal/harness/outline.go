@@ -165,7 +165,7 @@ func (o *outliner) members(name string, in Decl, members []ts.Decl, named Decl) 
 			outline.Members[Trait{Property: m.Name, Called: true, Args: n}] = m
 		}
 		if m.Kind == ts.Property && m.Type != "" && !strings.ContainsAny(m.Type, "{(<[") {
-			texts, _ := o.newWalk(nil, "").keys(m, ts.ParseType(m.Type))
+			texts, _ := o.keys(m, ts.ParseType(m.Type))
 			for text := range texts {
 				outline.Members[Trait{Property: m.Name, Text: text}] = m
 			}
