@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -70,7 +71,7 @@ func (s *Surface) findBootGate() BootGate {
 // gateIn reads one file's code. What its comments say does not count.
 func (s *Surface) gateIn(name string, entry git.Entry) (BootGate, error) {
 	text, err := s.Commit.ReadEntry(name, entry)
-	if err != nil || !strings.Contains(string(text), npm.PeerDependencies) {
+	if err != nil || !bytes.Contains(text, []byte(npm.PeerDependencies)) {
 		return BootGate{}, err
 	}
 	file, err := ts.Tokenize(name, text)
