@@ -39,7 +39,7 @@ type Package struct {
 }
 
 // ManifestPath returns the path of the package's package.json.
-func (p *Package) ManifestPath() string { return path.Join(p.Dir, "package.json") }
+func (p *Package) ManifestPath() string { return path.Join(p.Dir, npm.ManifestFile) }
 
 type workspace struct {
 	packages []*Package
