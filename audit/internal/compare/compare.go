@@ -11,6 +11,7 @@ import (
 	"context"
 
 	"github.com/dshlock/dshlock/audit/internal/deps"
+	"github.com/dshlock/dshlock/audit/internal/edit"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
@@ -139,13 +140,13 @@ func (s *session) checkLoadable(ctx context.Context, r *report.Report, to *judge
 	tree, err := s.standing.Pins.Tree(ctx)
 	if err == nil && deps.Applies(tree) {
 		release, doubt := deps.ReleaseOf(r.Version, to.Surface)
-		var findings []report.Finding
-		if s.built || s.matrix { // nobody is about to move its dependencies
-			findings = deps.Loadable(tree, release)
-		} else {
-			findings = s.loadable(tree, release, to)
+		// Edits are for a project that is about to move its dependencies, and only to a commit
+		// that is tagged with its version, as the registry's packages are those of no other.
+		if !s.built && !s.matrix && to.Name == release.Version {
+			release.Files = edit.In(s.standing.Dir)
 		}
-		r.CheckOrSkip("dependencies", cmp.Or(doubt, deps.GateDoubt(tree, release)), append(findings, nodeRanges(tree, to)...)...)
+		findings := append(deps.Loadable(tree, release), nodeRanges(tree, to)...)
+		r.CheckOrSkip("dependencies", cmp.Or(doubt, deps.GateDoubt(tree, release)), findings...)
 	}
 	return err
 }
