@@ -22,7 +22,7 @@ var codeBlocked = report.Declare(report.Kind{
 
 var errMoved = errors.New("the channel changed meanwhile, so nothing was recorded; run the command again")
 
-// attestable selects the channel to attest, and returns the verdict on it.
+// channelToAttest selects the channel to attest, and returns the verdict on it.
 func channelToAttest(ctx context.Context, s *standing.Standing) (*standing.Standing, *standing.Verdict, error) {
 	s, err := onChannel(ctx, s, s.Chosen)
 	if err != nil {
