@@ -46,7 +46,7 @@ func (g gate) checkCatalog(ctx context.Context) (*evidence.Baseline, error) {
 	return stored, err
 }
 
-// foreignCatalog checks a catalog that was made from a mirror of the Harness. Such a catalog
+// checkMirrorCatalog checks a catalog that was made from a mirror of the Harness. Such a catalog
 // names another repository or tag, so its digest is not the audited one. Nothing else in it
 // may differ.
 func (g gate) checkMirrorCatalog(stored *evidence.Baseline) ([]report.Finding, error) {
