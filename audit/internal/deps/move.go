@@ -2,6 +2,7 @@ package deps
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -135,7 +136,7 @@ func InstallCommand(tree *npm.Tree, exists func(name string) bool) string {
 	}
 	names := slices.DeleteFunc(append(npm.LockfileNames(), workspaceFile), func(name string) bool { return !exists(name) })
 	for _, lockfile := range tree.Lockfiles {
-		names = append(names, lockfile.Name[strings.LastIndexByte(lockfile.Name, '/')+1:])
+		names = append(names, path.Base(lockfile.Name))
 	}
 	for _, other := range []string{"pnpm", "yarn", "bun"} {
 		if len(names) > 0 && strings.HasPrefix(names[0], other) {

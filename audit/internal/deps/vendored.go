@@ -38,10 +38,7 @@ func drifted(tree *npm.Tree, release Release) []report.Finding {
 	if len(copies) == 0 {
 		return nil
 	}
-	var group []npm.Copy
-	for _, same := range groupBy(copies, func(c npm.Copy) string { return c.Name }) {
-		group = append(group, same[0])
-	}
+	group := firstOfEach(copies, func(c npm.Copy) string { return c.Name })
 	c := group[0]
 	what := "at " + c.Version
 	if isFork(c) {
@@ -67,7 +64,7 @@ func holding(tree *npm.Tree, release Release) string {
 	if len(tree.Lockfiles) > 0 {
 		switch path.Base(tree.Lockfiles[0].Name) {
 		case "pnpm-lock.yaml":
-			file = "pnpm-workspace.yaml"
+			file = workspaceFile
 		case "yarn.lock":
 			key = "resolutions"
 		}

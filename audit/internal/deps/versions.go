@@ -66,15 +66,9 @@ func strays(copies []npm.Copy, direct map[string]bool, version, how, fix string)
 
 // modified finds packages whose code is not the release's, whatever their version.
 func modified(tree *npm.Tree) []report.Finding {
-	seen := map[string]bool{}
 	// A link is checked as a checkout, and a workspace package is the project's own.
-	copies := slices.DeleteFunc(tree.Modified(), func(c npm.Copy) bool {
-		if c.Origin == npm.Linked || c.Origin == npm.Workspace || seen[c.Name] {
-			return true
-		}
-		seen[c.Name] = true
-		return false
-	})
+	copies := slices.DeleteFunc(tree.Modified(), func(c npm.Copy) bool { return c.Origin == npm.Linked || c.Origin == npm.Workspace })
+	copies = firstOfEach(copies, func(c npm.Copy) string { return c.Name })
 	var findings []report.Finding
 	for _, group := range groupBy(copies, func(c npm.Copy) string { return string(c.Origin) }) {
 		c := group[0]
@@ -85,14 +79,11 @@ func modified(tree *npm.Tree) []report.Finding {
 }
 
 // OtherReleases returns a copy of each release, besides that one, that is locked, asked for or installed.
-func OtherReleases(tree *npm.Tree, version string) (others []npm.Copy) {
+func OtherReleases(tree *npm.Tree, version string) []npm.Copy {
 	copies := slices.DeleteFunc(slices.Concat(tree.Locked(), tree.Declared(), tree.Installed()), func(c npm.Copy) bool {
 		return !npm.IsDSH(c.Name) || !isStray(c, version)
 	})
-	for _, group := range groupBy(copies, func(c npm.Copy) string { return c.Version }) {
-		others = append(others, group[0])
-	}
-	return others
+	return firstOfEach(copies, func(c npm.Copy) string { return c.Version })
 }
 
 func isStray(c npm.Copy, version string) bool {
@@ -111,6 +102,14 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 		groups[i] = append(groups[i], c)
 	}
 	return groups
+}
+
+// firstOfEach returns the first copy that has each key, in order.
+func firstOfEach(copies []npm.Copy, key func(npm.Copy) string) (first []npm.Copy) {
+	for _, group := range groupBy(copies, key) {
+		first = append(first, group[0])
+	}
+	return first
 }
 
 // alsoOf names the copies of a group that follow its first, if there are any.
