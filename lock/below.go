@@ -62,7 +62,8 @@ type Nested struct {
 // out fixtures, copies of the Harness, and workspace members that are pinned only by their
 // packages. The caller closes each one's Dir, even after an error.
 func (p *Project) Nested(ctx context.Context) (nested []Nested, err error) {
-	folders, err := p.foldersWith(ctx, slices.Concat(npm.LockfileNames(), []string{npm.ManifestFile, FileName, upstreamFile, vendoredFile, sourceFile})...)
+	documents := []string{FileName, upstreamFile, vendoredFile, sourceFile}
+	folders, err := p.foldersWith(ctx, slices.Concat(npm.LockfileNames(), []string{npm.ManifestFile}, documents)...)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +76,7 @@ func (p *Project) Nested(ctx context.Context) (nested []Nested, err error) {
 	slices.Sort(folders)
 	taken := []string{HarnessSubmodule(ctx, p.Dir)}
 	for _, folder := range folders {
-		hasDocument := slices.ContainsFunc([]string{FileName, upstreamFile, vendoredFile, sourceFile}, func(name string) bool { return p.Dir.Exists(path.Join(folder, name)) })
+		hasDocument := slices.ContainsFunc(documents, func(name string) bool { return p.Dir.Exists(path.Join(folder, name)) })
 		if Within(folder, taken...) || !p.Dir.Exists(folder) || tree.HasMember(folder) && !hasDocument {
 			continue
 		}
