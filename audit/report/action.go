@@ -38,6 +38,15 @@ const (
 	ListExports    Verb = "the list of the exported names" // a ref, and specifiers
 )
 
+// These operations take the ref to move to, and the ref that the project comes from.
+const (
+	CompatFix  Verb = "the making of the certain edits for"
+	CompatFrom Verb = "a check of the move to, and from,"
+)
+
+// GenerateTypes is [Generate] with the file of types, which that writes only where one is there already.
+const GenerateTypes Verb = "the generation of the contract and its types" // the contract's file
+
 // These verbs name an option of the running operation. In a text they follow the word "pass".
 const (
 	HarnessRoot     Verb = "a repository of the Harness"

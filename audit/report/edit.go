@@ -6,12 +6,6 @@ import (
 	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
-// These verbs take the ref to move to, and the ref that the project comes from.
-const (
-	CompatFix  Verb = "the making of the certain edits for"
-	CompatFrom Verb = "a check of the move to, and from,"
-)
-
 // An Edit replaces the bytes of a file from Start up to, but not including, End.
 // Both count the file as it is stored, with its byte order mark.
 type Edit struct {
