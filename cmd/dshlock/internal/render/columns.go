@@ -23,6 +23,10 @@ func (o Options) columns(at textfile.Site) (start, end int) {
 	if from >= to {
 		return 0, 0
 	}
-	column := func(offset int) int { return len(utf16.Encode([]rune(line[:offset]))) + 1 }
-	return column(from), column(to)
+	return columnAfter(line[:from]), columnAfter(line[:to])
+}
+
+// columnAfter returns the column, in UTF-16 code units, that follows the last line of text.
+func columnAfter(text string) int {
+	return len(utf16.Encode([]rune(text[strings.LastIndexByte(text, '\n')+1:]))) + 1
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/textfile"
@@ -122,11 +121,6 @@ func sarifFix(f report.Finding, o Options) object {
 		changes[i] = object{"artifactLocation": sarifFile(name, o), "replacements": replacements[name]}
 	}
 	return object{"description": sarifMessage(o.Say(f.Fix)), "artifactChanges": changes}
-}
-
-// columnAfter returns the column, in UTF-16 code units, that follows the last line of text.
-func columnAfter(text string) int {
-	return len(utf16.Encode([]rune(text[strings.LastIndexByte(text, '\n')+1:]))) + 1
 }
 
 // projectPlace stands for the whole project, since code scanning rejects a log in which one result has no place.
