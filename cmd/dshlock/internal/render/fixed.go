@@ -8,17 +8,17 @@ import (
 )
 
 // edits lists the edits that were made, and says how to have those made that the findings carry.
-func (s *sections) edits(r *report.Report, fixed *report.Fixed, o Options) {
+func (s *sections) edits(r *report.Report, o Options) {
 	if n := len(r.Edits()); n > 0 && o.Command == "compat" {
 		s.add("Certain edits", "run this again with --fix to make "+report.Counted(n, "edit"))
 	}
-	if fixed == nil {
+	if r.Fixed == nil {
 		return
 	}
-	if len(fixed.Edits) == 0 {
+	if len(r.Fixed.Edits) == 0 {
 		s.add("Edited", "nothing, as no edit is certain")
 	}
-	s.add("Edited", linesOf(fixed.Edits, func(e report.Edit) string {
+	s.add("Edited", linesOf(r.Fixed.Edits, func(e report.Edit) string {
 		at, old, text := under(o.FromHere, e.At.Place), strings.Trim(e.Old, ", \t\r\n"), strings.TrimSpace(e.Text)
 		switch {
 		case old == "":
@@ -28,5 +28,5 @@ func (s *sections) edits(r *report.Report, fixed *report.Fixed, o Options) {
 		}
 		return fmt.Sprintf("%s: %s -> %s", at, old, text)
 	})...)
-	s.add("Left to do", linesOf(fixed.Then, o.Say)...)
+	s.add("Left to do", linesOf(r.Fixed.Then, o.Say)...)
 }

@@ -35,7 +35,7 @@ func sectionsOf(r *report.Report, o Options) sections {
 	if r.File != "" && r.Changes == nil && !r.Stops() {
 		s.add("Up to date", r.File)
 	}
-	s.edits(r, r.Fixed, o)
+	s.edits(r, o)
 	s.changes(r.Changes)
 	if moved := r.Switched; moved != nil {
 		s.add("dshlock only reads "+moved.PinFile+"; make these edits", linesOf(moved.Edits, o.Say)...)
