@@ -25,7 +25,7 @@ const Repository = "https://github.com/deepseek-ai/deepseek-harness.git"
 
 // Provenance says where the built-in facts come from.
 const Provenance = "The built-in facts are model-compiled and were not recomputed from these commits; " +
-	"Verifying a project with the Harness source rechecks every probe."
+	"verifying a project with the Harness source rechecks every probe."
 
 //go:embed data
 var data embed.FS
