@@ -40,15 +40,15 @@ func (s *Surface) Fills(slot string) (fills []Fill) {
 		for i := 0; f.module != nil && i < len(f.blob.fills); i++ {
 			d := f.decl(&f.blob.fills[i])
 			if _, priority := argument(*d.Value, "priority"); d.Name == slot && priority.Absent() {
-				fills = append(fills, Fill{d.Place(), s.packageOf(f.path), s.Value(d)})
+				fills = append(fills, Fill{d.Place(), s.PackageOf(f.path), s.Value(d)})
 			}
 		}
 	}
 	return fills
 }
 
-// packageOf returns the innermost package whose folder holds a file, or nil.
-func (s *Surface) packageOf(file string) (found *Package) {
+// PackageOf returns the innermost package whose folder holds a file, or nil.
+func (s *Surface) PackageOf(file string) (found *Package) {
 	for _, p := range s.packages {
 		if strings.HasPrefix(file, p.Dir+"/") && (found == nil || len(p.Dir) > len(found.Dir)) {
 			found = p

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/ts"
@@ -81,12 +80,8 @@ func (r *resolver) declared(symbol harness.Symbol, args []*shape.Shape, depth in
 func (r *resolver) name(s *shape.Shape, name, file string) *shape.Shape {
 	named := *s
 	named.Name, named.File = name, file
-	packages, _ := r.Packages()
-	dir := ""
-	for _, p := range packages {
-		if len(p.Dir) > len(dir) && strings.HasPrefix(file, p.Dir+"/") {
-			named.Package, dir = p.Name, p.Dir
-		}
+	if p := r.PackageOf(file); p != nil {
+		named.Package = p.Name
 	}
 	return &named
 }
