@@ -10,7 +10,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 // TestSwitchWritesWhatTheNodeScriptsDo compares with a project that they made.

@@ -20,7 +20,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dshlock/dshlock/contracts"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
 // DefaultFile is the name of a generated file, unless the project picks another.

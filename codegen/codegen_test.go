@@ -19,7 +19,7 @@ import (
 	"github.com/dshlock/dshlock/codegen"
 	"github.com/dshlock/dshlock/contracts"
 	"github.com/dshlock/dshlock/contracts/baseline"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
 func Example() {

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // isFixture reports whether a folder is, by convention, data for tests.

@@ -3,7 +3,7 @@ package lock
 import (
 	"time"
 
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
 // Upstream is what a lock says of its commit. An empty field is left out.

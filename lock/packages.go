@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // packagePins returns a file for each lockfile that holds DSH, and one for the

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
 // FileName is the name of the lock that dshlock reads first, and writes.

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dshlock/dshlock/codegen"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 func snapshots() (alpha4, rc1, alpha1 *Snapshot) { return Builtin()[0], Builtin()[1], Builtin()[2] }

@@ -3,7 +3,7 @@ package report
 import (
 	"fmt"
 
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // A Comparison is what else differs between two commits, besides what breaks the project.

@@ -3,7 +3,7 @@ package report
 import (
 	"slices"
 
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // An Edit replaces the bytes of a file from Start up to, but not including, End.

@@ -3,8 +3,8 @@ package report
 import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/reviews"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/files/txn"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/txn"
 )
 
 // A Result is what an operation gives besides its checks and findings. Each

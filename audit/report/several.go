@@ -1,6 +1,6 @@
 package report
 
-import "github.com/dshlock/dshlock/lock/files/textfile"
+import "github.com/dshlock/dshlock/internal/files/textfile"
 
 // Several is the result of checking several projects in one run. The report
 // that holds it has the findings of them all, each file under its project's path.

@@ -3,9 +3,9 @@ package reviews
 import (
 	"strings"
 
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // A Compared is the commit with which a review compared its own.

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/ledger"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/git"
 )
 
 // Imported returns the copy of r that a project keeps when it imports r from origin.

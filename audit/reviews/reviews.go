@@ -12,12 +12,12 @@ import (
 
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // FileName is the file's name, in the project root.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // With returns the file's text with the records added. Each replaces any earlier record of the

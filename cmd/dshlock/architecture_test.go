@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -14,7 +15,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 func doc(t *testing.T, name string) string {
@@ -23,44 +24,40 @@ func doc(t *testing.T, name string) string {
 	return string(text)
 }
 
-// TestImportsAreThoseOfTheArchitecturePage holds the page's table to the real edges, both ways.
-// What every layer may use is left out of it: the packages of the page's last row.
-func TestImportsAreThoseOfTheArchitecturePage(t *testing.T) {
-	quoted := func(cell string) (names []string) {
-		for _, name := range regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(cell, -1) {
-			names = append(names, name[1])
-		}
-		return names
-	}
-	_, table, _ := strings.Cut(doc(t, "docs/architecture.md"), "| Package | Job | Imports |")
+// TestImportsRunDownTheArchitecturePage checks that the page's table lists exactly the
+// packages that exist, and that none imports a package of an earlier row.
+func TestImportsRunDownTheArchitecturePage(t *testing.T) {
+	_, table, _ := strings.Cut(doc(t, "docs/architecture.md"), "| Package | Job |")
 	table, _, _ = strings.Cut(table, "\n\n")
-	listed := map[string][]string{}
-	var plumbing []string
-	for _, row := range regexp.MustCompile(`(?m)^\| (.*) \| .* \|(.*)\|$`).FindAllStringSubmatch(table, -1) {
-		plumbing = quoted(row[1])
-		for _, name := range plumbing {
-			listed[name] = quoted(row[2])
+	rowOf := map[string]int{}
+	for row, cell := range regexp.MustCompile(`(?m)^\| [^|]*`).FindAllString(table, -1) {
+		for _, name := range regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(cell, -1) {
+			rowOf[name[1]] = row
 		}
 	}
 	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"/...").Output()
 	require.NoError(t, err)
+	var packages []string
 	for line := range strings.Lines(string(out)) {
-		var names []string
-		for _, imported := range strings.Fields(line) {
+		paths := strings.Fields(line)
+		name := path.Base(paths[0])
+		if strings.HasSuffix(name, "test") {
+			continue
+		}
+		packages = append(packages, name)
+		for _, imported := range paths[1:] {
 			if strings.HasPrefix(imported, module+"/") {
-				names = append(names, path.Base(imported))
+				assert.GreaterOrEqual(t, rowOf[path.Base(imported)], rowOf[name], "%s imports %s, which the page lists above it", name, imported)
 			}
 		}
-		if name := names[0]; !strings.HasSuffix(name, "test") && assert.Contains(t, listed, name, "docs/architecture.md lacks a package") {
-			assert.ElementsMatch(t, listed[name], slices.DeleteFunc(names[1:], func(n string) bool { return slices.Contains(plumbing, n) }), "the imports of %s", name)
-		}
 	}
+	assert.ElementsMatch(t, packages, slices.Collect(maps.Keys(rowOf)), "the packages of docs/architecture.md")
 }
 
 // TestOnlyTheCommandLineWordsACommand looks for commands and flags in the library's strings.
 func TestOnlyTheCommandLineWordsACommand(t *testing.T) {
 	wording := regexp.MustCompile(`"[^"\n]*(` + "`dshlock " + `|\bpass --|--(no-types|tsc|harness-root|from|channel)\b)`)
-	for _, folder := range []string{"audit", "lock"} {
+	for _, folder := range []string{"audit", "lock", "internal"} {
 		for name, text := range gittest.Folder(t, "../../"+folder) {
 			if path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") {
 				assert.Empty(t, wording.FindString(text), "%s/%s", folder, name)

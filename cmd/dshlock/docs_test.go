@@ -15,7 +15,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/cli"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/findings.md")

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 // The fixture Harness has the two releases that the manual moves between, so

@@ -12,7 +12,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/contracts"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 // TestWhatTheFirstReleaseStoredOpensWhole runs today's commands on locks, bound files, reviews and

@@ -17,7 +17,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 // A Fixture is an archive with the folders from/ and to/, which are laid over

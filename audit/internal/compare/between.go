@@ -12,7 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/parallel"
+	"github.com/dshlock/dshlock/internal/parallel"
 )
 
 // between is what differs between two commits, whatever the project is.

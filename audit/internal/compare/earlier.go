@@ -6,7 +6,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
-	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/internal/git"
 )
 
 // earlier is the commit that explains the findings. There need not be one.

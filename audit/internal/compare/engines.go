@@ -8,8 +8,8 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 var codeNodeRange = report.Declare(report.Kind{

@@ -9,9 +9,9 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/npm"
-	"github.com/dshlock/dshlock/lock/parallel"
-	"github.com/dshlock/dshlock/lock/progress"
+	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/internal/parallel"
+	"github.com/dshlock/dshlock/internal/progress"
 )
 
 var codeRangeAdmits = report.Declare(report.Kind{

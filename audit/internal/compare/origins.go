@@ -7,7 +7,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/sourcemap"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // maxQuoted is the length of the longest line of a project that a report keeps.

@@ -18,9 +18,9 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 // A plugin is a real project at a commit, with a move of the real Harness.

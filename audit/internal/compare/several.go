@@ -12,7 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/progress"
+	"github.com/dshlock/dshlock/internal/progress"
 )
 
 // maxAtOnce is the most projects that are in memory at one time. The files of each are read on every core.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // storedData is the check whose findings are about the move, and not about any one project.

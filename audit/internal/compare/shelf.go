@@ -6,7 +6,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge"
-	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/internal/git"
 )
 
 // A shelf keeps the commits that several projects are checked against, so that

@@ -6,8 +6,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/codegen"
 	"github.com/dshlock/dshlock/contracts"
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // outsideProject stands for the path of a capability document that the project

@@ -14,8 +14,8 @@ import (
 	"github.com/dshlock/dshlock/codegen"
 	"github.com/dshlock/dshlock/contracts"
 	"github.com/dshlock/dshlock/contracts/baseline"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 // typesOf generates the types of any commit, for the package main and under the baseline's contract.

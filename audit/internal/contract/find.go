@@ -12,10 +12,10 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/codegen"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/parallel"
 )
 
 // A Generated is a Go contract in the project, or the file of types beside one.

@@ -10,8 +10,8 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/codegen"
 	"github.com/dshlock/dshlock/contracts"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/files/txn"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/txn"
 )
 
 // Options say what [Generate] writes.

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dshlock/dshlock/internal/dshtest"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 var tags = []string{"dsh-v0.1.0-rc.7", "dsh-v0.1.0-rc.8", "dsh-v0.1.1-rc.1", "dsh-v0.1.1-rc.2"}

@@ -17,7 +17,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/codegen"
-	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/internal/files/confined"
 )
 
 // locate returns the folder to reach a path that the user gave through, which

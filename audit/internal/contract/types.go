@@ -11,7 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/codegen"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 var codeUntyped = report.Declare(report.Kind{

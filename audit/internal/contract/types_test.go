@@ -9,8 +9,8 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/codegen"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 // fixtureTypes generates the types of the fixture, after replacing pairs of strings in its source.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 var codeTwice = report.Declare(report.Kind{

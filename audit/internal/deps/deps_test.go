@@ -11,10 +11,10 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/git/gittest"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git/gittest"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 func TestPinned(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/edit"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 var codeMove = report.Declare(report.Kind{

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 var codeMissing = report.Declare(report.Kind{

@@ -12,9 +12,9 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/git/gittest"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/git/gittest"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // releaseWith returns the small Harness as 0.2.0-rc.1. Its Cordis is 4.0.0.

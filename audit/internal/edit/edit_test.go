@@ -14,8 +14,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/internal/edit"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 // move returns the fixture, and a comparison of its two releases that has no project yet.

@@ -2,8 +2,8 @@ package evidence
 
 import (
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // Testing returns the action that attests a run of the project's tests. The action names the

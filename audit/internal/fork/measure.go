@@ -9,8 +9,8 @@ import (
 	"github.com/go-git/go-git/v5/utils/diff"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git"
 )
 
 // patience bounds the search for the least difference of one file. Past it, too many lines are counted.

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // PatchFile holds the user's patches, in a profile and in DSH's home.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // A name is something that a guide has in backticks, with the first line that does.

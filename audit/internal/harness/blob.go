@@ -9,8 +9,8 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git"
 )
 
 // A blobKey names a file's content and the extension that says how to read it.

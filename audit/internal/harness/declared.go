@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/files/textfile"
 )
 
 // Modules returns what each of those source files declares and imports. It is nil for one that cannot be read.

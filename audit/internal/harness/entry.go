@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // An Entry is what an import specifier leads to. It is absent if the workspace lacks the package, or

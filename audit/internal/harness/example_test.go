@@ -7,9 +7,9 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // This prints how ctx.sessions.flush is declared at a release.

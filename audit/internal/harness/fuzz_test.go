@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 // TestTangles checks, on modules that refer to one another at random, that every question ends and that

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // Facts probes every capability of the ledger, and returns the facts by capability id.

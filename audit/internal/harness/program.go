@@ -8,7 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
-	"github.com/dshlock/dshlock/lock/progress"
+	"github.com/dshlock/dshlock/internal/progress"
 )
 
 // A program is the files that the entry points of some packages reach, and their augmentations.

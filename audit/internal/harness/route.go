@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // A route is one subpath of a manifest. It has no targets if it is closed with null.

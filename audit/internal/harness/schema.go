@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // A SchemaKind is the schemastery function that makes a [Schema].

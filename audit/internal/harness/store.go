@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/packed"
+	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/git"
 )
 
 // The cache holds two kinds of entry. A segment has the blobs that one surface was the first to parse,

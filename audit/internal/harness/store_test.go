@@ -10,10 +10,10 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 // everything returns all answers about a commit, from a reader of its own, and saves them.

@@ -16,9 +16,9 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/parallel"
 )
 
 // MaxHops is how many re-exports, aliases and base types are followed from one name. What lies past

@@ -14,9 +14,9 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 func fixture(t testing.TB, name string) gittest.Files {

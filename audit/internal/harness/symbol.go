@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // A Decl is a declaration or a member, in a file of the commit.

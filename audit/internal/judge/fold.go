@@ -7,7 +7,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 var codeTypeError = report.Declare(report.Kind{

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
-	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/internal/git"
 )
 
 // NameOf returns a commit's version if it is tagged with it, and else its short id.

@@ -15,8 +15,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/dshtest"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 // A mending is a file's text that the published Harness rejects, and one that it takes.

@@ -7,7 +7,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // AddRemoved makes an error of each use of a service or an event that, by the

@@ -15,7 +15,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/dshtest"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 // sampleOf returns a value with what a schema requires, and no more.

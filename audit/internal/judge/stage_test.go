@@ -8,7 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 func TestErrorsSayWhenTheyShow(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // A trial judges one project against the commit to. The commit from, which may

@@ -10,7 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/shell"
+	"github.com/dshlock/dshlock/internal/shell"
 )
 
 // A nesting is a member that now lies one level down, inside a holder.

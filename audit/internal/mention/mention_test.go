@@ -12,8 +12,8 @@ import (
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 func fixture(t *testing.T, code string) audittest.Fixture {

@@ -12,7 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/codegen/shape"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // wireChanges finds the endpoints, routes and SDK methods that are gone, and

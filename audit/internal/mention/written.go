@@ -14,10 +14,10 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/parallel"
 )
 
 // A source is a file of the Harness.

@@ -12,10 +12,10 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/verify"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/progress"
+	"github.com/dshlock/dshlock/internal/shell"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/progress"
-	"github.com/dshlock/dshlock/lock/shell"
 )
 
 var codeRunFailed = report.Declare(report.Kind{

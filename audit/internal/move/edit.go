@@ -8,9 +8,9 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/evidence"
 	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/files/txn"
 )
 
 // update makes the writes that plan returns, all or none. No other dshlock process writes

@@ -11,9 +11,9 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
-	"github.com/dshlock/dshlock/lock/files/txn"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/progress"
+	"github.com/dshlock/dshlock/internal/files/txn"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/progress"
 )
 
 // maxImported limits the records in a file to import, because each is compared with every

@@ -8,8 +8,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/verify"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/files/txn"
 )
 
 // Promote copies edge to stable, if edge passes all that is asked of a release.

@@ -15,9 +15,9 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/contracts"
-	"github.com/dshlock/dshlock/lock/files/txn"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/gitcmd"
+	"github.com/dshlock/dshlock/internal/files/txn"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gitcmd"
 )
 
 var codeEvidenceFailed = report.Declare(report.Kind{

@@ -11,8 +11,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/shell"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/shell"
 )
 
 // editsFor says how to move a pin of a file that dshlock does not write.

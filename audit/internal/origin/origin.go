@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git"
 )
 
 // The limits. A download's time includes its redirects and its body.

@@ -14,7 +14,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/codegen/shape"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 const headerName = "SessionHeader"

@@ -14,8 +14,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/payload"
 	"github.com/dshlock/dshlock/codegen/shape"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 func open(t testing.TB, commit *git.Commit) *harness.Surface {

@@ -1,6 +1,6 @@
 package project
 
-import "github.com/dshlock/dshlock/lock/files/textfile"
+import "github.com/dshlock/dshlock/internal/files/textfile"
 
 // An Arg is what is known of one argument of a call, or of a part of one.
 type Arg struct {

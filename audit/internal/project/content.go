@@ -10,8 +10,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 	"github.com/dshlock/dshlock/audit/internal/waiver"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // content is what one file holds, whatever the others do.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/internal/files/confined"
 )
 
 func ExampleLoad() {

@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/dshlock/dshlock/lock/parallel"
+	"github.com/dshlock/dshlock/internal/parallel"
 )
 
 // Values pass between files only by way of imports. So the code falls into groups

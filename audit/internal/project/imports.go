@@ -6,7 +6,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // browserLoader is the global through which a bundle gives the browser its factory.

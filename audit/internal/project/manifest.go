@@ -4,8 +4,8 @@ import (
 	"path"
 
 	"github.com/dshlock/dshlock/audit/internal/waiver"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // readManifest returns the Harness packages that a package.json lists. The

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // A project often describes a service with an interface of its own, which

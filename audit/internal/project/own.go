@@ -3,7 +3,7 @@ package project
 import (
 	"slices"
 
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // Own is what a project supplies itself, so that the Harness need not.

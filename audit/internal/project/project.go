@@ -19,8 +19,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/parallel"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/parallel"
 )
 
 // A Project is what a project uses of the Harness. Nothing changes it once it is loaded.

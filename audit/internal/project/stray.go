@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // A Stray is an object that may come from the Harness, or go to it, by a way that

@@ -7,12 +7,12 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/waiver"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/parallel"
+	"github.com/dshlock/dshlock/internal/progress"
 	"github.com/dshlock/dshlock/lock"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/parallel"
-	"github.com/dshlock/dshlock/lock/progress"
 )
 
 // A Survey is a project without its uses. Where the same files were read before,

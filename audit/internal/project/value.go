@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // A value is one thing that an expression may be. Its kind says which fields count.

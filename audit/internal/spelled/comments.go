@@ -7,7 +7,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // Comments are the comments of a file, in order.

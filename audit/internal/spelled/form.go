@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // A Form is a way in which programs write a kind of name.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/git"
 )
 
 // RootVariable names a repository of the Harness for every project.

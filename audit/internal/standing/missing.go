@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/git"
 )
 
 // A NotFetchedError says that no repository at hand has a ref, and how to get it.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // shortestCommit is the fewest digits by which a user may name an audited commit.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // A Release is a commit with the version under which it was published.

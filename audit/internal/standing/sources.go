@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/git"
 )
 
 // Sources holds the repositories of the Harness that have been opened, and

@@ -12,10 +12,10 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // A Standing is a project's pins and reviews at one moment, with one channel

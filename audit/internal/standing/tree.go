@@ -6,9 +6,9 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/evidence"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/overlay"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/overlay"
 )
 
 var codeOverlay = report.Declare(report.Kind{

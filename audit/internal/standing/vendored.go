@@ -5,11 +5,11 @@ import (
 	"path"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/overlay"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/overlay"
-	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // A Vendored is the copy of the Harness that a project keeps. If it differs from the pinned

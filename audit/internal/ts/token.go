@@ -8,7 +8,7 @@ package ts
 import (
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // Limits on one file. Input past them is refused.

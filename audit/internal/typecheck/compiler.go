@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/programs"
+	"github.com/dshlock/dshlock/internal/programs"
 )
 
 // A compiler is a tsc program that has answered for its version.

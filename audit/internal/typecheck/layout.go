@@ -14,10 +14,10 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/npm"
-	"github.com/dshlock/dshlock/lock/parallel"
 )
 
 // A layout is a commit's sources on disk.

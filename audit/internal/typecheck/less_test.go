@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 func TestAnInstalledPackageReachesMoreOfTheHarness(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
 // kept lists the options that pass from the project's tsconfig as they are. Each only says how to

@@ -10,7 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
-	"github.com/dshlock/dshlock/lock/files/confined"
+	"github.com/dshlock/dshlock/internal/files/confined"
 )
 
 // A plan divides a project's files among programs, as its tsconfig files do. So a Host half and a

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/git/gittest"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
 func TestPlan(t *testing.T) {

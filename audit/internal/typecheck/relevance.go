@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/lock/npm"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // noteImports notes what each program may import, so that those of a monorepo that have nothing to do

@@ -8,8 +8,8 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // checkNested verifies each folder below that has a pin of its own, as one check.

@@ -8,8 +8,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/internal/evidence"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
-	"github.com/dshlock/dshlock/lock/npm"
 )
 
 // checkPins checks the project's other pins. Its packages have a check of their own.

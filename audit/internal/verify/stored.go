@@ -8,7 +8,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
 var codeCatalogMismatch = report.Declare(report.Kind{

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/internal/git"
 )
 
 var codeVendoredOther = report.Declare(report.Kind{

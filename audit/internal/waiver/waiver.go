@@ -15,7 +15,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 var codeInvalid = report.Declare(report.Kind{

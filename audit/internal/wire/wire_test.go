@@ -15,9 +15,9 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/internal/dshtest"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gittest"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/gittest"
 )
 
 func read(t *testing.T, store *cache.Cache, commit *git.Commit) *wire.API {

@@ -8,11 +8,11 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/files/textfile"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/npm"
-	"github.com/dshlock/dshlock/lock/parallel"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/internal/parallel"
 )
 
 var (

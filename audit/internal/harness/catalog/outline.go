@@ -5,9 +5,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/git"
 )
 
 // An Outline is what checking a project needs of a catalog.

@@ -7,10 +7,10 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/parallel"
-	"github.com/dshlock/dshlock/lock/progress"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/parallel"
+	"github.com/dshlock/dshlock/internal/progress"
 )
 
 // Scan returns the catalog of a commit. It records origin as given, less any

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
 var toolRoots = []string{

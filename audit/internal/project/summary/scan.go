@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // MaxNesting is how deep expressions and statements may nest in one another.

@@ -8,7 +8,7 @@ package summary
 
 import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // A Summary is a graph of a file's values, with its imports, exports and types.

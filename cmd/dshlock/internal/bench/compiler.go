@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/dshlock/dshlock/lock/git/gitcmd"
+	"github.com/dshlock/dshlock/internal/git/gitcmd"
 )
 
 //go:embed exports.mjs

@@ -9,8 +9,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/gitcmd"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gitcmd"
 )
 
 // A size is how much input to generate.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dshlock/dshlock/lock/git/gitcmd"
+	"github.com/dshlock/dshlock/internal/git/gitcmd"
 )
 
 // A sample is one run of a process.

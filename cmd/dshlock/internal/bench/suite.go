@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/dshlock/dshlock/audit/ledger"
-	"github.com/dshlock/dshlock/lock/git"
-	"github.com/dshlock/dshlock/lock/git/gitcmd"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gitcmd"
 )
 
 // A suite runs every job on one Harness and one generated plugin.

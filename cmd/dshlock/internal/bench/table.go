@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dshlock/dshlock/lock/git/gitcmd"
+	"github.com/dshlock/dshlock/internal/git/gitcmd"
 )
 
 func printMachine(ctx context.Context, out io.Writer, o options) {

@@ -15,8 +15,8 @@ import (
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
+	"github.com/dshlock/dshlock/internal/progress"
 	"github.com/dshlock/dshlock/lock/files/cache"
-	"github.com/dshlock/dshlock/lock/progress"
 )
 
 // The exit codes.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
-	"github.com/dshlock/dshlock/lock/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
 func (a *app) scan() *cobra.Command {

@@ -14,8 +14,8 @@ import (
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
-	"github.com/dshlock/dshlock/lock/files/confined"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // show prints a report about p, which may be nil.

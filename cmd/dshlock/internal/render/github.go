@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // github writes workflow commands, which become annotations, and then the

@@ -11,7 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
-	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/internal/git"
 )
 
 // Import writes who reviewed what in another project's file, and what an import does with each record.

@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/git"
+	"github.com/dshlock/dshlock/internal/git"
 )
 
 // JSON writes any value as indented JSON with a final newline.

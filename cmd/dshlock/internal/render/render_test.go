@@ -12,7 +12,7 @@ import (
 	_ "github.com/dshlock/dshlock/audit" // declares the kinds of finding
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
-	"github.com/dshlock/dshlock/lock/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 func rendered(t *testing.T, format string, r *report.Report, o render.Options) string {

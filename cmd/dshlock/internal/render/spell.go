@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/lock/shell"
+	"github.com/dshlock/dshlock/internal/shell"
 )
 
 // A spelling is how the command line does what a verb asks for.

@@ -1,0 +1,189 @@
+// Package confined reads the files of a user's project, and never one outside it.
+package confined
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/dshlock/dshlock/internal/files/textfile"
+)
+
+// MaxFileSize is the size of the largest file that is read into memory.
+const MaxFileSize = 64 << 20
+
+// ErrTooLarge is the cause of refusing a file past [MaxFileSize].
+var ErrTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
+
+// A Dir is a project's root folder. Names given to its methods are
+// slash-separated and relative to it; a name or symbolic link that leads out
+// of it is an error. It is safe for concurrent use.
+type Dir struct {
+	// Path is the folder's absolute path.
+	Path string
+	// Root gives confined access to the folder. It is nil for one that is [InMemory].
+	Root *os.Root
+
+	// memory holds the files of a folder that is not on disk.
+	memory fs.FS
+	// alone is set by [Dir.Restrict].
+	alone bool
+
+	mu      sync.Mutex
+	listing *Listing
+}
+
+// Open opens the folder at path.
+func Open(path string) (*Dir, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	root, err := os.OpenRoot(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Dir{Path: path, Root: root}, nil
+}
+
+// Close releases the folder.
+func (d *Dir) Close() error {
+	if d.Root == nil {
+		return nil
+	}
+	return d.Root.Close()
+}
+
+// Lstat describes what has that name. It does not follow a link.
+func (d *Dir) Lstat(name string) (fs.FileInfo, error) {
+	if d.Root == nil {
+		return fs.Lstat(d.memory, name)
+	}
+	return d.Root.Lstat(name)
+}
+
+// FS returns the folder as a file system.
+func (d *Dir) FS() fs.FS {
+	if d.Root == nil {
+		return d.memory
+	}
+	return d.Root.FS()
+}
+
+// Exists reports whether anything has that name, a dangling link included.
+func (d *Dir) Exists(name string) bool {
+	_, err := d.Lstat(name)
+	return err == nil
+}
+
+// ReadRaw returns the bytes of a regular file. The error for a missing one
+// matches [fs.ErrNotExist].
+func (d *Dir) ReadRaw(name string) ([]byte, error) {
+	var buffer bytes.Buffer
+	if err := d.read(name, &buffer); err != nil {
+		return nil, fault(name, err)
+	}
+	return buffer.Bytes(), nil
+}
+
+var rawBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// ReadText is [Dir.ReadRaw] followed by [textfile.Decode].
+func (d *Dir) ReadText(name string) (text []byte, err error) {
+	raw := rawBuffers.Get().(*bytes.Buffer)
+	defer rawBuffers.Put(raw)
+	raw.Reset()
+	if err = d.read(name, raw); err == nil {
+		text, err = textfile.Decode(raw.Bytes())
+	}
+	if err != nil {
+		return nil, fault(name, err)
+	}
+	return text, nil
+}
+
+// ReadHead returns the first bytes of a regular file, at most size of them.
+func (d *Dir) ReadHead(name string, size int) ([]byte, error) {
+	file, _, err := d.open(name)
+	if err != nil {
+		return nil, fault(name, err)
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, int64(size)))
+}
+
+func fault(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return textfile.Place{File: name}.Errorf("%w", err)
+}
+
+// ReadDir returns the entries of a folder by name, or none if it cannot be listed.
+func (d *Dir) ReadDir(name string) []fs.DirEntry {
+	name = path.Clean(name)
+	if info, err := fs.Stat(d.FS(), name); err != nil || !info.IsDir() {
+		return nil
+	}
+	entries, _ := fs.ReadDir(d.FS(), name)
+	return entries
+}
+
+// open opens a regular file, and returns its size too.
+func (d *Dir) open(name string) (file fs.File, size int64, err error) {
+	if d.Root == nil {
+		file, err = d.memory.Open(path.Clean(name))
+	} else { // Without the flag, opening a named pipe would block.
+		file, err = d.Root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	}
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = errors.New("not a regular file")
+	}
+	if err != nil {
+		file.Close()
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
+}
+
+func (d *Dir) read(name string, into *bytes.Buffer) error {
+	file, size, err := d.open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if size > MaxFileSize {
+		return ErrTooLarge
+	}
+	into.Grow(int(size) + bytes.MinRead)
+	_, err = into.ReadFrom(io.LimitReader(file, MaxFileSize))
+	return err
+}
+
+// CleanName returns the name of the file that a path from a stored file
+// means, with either kind of separator. It is an error if on any system the
+// path is absolute, leaves the project, or leads into git's own folder.
+func CleanName(text string) (string, error) {
+	name := path.Clean(strings.ReplaceAll(text, `\`, "/"))
+	if name == "." || !fs.ValidPath(name) || !filepath.IsLocal(name) || strings.ContainsAny(name, ":\x00") {
+		return "", fmt.Errorf("%q is not a path inside the project", text)
+	}
+	for part := range strings.SplitSeq(name, "/") {
+		if part = strings.ToLower(strings.TrimRight(part, ". ")); part == ".git" || part == "git~1" {
+			return "", fmt.Errorf("%q is a path inside git's own folder", text)
+		}
+	}
+	return name, nil
+}

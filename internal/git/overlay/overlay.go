@@ -1,0 +1,104 @@
+// Package overlay lays a project's patch, or its vendored copy, over a commit of
+// the Harness, without a checkout and without writing to its repository.
+package overlay
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/git/gitcmd"
+)
+
+// ErrRejected is the cause of failing to apply a patch that does not fit the commit.
+var ErrRejected = errors.New("the patch does not apply")
+
+// A Patched is a commit with a patch applied, in a temporary repository that
+// borrows the objects of the commit's own. The same commit and patch always
+// give the same id.
+type Patched struct {
+	*git.Commit
+
+	dir string
+}
+
+// Apply applies patch to base. The caller closes the result.
+func Apply(ctx context.Context, base *git.Commit, patch []byte) (*Patched, error) {
+	return build(ctx, base, func(p *Patched) (string, error) { return p.apply(ctx, base, patch) })
+}
+
+// build makes the temporary repository, in which write makes a commit and returns its id.
+func build(ctx context.Context, base *git.Commit, write func(*Patched) (string, error)) (*Patched, error) {
+	dir, err := os.MkdirTemp("", "dshlock-overlay-")
+	if err != nil {
+		return nil, err
+	}
+	p := &Patched{dir: dir}
+	var id string
+	if err = p.borrow(ctx, base); err == nil {
+		id, err = write(p)
+	}
+	if err == nil {
+		err = p.open(id)
+	}
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return p, nil
+}
+
+func (p *Patched) borrow(ctx context.Context, base *git.Commit) error {
+	objects, err := gitcmd.Output(ctx, base.Repo.Path, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+	if err != nil {
+		return err
+	}
+	if _, err := gitcmd.Output(ctx, p.dir, "init", "--quiet", "--bare", "--template=", "--object-format=sha1"); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(p.dir, "objects", "info", "alternates"), objects, 0o666)
+}
+
+// nobody is the author and committer of every commit made here. Its fixed name and time make a
+// commit's id depend only on the content.
+const nobody = "overlay <> 0 +0000"
+
+func (p *Patched) apply(ctx context.Context, base *git.Commit, patch []byte) (string, error) {
+	if _, err := p.git(ctx, nil, "read-tree", base.Tree.String()); err != nil {
+		return "", err
+	}
+	if _, err := p.git(ctx, patch, "apply", "--cached", "--whitespace=nowarn"); err != nil {
+		return "", errors.Join(ctx.Err(), fmt.Errorf("%w: %w", ErrRejected, err))
+	}
+	tree, err := p.git(ctx, nil, "write-tree", "--missing-ok")
+	if err != nil {
+		return "", err
+	}
+	commit := fmt.Sprintf("tree %s\nauthor %s\ncommitter %[2]s\n\nOverlay on %s\n", tree, nobody, base.ID)
+	return p.git(ctx, []byte(commit), "hash-object", "-w", "-t", "commit", "--stdin")
+}
+
+func (p *Patched) open(id string) error {
+	repo, err := git.Open(p.dir)
+	if err != nil {
+		return err
+	}
+	if p.Commit, err = repo.Commit(id); err != nil {
+		return errors.Join(err, repo.Close())
+	}
+	return nil
+}
+
+func (p *Patched) git(ctx context.Context, input []byte, args ...string) (string, error) {
+	cmd := gitcmd.Command(ctx, p.dir, append([]string{"--git-dir=."}, args...)...)
+	cmd.Stdin = bytes.NewReader(input)
+	out, err := gitcmd.Run(ctx, cmd, "git "+args[0])
+	return strings.TrimSpace(string(out)), err
+}
+
+// Close removes the temporary repository.
+func (p *Patched) Close() error { return errors.Join(p.Repo.Close(), os.RemoveAll(p.dir)) }

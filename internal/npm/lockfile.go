@@ -1,0 +1,136 @@
+package npm
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dshlock/dshlock/internal/files/textfile"
+)
+
+// A Lockfile lists the copies of the Harness's packages that an install makes.
+type Lockfile struct {
+	Name string
+	// Copies are those of DSH packages.
+	Copies []Copy
+	// Companions are those of the packages that have versions of their own, such as Cordis.
+	Companions []Copy
+}
+
+// IsAbove reports whether the lockfile is that of a workspace of which the project is one member.
+func (l Lockfile) IsAbove() bool { return strings.HasPrefix(l.Name, "../") }
+
+// ErrUnreadable is the cause of refusing a lockfile of an unknown kind or version.
+var ErrUnreadable = errors.New("so what it installs is not known")
+
+func unreadable(at textfile.Place, format string) error {
+	return at.Errorf("dshlock cannot read %s, %w; use a lockfile that it reads, or a later dshlock", format, ErrUnreadable)
+}
+
+// knownFormat returns an error unless a lockfile's version lies between oldest and newest.
+func knownFormat(at textfile.Place, version string, oldest, newest int) error {
+	major, _, _ := strings.Cut(version, ".")
+	if n, err := strconv.Atoi(major); err != nil || n < oldest || n > newest {
+		return unreadable(at, fmt.Sprintf("version %q of this lockfile", version))
+	}
+	return nil
+}
+
+type lockfileReader struct {
+	name string
+	// read is nil for a kind that is known only by its name.
+	read func(file string, text []byte) ([]Copy, error)
+}
+
+const pnpmLockFile, bunLock, bunBinaryLock = "pnpm-lock.yaml", "bun.lock", "bun.lockb"
+
+var lockfileReaders = []lockfileReader{
+	{pnpmLockFile, readPnpmLock},
+	{"npm-shrinkwrap.json", readPackageLock},
+	{"package-lock.json", readPackageLock},
+	{"yarn.lock", readYarnLock},
+	{bunLock, readBunLock},
+	{bunBinaryLock, nil},
+	{"deno.lock", nil},
+	{"vlt-lock.json", nil},
+}
+
+// LockfileNames returns the base names of the lockfiles, in order of precedence.
+func LockfileNames() []string {
+	names := make([]string, len(lockfileReaders))
+	for i, reader := range lockfileReaders {
+		names[i] = reader.name
+	}
+	return names
+}
+
+// readLockfiles reads the lockfiles in one folder, and reports whether it has any.
+func (t *Tree) readLockfiles(r root, folder string) (found bool, err error) {
+	for _, reader := range lockfileReaders {
+		name := path.Join(folder, reader.name)
+		if !r.Exists(name) || reader.name == bunBinaryLock && r.Exists(path.Join(folder, bunLock)) {
+			continue
+		}
+		found = true
+		err := t.readLockfile(r, name, reader)
+		if !errors.Is(err, ErrUnreadable) && err != nil {
+			return true, err
+		}
+		if err == nil {
+			continue
+		}
+		// A file that cannot be read matters only if it may hold the Harness.
+		if raw, _ := r.ReadRaw(name); t.Unreadable == nil && (mentionsScope(raw) || len(t.Requests()) > 0) {
+			t.Unreadable = err
+		}
+	}
+	return found, nil
+}
+
+func (t *Tree) readLockfile(r root, name string, reader lockfileReader) error {
+	lockfile := Lockfile{Name: r.name(name)}
+	if reader.read == nil {
+		return unreadable(textfile.Place{File: lockfile.Name}, "this kind of lockfile")
+	}
+	text, err := r.ReadText(name)
+	if err != nil {
+		return err
+	}
+	if !isJSON(text) && bytes.Count(text, []byte("\r")) > bytes.Count(text, []byte("\r\n")) {
+		return textfile.Place{File: lockfile.Name}.Errorf("its lines end in a bare carriage return; save it with LF or CRLF")
+	}
+	if err := textfile.Conflict(lockfile.Name, text); err != nil {
+		return err
+	}
+	copies, err := reader.read(lockfile.Name, text)
+	if err != nil {
+		return err
+	}
+	for _, c := range slices.DeleteFunc(copies, func(c Copy) bool { return t.own[c.Name] }) {
+		switch {
+		case IsDSH(c.Name) && c.Origin == Registry && !IsVersion(c.Version):
+			return c.At.Errorf("%s is locked at %q, which is not a version", c.Name, c.Version)
+		case IsDSH(c.Name):
+			lockfile.Copies = append(lockfile.Copies, c)
+		default:
+			lockfile.Companions = append(lockfile.Companions, c)
+		}
+	}
+	if len(lockfile.Copies)+len(lockfile.Companions) > 0 {
+		t.Lockfiles = append(t.Lockfiles, lockfile)
+	}
+	return nil
+}
+
+// Locked returns the copies in every lockfile, companions included.
+func (t *Tree) Locked() []Copy {
+	var copies []Copy
+	for _, lockfile := range t.Lockfiles {
+		copies = slices.Concat(copies, lockfile.Copies, lockfile.Companions)
+	}
+	return copies
+}

@@ -1,0 +1,118 @@
+package npm
+
+import (
+	"net/url"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+)
+
+// A Patch is a file of the project that changes a package of the Harness, or, as
+// a tarball, takes its place.
+type Patch struct {
+	Package string
+	// Origin is Patched or Tarball.
+	Origin Origin
+	// File is its path from the project's root, and At the line that applies it.
+	File string
+	At   textfile.Place
+
+	// root is the absolute folder that holds the file, as name.
+	root, name string
+}
+
+// Digest returns the SHA-256 of the file. That of a patch does not depend on how it was saved.
+func (p Patch) Digest() (string, error) {
+	dir, err := confined.Open(p.root)
+	if err != nil {
+		return "", err
+	}
+	defer dir.Close()
+	if p.Origin == Tarball {
+		data, err := dir.ReadRaw(p.name)
+		return jsondoc.Digest(data), err
+	}
+	text, err := dir.ReadText(p.name)
+	return jsondoc.Digest(textfile.LF(text)), err
+}
+
+func (t *Tree) addPatch(r root, pkg string, origin Origin, name string, at textfile.Place) {
+	p := Patch{pkg, origin, r.name(name), at, r.Path, name}
+	if !slices.ContainsFunc(t.Patches, func(other Patch) bool { return other.Package == pkg && other.File == p.File }) {
+		t.Patches = append(t.Patches, p)
+	}
+}
+
+// addFiles notes the patches, or the tarball inside the project, that a request in that folder names.
+func (t *Tree) addFiles(r root, folder string, request Request) {
+	switch origin := request.Origin(); origin {
+	case Patched:
+		// Yarn writes patch:PACKAGE#FILE&FILE::SETTINGS, and "~/" for the workspace's root.
+		_, files, _ := strings.Cut(request.Spec, "#")
+		files, _, _ = strings.Cut(files, "::")
+		for file := range strings.SplitSeq(files, "&") {
+			if plain, err := url.PathUnescape(file); err == nil && !r.Exists(path.Join(folder, file)) {
+				file = plain
+			}
+			name, fromRoot := strings.CutPrefix(strings.TrimPrefix(file, "optional!"), "~/")
+			if !fromRoot {
+				name = path.Join(folder, name)
+			}
+			t.addPatch(r, request.Name, origin, name, request.At)
+		}
+	case Tarball:
+		if name := path.Join(folder, linkPath(request.Spec)); linkPath(request.Spec) != "" && filepath.IsLocal(name) && r.Exists(name) {
+			t.addPatch(r, request.Name, origin, name, request.At)
+		}
+	}
+}
+
+// patchDir finds the folder that a script gives patch-package.
+var patchDir = regexp.MustCompile(`patch-package[^&|;]* --patch-dir[ =]["']?([^\s"']+)`)
+
+// readPatchFolders finds a package's files for patch-package, which names them
+// @scope+name+version.patch, after any parents and "++". The manifest may be nil.
+func (t *Tree) readPatchFolders(r root, manifest *Manifest) {
+	folders := []string{"patches"}
+	if manifest != nil {
+		folders[0] = path.Join(manifest.Folder, "patches")
+		for _, script := range manifest.Doc.Get("scripts").Members() {
+			if match := patchDir.FindStringSubmatch(script.Str()); match != nil {
+				folders = append(folders, path.Join(manifest.Folder, match[1]))
+			}
+		}
+	}
+	for _, folder := range folders {
+		for _, entry := range r.ReadDir(folder) {
+			packages := strings.Split(entry.Name(), "++")
+			parts := strings.Split(packages[len(packages)-1], "+")
+			if len(parts) < 3 || parts[0]+"/" != Scope || !strings.HasSuffix(entry.Name(), ".patch") {
+				continue
+			}
+			pkg, name := Scope+parts[1], path.Join(folder, entry.Name())
+			at := textfile.Place{File: r.name(name), Line: 1}
+			if t.addPatch(r, pkg, Patched, name, at); IsDSH(pkg) {
+				t.Replaced = append(t.Replaced, Copy{Name: pkg, Origin: Patched, At: at})
+			}
+		}
+	}
+}
+
+// Modified returns the copies of DSH packages whose code is neither a release's
+// nor a release's with [Tree.Patches], wherever they are named.
+func (t *Tree) Modified() []Copy {
+	return slices.DeleteFunc(slices.Concat(t.Declared(), t.Replaced, t.Locked()), func(c Copy) bool {
+		return !IsDSH(c.Name) || c.Origin == Registry || t.HasFile(c)
+	})
+}
+
+// HasFile reports whether one of [Tree.Patches] makes the copy what it is.
+func (t *Tree) HasFile(c Copy) bool {
+	return slices.ContainsFunc(t.Patches, func(p Patch) bool { return p.Package == c.Name && p.Origin == c.Origin })
+}

@@ -1,0 +1,192 @@
+package npm
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+)
+
+// A Tree is the JavaScript side of a project: its root package, the packages
+// of its workspace, and its lockfiles. A package.json that the workspace does
+// not name, such as a fixture's, is no part of it.
+type Tree struct {
+	Manifests []*Manifest
+	// Lockfiles are those that hold a package of the Harness, in order of
+	// precedence: the root's, the members' own, or else that of a workspace above.
+	Lockfiles []Lockfile
+	// Unreadable names a lockfile of an unknown kind or version that may hold one too, or is nil.
+	Unreadable error
+	// Overrides are the versions and ranges that overrides and resolutions force.
+	Overrides []Request
+	// Replaced are the DSH packages that a patch or an override replaces with other code.
+	Replaced []Copy
+	// Patches are the files that change or replace packages of the Harness.
+	Patches []Patch
+	// Links are the folders that DSH or Cordis is taken from.
+	Links []Link
+
+	// above leads to the workspace of which the project is a member, or is "".
+	above string
+	// siblings holds, by name@version, what only other members of that workspace use.
+	siblings  map[string]bool
+	installed func() []Copy
+	dir       *confined.Dir
+	own       map[string]bool
+}
+
+// A Link is a folder that stands in for a package.
+type Link struct {
+	// Path is absolute, or relative to the folder of the file that names it.
+	Path string
+	At   textfile.Place
+}
+
+func (t *Tree) addLink(name, spec string, at textfile.Place) {
+	if (IsDSH(name) || name == Cordis) && OriginOf(name, spec) == Linked {
+		t.Links = append(t.Links, Link{linkPath(spec), at})
+	}
+}
+
+// Read reads the tree in dir. It is empty where dir has no JavaScript project.
+func Read(ctx context.Context, dir *confined.Dir) (*Tree, error) {
+	t := &Tree{dir: dir, own: map[string]bool{}}
+	t.installed = sync.OnceValue(t.readInstalled)
+	own, err := readRoot(dir, ".")
+	if err != nil {
+		return nil, err
+	}
+	if own.manifest != nil {
+		t.Manifests = append(t.Manifests, own.manifest)
+	}
+	if err := t.readMembers(ctx, own.layout); err != nil {
+		return nil, err
+	}
+	roots := []root{own}
+	if len(t.Requests()) > 0 {
+		if above, ok := workspaceAbove(dir); ok {
+			defer above.Close()
+			roots, t.above = append(roots, above), above.up
+		}
+	}
+	t.readRequests(roots)
+	for _, r := range roots {
+		t.readOverrides(r)
+		t.readPatchFolders(r, r.manifest)
+	}
+	locked, err := t.readLockfiles(own, ".")
+	for _, member := range t.Manifests {
+		if err == nil && member != own.manifest {
+			t.readPatchFolders(own, member)
+			_, err = t.readLockfiles(own, member.Folder)
+		}
+	}
+	if err == nil && !locked && len(roots) > 1 {
+		_, err = t.readLockfiles(roots[1], ".")
+		t.narrow(roots[1])
+	}
+	return t, err
+}
+
+// readRequests leaves in each manifest the requests for what the workspace does
+// not have itself, with their catalogs looked up.
+func (t *Tree) readRequests(roots []root) {
+	for _, manifest := range t.Manifests {
+		t.own[manifest.Name()] = true
+	}
+	for _, manifest := range t.Manifests {
+		manifest.Requests = slices.DeleteFunc(manifest.Requests, func(r Request) bool { return t.own[r.Name] })
+		for i := range manifest.Requests {
+			request := &manifest.Requests[i]
+			for _, r := range roots {
+				request.Spec = r.layout.lookUp(*request)
+			}
+			t.addLink(request.Name, request.Spec, request.At)
+			t.addFiles(roots[0], manifest.Folder, *request)
+		}
+	}
+}
+
+func (t *Tree) readMembers(ctx context.Context, layout Layout) error {
+	if !slices.ContainsFunc(layout.Packages, func(pattern string) bool { return path.Clean(pattern) != "." }) {
+		return nil
+	}
+	files, err := t.dir.Files(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range files {
+		if path.Base(name) != ManifestFile || name == ManifestFile || !layout.Includes(path.Dir(name)) || !t.dir.Exists(name) {
+			continue
+		}
+		manifest, err := ReadManifest(t.dir, name)
+		if err != nil {
+			return err
+		}
+		t.Manifests = append(t.Manifests, manifest)
+	}
+	return nil
+}
+
+// HasMember reports whether the folder holds a package of the workspace.
+func (t *Tree) HasMember(folder string) bool {
+	return slices.ContainsFunc(t.Manifests, func(m *Manifest) bool { return m.Folder == folder })
+}
+
+// Requests returns the rows of every manifest.
+func (t *Tree) Requests() []Request {
+	var requests []Request
+	for _, manifest := range t.Manifests {
+		requests = append(requests, manifest.Requests...)
+	}
+	return requests
+}
+
+// Declared returns the copies that the manifests name exactly: by one version,
+// or by an address. A range names none. An override counts where it is exact.
+func (t *Tree) Declared() []Copy {
+	var copies []Copy
+	for _, request := range slices.Concat(t.Requests(), t.Overrides) {
+		if !IsDSH(request.Name) {
+			continue
+		}
+		if version, ok := Exact(request.Spec); ok {
+			copies = append(copies, Copy{request.Name, version, Registry, request.At})
+		} else if origin := request.Origin(); origin != Registry {
+			copies = append(copies, Copy{request.Name, "", origin, request.At})
+		}
+	}
+	return copies
+}
+
+// Decided returns the set of packages of which a lockfile or an override says
+// exactly what is installed.
+func (t *Tree) Decided() map[string]bool {
+	decided := map[string]bool{}
+	for _, c := range t.Locked() {
+		decided[c.Name] = true
+	}
+	for _, override := range t.Overrides {
+		if _, exact := Exact(override.Spec); exact {
+			decided[override.Name] = true
+		}
+	}
+	for _, c := range t.Replaced {
+		decided[c.Name] = true
+	}
+	return decided
+}
+
+// Holding returns the innermost package of the workspace that holds a file, or nil.
+func (t *Tree) Holding(file string) (innermost *Manifest) {
+	for _, m := range t.Manifests {
+		if m.Folder == "." && innermost == nil || strings.HasPrefix(file, m.Folder+"/") && (innermost == nil || len(m.Folder) >= len(innermost.Folder)) {
+			innermost = m
+		}
+	}
+	return innermost
+}

@@ -1,0 +1,152 @@
+package npm
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+)
+
+const pnpmWorkspaceFile = "pnpm-workspace.yaml"
+
+// A Layout is what a workspace's root says of all its packages, in
+// pnpm-workspace.yaml or else in its manifest.
+type Layout struct {
+	Packages  []string                     `yaml:"packages"`
+	Catalog   map[string]string            `yaml:"catalog"`
+	Catalogs  map[string]map[string]string `yaml:"catalogs"`
+	Overrides map[string]yaml.Node         `yaml:"overrides"`
+	Patches   map[string]yaml.Node         `yaml:"patchedDependencies"`
+}
+
+// ReadLayout reads the layout of the workspace whose root manifest, which may be nil, is given.
+func ReadLayout(files textfile.Files, root *Manifest) (Layout, error) {
+	var l Layout
+	at := textfile.Place{File: pnpmWorkspaceFile}
+	text, err := files.ReadText(pnpmWorkspaceFile)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return l, err
+	case len(text) > MaxWorkspaceFileSize:
+		return l, at.Errorf("the file is larger than the limit of %d MiB", MaxWorkspaceFileSize>>20)
+	default:
+		if err := yaml.Unmarshal(text, &l); err != nil {
+			return l, at.Errorf("%w", err)
+		}
+	}
+	if root != nil {
+		// The first is npm's form, and the second Yarn's.
+		for _, pattern := range slices.Concat(root.Doc.Get("workspaces").Elements(), root.Doc.Get("workspaces", "packages").Elements()) {
+			l.Packages = append(l.Packages, pattern.Str())
+		}
+		// Bun keeps its catalogs in the manifest.
+		for _, doc := range []*jsondoc.Value{root.Doc, root.Doc.Get("workspaces")} {
+			l.addCatalog("default", doc.Get("catalog"))
+			for _, catalog := range doc.Get("catalogs").Members() {
+				l.addCatalog(catalog.Key, catalog)
+			}
+		}
+	}
+	return l, nil
+}
+
+func (l *Layout) addCatalog(name string, rows *jsondoc.Value) {
+	if rows == nil {
+		return
+	}
+	if l.Catalogs == nil {
+		l.Catalogs = map[string]map[string]string{}
+	}
+	l.Catalogs[name] = map[string]string{}
+	for _, row := range rows.Members() {
+		l.Catalogs[name][row.Key] = row.Str()
+	}
+}
+
+// MaxWorkspaceFileSize is the size of the largest pnpm-workspace.yaml that is read.
+const MaxWorkspaceFileSize = 1 << 20
+
+// Includes reports whether the patterns make a folder a package of the workspace.
+func (l Layout) Includes(folder string) bool {
+	included := false
+	for _, pattern := range l.Packages {
+		pattern, negated := strings.CutPrefix(pattern, "!")
+		if doublestar.MatchUnvalidated(path.Clean(pattern), folder) {
+			if negated {
+				return false
+			}
+			included = true
+		}
+	}
+	return included
+}
+
+// maxFolders is the most folders that are looked through for a workspace's packages.
+const maxFolders = 500_000
+
+// Folders returns, in byte order, the folders that the layout includes. It calls
+// list, which gives the folders in one, only where a pattern may lead.
+func (l Layout) Folders(list func(dir string) ([]string, error)) ([]string, error) {
+	var found []string
+	left := maxFolders
+	var visit func(dir string, rest []string) error
+	visit = func(dir string, rest []string) error {
+		if len(rest) == 0 {
+			found = append(found, dir)
+			return nil
+		}
+		names, err := list(dir)
+		if left -= len(names); left < 0 {
+			return fmt.Errorf("the workspace has more than the limit of %d folders", maxFolders)
+		}
+		next := rest[1:]
+		if rest[0] == "**" {
+			err, next = cmp.Or(err, visit(dir, next)), rest
+		}
+		for _, name := range names {
+			hidden := name == "node_modules" || name[0] == '.' && rest[0][0] != '.'
+			if err == nil && !hidden && doublestar.MatchUnvalidated(rest[0], name) {
+				err = visit(path.Join(dir, name), next)
+			}
+		}
+		return err
+	}
+	for _, pattern := range l.Packages {
+		parts := slices.DeleteFunc(strings.Split(path.Clean(pattern), "/"), func(part string) bool { return part == "." || part == "" })
+		if strings.HasPrefix(pattern, "!") {
+			continue
+		} else if err := visit(".", parts); err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(found)
+	return slices.DeleteFunc(slices.Compact(found), func(dir string) bool { return !l.Includes(dir) }), nil
+}
+
+// lookUp replaces a catalog: specifier by the catalog's.
+func (l Layout) lookUp(request Request) string {
+	catalog, ok := strings.CutPrefix(request.Spec, "catalog:")
+	if !ok {
+		return request.Spec
+	}
+	if catalog == "" || catalog == "default" {
+		if spec, ok := l.Catalog[request.Name]; ok {
+			return spec
+		}
+		catalog = "default"
+	}
+	if spec, ok := l.Catalogs[catalog][request.Name]; ok {
+		return spec
+	}
+	return request.Spec
+}
