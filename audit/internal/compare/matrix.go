@@ -43,7 +43,6 @@ func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report
 		return nil, err
 	}
 	defer session.end()
-	session.project = session.project.WithoutStrays()
 
 	r := &report.Report{Result: report.Result{Matrix: &report.Matrix{}, Read: judge.ReadOf(session.project)}}
 	var broken []report.Finding

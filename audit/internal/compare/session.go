@@ -93,11 +93,7 @@ func (s *session) judge(ctx context.Context, r *report.Report, to *judge.Release
 	if s.compiler != nil {
 		compiled = s.startTypes(ctx, to)
 	}
-	against := judge.Surveyed
-	if s.shelf != nil {
-		against = s.shelf.pool.Surveyed
-	}
-	verdict := against(s.project, to, s.from)
+	verdict := judge.Surveyed(s.project, to, s.from)
 	if compiled != nil {
 		verdict.AddTypes(compiled())
 	}

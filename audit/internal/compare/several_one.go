@@ -70,11 +70,7 @@ func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) erro
 	if err := s.begin(ctx, from, nil); err != nil {
 		return err
 	}
-	whole := s.project
 	for i, r := range c.reports {
-		if s.project = whole; i < len(c.reports)-1 { // only the last has its warnings shown
-			s.project = whole.WithoutStrays()
-		}
 		to, err := s.openTree(ctx, b.targets[i])
 		if err != nil {
 			r.Skipf(noSource, "%v", err)

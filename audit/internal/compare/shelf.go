@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
-	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/internal/git"
 )
 
@@ -14,7 +13,6 @@ import (
 type shelf struct {
 	surfaces once[string, *harness.Surface]
 	moves    once[string, *between]
-	pool     judge.Pool
 	// naming is held while a move's names are reported, which fills tables of the move.
 	naming sync.Mutex
 }

@@ -49,7 +49,7 @@ func Remember[T any](s *Surface, kind string, compute func() (value T, sure bool
 	var fresh T
 	stored, err := cache.Memo(s.reader.cache, cache.NewKey(kind, s.Commit.Repo.Path, s.Commit.Tree.String()), func() (T, error) {
 		var sure bool
-		if fresh, sure = compute(); !sure || s.partial || s.incomplete.Load() || s.ctx.Err() != nil {
+		if fresh, sure = compute(); !sure || s.incomplete.Load() || s.ctx.Err() != nil {
 			return fresh, errDoubt
 		}
 		return fresh, nil

@@ -101,7 +101,7 @@ func (r *Reader) restoreBlob(key blobKey) *parsed {
 
 // Sound reports whether no answer so far rests on something that could not be read.
 func (s *Surface) Sound() bool {
-	return !s.partial && s.doubt == "" && !s.incomplete.Load() && s.ctx.Err() == nil
+	return s.doubt == "" && !s.incomplete.Load() && s.ctx.Err() == nil
 }
 
 // Save puts what has been read so far in the cache, for later runs. No other call on s may be under way.

@@ -100,13 +100,12 @@ func TestMissingBlobIsUnknownAndNotKept(t *testing.T) {
 	}
 }
 
-func TestGuessOfAPartMakesTheWholeUnsound(t *testing.T) {
+func TestGuessMakesTheSurfaceUnsound(t *testing.T) {
 	repo := gittest.New(t)
 	repo.Commit(fixture(t, "workspace"))
 	removeBlob(t, repo, "packages/core/goal/tsconfig.json")
 	s := openCommit(t, nil, repo.At("HEAD"))
 	assert.True(t, s.Sound())
-	guessed := s.Only(nil).Entry("@h/goal")
-	assert.Equal(t, guessed, s.Entry("@h/goal"))
+	s.Entry("@h/goal")
 	assert.False(t, s.Sound(), "the guess would be cached")
 }

@@ -101,25 +101,17 @@ type Surface struct {
 	ctx    context.Context // of Open; reading is lazy
 	reader *Reader
 	saved  index
-	*readSoFar
 	workspace
 
-	// partial is set on a surface that [Surface.Only] made.
-	partial bool
-
+	entries  memo[string, Entry]
+	files    memo[string, *file]
 	outputs  memo[string, []tsconfig.Output]
 	members  memo[membersKey, Table]
 	locals   memo[*Package, *program]
 	sources  []sourceFile // of the whole workspace, once all were read without a doubt
 	whole    func() *program
 	anywhere func() *anywhere
-}
 
-// readSoFar is what a surface shares with those that [Surface.Only] makes of it: the answers, and
-// with them whether they can be trusted.
-type readSoFar struct {
-	entries memo[string, Entry]
-	files   memo[string, *file]
 	// incomplete is set once an answer rests on a guess in place of a missing object.
 	incomplete atomic.Bool
 	// lacking is set once the repository has failed to give a file.
@@ -129,7 +121,7 @@ type readSoFar struct {
 // Open reads the workspace that commit defines. Everything else is read on demand, under ctx: once
 // that is cancelled, answers are unknown.
 func (r *Reader) Open(ctx context.Context, commit *git.Commit) (*Surface, error) {
-	s := &Surface{Commit: commit, ctx: ctx, reader: r, readSoFar: new(readSoFar)}
+	s := &Surface{Commit: commit, ctx: ctx, reader: r}
 	s.whole, s.anywhere = sync.OnceValue(s.readWhole), sync.OnceValue(s.readAnywhere)
 	if !s.restore() {
 		if err := s.readWorkspace(); err != nil {
@@ -141,17 +133,6 @@ func (r *Reader) Open(ctx context.Context, commit *git.Commit) (*Surface, error)
 		s.byName[p.Name] = p
 	}
 	return s, nil
-}
-
-// Only returns the surface as it would be if only those packages added to the
-// interfaces of others, such as Context. It reads far fewer files. What it has, the
-// whole surface has too; that it lacks something says nothing.
-func (s *Surface) Only(packages []*Package) *Surface {
-	part := &Surface{Commit: s.Commit, ctx: s.ctx, reader: s.reader, saved: s.saved, workspace: s.workspace, readSoFar: s.readSoFar, partial: true}
-	part.saved.sources = nil
-	part.whole = sync.OnceValue(func() *program { return part.newProgram(part.findSources(packages, false)) })
-	part.anywhere = sync.OnceValue(part.readAnywhere)
-	return part
 }
 
 // A memo computes the value for each key once.

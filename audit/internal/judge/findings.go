@@ -14,6 +14,9 @@ import (
 // maxDeclarations is the most overloads or parts of one declaration that a finding quotes.
 const maxDeclarations = 3
 
+// longLine is the column past which a line is taken for minified code.
+const longLine = 400
+
 // findings collects what the rules say, and weighs it by where it was found.
 type findings struct {
 	all []placedFinding

@@ -70,7 +70,7 @@ type position struct {
 func (r *Release) fit(arg *project.Arg, to position) fit {
 	f := r.fitValue(arg, to)
 	for i := range f {
-		f[i].doubtful, r.missed = f[i].doubtful || arg.Doubtful, r.missed || !f[i].met
+		f[i].doubtful = f[i].doubtful || arg.Doubtful
 	}
 	return f
 }

@@ -51,7 +51,7 @@ func Against(p *project.Project, at, earlier *Release) *Verdict {
 		hasUses:    p.HasCode() || slices.ContainsFunc(p.Refs, isOtherUse) || slices.ContainsFunc(p.Files, func(f *project.File) bool { return len(f.Rows) > 0 }),
 	}
 	v.Imports = Outcome{t.apply(importRules(), isImport), t.doubt()}
-	v.Uses = Outcome{append(t.withStrays(t.apply(useRules(), isOtherUse)), t.judgeRows()...), t.doubt()}
+	v.Uses = Outcome{append(t.apply(useRules(), isOtherUse), t.judgeRows()...), t.doubt()}
 	if slices.ContainsFunc(p.Refs, isOtherUse) {
 		v.Uses.Doubt = cmp.Or(at.Unreadable(), v.Uses.Doubt)
 	}

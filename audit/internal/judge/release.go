@@ -26,13 +26,7 @@ type Release struct {
 	tables     map[variantsKey]harness.Table
 	properties map[variantsKey][]variant
 	// sides holds the side that a file means, of a service that both have.
-	sides map[fileService]string
-	// outlines holds the object types that have a property.
-	outlines map[string][]harness.Outline
-	// narrowings holds the types that this commit narrows, by the earlier commit.
-	narrowings map[*Release]map[harness.Trait][]*narrowing
-	// missed says that a value did not fit its type, or that a service was taken from the other side.
-	missed bool
+	sides  map[fileService]string
 	offers offers
 }
 
@@ -40,9 +34,8 @@ type Release struct {
 func NewRelease(s *harness.Surface) *Release {
 	r := &Release{
 		Surface: s, targets: map[*project.Ref]*target{}, steps: map[step]*target{}, sides: map[fileService]string{},
-		contexts: map[string]harness.Table{}, types: map[string]ts.Type{}, outlines: map[string][]harness.Outline{},
-		narrowings: map[*Release]map[harness.Trait][]*narrowing{},
-		expanded:   map[typeKey][]variant{}, tables: map[variantsKey]harness.Table{}, properties: map[variantsKey][]variant{},
+		contexts: map[string]harness.Table{}, types: map[string]ts.Type{},
+		expanded: map[typeKey][]variant{}, tables: map[variantsKey]harness.Table{}, properties: map[variantsKey][]variant{},
 	}
 	r.Name, r.base = NameOf(s.Commit), r
 	return r
@@ -137,7 +130,6 @@ func (r *Release) sideOf(service *project.Ref) string {
 	here, there := lookUp(r.context(own), service.Name), lookUp(r.context(other), service.Name)
 	if !here.present() || !there.present() || here.Decls[0].Decl == there.Decls[0].Decl {
 		if !here.present() && there.present() {
-			r.missed = true
 			return other
 		}
 		return own

@@ -19,12 +19,7 @@ func Surveyed(s *project.Survey, at, earlier *Release) *Verdict {
 		v.trial = func() *trial { return newTrial(s.Project(), at, earlier) }
 		return v
 	}
-	if v = nil; earlier == nil {
-		v = quickly(s.Project(), at)
-	}
-	if v == nil {
-		v = Against(s.Project(), at, earlier)
-	}
+	v = Against(s.Project(), at, earlier)
 	if v.lasts() && at.Sound() && (earlier == nil || earlier.Sound()) {
 		packed.Put(s.Cache, key, v)
 	}

@@ -112,7 +112,6 @@ func (r *Release) narrowed(ref *project.Ref, of *target) *target {
 	if left := r.narrow(r.valueOf(of), ref.Field, ref.Name); len(left) > 0 {
 		return nameless(left)
 	}
-	r.missed = true
 	return nil // the comparison is what fails
 }
 

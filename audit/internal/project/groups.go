@@ -81,9 +81,8 @@ func (l *layout) namedFiles(c *content) (names []string) {
 
 // A linked is what linking one group finds.
 type linked struct {
-	refs   []*Ref
-	strays []*Stray
-	own    Own
+	refs []*Ref
+	own  Own
 	// chains is the number of different chains among the refs and the steps that lead to them.
 	chains int32
 	made   []*Ref

@@ -81,13 +81,7 @@ func link(layout *layout, units []*unit) linked {
 		l.unlessKnown[i]()
 		l.settle()
 	}
-	found := linked{refs: l.finish(units), own: l.own, chains: int32(len(l.chains)), made: l.made}
-	for _, u := range units {
-		if !u.file.Test {
-			found.strays = append(found.strays, l.strays(u)...)
-		}
-	}
-	return found
+	return linked{refs: l.finish(units), own: l.own, chains: int32(len(l.chains)), made: l.made}
 }
 
 // evaluate sets up what one node does with the values of its operands.

@@ -29,8 +29,6 @@ type Project struct {
 	// Refs are the uses, in order of place. The steps that cannot fail, such as
 	// an Await, are reached only through [Ref.Of].
 	Refs []*Ref
-	// Strays are the objects whose way to or from the Harness, if any, is not known.
-	Strays []*Stray
 }
 
 // Load is [Open] with no cache, followed by [Survey.Project].
@@ -75,7 +73,7 @@ func (s Survey) follow(layout *layout, all []content) *Project {
 func (p *Project) join(groups []linked) {
 	var chains int32
 	for _, group := range groups {
-		p.Refs, p.Strays = append(p.Refs, group.refs...), append(p.Strays, group.strays...)
+		p.Refs = append(p.Refs, group.refs...)
 		maps.Copy(p.Own, group.own)
 		for _, ref := range group.made {
 			ref.chain += chains

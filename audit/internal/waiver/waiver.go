@@ -30,6 +30,9 @@ var codeUnused = report.Declare(report.Kind{
 	Doc:     "Delete it, unless it is for a release of DSH that this run did not look at.",
 })
 
+// retired is a kind of finding that no longer exists. A stored waiver may still name it, and fails nothing.
+const retired report.Code = "shape-changed"
+
 // A Waiver accepts the findings of one kind on some lines.
 type Waiver struct {
 	Code   report.Code
@@ -89,6 +92,8 @@ func (s Set) Check(r *report.Report) {
 
 func (w Waiver) fault() (f report.Finding, invalid bool) {
 	switch kind, known := w.Code.Kind(); {
+	case w.Code == retired:
+		return codeUnused.Warningf(w.At, "%s is no longer reported", w.Code).Fixf("delete this waiver"), true
 	case !known:
 		return codeInvalid.Errorf(w.At, "%q is not the code of a finding", w.Code).Fixf("use the code in brackets after the finding; %s lists them", report.Explain), true
 	case !kind.Waivable:

@@ -60,3 +60,11 @@ func FuzzComments(f *testing.F) {
 		}
 	})
 }
+
+func TestWaiverOfARetiredCodeFailsNothing(t *testing.T) {
+	var r report.Report
+	InComments("a.js", []byte("use(props) // dshlock-ignore shape-changed: not the Harness's\n")).Check(&r)
+	if assert.Len(t, r.Findings, 1) {
+		assert.Equal(t, report.Warning, r.Findings[0].Severity)
+	}
+}
