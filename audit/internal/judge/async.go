@@ -1,11 +1,8 @@
 package judge
 
 import (
-	"slices"
-	"strings"
-
-	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -22,26 +19,14 @@ var codeBecameSync = report.Declare(report.Kind{
 	Doc:     "`await` works on both commits.",
 })
 
-func alwaysAsync(overloads []harness.Decl) bool {
-	return len(overloads) > 0 && !slices.ContainsFunc(overloads, func(d harness.Decl) bool { return !d.ReturnsPromise() })
-}
-
-// neverAsync reports whether no overload says that it may give a promise. A
-// function whose return type is inferred may.
-func neverAsync(overloads []harness.Decl) bool {
-	return len(overloads) > 0 && !slices.ContainsFunc(overloads, func(d harness.Decl) bool {
-		return d.ReturnsPromise() || d.Returns == "" || strings.Contains(d.Returns, "Promis") || strings.Contains(d.Returns, "Await")
-	})
-}
-
 func becameAsync(t *trial, u use) []report.Finding {
 	if u.Op != project.Call || u.Fate == project.Awaited {
 		return nil
 	}
-	old, now := t.from.fitting(u.Ref), t.to.fitting(u.Ref)
+	old, now := t.from.Fitting(u.Ref), t.to.Fitting(u.Ref)
 	// A promise may be dropped on purpose. To take it for its result is wrong on any commit.
 	misread := u.Fate == project.Opened && u.certain() && u.Mirror == ""
-	if !neverAsync(old) && !misread || !alwaysAsync(now) {
+	if !resolve.NeverAsync(old) && !misread || !resolve.AlwaysAsync(now) {
 		return nil
 	}
 	return one(unawaited(u.Ref, t.to.Name).Quoting(t.wasAndNow(old, now)...))
@@ -65,8 +50,8 @@ func becameSync(t *trial, u use) []report.Finding {
 	if u.Op != project.Member || !project.IsPromiseMethod(u.Name) || u.Of.Op != project.Call {
 		return nil
 	}
-	old, now := t.from.fitting(u.Of), t.to.fitting(u.Of)
-	if !alwaysAsync(old) && (!u.fails() || u.Optional) || !neverAsync(now) {
+	old, now := t.from.Fitting(u.Of), t.to.Fitting(u.Of)
+	if !resolve.AlwaysAsync(old) && (!u.fails() || u.Optional) || !resolve.NeverAsync(now) {
 		return nil
 	}
 	return one(codeBecameSync.Errorf(u.At, "%s returns no promise in %s, so it has no .%s", u.Of.Of, t.to.Name, u.Name).

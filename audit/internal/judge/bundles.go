@@ -4,6 +4,7 @@ import (
 	"path"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -26,16 +27,16 @@ type bundleRow struct {
 }
 
 // bundles reads the files that the commit's packages name in "dsh.bundle.patch". The nil *Release has none.
-func (r *Release) bundles() *bundles {
+func (t *trial) bundles(r *resolve.Release) *bundles {
 	if r == nil {
 		return &bundles{}
 	}
-	if r.offers.bundles != nil {
-		return r.offers.bundles
+	if t.bundlesOf[r] != nil {
+		return t.bundlesOf[r]
 	}
 	b := &bundles{rows: map[string][]bundleRow{}, switched: map[string]bool{}, sizes: map[string]int{}}
 	packages, doubt := r.Packages()
-	r.offers.bundles, b.doubt = b, doubt
+	t.bundlesOf[r], b.doubt = b, doubt
 	for _, p := range packages {
 		for _, name := range p.Patches {
 			if err := b.read(r, p.Name, path.Join(p.Dir, name)); err != nil {
@@ -50,7 +51,7 @@ func (r *Release) bundles() *bundles {
 }
 
 // patches reads one of the commit's files of patches.
-func (r *Release) patches(file string) (*project.Cordis, error) {
+func patches(r *resolve.Release, file string) (*project.Cordis, error) {
 	text, err := r.Commit.ReadText(file)
 	if err != nil {
 		return nil, err
@@ -58,8 +59,8 @@ func (r *Release) patches(file string) (*project.Cordis, error) {
 	return project.ReadPatches(file, text)
 }
 
-func (b *bundles) read(r *Release, bundle, file string) error {
-	cordis, err := r.patches(file)
+func (b *bundles) read(r *resolve.Release, bundle, file string) error {
+	cordis, err := patches(r, file)
 	if err != nil {
 		return err
 	}
@@ -77,6 +78,6 @@ func (b *bundles) read(r *Release, bundle, file string) error {
 }
 
 // quoteRow returns a row of r as a related place of a finding.
-func (r *Release) quoteRow(role string, row bundleRow) report.Related {
+func quoteRow(r *resolve.Release, role string, row bundleRow) report.Related {
 	return report.Related{Role: role, Commit: r.Commit.ID, Place: row.At.Place, Text: row.ID + ", which loads " + row.Name}
 }

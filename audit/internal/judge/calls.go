@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 )
@@ -19,25 +20,23 @@ var codeArgumentsChanged = report.Declare(report.Kind{
 		"in JavaScript. A moved parameter is an error where the arguments' names or values show the old order.",
 })
 
-func isCall(ref *project.Ref) bool { return ref.Op == project.Call || ref.Op == project.New }
-
 func argumentsChanged(t *trial, u use) []report.Finding {
-	if !isCall(u.Ref) || u.Markup {
+	if !resolve.IsCall(u.Ref) || u.Markup {
 		return nil
 	}
-	old, all := t.from.fitting(u.Ref), t.to.signatures(u.Ref)
+	old, all := t.from.Fitting(u.Ref), t.to.Signatures(u.Ref)
 	if len(all) == 0 || len(old) == 0 && !u.certain() {
 		return nil
 	}
 	var f report.Finding
-	switch fit := t.to.fitting(u.Ref); {
+	switch fit := t.to.Fitting(u.Ref); {
 	case len(fit) == 0:
 		f = codeArgumentsChanged.Errorf(u.At, "%s takes %s in %s, and is given %d", u.Of, arities(all), t.to.Name, len(u.Args))
 		least, most := all[0].Arity()
 		if len(all) == 1 && most >= 0 && len(u.Args) > most && u.Args[most].Given.File == u.At.File {
 			f.Site = u.Args[most].Given // where the compiler puts it too
 		}
-		switch harmless := len(u.Args) > least || omitsOnlyUndefined(all[0], len(u.Args)); {
+		switch harmless := len(u.Args) > least || resolve.OmitsOnlyUndefined(all[0], len(u.Args)); {
 		case !harmless || isCompiled(u.Ref) || len(old) > 0 && shifted(old[0], all[0], len(u.Args)) != "":
 		case len(old) == 0:
 			return nil
@@ -95,7 +94,7 @@ func argumentsToPass(old, now []harness.Decl, n int) string {
 func (t *trial) argumentMoved(u use, old, now harness.Decl) report.Finding {
 	moved := shifted(old, now, len(u.Args))
 	f := codeArgumentsChanged.Errorf(u.At, "the parameter %s of %s is in another position in %s", moved, u.Of, t.to.Name)
-	evidence := t.to.fitArguments(u.Ref).faults() - t.from.fitArguments(u.Ref).faults()
+	evidence := t.to.FitArguments(u.Ref).Faults() - t.from.FitArguments(u.Ref).Faults()
 	for i, arg := range u.Args {
 		if arg.Name != "" && i < len(old.Params) && arg.Name == old.Params[i].Name {
 			evidence++
@@ -113,18 +112,11 @@ func (t *trial) argumentMoved(u use, old, now harness.Decl) report.Finding {
 	return f
 }
 
-// omitsOnlyUndefined reports whether each parameter from the nth on takes undefined.
-func omitsOnlyUndefined(d harness.Decl, n int) bool {
-	return !slices.ContainsFunc(d.Params[min(n, len(d.Params)):], func(p ts.Param) bool {
-		return !p.Optional && !p.Rest && p.Type != "unknown" && p.Type != "any" && !strings.HasSuffix(p.Type, "undefined") && !strings.HasSuffix(p.Type, "void")
-	})
-}
-
 // callsBothWays reports whether a call that does not fit stands in a branch, and
 // another call of the same function in its file does fit.
 func (t *trial) callsBothWays(u use) bool {
 	return u.Conditional && slices.ContainsFunc(t.siblings(u.Ref), func(other *project.Ref) bool {
-		return len(other.Args) != len(u.Args) && !other.Spread && len(t.to.fitting(other)) > 0
+		return len(other.Args) != len(u.Args) && !other.Spread && len(t.to.Fitting(other)) > 0
 	})
 }
 

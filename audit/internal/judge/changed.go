@@ -6,6 +6,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 )
@@ -33,7 +34,7 @@ type change struct{ old, now []harness.Decl }
 // declarationChanged warns, once in each file, of a change that can affect a use.
 func declarationChanged(t *trial, u use) []report.Finding {
 	// A service's type may have another name; what counts is the members that are used.
-	if t.from == nil || u.File.Built || u.File.Test || u.Root().Presumed || namesService(u.Ref) {
+	if t.from == nil || u.File.Built || u.File.Test || u.Root().Presumed || resolve.NamesService(u.Ref) {
 		return nil
 	}
 	changes := slices.Concat(t.changesOf(u), t.changedKeys(u))
@@ -60,33 +61,32 @@ func declarationChanged(t *trial, u use) []report.Finding {
 
 // changesOf returns what changed in the declaration that u calls or reads.
 func (t *trial) changesOf(u use) []change {
-	if isCall(u.Ref) {
-		old, now := t.from.fitting(u.Ref), t.to.fitting(u.Ref)
+	if resolve.IsCall(u.Ref) {
+		old, now := t.from.Fitting(u.Ref), t.to.Fitting(u.Ref)
 		// Which of the old overloads the call meant is not known, so one that still holds is enough.
 		if len(old) == 0 || len(now) == 0 || slices.ContainsFunc(old, func(was harness.Decl) bool {
-			return slices.ContainsFunc(now, func(d harness.Decl) bool { return t.compare(was, d).call(u.Ref) })
+			return slices.ContainsFunc(now, func(d harness.Decl) bool { return resolve.Compare(t.from, t.to, was, d).Call(u.Ref) })
 		}) {
 			return nil
 		}
 		return []change{{old, now}}
 	}
-	old, now := u.before.decls(), u.after.decls()
+	old, now := u.before.Declarations(), u.after.Declarations()
 	if u.Name == "" || len(old) != 1 || len(now) != 1 {
 		return nil
 	}
-	c := t.compare(old[0], now[0])
+	c := resolve.Compare(t.from, t.to, old[0], now[0])
 	switch {
 	case u.Op == project.Slot:
 		// A slot's kind has a rule of its own.
-		was := slices.DeleteFunc(slices.Clone(t.from.parse(old[0].Type).Members), func(d ts.Decl) bool { return d.Name == "kind" })
-		if is := t.to.parse(now[0].Type); is.Kind == ts.ObjectType && !c.members(was, is.Members, taken) {
+		if !c.Slot() {
 			return []change{{old, now}}
 		}
 	case now[0].Kind == ts.Class && now[0].Has(ts.Abstract) && u.IsImport() && !u.TypeOnly:
 		return t.changedAbstracts(u)
-	case u.Op == project.Listen && !c.signature(old[0].Decl, now[0].Decl, given),
+	case u.Op == project.Listen && !c.Signature(old[0].Decl, now[0].Decl, resolve.Given),
 		// Functions are judged where they are called, and object types where their members are used.
-		!old[0].Has(ts.Callable) && old[0].Members == nil && !c.declaration(old[0].Decl, now[0].Decl, taken):
+		!old[0].Has(ts.Callable) && old[0].Members == nil && !c.Declaration(old[0].Decl, now[0].Decl, resolve.Taken):
 		return []change{{old, now}}
 	}
 	return nil
@@ -97,7 +97,7 @@ func (t *trial) changedAbstracts(u use) (changes []change) {
 	old := t.from.Members(u.before.Symbol)
 	for _, member := range t.to.Members(u.after.Symbol).Symbols {
 		was, d := old.Get(member.Name), member.Decls[0]
-		if d.Has(ts.Abstract) && len(was.Decls) == 1 && !t.compare(was.Decls[0], d).declaration(was.Decls[0].Decl, d.Decl, given) {
+		if d.Has(ts.Abstract) && len(was.Decls) == 1 && !resolve.Compare(t.from, t.to, was.Decls[0], d).Declaration(was.Decls[0].Decl, d.Decl, resolve.Given) {
 			changes = append(changes, change{was.Decls, member.Decls})
 		}
 	}
@@ -106,44 +106,23 @@ func (t *trial) changedAbstracts(u use) (changes []change) {
 
 // changedKeys returns the properties that u's object literals set, and whose types may no longer take what they did.
 func (t *trial) changedKeys(u use) (changes []change) {
-	if !isCall(u.Ref) && u.Op != project.Literal {
+	if !resolve.IsCall(u.Ref) && u.Op != project.Literal {
 		return nil
 	}
 	for i, arg := range u.Args {
 		if !arg.IsObject {
 			continue
 		}
-		old, now := t.from.expected(u.Ref, i), t.to.expected(u.Ref, i)
+		old, now := t.from.Expected(u.Ref, i), t.to.Expected(u.Ref, i)
 		if len(old) != 1 || len(now) != 1 {
 			continue
 		}
 		for _, key := range arg.Keys {
 			was, is := old[0].Get(key.Name).Decls, now[0].Get(key.Name).Decls
-			if len(was) == 1 && len(is) == 1 && !t.compare(was[0], is[0]).declaration(was[0].Decl, is[0].Decl, given) {
+			if len(was) == 1 && len(is) == 1 && !resolve.Compare(t.from, t.to, was[0], is[0]).Declaration(was[0].Decl, is[0].Decl, resolve.Given) {
 				changes = append(changes, change{was, is})
 			}
 		}
 	}
 	return changes
-}
-
-// call reports whether the arguments that a call passes, and the result if it uses that, are as good as they were.
-func (c comparison) call(ref *project.Ref) bool {
-	passed := c.old.Params
-	if !ref.Spread {
-		passed = passed[:min(len(passed), len(ref.Args))]
-	}
-	old, now := c.old.Returns, c.now.Returns
-	if ref.Fate == project.Awaited {
-		old, now = awaited(old), awaited(now)
-	}
-	return c.parameters(passed, c.now.Params, given) && (ref.Fate == project.Dropped || c.texts(old, now, taken))
-}
-
-// awaited returns the type that awaiting a value of a type gives.
-func awaited(text string) string {
-	if t := ts.ParseType(text); t.Kind == ts.NamedType && t.Name == "Promise" && len(t.Args) == 1 {
-		return t.Args[0].Text
-	}
-	return text
 }

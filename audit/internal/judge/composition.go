@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -13,7 +14,7 @@ import (
 
 // A composition is the rows of a profile, once each layer has been applied to those before it.
 type composition struct {
-	to   *Release
+	to   *resolve.Release
 	byID map[string]*composedRow
 	all  []*composedRow
 	// applied holds the patches that found their row, and skipped those that did not.
@@ -35,7 +36,7 @@ type composedRow struct {
 // Compose revises the verdicts on a profile's parts by what each does to the
 // others. The patches of the stack apply in order; those of the others do not.
 func (r *Release) Compose(stack, others []*Layer) {
-	c := &composition{to: r, byID: map[string]*composedRow{}, applied: map[*project.CordisRow]bool{}, found: map[*Layer][]report.Finding{}, unused: map[*Layer]map[textfile.Site]bool{}}
+	c := &composition{to: r.Release, byID: map[string]*composedRow{}, applied: map[*project.CordisRow]bool{}, found: map[*Layer][]report.Finding{}, unused: map[*Layer]map[textfile.Site]bool{}}
 	for _, layer := range stack {
 		for _, row := range layer.rows {
 			c.apply(&composedRow{CordisRow: row, layer: layer, off: row.Disabled})

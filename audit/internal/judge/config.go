@@ -6,6 +6,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -30,18 +31,12 @@ type config struct {
 }
 
 // configOf returns the schema for a specifier. That of the nil *Release is unread.
-func (r *Release) configOf(specifier string) config {
+func configOf(r *resolve.Release, specifier string) config {
 	if r == nil {
 		return config{}
 	}
-	c, ok := r.offers.configs[specifier]
-	if !ok {
-		if c.Schema, c.status = r.ConfigOf(specifier); r.offers.configs == nil {
-			r.offers.configs = map[string]config{}
-		}
-		r.offers.configs[specifier] = c
-	}
-	return c
+	schema, status := r.ConfigOf(specifier)
+	return config{schema, status}
 }
 
 // configRejected checks a row's config, or that which a patch gives a row. Where
@@ -54,7 +49,7 @@ func (t *trial) configRejected(row projectRow, own projectRows) (least []report.
 	if !row.Apart && slices.ContainsFunc(later, func(other projectRow) bool { return other.file == row.file && other.overrides() }) {
 		return nil
 	}
-	loaded := own.loadedBy(row, t.to)
+	loaded := own.loadedBy(row, t.bundles(t.to))
 	for i, target := range loaded {
 		if found := t.checkConfig(row, target.Name, own); i == 0 || len(found) < len(least) {
 			least = found
@@ -77,7 +72,7 @@ func (row projectRow) overrides() bool { return row.Patch && (row.Config != nil 
 // staysOff reports whether some rows with one id are all disabled, and no patch sets that.
 func (t *trial) staysOff(rows []*project.CordisRow, own projectRows) bool {
 	id := rows[0].ID
-	return !slices.ContainsFunc(rows, func(row *project.CordisRow) bool { return !row.Disabled }) && !t.to.bundles().switched[id] &&
+	return !slices.ContainsFunc(rows, func(row *project.CordisRow) bool { return !row.Disabled }) && !t.bundles(t.to).switched[id] &&
 		!slices.ContainsFunc(own[id], func(other projectRow) bool { return other.Patch && other.Switched })
 }
 
@@ -86,7 +81,7 @@ func (t *trial) checkConfig(row projectRow, specifier string, own projectRows) (
 	if t.project.Own.Covers(&project.Ref{Op: project.Row, Name: specifier}) || t.to.Entry(specifier).File == "" {
 		return nil
 	}
-	now, before := t.to.configOf(specifier), t.from.configOf(specifier)
+	now, before := configOf(t.to, specifier), configOf(t.from, specifier)
 	if !now.status.Present() && !now.status.Absent() && row.Config != nil {
 		t.unknown = append(t.unknown, row.Config.At.String()+" ("+now.status.Reason+")")
 	}
@@ -95,8 +90,8 @@ func (t *trial) checkConfig(row projectRow, specifier string, own projectRows) (
 		given = *row.Config
 	}
 	if t.from != nil && row.Patch {
-		if old := own.loadedBy(row, t.from); len(old) > 0 {
-			before = t.from.configOf(old[0].Name)
+		if old := own.loadedBy(row, t.bundles(t.from)); len(old) > 0 {
+			before = configOf(t.from, old[0].Name)
 		}
 	}
 	for _, m := range (schemaCheck{}).misfits(given, &now.Schema, &before.Schema, "config") {
@@ -115,17 +110,17 @@ func (t *trial) explainMisfit(m misfit, row projectRow, specifier string) report
 		}
 	case wrongValue:
 		f = codeConfigRejected.Errorf(m.at, "%s does not take %s as %s in %s, so the row fails to load", specifier, m.value, m.path, t.to.Name).
-			Fixf("give it %s", clip(describe(m.now)))
+			Fixf("give it %s", resolve.Clip(describe(m.now)))
 	case removedKey:
 		f = codeConfigKeyRemoved.Warningf(m.at, "%s no longer takes %s in %s, so the setting has no effect", specifier, m.path, t.to.Name).Fixf("remove it")
 		if len(m.added) > 0 {
 			f = f.Fixf("remove it, or use what is new beside it: %s", strings.Join(m.added, ", "))
 		}
 	}
-	return f.Quoting(slices.Concat(t.from.quoteSchema("was", m.before), t.to.quoteSchema("now", m.now))...)
+	return f.Quoting(slices.Concat(quoteSchema(t.from, "was", m.before), quoteSchema(t.to, "now", m.now))...)
 }
 
-func (r *Release) quoteSchema(role string, s *harness.Schema) []report.Related {
+func quoteSchema(r *resolve.Release, role string, s *harness.Schema) []report.Related {
 	if s == nil || s.Kind == harness.UnreadSchema {
 		return nil
 	}
@@ -133,5 +128,5 @@ func (r *Release) quoteSchema(role string, s *harness.Schema) []report.Related {
 	if s.Required {
 		text += ", required"
 	}
-	return []report.Related{{Role: role, Commit: r.Commit.ID, Place: s.At, Text: clip(text)}}
+	return []report.Related{{Role: role, Commit: r.Commit.ID, Place: s.At, Text: resolve.Clip(text)}}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -14,7 +15,7 @@ var codeNewlyDeprecated = report.Declare(report.Kind{
 })
 
 func newlyDeprecated(t *trial, u use) []report.Finding {
-	if u.Name == "" || !u.before.present() || !u.after.present() || u.File.Test || u.Root().Presumed {
+	if u.Name == "" || !u.before.Found() || !u.after.Found() || u.File.Test || u.Root().Presumed {
 		return nil
 	}
 	// Of a function with overloads, one that is not marked may be the one that is called.
@@ -26,9 +27,9 @@ func newlyDeprecated(t *trial, u use) []report.Finding {
 		return silence()
 	}
 	t.warned[key] = true
-	f := codeNewlyDeprecated.Warningf(u.At, "%s is deprecated in %s", u, t.to.Name).Quoting(t.to.quote("now", u.after.Decls)...)
+	f := codeNewlyDeprecated.Warningf(u.At, "%s is deprecated in %s", u, t.to.Name).Quoting(t.to.Quote("now", u.after.Decls)...)
 	if note, _ := u.after.Decls[0].Deprecated(); note != "" {
-		f = f.With("its note: " + clip(note))
+		f = f.With("its note: " + resolve.Clip(note))
 	}
 	return one(f.Fixf("move off it before a later release removes it"))
 }

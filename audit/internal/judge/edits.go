@@ -5,6 +5,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/edit"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -24,7 +25,7 @@ func (t *trial) source(file *project.File) *source {
 		x.files, x.sources = edit.In(t.project.Dir), map[*project.File]*source{}
 	}
 	return remember(x.sources, file, func() *source {
-		if file.Built || isBundle(file) || x.files.Open(file.Name) == nil {
+		if file.Built || resolve.IsBundle(file) || x.files.Open(file.Name) == nil {
 			return nil
 		}
 		s := &source{File: x.files.Open(file.Name)}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -17,8 +18,8 @@ import (
 // certainHome returns the specifier to which a lost import can be moved with no
 // other change, or "". Several will do if they export one and the same declaration.
 func (t *trial) certainHome(name *project.Ref) string {
-	before := t.from.resolve(name)
-	if len(before.decls()) == 0 || !t.to.resolve(name).absent() && !t.to.resolve(name.Of).absent() || name.Optional || t.project.Own.Declares(name) {
+	before := t.from.Resolve(name)
+	if len(before.Declarations()) == 0 || !t.to.Resolve(name).Missing() && !t.to.Resolve(name.Of).Missing() || name.Optional || t.project.Own.Declares(name) {
 		return ""
 	}
 	home, declared := "", textfile.Place{}
@@ -145,7 +146,7 @@ func (t *trial) listing(module *project.Ref, specifier string) (edits []report.E
 		}
 		s := t.source(row.File)
 		installs := row.Field == npm.Dependencies || row.Field == npm.OptionalDependencies
-		if s == nil || t.to.Name != p.Version || t.project.Own.Redirects(row.Name) || installs && t.to.isPeer(p) {
+		if s == nil || t.to.Name != p.Version || t.project.Own.Redirects(row.Name) || installs && isPeer(t.to, p) {
 			return nil, false
 		}
 		// Every import that moves to the package gives the same edit, so the row is added once.
@@ -166,7 +167,7 @@ func (t *trial) listing(module *project.Ref, specifier string) (edits []report.E
 }
 
 // isPeer reports whether the Harness's own packages take p as a peer, so that a plugin must not install its own copy.
-func (r *Release) isPeer(p *harness.Package) bool {
+func isPeer(r *resolve.Release, p *harness.Package) bool {
 	packages, _ := r.Packages()
 	return slices.ContainsFunc(packages, func(other *harness.Package) bool { return slices.Contains(other.Peers, p.Name) })
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-// maxDeclarations is the most overloads or parts of one declaration that a finding quotes.
-const maxDeclarations = 3
-
 // longLine is the column past which a line is taken for minified code.
 const longLine = 400
 
@@ -116,22 +113,6 @@ func harden(f report.Finding) report.Finding {
 	return f.As(report.Error)
 }
 
-// quote returns some declarations of r as the related places of a finding.
-func (r *Release) quote(role string, decls []harness.Decl) (places []report.Related) {
-	for _, d := range decls[:min(len(decls), maxDeclarations)] {
-		places = append(places, report.Related{Role: role, Commit: r.Commit.ID, Place: d.Place(), Text: clip(d.Signature())})
-	}
-	return places
-}
-
 func (t *trial) wasAndNow(before, after []harness.Decl) []report.Related {
-	return slices.Concat(t.from.quote("was", before), t.to.quote("now", after))
-}
-
-func clip(text string) string {
-	const most = 300
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most]) + "…"
-	}
-	return text
+	return slices.Concat(t.from.Quote("was", before), t.to.Quote("now", after))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
@@ -120,7 +121,7 @@ func (m *merger) findingsOf(d typecheck.Diagnostic) []*report.Finding {
 
 func (m *merger) quote(f *report.Finding, line string) {
 	if m.folded[f]++; m.folded[f] <= maxFolded {
-		*f = f.With(clip(line))
+		*f = f.With(resolve.Clip(line))
 	}
 }
 

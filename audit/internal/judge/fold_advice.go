@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
 )
@@ -38,11 +39,11 @@ const noOverload = "TS2769"
 // withOverloads quotes every signature of the Harness's function that is called on f's line.
 func (t *trial) withOverloads(f report.Finding) report.Finding {
 	for _, ref := range t.project.Refs {
-		if !isCall(ref) || ref.Place() != f.Place {
+		if !resolve.IsCall(ref) || ref.Place() != f.Place {
 			continue
 		}
-		if all := t.to.signatures(ref); len(all) > 1 {
-			return f.Quoting(t.to.quote("now", all)...).Fixf("make the arguments fit one of these signatures; the compiler explains only the last")
+		if all := t.to.Signatures(ref); len(all) > 1 {
+			return f.Quoting(t.to.Quote("now", all)...).Fixf("make the arguments fit one of these signatures; the compiler explains only the last")
 		}
 	}
 	return f

@@ -99,15 +99,15 @@ func exportRemoved(t *trial, u use) []report.Finding {
 	if !u.IsImport() {
 		return nil
 	}
-	if u.after.present() && onlyTypes(u.after.Symbol) && u.certain() && t.needsValue(u) {
+	if u.after.Found() && onlyTypes(u.after.Symbol) && u.certain() && t.needsValue(u) {
 		return one(codeExportRemoved.Errorf(u.At, "%s exports %s only as a type in %s", u.Of.Name, u.Name, t.to.Name).
-			Quoting(t.wasAndNow(u.before.decls(), u.after.Decls)...).Fixf("do without its value"))
+			Quoting(t.wasAndNow(u.before.Declarations(), u.after.Decls)...).Fixf("do without its value"))
 	}
 	if !u.lost() {
 		return nil
 	}
-	f := codeExportRemoved.Errorf(u.At, "%s no longer exports %s in %s", u.Of.Name, u.Name, t.to.Name).Quoting(t.from.quote("was", u.before.Decls)...)
-	u.before.among, u.after.among = t.from.Exports(u.Of.Name), t.to.Exports(u.Of.Name)
+	f := codeExportRemoved.Errorf(u.At, "%s no longer exports %s in %s", u.Of.Name, u.Name, t.to.Name).Quoting(t.from.Quote("was", u.before.Decls)...)
+	u.before.Among, u.after.Among = t.from.Exports(u.Of.Name), t.to.Exports(u.Of.Name)
 	if moved := t.movedTo(u.Ref); len(moved) > 0 {
 		if f = f.Fixf("import it from %s", t.someHomes(u.Ref, moved)); t.certainHome(u.Ref) != "" {
 			f = f.Editing(t.movingImports(u.Of)...)

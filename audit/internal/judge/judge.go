@@ -16,6 +16,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -44,7 +45,7 @@ type Outcome struct {
 }
 
 // Against judges a project against a commit. The earlier one may be nil.
-func Against(p *project.Project, at, earlier *Release) *Verdict {
+func Against(p *project.Project, at, earlier *resolve.Release) *Verdict {
 	t := newTrial(p, at, earlier)
 	v := &Verdict{
 		hasImports: p.HasCode() || slices.ContainsFunc(p.Refs, isImport),
@@ -94,10 +95,10 @@ func (v *Verdict) AddTo(r *report.Report) {
 func (v *Verdict) Touched() map[textfile.Place]bool { return v.touched }
 
 func (t *trial) touched() map[textfile.Place]bool {
-	places, seen := map[textfile.Place]bool{}, map[*target]bool{}
+	places, seen := map[textfile.Place]bool{}, map[*resolve.Target]bool{}
 	for _, ref := range t.project.Refs {
-		before := t.from.resolve(ref)
-		if !before.present() || seen[before] || t.project.Own.Covers(ref) {
+		before := t.from.Resolve(ref)
+		if !before.Found() || seen[before] || t.project.Own.Covers(ref) {
 			continue
 		}
 		seen[before] = true

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -108,7 +109,7 @@ func needs(p ledger.Probe, ref *project.Ref) (at textfile.Site) {
 	case ledger.ProbeRecord:
 		match = ref.Op == project.Record && ref.Name == p.Member
 	case ledger.ProbeService:
-		match = namesService(ref) && ref.Name == p.Service
+		match = resolve.NamesService(ref) && ref.Name == p.Service
 	case ledger.ProbeAsync:
 		match = ref.Op == project.Member && project.IsPromiseMethod(ref.Name) && callsProbed(p, ref.Of)
 	case ledger.ProbeMember, ledger.ProbeArgument:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 )
@@ -22,11 +23,11 @@ func memberRemoved(t *trial, u use) []report.Finding {
 		return nil
 	}
 	var f report.Finding
-	switch held := u.before.present(); {
+	switch held := u.before.Found(); {
 	case u.lost():
-		f = codeMemberRemoved.Errorf(u.At, "%s is gone in %s", u, t.to.Name).Quoting(t.from.quote("was", u.before.Decls)...)
-	case u.after.present() && isPrivate(u.after.Decls) && !isPrivate(u.before.decls()) && (held || u.certain() && isCompiled(u.Ref)):
-		f = codeMemberRemoved.Errorf(u.At, "%s is private in %s", u, t.to.Name).Quoting(t.wasAndNow(u.before.decls(), u.after.Decls)...)
+		f = codeMemberRemoved.Errorf(u.At, "%s is gone in %s", u, t.to.Name).Quoting(t.from.Quote("was", u.before.Decls)...)
+	case u.after.Found() && resolve.IsPrivate(u.after.Decls) && !resolve.IsPrivate(u.before.Declarations()) && (held || u.certain() && isCompiled(u.Ref)):
+		f = codeMemberRemoved.Errorf(u.At, "%s is private in %s", u, t.to.Name).Quoting(t.wasAndNow(u.before.Declarations(), u.after.Decls)...)
 		if !isCompiled(u.Ref) {
 			f = soften(f, "it is still there when the code runs")
 		}
@@ -41,22 +42,16 @@ func memberRemoved(t *trial, u use) []report.Finding {
 	if t.knows(u, u.Of.String()+".") {
 		f = soften(f, "this file tests for a member that only "+t.to.Name+" has")
 	}
-	return one(t.replace(u, f, "do without it; the members that are left are %s", report.Some(publicNames(u.after.among), 12)))
+	return one(t.replace(u, f, "do without it; the members that are left are %s", report.Some(publicNames(u.after.Among), 12)))
 }
 
 // mayExist reports whether a member that its declared type lacks may be there
 // all the same, or need not be: the project tests for it or adds it, every
 // object has it, it is a service of some plugin, or the value may be of a narrower type that has it.
 func (t *trial) mayExist(u use) bool {
-	return u.Optional || t.isFallback(u) || t.project.Own.Declares(u.Ref) || project.IsObjectMember(u.Name) || slices.Contains(u.after.among.Types, "Context") ||
-		project.IsFunctionMember(u.Name) && t.to.isFunction(u.Of) ||
-		t.to.InSubtype(u.after.among, u.Name)
-}
-
-// isFunction reports whether ref leads to a function or a class.
-func (r *Release) isFunction(ref *project.Ref) bool {
-	t := r.resolve(ref)
-	return len(r.overloads(t, "")) > 0 || ref.Op == project.Member && slices.ContainsFunc(t.decls(), func(d harness.Decl) bool { return d.Kind == ts.Class })
+	return u.Optional || t.isFallback(u) || t.project.Own.Declares(u.Ref) || project.IsObjectMember(u.Name) || slices.Contains(u.after.Among.Types, "Context") ||
+		project.IsFunctionMember(u.Name) && t.to.IsFunction(u.Of) ||
+		t.to.InSubtype(u.after.Among, u.Name)
 }
 
 // isFallback reports whether u's file tests for another member of the same thing,
@@ -64,7 +59,7 @@ func (r *Release) isFunction(ref *project.Ref) bool {
 func (t *trial) isFallback(u use) bool {
 	return slices.ContainsFunc(t.siblings(u.Ref), func(other *project.Ref) bool {
 		// There is no other reason to test for a method that is always there.
-		decls := t.to.resolve(other).decls()
+		decls := t.to.Resolve(other).Declarations()
 		return other.Optional && len(decls) > 0 && (u.Conditional || decls[0].Has(ts.Callable) && !decls[0].Has(ts.Optional))
 	})
 }
@@ -72,13 +67,9 @@ func (t *trial) isFallback(u use) bool {
 // isCompiled reports whether the compiler sees ref with the Harness's own types.
 func isCompiled(ref *project.Ref) bool { return ts.IsTypeScript(ref.File.Name) && !ref.Untyped() }
 
-func isPrivate(decls []harness.Decl) bool {
-	return len(decls) > 0 && decls[0].Has(ts.Private)
-}
-
 func publicNames(table harness.Table) (names []string) {
 	for _, symbol := range table.Symbols {
-		if symbol.Name != "" && !isPrivate(symbol.Decls) && !strings.HasPrefix(symbol.Name, "[") {
+		if symbol.Name != "" && !resolve.IsPrivate(symbol.Decls) && !strings.HasPrefix(symbol.Name, "[") {
 			names = append(names, symbol.Name)
 		}
 	}

@@ -5,16 +5,17 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 )
 
 // isMended reports whether the values that u hands over are written for the later
 // commit: in the call itself, or where the project makes or adds to a type that the
 // signature names. Whoever wrote them has seen the change.
 func (t *trial) isMended(u use) bool {
-	if !isCall(u.Ref) && u.Op != project.Literal {
+	if !resolve.IsCall(u.Ref) && u.Op != project.Literal {
 		return false
 	}
-	return t.suitsOnlyLater(u.Ref) || isCall(u.Ref) && slices.ContainsFunc(t.to.fitting(u.Ref), func(d harness.Decl) bool {
+	return t.suitsOnlyLater(u.Ref) || resolve.IsCall(u.Ref) && slices.ContainsFunc(t.to.Fitting(u.Ref), func(d harness.Decl) bool {
 		return slices.ContainsFunc(capitalised().FindAllString(d.Signature(), -1), func(name string) bool {
 			return t.mendedTypes()[name] || t.addsToNew(name)
 		})
@@ -29,7 +30,7 @@ func (t *trial) addsToNew(name string) bool {
 }
 
 func (t *trial) suitsOnlyLater(ref *project.Ref) bool {
-	return t.from.fitArguments(ref).faults() > 0 && t.to.fitArguments(ref).faults() == 0
+	return t.from.FitArguments(ref).Faults() > 0 && t.to.FitArguments(ref).Faults() == 0
 }
 
 // mendedTypes returns the names of the Harness's types of which the project makes a value that suits only the later commit.
@@ -39,7 +40,7 @@ func (t *trial) mendedTypes() map[string]bool {
 		x.mended = map[string]bool{}
 		for _, ref := range t.project.Refs {
 			if ref.Op == project.Literal && !ref.File.Test && t.suitsOnlyLater(ref) {
-				for _, d := range t.to.resolve(ref).decls() {
+				for _, d := range t.to.Resolve(ref).Declarations() {
 					x.mended[d.Name] = true
 				}
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -42,7 +43,7 @@ func (t *trial) heirs(old *harness.Package) []string {
 func (t *trial) whereNow(u use) (lines []string, allExported bool) {
 	allExported = true
 	for _, ref := range t.namesFrom(u.Ref) {
-		old := t.from.resolve(ref).decls()
+		old := t.from.Resolve(ref).Declarations()
 		if now := t.movedTo(ref); len(now) > 0 {
 			lines = append(lines, ref.Name+" is now in "+t.someHomes(ref, now))
 			continue
@@ -60,11 +61,11 @@ func (t *trial) whereNow(u use) (lines []string, allExported bool) {
 
 // someHomes lists the specifiers that export a name now, and says so if none declares it as before.
 func (t *trial) someHomes(name *project.Ref, specifiers []string) string {
-	text, before := report.Some(specifiers, maxSuggestions), t.from.resolve(name)
-	if before.present() && !slices.ContainsFunc(specifiers, func(specifier string) bool {
+	text, before := report.Some(specifiers, maxSuggestions), t.from.Resolve(name)
+	if before.Found() && !slices.ContainsFunc(specifiers, func(specifier string) bool {
 		return slices.Equal(t.to.Export(specifier, name.Name).Signatures(), before.Signatures())
 	}) {
-		text += ", where it is declared differently: " + clip(strings.Join(t.to.Export(specifiers[0], name.Name).Signatures(), "; "))
+		text += ", where it is declared differently: " + resolve.Clip(strings.Join(t.to.Export(specifiers[0], name.Name).Signatures(), "; "))
 	}
 	return text
 }
@@ -99,9 +100,9 @@ func (t *trial) movedTo(name *project.Ref) []string {
 	if gained := slices.DeleteFunc(t.newExporters(name.Name), unusable); len(gained) > 0 {
 		return gained
 	}
-	before := t.from.resolve(name)
+	before := t.from.Resolve(name)
 	return slices.DeleteFunc(slices.Clone(t.exportersOf(name.Name)), func(specifier string) bool {
-		return unusable(specifier) || before.present() && !slices.Equal(t.to.Export(specifier, name.Name).Signatures(), before.Signatures())
+		return unusable(specifier) || before.Found() && !slices.Equal(t.to.Export(specifier, name.Name).Signatures(), before.Signatures())
 	})
 }
 

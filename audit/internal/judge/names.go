@@ -68,14 +68,14 @@ func (t *trial) isUndeclared(u use) bool {
 	}
 	end := strings.IndexAny(u.Name, "/.")
 	return u.fails() && end > 0 && !t.project.Own.Declares(u.Ref) &&
-		slices.ContainsFunc(u.after.among.Symbols, func(s harness.Symbol) bool { return strings.HasPrefix(s.Name, u.Name[:end+1]) })
+		slices.ContainsFunc(u.after.Among.Symbols, func(s harness.Symbol) bool { return strings.HasPrefix(s.Name, u.Name[:end+1]) })
 }
 
 // missing returns the error for a name that the commit lacks.
 func (t *trial) missing(u use, code report.Code, noun, effect string) []report.Finding {
 	f := code.Errorf(u.At, "%s has no %s '%s', so %s", t.to.Name, noun, u.Name, effect)
 	if u.lost() {
-		f = code.Errorf(u.At, "the %s '%s' is gone in %s, so %s", noun, u.Name, t.to.Name, effect).Quoting(t.from.quote("was", u.before.Decls)...)
+		f = code.Errorf(u.At, "the %s '%s' is gone in %s, so %s", noun, u.Name, t.to.Name, effect).Quoting(t.from.Quote("was", u.before.Decls)...)
 	}
 	return one(t.replace(u, f, "do without it; %s lists what there is", report.ShowAPI.With(t.to.Name)))
 }

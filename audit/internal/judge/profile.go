@@ -54,11 +54,11 @@ func (r *Release) Bundle(name string) (part Part, found bool, err error) {
 		return part, false, nil
 	}
 	for _, file := range p.Patches {
-		patches, err := r.patches(path.Join(p.Dir, file))
+		cordis, err := patches(r.Release, path.Join(p.Dir, file))
 		if err != nil {
 			return part, false, err
 		}
-		part.Name, part.rows = name, append(part.rows, patches.Rows...)
+		part.Name, part.rows = name, append(part.rows, cordis.Rows...)
 	}
 	return part, true, nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
@@ -13,8 +14,12 @@ import (
 // Surveyed is [Against] for a project whose uses may not have been found yet. A
 // verdict depends on nothing but the project's files and the commits, so one that
 // had no doubt is kept in the cache, and then neither is read again.
-func Surveyed(s *project.Survey, at, earlier *Release) *Verdict {
-	key, v := cache.NewKey("verdict", string(s.Digest[:]), at.identity(), earlier.identity()), new(Verdict)
+func Surveyed(s *project.Survey, to, from *Release) *Verdict {
+	at, earlier := to.Release, (*resolve.Release)(nil)
+	if from != nil {
+		earlier = from.Release
+	}
+	key, v := cache.NewKey("verdict", string(s.Digest[:]), identity(at), identity(earlier)), new(Verdict)
 	if packed.Get(s.Cache, key, v) {
 		v.trial = func() *trial { return newTrial(s.Project(), at, earlier) }
 		return v
@@ -34,7 +39,7 @@ func (v *Verdict) lasts() bool {
 }
 
 // identity stands for all that a release says. The repository is part of it, as a partial clone may say less.
-func (r *Release) identity() string {
+func identity(r *resolve.Release) string {
 	if r == nil {
 		return ""
 	}

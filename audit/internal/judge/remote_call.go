@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/audit/report"
 )
@@ -20,11 +21,11 @@ var codeRemoteCallRejected = report.Declare(report.Kind{
 
 // remoteArguments checks how many arguments a method of ctx.remote is given.
 func remoteArguments(t *trial, u use) []report.Finding {
-	if u.Op != project.Call || endpointOf(u.Of) == "" {
+	if u.Op != project.Call || resolve.EndpointOf(u.Of) == "" {
 		return nil
 	}
-	name := endpointOf(u.Of)
-	old, now := t.from.api().Endpoint(name), t.to.api().Endpoint(name)
+	name := resolve.EndpointOf(u.Of)
+	old, now := t.from.API().Endpoint(name), t.to.API().Endpoint(name)
 	switch {
 	case now == nil:
 		return nil
@@ -32,7 +33,7 @@ func remoteArguments(t *trial, u use) []report.Finding {
 		return t.signalDisplaced(u, old, now)
 	}
 	worked := old != nil && takes(old, u.Ref, false)
-	f := codeRemoteCallRejected.Errorf(u.At, "%s takes %s in %s, and is given %d, so the call throws", u.Of, arities(t.to.signatures(u.Ref)), t.to.Name, len(u.Args))
+	f := codeRemoteCallRejected.Errorf(u.At, "%s takes %s in %s, and is given %d, so the call throws", u.Of, arities(t.to.Signatures(u.Ref)), t.to.Name, len(u.Args))
 	switch {
 	case !worked && !u.certain():
 		return silence()
@@ -91,12 +92,12 @@ func gatewayCall(call *project.Ref) (name string, args *project.Key) {
 	}
 	switch first := call.Args[0]; call.Of.String() {
 	case "ctx.typertGateway.invoke", "ctx.typertGateway.stream":
-		if namespace, method := onlyText(keyOf(first, "namespace")), onlyText(keyOf(first, "method")); namespace != "" && method != "" {
-			return namespace + "/" + method, keyOf(first, "args")
+		if namespace, method := onlyText(resolve.KeyOf(first, "namespace")), onlyText(resolve.KeyOf(first, "method")); namespace != "" && method != "" {
+			return namespace + "/" + method, resolve.KeyOf(first, "args")
 		}
 	case "ctx.connection.rpc.call":
 		if len(call.Args) > 2 && slices.Equal(first.Texts, []string{"/api"}) {
-			return onlyText(&project.Key{Value: call.Args[1]}), keyOf(call.Args[2], "args")
+			return onlyText(&project.Key{Value: call.Args[1]}), resolve.KeyOf(call.Args[2], "args")
 		}
 	}
 	return "", nil
@@ -109,9 +110,9 @@ func gatewayRejects(t *trial, u use) []report.Finding {
 	if !isEndpoint {
 		return nil
 	}
-	old, now := t.from.api().Endpoint(name), t.to.api().Endpoint(name)
+	old, now := t.from.API().Endpoint(name), t.to.API().Endpoint(name)
 	if now == nil {
-		left := t.to.methods(namespace)
+		left := t.to.Methods(namespace)
 		if left.Incomplete != "" {
 			t.unknown = append(t.unknown, u.Place().String())
 		}
@@ -143,7 +144,7 @@ func gatewayRejects(t *trial, u use) []report.Finding {
 func fieldFaults(e *wire.Endpoint, args project.Arg) (faults []string) {
 	var missing, extra []string
 	for _, arg := range e.Args {
-		if args.Closed && !arg.Optional && keyOf(args, arg.Name) == nil {
+		if args.Closed && !arg.Optional && resolve.KeyOf(args, arg.Name) == nil {
 			missing = append(missing, arg.Name)
 		}
 	}
@@ -165,10 +166,10 @@ func fieldFaults(e *wire.Endpoint, args project.Arg) (faults []string) {
 // endpointWasAndNow quotes an endpoint at the two commits. Either may be nil.
 func (t *trial) endpointWasAndNow(old, now *wire.Endpoint) (places []report.Related) {
 	if old != nil && (now == nil || old.Signature() != now.Signature()) {
-		places = append(places, report.Related{Role: "was", Commit: t.from.Commit.ID, Place: old.At, Text: clip(old.Signature())})
+		places = append(places, report.Related{Role: "was", Commit: t.from.Commit.ID, Place: old.At, Text: resolve.Clip(old.Signature())})
 	}
 	if now != nil {
-		places = append(places, report.Related{Role: "now", Commit: t.to.Commit.ID, Place: now.At, Text: clip(now.Signature())})
+		places = append(places, report.Related{Role: "now", Commit: t.to.Commit.ID, Place: now.At, Text: resolve.Clip(now.Signature())})
 	}
 	return places
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -19,7 +20,7 @@ func (v *Verdict) AddRemoved(s *project.Survey, removed reviews.Removed) {
 	}
 	t := v.trial()
 	found := t.apply([]rule{func(t *trial, u use) []report.Finding {
-		if f, gone := wentAway(u.Ref, t.to.Name, removed); gone && u.after.absent() {
+		if f, gone := wentAway(u.Ref, t.to.Name, removed); gone && u.after.Missing() {
 			return one(t.replace(u, f, "do without it; %s lists what there is", report.ShowAPI.With(t.to.Name)))
 		}
 		return nil
@@ -61,7 +62,7 @@ func wentAway(ref *project.Ref, release string, removed reviews.Removed) (report
 	code, noun, had := codeServiceRemoved, "service", removed.Services[ref.Name]
 	if ref.Op == project.Listen || ref.Op == project.Emit {
 		code, noun, had = codeEventRemoved, "event", removed.Events[ref.Name]
-	} else if !namesService(ref) {
+	} else if !resolve.NamesService(ref) {
 		had = ""
 	}
 	if had == "" {

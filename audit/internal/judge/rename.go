@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 )
@@ -63,9 +64,9 @@ func words(name string) []string {
 // names are like the old one and their declarations are the old one's.
 func successors(u use) (names []string, same bool) {
 	var fresh, alike []string
-	for _, symbol := range u.after.among.Symbols {
-		if (!u.before.present() || !u.before.among.Get(symbol.Name).Present()) && !isPrivate(symbol.Decls) {
-			if fresh = append(fresh, symbol.Name); sameButForName(u.before.decls(), symbol.Decls) {
+	for _, symbol := range u.after.Among.Symbols {
+		if (!u.before.Found() || !u.before.Among.Get(symbol.Name).Present()) && !resolve.IsPrivate(symbol.Decls) {
+			if fresh = append(fresh, symbol.Name); sameButForName(u.before.Declarations(), symbol.Decls) {
 				alike = append(alike, symbol.Name)
 			}
 		}
@@ -83,7 +84,7 @@ func successors(u use) (names []string, same bool) {
 // it, or else the step given and the Harness's own change.
 func (t *trial) replace(u use, f report.Finding, otherwise string, args ...any) report.Finding {
 	names, same := successors(u)
-	old := u.before.decls()
+	old := u.before.Declarations()
 	if !same && u.Op == project.Member {
 		if moved, ok := t.elsewhere(u, f); ok {
 			return moved
@@ -98,7 +99,7 @@ func (t *trial) replace(u use, f report.Finding, otherwise string, args ...any) 
 		return f.Fixf("%s%s", report.Textf(otherwise, args...), t.ownChange(old))
 	}
 	for _, name := range names {
-		f = f.Quoting(t.to.quote("new", u.after.among.Get(name).Decls)...)
+		f = f.Quoting(t.to.Quote("new", u.after.Among.Get(name).Decls)...)
 	}
 	if t.knows(u, names...) {
 		f = soften(f, "this file uses the new name too")
@@ -106,7 +107,7 @@ func (t *trial) replace(u use, f report.Finding, otherwise string, args ...any) 
 		f = f.Editing(t.renaming(u, names[0])...)
 	}
 	switch list := strings.Join(names, " or "); {
-	case !u.before.present():
+	case !u.before.Found():
 		return f.Fixf("check the name; the nearest that %s has is %s", t.to.Name, list)
 	case same:
 		return f.Fixf("it was replaced by %s: use that, as it is declared the same", list)
@@ -118,21 +119,21 @@ func (t *trial) replace(u use, f report.Finding, otherwise string, args ...any) 
 // isOnlySuccessor reports whether a new name stands in for u's name alone, and
 // not for several that were merged into it.
 func isOnlySuccessor(u use, name string) bool {
-	return !slices.ContainsFunc(u.before.among.Symbols, func(other harness.Symbol) bool {
-		return other.Name != u.Name && !u.after.among.Get(other.Name).Present() &&
-			sameButForName(other.Decls, u.after.among.Get(name).Decls) && likely(other.Name, []string{name}) != nil
+	return !slices.ContainsFunc(u.before.Among.Symbols, func(other harness.Symbol) bool {
+		return other.Name != u.Name && !u.after.Among.Get(other.Name).Present() &&
+			sameButForName(other.Decls, u.after.Among.Get(name).Decls) && likely(other.Name, []string{name}) != nil
 	})
 }
 
 // elsewhere gives f its next step if a member is now inside another, or on a service.
 func (t *trial) elsewhere(u use, f report.Finding) (report.Finding, bool) {
 	if !u.IsImport() {
-		if n, ok := t.nested(u, taken, u.after.among); ok {
-			return f.Quoting(t.to.quote("new", n.member.Decls)...).Fixf("it moved into %s: use %s", n.holder.Name, n), true
+		if n, ok := t.nested(u, resolve.Taken, u.after.Among); ok {
+			return f.Quoting(t.to.Quote("new", n.member.Decls)...).Fixf("it moved into %s: use %s", n.holder.Name, n), true
 		}
 	}
-	if service, method := t.asMethod(u.Ref, u.before.decls()); service != "" && (u.IsImport() || namesService(u.Of)) {
-		return f.Quoting(t.to.quote("new", method.Decls)...).Fixf("it is now a method of a service: %s", callOnService(service, u.Name)), true
+	if service, method := t.asMethod(u.Ref, u.before.Declarations()); service != "" && (u.IsImport() || resolve.NamesService(u.Of)) {
+		return f.Quoting(t.to.Quote("new", method.Decls)...).Fixf("it is now a method of a service: %s", callOnService(service, u.Name)), true
 	}
 	return f, false
 }

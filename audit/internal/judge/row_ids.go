@@ -43,7 +43,7 @@ func (t *trial) takenByBundle(row projectRow) report.Finding {
 	if row.Scope != project.ProfileScope {
 		return report.Finding{}
 	}
-	others := slices.DeleteFunc(slices.Clone(t.to.bundles().rows[row.ID]), func(other bundleRow) bool {
+	others := slices.DeleteFunc(slices.Clone(t.bundles(t.to).rows[row.ID]), func(other bundleRow) bool {
 		return other.Scope != project.ProfileScope || t.standsInFor(row.file, other.bundle)
 	})
 	if len(others) == 0 {
@@ -52,11 +52,11 @@ func (t *trial) takenByBundle(row projectRow) report.Finding {
 	base := t.to.BaseBundles()
 	i := slices.IndexFunc(others, func(other bundleRow) bool { return slices.Contains(base, other.bundle) })
 	other := others[max(i, 0)]
-	f := codeRowTaken.Errorf(row.At, "%s has a row '%s' too in %s", other.bundle, row.ID, t.to.Name).Quoting(t.to.quoteRow("now", other))
+	f := codeRowTaken.Errorf(row.At, "%s has a row '%s' too in %s", other.bundle, row.ID, t.to.Name).Quoting(quoteRow(t.to, "now", other))
 	switch {
 	case i >= 0:
 		return f
-	case slices.ContainsFunc(t.from.bundles().rows[row.ID], func(old bundleRow) bool { return old.bundle == other.bundle }):
+	case slices.ContainsFunc(t.bundles(t.from).rows[row.ID], func(old bundleRow) bool { return old.bundle == other.bundle }):
 		return report.Finding{} // The project worked beside that row, so its profiles lack the bundle.
 	case t.from == nil && t.repeatedRows(row.file, "") >= manyRows:
 		return report.Finding{} // It is an application of its own, made of the same parts.
@@ -71,14 +71,14 @@ const manyRows = 3
 // beside it: the project is that package, or the file adds most of the bundle's rows.
 func (t *trial) standsInFor(file *project.File, bundle string) bool {
 	n := t.repeatedRows(file, bundle)
-	return n >= manyRows && 2*n > t.to.bundles().sizes[bundle] || t.project.Own.Covers(&project.Ref{Op: project.Row, Name: bundle})
+	return n >= manyRows && 2*n > t.bundles(t.to).sizes[bundle] || t.project.Own.Covers(&project.Ref{Op: project.Row, Name: bundle})
 }
 
 // repeatedRows counts the rows of a file whose ids a bundle has too, or any bundle for "".
 func (t *trial) repeatedRows(file *project.File, bundle string) (n int) {
 	for _, row := range file.Rows {
 		if !row.Patch && row.Scope == project.ProfileScope &&
-			slices.ContainsFunc(t.to.bundles().rows[row.ID], func(other bundleRow) bool { return bundle == "" || other.bundle == bundle }) {
+			slices.ContainsFunc(t.bundles(t.to).rows[row.ID], func(other bundleRow) bool { return bundle == "" || other.bundle == bundle }) {
 			n++
 		}
 	}

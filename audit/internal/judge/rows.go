@@ -21,7 +21,7 @@ func rowRemoved(t *trial, u use) []report.Finding {
 	if u.Op != project.Patch {
 		return nil
 	}
-	old, now := t.from.bundles().rows, t.to.bundles()
+	old, now := t.bundles(t.from).rows, t.bundles(t.to)
 	if now.rows[u.Name] != nil || old[u.Name] == nil && (u.File.Test || u.Optional) {
 		return nil
 	}
@@ -43,7 +43,7 @@ func rowRemoved(t *trial, u use) []report.Finding {
 	if names := likely(u.Name, added); len(names) > 0 {
 		f = f.Fixf("the row was probably replaced by %s: patch that", report.Some(names, 0))
 	}
-	return one(f.Quoting(t.from.quoteRow("was", old[u.Name][0])))
+	return one(f.Quoting(quoteRow(t.from, "was", old[u.Name][0])))
 }
 
 // A projectRow is a row or a patch of the project.
@@ -78,20 +78,20 @@ func (t *trial) judgeRows() []report.Finding {
 
 // guardFails finds a patch whose "name" is not that of the row with its id.
 func (t *trial) guardFails(row projectRow, own projectRows) []report.Finding {
-	if !row.Patch || row.Name == "" || len(own.loadedBy(row, t.to)) > 0 {
+	if !row.Patch || row.Name == "" || len(own.loadedBy(row, t.bundles(t.to))) > 0 {
 		return nil
 	}
-	rows := t.to.bundles().rows[row.ID]
+	rows := t.bundles(t.to).rows[row.ID]
 	if len(rows) == 0 {
 		return nil
 	}
 	return one(codeRowRemoved.Warningf(row.At, "the row '%s' loads %s in %s, not %s, so this patch is skipped", row.ID, rows[0].Name, t.to.Name, row.Name).
-		Quoting(t.to.quoteRow("now", rows[0])).
+		Quoting(quoteRow(t.to, "now", rows[0])).
 		Fixf("correct the name or leave it out; to load another package, disable the row and insert one of your own"))
 }
 
 // loadedBy returns the rows that a patch may change, the project's own first. For a row, it returns that row.
-func (own projectRows) loadedBy(row projectRow, r *Release) (rows []*project.CordisRow) {
+func (own projectRows) loadedBy(row projectRow, b *bundles) (rows []*project.CordisRow) {
 	if !row.Patch {
 		return []*project.CordisRow{row.CordisRow}
 	}
@@ -100,7 +100,7 @@ func (own projectRows) loadedBy(row projectRow, r *Release) (rows []*project.Cor
 			rows = append(rows, other.CordisRow)
 		}
 	}
-	for _, other := range r.bundles().rows[row.ID] {
+	for _, other := range b.rows[row.ID] {
 		rows = append(rows, other.CordisRow)
 	}
 	return slices.DeleteFunc(rows, func(other *project.CordisRow) bool { return row.Name != "" && other.Name != row.Name })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
@@ -170,7 +171,7 @@ func listsAllKeys(s *harness.Schema) bool {
 func spell(v *project.Setting) string {
 	switch v.Kind {
 	case project.StringSetting:
-		return clip(ts.Quote(v.Text))
+		return resolve.Clip(ts.Quote(v.Text))
 	case project.NumberSetting, project.BooleanSetting:
 		return v.Text
 	}

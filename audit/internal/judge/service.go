@@ -2,6 +2,7 @@ package judge
 
 import (
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -21,7 +22,7 @@ var codeInjectGrouped = report.Declare(report.Kind{
 })
 
 func serviceRemoved(t *trial, u use) []report.Finding {
-	if !namesService(u.Ref) || !u.after.absent() {
+	if !resolve.NamesService(u.Ref) || !u.after.Missing() {
 		return nil
 	}
 	if u.Op == project.Inject && u.Field != "" {

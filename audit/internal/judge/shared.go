@@ -6,7 +6,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -26,7 +26,7 @@ func moduleUnshared(t *trial, u use) []report.Finding {
 	}
 	after := t.to.SharedModules()
 	p, _ := t.to.Package(u.Name)
-	loadable := p != nil && p.Browser && (u.Name == p.Name || u.Name == p.Name+clientSubpath)
+	loadable := p != nil && p.Browser && (u.Name == p.Name || u.Name == p.Name+resolve.ClientSubpath)
 	if after.Get(u.Name).Present() || loadable && p.Immediate {
 		return nil
 	}
@@ -37,7 +37,7 @@ func moduleUnshared(t *trial, u use) []report.Finding {
 	// A commit that lacks the whole list, such as that of preloaded modules, loads them another way.
 	lost := before.Present() && (before.Decls[0].Name == "PLATFORM_MODULES" ||
 		slices.ContainsFunc(after.Symbols, func(s harness.Symbol) bool { return s.Decls[0].Name == before.Decls[0].Name }))
-	if !lost && (!isBundle(u.File) || u.Optional || p == nil && u.Conditional) {
+	if !lost && (!resolve.IsBundle(u.File) || u.Optional || p == nil && u.Conditional) {
 		return nil
 	}
 	if (loadable || p == nil) && t.requests(u) {
@@ -63,29 +63,10 @@ func moduleUnshared(t *trial, u use) []report.Finding {
 	return one(f)
 }
 
-// isBundle reports whether the browser runs a file as it is, so that no build can take in what it imports.
-func isBundle(file *project.File) bool { return file.Bundled && !ts.IsTypeScript(file.Name) }
-
-// clientSubpath is the entry point of a package's browser half.
-const clientSubpath = "/client"
-
-// browserExport returns what a name that a bundle takes from a package's root
-// leads to: the browser's loader gives the package's browser half for it.
-func (r *Release) browserExport(ref *project.Ref) *target {
-	if !ref.IsImport() || !isBundle(ref.File) {
-		return nil
-	}
-	specifier := ref.Of.Name
-	if p, _ := r.Package(specifier); p == nil || !p.Browser || specifier != p.Name || r.SharedModules().Get(specifier).Present() {
-		return nil
-	}
-	return &target{Symbol: r.Export(specifier+clientSubpath, ref.Name)}
-}
-
 // requests reports whether u's package asks the browser for the module, by either of its names.
 func (t *trial) requests(u use) bool {
-	name := strings.TrimSuffix(u.Name, clientSubpath)
-	return slices.ContainsFunc(slices.Concat(t.named(project.Dependency, name), t.named(project.Dependency, name+clientSubpath)), func(ref *project.Ref) bool {
+	name := strings.TrimSuffix(u.Name, resolve.ClientSubpath)
+	return slices.ContainsFunc(slices.Concat(t.named(project.Dependency, name), t.named(project.Dependency, name+resolve.ClientSubpath)), func(ref *project.Ref) bool {
 		return ref.Field == "dsh.client.external" && ref.File.Package == u.File.Package
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -33,16 +34,6 @@ func registers(ref *project.Ref) bool {
 	return ref.Op == project.Slot && len(ref.Args) > 0 && ref.Args[0].IsObject
 }
 
-// keyOf returns a property of an object literal, or nil.
-func keyOf(object project.Arg, name string) *project.Key {
-	for i, key := range slices.Backward(object.Keys) {
-		if key.Name == name {
-			return &object.Keys[i]
-		}
-	}
-	return nil
-}
-
 // onlyText returns the one string that a property is known to be, or "".
 func onlyText(key *project.Key) string {
 	if key == nil || len(key.Value.Texts) != 1 || key.Value.Doubtful {
@@ -55,7 +46,7 @@ func slotOptionRequired(t *trial, u use) []report.Finding {
 	if u.Op == project.Slot && !registers(u.Ref) {
 		return t.injectsFailingRegistration(u)
 	}
-	if !registers(u.Ref) || !u.after.present() || !u.Args[0].Closed {
+	if !registers(u.Ref) || !u.after.Found() || !u.Args[0].Closed {
 		return nil
 	}
 	now, kind := t.to.SlotKind(u.after.Symbol)
@@ -63,25 +54,25 @@ func slotOptionRequired(t *trial, u use) []report.Finding {
 	if !known {
 		t.unknown = append(t.unknown, u.Place().String()+" (the kind of the slot)")
 	}
-	if option == "" || keyOf(u.Args[0], option) != nil {
+	if option == "" || resolve.KeyOf(u.Args[0], option) != nil {
 		return nil
 	}
 	f := codeSlotOptionRequired.Errorf(u.At, "'%s' is a %s slot in %s, so a registration without %s throws", u.Name, kind, t.to.Name, option).
 		Fixf("add the option %s", option)
-	if u.before.present() {
+	if u.before.Found() {
 		if old, was := t.from.SlotKind(u.before.Symbol); was != kind {
-			f = f.Quoting(t.from.quote("was", []harness.Decl{old})...)
+			f = f.Quoting(t.from.Quote("was", []harness.Decl{old})...)
 		}
 	}
-	if name := keyOf(u.Args[0], "name"); name != nil && len(name.Value.Texts) > 1 && u.Conditional {
+	if name := resolve.KeyOf(u.Args[0], "name"); name != nil && len(name.Value.Texts) > 1 && u.Conditional {
 		f = soften(f, "this call registers in other slots too")
 	}
 	if slices.ContainsFunc(t.named(project.Slot, u.Name), func(other *project.Ref) bool {
-		return registers(other) && other.File == u.File && keyOf(other.Args[0], option) != nil && (u.Conditional || other.Conditional)
+		return registers(other) && other.File == u.File && resolve.KeyOf(other.Args[0], option) != nil && (u.Conditional || other.Conditional)
 	}) {
 		f = soften(f, "this file registers with that option too")
 	}
-	return one(f.Quoting(t.to.quote("now", []harness.Decl{now})...))
+	return one(f.Quoting(t.to.Quote("now", []harness.Decl{now})...))
 }
 
 // injectsFailingRegistration finds a slots.inject that runs a registration, on the lines just below
@@ -105,12 +96,12 @@ func (t *trial) injectsFailingRegistration(u use) []report.Finding {
 }
 
 func slotTaken(t *trial, u use) []report.Finding {
-	if !registers(u.Ref) || !u.after.present() || u.File.Test || !u.Args[0].Closed || keyOf(u.Args[0], "priority") != nil {
+	if !registers(u.Ref) || !u.after.Found() || u.File.Test || !u.Args[0].Closed || resolve.KeyOf(u.Args[0], "priority") != nil {
 		return nil
 	}
 	_, kind := t.to.SlotKind(u.after.Symbol)
 	option, known := slotOptions[kind]
-	cell := onlyText(keyOf(u.Args[0], option))
+	cell := onlyText(resolve.KeyOf(u.Args[0], option))
 	if !known || kind == "chain" || option != "" && cell == "" {
 		return nil
 	}
@@ -143,7 +134,7 @@ func (t *trial) rowThatLoads(p *harness.Package) (id string, ok bool) {
 	if p == nil || t.project.Own.Covers(&project.Ref{Op: project.Row, Name: p.Name}) {
 		return "", false
 	}
-	b := t.to.bundles()
+	b := t.bundles(t.to)
 	for _, id := range slices.Sorted(maps.Keys(b.rows)) {
 		if slices.ContainsFunc(b.rows[id], func(row bundleRow) bool { return !row.Disabled && npm.PackageOf(row.Name) == p.Name }) {
 			return id, !slices.ContainsFunc(t.named(project.Patch, id), func(patch *project.Ref) bool { return patch.Optional })

@@ -30,7 +30,7 @@ func (t *trial) erased(u use) bool {
 		names = t.namesFrom(u.Ref)
 	}
 	return len(names) > 0 && !slices.ContainsFunc(names, func(name *project.Ref) bool {
-		before := t.from.resolve(name)
-		return !name.TypeOnly && (!before.present() || !onlyTypes(before.Symbol))
+		before := t.from.Resolve(name)
+		return !name.TypeOnly && (!before.Found() || !onlyTypes(before.Symbol))
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
@@ -12,11 +13,12 @@ import (
 // be nil, only explains: what a thing was, and what replaced it.
 type trial struct {
 	project  *project.Project
-	from, to *Release
+	from, to *resolve.Release
 	// aware holds what each file uses that to has and from lacks.
 	aware map[awareness]bool
 	// warned holds the changed declarations that each file was told of.
-	warned map[warning]bool
+	warned    map[warning]bool
+	bundlesOf map[*resolve.Release]*bundles
 	// index is made when a rule first needs it.
 	index *refIndex
 	// unknown lists the uses that cannot be judged.
@@ -29,11 +31,11 @@ type trial struct {
 	exporters map[string][]string
 }
 
-func newTrial(p *project.Project, at, earlier *Release) *trial {
+func newTrial(p *project.Project, at, earlier *resolve.Release) *trial {
 	if earlier != nil {
-		at.base = earlier
+		at.Follow(earlier)
 	}
-	return &trial{project: p, from: earlier, to: at, warned: map[warning]bool{}}
+	return &trial{project: p, from: earlier, to: at, warned: map[warning]bool{}, bundlesOf: map[*resolve.Release]*bundles{}}
 }
 
 type awareness struct {
@@ -44,15 +46,15 @@ type awareness struct {
 // A use is a ref with what it leads to in each commit. With one commit, before is nil.
 type use struct {
 	*project.Ref
-	before, after *target
+	before, after *resolve.Target
 }
 
 // lost reports whether u held before and is known to fail now.
-func (u use) lost() bool { return u.before.present() && u.after.absent() }
+func (u use) lost() bool { return u.before.Found() && u.after.Missing() }
 
 // fails reports whether u is known to fail. A ref that may be about something
 // else fails only if it held before, which shows that it is about the Harness.
-func (u use) fails() bool { return u.lost() || u.after.absent() && u.certain() }
+func (u use) fails() bool { return u.lost() || u.after.Missing() && u.certain() }
 
 // certain reports whether u is known to be about the Harness. In a test, only an import is: the rest may be a mock.
 func (u use) certain() bool { return u.Certain() && (!u.File.Test || isImport(u.Ref)) }
@@ -63,10 +65,6 @@ func isImport(ref *project.Ref) bool {
 
 func isOtherUse(ref *project.Ref) bool { return !isImport(ref) }
 
-func namesService(ref *project.Ref) bool {
-	return ref.Op == project.Inject || ref.Op == project.Service || ref.Op == project.Lookup
-}
-
 // apply runs the rules on the refs that are wanted.
 func (t *trial) apply(rules []rule, wanted func(*project.Ref) bool) []report.Finding {
 	var found findings
@@ -74,7 +72,7 @@ func (t *trial) apply(rules []rule, wanted func(*project.Ref) bool) []report.Fin
 		if !wanted(ref) || t.project.Own.Covers(ref) {
 			continue
 		}
-		u := use{ref, t.from.resolve(ref), t.to.resolve(ref)}
+		u := use{ref, t.from.Resolve(ref), t.to.Resolve(ref)}
 		for _, rule := range rules {
 			if said := rule(t, u); said != nil {
 				found.add(ref, said...)
@@ -100,12 +98,12 @@ func (t *trial) knows(u use, names ...string) bool {
 	if t.aware == nil {
 		t.aware = map[awareness]bool{}
 		for _, ref := range t.project.Refs {
-			switch before, after := t.from.resolve(ref), t.to.resolve(ref); {
+			switch before, after := t.from.Resolve(ref), t.to.Resolve(ref); {
 			case ref.Op == project.Call:
-				if t.from != nil && len(t.from.fitting(ref)) == 0 && len(t.to.fitting(ref)) > 0 {
+				if t.from != nil && len(t.from.Fitting(ref)) == 0 && len(t.to.Fitting(ref)) > 0 {
 					t.aware[awareness{ref.File, ref.String()}] = true
 				}
-			case t.from == nil && after.present() && ref.Of == nil, before.absent() && after.present() && ref.Mirror == "":
+			case t.from == nil && after.Found() && ref.Of == nil, before.Missing() && after.Found() && ref.Mirror == "":
 				t.aware[awareness{ref.File, ref.Name}] = true
 				if ref.Op == project.Member && ref.Optional {
 					t.aware[awareness{ref.File, ref.Of.String() + "."}] = true

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -18,7 +19,7 @@ var codeUseUnknown = report.Declare(report.Kind{
 // useUnknown says where the commit's source gives no answer.
 func useUnknown(t *trial, u use) []report.Finding {
 	imported := isImport(u.Ref) && u.Op != project.Dependency
-	if u.Name == "" || u.after == nil || u.after.present() || u.after.absent() || !imported && !u.before.present() {
+	if u.Name == "" || u.after == nil || u.after.Found() || u.after.Missing() || !imported && !u.before.Found() {
 		return nil
 	}
 	what := u.String()
@@ -26,7 +27,7 @@ func useUnknown(t *trial, u use) []report.Finding {
 		what = "the export " + u.Name
 	}
 	f := codeUseUnknown.Warningf(u.At, "it is unknown whether %s has %s: %s", t.to.Name, what, u.after.Reason)
-	if !u.before.present() && t.to.isBuilt(u.Ref) {
+	if !u.before.Found() && isBuilt(t.to, u.Ref) {
 		// No commit has the source of such an entry point, so no run could say more.
 		return one(f.As(report.Note).Fixf("check it against the published package"))
 	}
@@ -35,7 +36,7 @@ func useUnknown(t *trial, u use) []report.Finding {
 }
 
 // isBuilt reports whether an import is of something that only a build makes.
-func (r *Release) isBuilt(ref *project.Ref) bool {
+func isBuilt(r *resolve.Release, ref *project.Ref) bool {
 	entry := r.Entry(ref.Root().Name)
 	return entry.Present() && entry.File == "" || strings.HasPrefix(entry.Reason, "only a build")
 }

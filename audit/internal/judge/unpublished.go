@@ -20,7 +20,7 @@ var codeSubpathUnpublished = report.Declare(report.Kind{
 })
 
 func subpathUnpublished(t *trial, u use) []report.Finding {
-	if u.Op != project.Module && u.Op != project.Row || !u.after.present() {
+	if u.Op != project.Module && u.Op != project.Row || !u.after.Found() {
 		return nil
 	}
 	p, _ := t.to.Package(u.Name)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
@@ -25,22 +26,22 @@ func (n nesting) String() string { return n.holder.Name + "." + n.member.Name }
 // nested looks for a lost member inside the members of its owner, which may
 // have several forms. What it finds is new there, and fits where the old one
 // did: it has the same name, or a like name and the same declaration.
-func (t *trial) nested(u use, way direction, owners ...harness.Table) (found nesting, ok bool) {
-	old := u.before.decls()
+func (t *trial) nested(u use, way resolve.Direction, owners ...harness.Table) (found nesting, ok bool) {
+	old := u.before.Declarations()
 	if len(old) == 0 {
 		return found, false
 	}
 	for _, holder := range harness.Join(owners...).Symbols {
-		if holder.Name == "" || isPrivate(holder.Decls) {
+		if holder.Name == "" || resolve.IsPrivate(holder.Decls) {
 			continue
 		}
-		members, before := t.to.membersInside(holder), t.from.membersInside(u.before.among.Get(holder.Name))
+		members, before := t.to.MembersInside(holder), t.from.MembersInside(u.before.Among.Get(holder.Name))
 		for _, member := range members.Symbols {
-			if len(member.Decls) == 0 || isPrivate(member.Decls) || before.Get(member.Name).Present() {
+			if len(member.Decls) == 0 || resolve.IsPrivate(member.Decls) || before.Get(member.Name).Present() {
 				continue
 			}
 			now := member.Decls[0]
-			if member.Name == u.Name && old[0].Has(ts.Callable) == now.Has(ts.Callable) && t.compare(old[0], now).declaration(old[0].Decl, now.Decl, way) {
+			if member.Name == u.Name && old[0].Has(ts.Callable) == now.Has(ts.Callable) && resolve.Compare(t.from, t.to, old[0], now).Declaration(old[0].Decl, now.Decl, way) {
 				return nesting{holder, member, members}, true
 			}
 			if sameButForName(old, member.Decls) && likely(u.Name, []string{member.Name}) != nil {
@@ -49,14 +50,6 @@ func (t *trial) nested(u use, way direction, owners ...harness.Table) (found nes
 		}
 	}
 	return found, ok
-}
-
-// membersInside returns the members of what a property holds.
-func (r *Release) membersInside(property harness.Symbol) harness.Table {
-	if !property.Present() {
-		return harness.Table{}
-	}
-	return r.tableOf(r.held(property, nil))
 }
 
 // alsoRequired names the other members that the holder must have.
@@ -85,8 +78,8 @@ func (t *trial) asMethod(ref *project.Ref, old []harness.Decl) (service string, 
 	}
 	for _, side := range sides {
 		for _, s := range t.to.Services(side).Symbols {
-			method = t.to.membersInside(s).Get(ref.Name)
-			if len(method.Decls) == 0 || isPrivate(method.Decls) || t.from.membersInside(t.from.context(side).Get(s.Name)).Get(ref.Name).Present() {
+			method = t.to.MembersInside(s).Get(ref.Name)
+			if len(method.Decls) == 0 || resolve.IsPrivate(method.Decls) || t.from.MembersInside(t.from.ContextOf(side).Get(s.Name)).Get(ref.Name).Present() {
 				continue
 			}
 			if slices.EqualFunc(old[0].Params, method.Decls[0].Params, func(a, b ts.Param) bool {
@@ -133,7 +126,7 @@ func (t *trial) ownChange(old []harness.Decl) report.Text {
 
 func (t *trial) changeOf(path string) report.Text {
 	repo := t.to.Commit.Repo
-	for _, r := range []*Release{t.from, t.to} {
+	for _, r := range []*resolve.Release{t.from, t.to} {
 		if commit, err := repo.Commit(r.Commit.ID); err != nil || commit.Tree != r.Commit.Tree {
 			return report.Text{}
 		}

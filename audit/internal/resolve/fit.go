@@ -1,4 +1,4 @@
-package judge
+package resolve
 
 import (
 	"slices"
@@ -9,48 +9,48 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-// A demand is one thing that must hold for a value of the project's to suit a type.
-type demand struct {
-	kind demandKind
-	at   textfile.Site
-	// path leads to the value from the argument, such as ".output.render()".
-	path string
-	// name is the property or the string in question.
-	name string
+// A Demand is one thing that must hold for a value of the project's to suit a type.
+type Demand struct {
+	Kind DemandKind
+	At   textfile.Site
+	// Path leads to the value from the argument, such as ".output.render()".
+	Path string
+	// Name is the property or the string in question.
+	Name string
 	// made is where the value is written, which tells apart those that may flow to one place.
 	made textfile.Site
 }
 
-type demandKind uint8
+type DemandKind uint8
 
 const (
-	hasRequired demandKind = iota // the object has all that is required or, with a name, that property
-	keyExists                     // the type has the property that the object sets
-	textAllowed                   // the type allows the string
-	formAllowed                   // the type allows that form of value
-	takesParams                   // the function is given the parameters that it reads
+	HasRequired DemandKind = iota // the object has all that is required or, with a name, that property
+	KeyExists                     // the type has the property that the object sets
+	TextAllowed                   // the type allows the string
+	FormAllowed                   // the type allows that form of value
+	TakesParams                   // the function is given the parameters that it reads
 )
 
-// An outcome says how a demand fares on one commit.
-type outcome struct {
-	demand
-	met bool
-	// doubtful says that something around the value may not be what goes to the Harness.
-	doubtful bool
-	// arg is the value, and key the property in question, if any.
-	arg *project.Arg
-	key *project.Key
-	// want is the type that the value must have, and decls declare the part in question.
-	want  []variant
-	decls []harness.Decl
+// An Outcome says how a demand fares on one commit.
+type Outcome struct {
+	Demand
+	Met bool
+	// Doubtful says that something around the value may not be what goes to the Harness.
+	Doubtful bool
+	// Arg is the value, and key the property in question, if any.
+	Arg *project.Arg
+	Key *project.Key
+	// Want is the type that the value must have, and decls declare the part in question.
+	Want  []variant
+	Decls []harness.Decl
 }
 
-// A fit holds the outcomes of the demands that the commit's source can answer.
-type fit []outcome
+// A Fit holds the outcomes of the demands that the commit's source can answer.
+type Fit []Outcome
 
-func (f fit) faults() (count int) {
+func (f Fit) Faults() (count int) {
 	for _, o := range f {
-		if !o.met {
+		if !o.Met {
 			count++
 		}
 	}
@@ -67,28 +67,28 @@ type position struct {
 }
 
 // fit checks everything that a value may be against a type.
-func (r *Release) fit(arg *project.Arg, to position) fit {
+func (r *Release) fit(arg *project.Arg, to position) Fit {
 	f := r.fitValue(arg, to)
 	for i := range f {
-		f[i].doubtful = f[i].doubtful || arg.Doubtful
+		f[i].Doubtful = f[i].Doubtful || arg.Doubtful
 	}
 	return f
 }
 
-func (r *Release) fitValue(arg *project.Arg, to position) (f fit) {
+func (r *Release) fitValue(arg *project.Arg, to position) (f Fit) {
 	if len(to.want) == 0 || !slices.ContainsFunc(to.want, func(v variant) bool { return !isUnknown(v) }) {
 		return nil
 	}
 	for i := range arg.Others {
 		f = append(f, r.fit(&arg.Others[i], to)...)
 	}
-	note := func(kind demandKind, name string, met bool) {
-		f = append(f, outcome{demand: demand{kind, arg.Given, to.path, name, arg.At}, met: met, arg: arg, want: to.want, decls: to.owners})
+	note := func(kind DemandKind, name string, met bool) {
+		f = append(f, Outcome{Demand: Demand{kind, arg.Given, to.path, name, arg.At}, Met: met, Arg: arg, Want: to.want, Decls: to.owners})
 	}
-	forms, known := formsOf(to.want)
+	forms, known := FormsOf(to.want)
 	for _, text := range arg.Texts {
-		if allowed := allows(to.want, text); allowed || slices.Contains(forms, project.StringForm) {
-			note(textAllowed, text, allowed)
+		if allowed := Allows(to.want, text); allowed || slices.Contains(forms, project.StringForm) {
+			note(TextAllowed, text, allowed)
 		}
 	}
 	if form := arg.Form; known && form != "" && len(forms) > 0 {
@@ -98,7 +98,7 @@ func (r *Release) fitValue(arg *project.Arg, to position) (f fit) {
 				return member.Name != "length" && isRequired(member, arg)
 			}))
 		})
-		note(formAllowed, "", slices.Contains(forms, form) || isObject || arg.IsObject && (!arg.Closed || arg.Instance))
+		note(FormAllowed, "", slices.Contains(forms, form) || isObject || arg.IsObject && (!arg.Closed || arg.Instance))
 	}
 	switch arg.Form {
 	case project.ObjectForm:
@@ -111,15 +111,15 @@ func (r *Release) fitValue(arg *project.Arg, to position) (f fit) {
 	return f
 }
 
-func (r *Release) fitFunction(arg *project.Arg, to position) fit {
+func (r *Release) fitFunction(arg *project.Arg, to position) Fit {
 	signature, ok := r.onlySignature(to.want)
 	if !ok {
 		return nil
 	}
 	_, most := signature.Arity()
 	met := most < 0 || most >= arg.Reads
-	f := fit{{demand: demand{takesParams, arg.Given, to.path, "", arg.At}, met: met, arg: arg, decls: []harness.Decl{signature}}}
-	result := r.valueOf(r.awaited(nameless(r.variants(typed{r.parse(signature.Returns), signature, boundOf(to.want)}))))
+	f := Fit{{Demand: Demand{TakesParams, arg.Given, to.path, "", arg.At}, Met: met, Arg: arg, Decls: []harness.Decl{signature}}}
+	result := r.ValueOf(r.Awaited(nameless(r.variants(typed{r.parse(signature.Returns), signature, boundOf(to.want)}))))
 	// A function may return anything where nothing is wanted.
 	if arg.Inner != nil && signature.Returns != "void" {
 		f = append(f, r.fit(arg.Inner, position{to.path + "()", result, []harness.Decl{signature}, arg.Given})...)
@@ -131,7 +131,7 @@ func (r *Release) fitFunction(arg *project.Arg, to position) fit {
 const maxCandidates = 8
 
 // fitObject checks an object against the variant that suits it best.
-func (r *Release) fitObject(arg *project.Arg, to position) fit {
+func (r *Release) fitObject(arg *project.Arg, to position) Fit {
 	if slices.ContainsFunc(to.want, isUnknown) {
 		return nil
 	}
@@ -155,12 +155,12 @@ func (r *Release) fitObject(arg *project.Arg, to position) fit {
 		}
 		candidates = left
 	}
-	var best fit
+	var best Fit
 	if len(candidates) > maxCandidates {
 		return nil
 	}
 	for i, v := range candidates {
-		if f := r.fitVariant(arg, v, r.tableOf(candidates), to); i == 0 || f.faults() < best.faults() {
+		if f := r.fitVariant(arg, v, r.tableOf(candidates), to); i == 0 || f.Faults() < best.Faults() {
 			best = f
 		}
 	}
@@ -168,29 +168,29 @@ func (r *Release) fitObject(arg *project.Arg, to position) fit {
 }
 
 // fitVariant checks an object against one variant. It may set any property that the table has.
-func (r *Release) fitVariant(arg *project.Arg, v variant, table harness.Table, to position) (f fit) {
-	whole := demand{kind: hasRequired, at: arg.Given, path: to.path, made: arg.At}
+func (r *Release) fitVariant(arg *project.Arg, v variant, table harness.Table, to position) (f Fit) {
+	whole := Demand{Kind: HasRequired, At: arg.Given, Path: to.path, made: arg.At}
 	if to.result.Line > 0 {
-		whole.at = to.result
+		whole.At = to.result
 	}
 	for _, member := range v.members.Symbols {
-		if whole.name = member.Name; arg.Closed && keyOf(*arg, member.Name) == nil && (isRequired(member, arg) || v.members.Incomplete != "") {
-			f = append(f, outcome{demand: whole, met: !isRequired(member, arg), arg: arg, decls: member.Decls})
+		if whole.Name = member.Name; arg.Closed && KeyOf(*arg, member.Name) == nil && (isRequired(member, arg) || v.members.Incomplete != "") {
+			f = append(f, Outcome{Demand: whole, Met: !isRequired(member, arg), Arg: arg, Decls: member.Decls})
 		}
 	}
-	if whole.name = ""; v.members.Incomplete == "" {
-		f = append(f, outcome{demand: whole, met: true, arg: arg, want: []variant{v}})
+	if whole.Name = ""; v.members.Incomplete == "" {
+		f = append(f, Outcome{Demand: whole, Met: true, Arg: arg, Want: []variant{v}})
 	}
 	for i := range arg.Keys {
 		key := &arg.Keys[i]
 		member := table.Get(key.Name)
 		if member.Present() || member.Absent() {
-			f = append(f, outcome{
-				demand: demand{keyExists, key.At, to.path, key.Name, arg.At}, met: member.Present(),
-				arg: arg, key: key, want: []variant{objectWith(table, nil)}, decls: member.Decls,
+			f = append(f, Outcome{
+				Demand: Demand{KeyExists, key.At, to.path, key.Name, arg.At}, Met: member.Present(),
+				Arg: arg, Key: key, Want: []variant{objectWith(table, nil)}, Decls: member.Decls,
 			})
 		}
-		if own := v.members.Get(key.Name); own.Present() && !isPrivate(own.Decls) {
+		if own := v.members.Get(key.Name); own.Present() && !IsPrivate(own.Decls) {
 			f = append(f, r.fit(&key.Value, position{to.path + "." + key.Name, r.held(own, v.bound), own.Decls, to.result})...)
 		}
 	}
@@ -204,22 +204,25 @@ func isRequired(member harness.Symbol, arg *project.Arg) bool {
 	})
 }
 
-// fitArguments checks what a ref hands to the Harness. Of several overloads, the one that suits best counts.
-func (r *Release) fitArguments(ref *project.Ref) (best fit) {
+// FitArguments checks what a ref hands to the Harness. Of several overloads, the one that suits best counts.
+func (r *Release) FitArguments(ref *project.Ref) (best Fit) {
 	if r == nil || len(ref.Args) == 0 {
 		return nil
 	}
-	if !isCall(ref) {
-		return r.fit(&ref.Args[0], position{want: r.valueOf(r.resolve(ref)), owners: r.resolve(ref).decls()})
+	if !IsCall(ref) {
+		return r.fit(&ref.Args[0], position{want: r.ValueOf(r.Resolve(ref)), owners: r.Resolve(ref).Declarations()})
 	}
-	for n, d := range r.fitting(ref) {
-		var f fit
+	for n, d := range r.Fitting(ref) {
+		var f Fit
 		for i := range ref.Args {
 			f = append(f, r.fit(&ref.Args[i], position{want: r.parameterOf(d, r.boundIn(ref, d, i), i), owners: []harness.Decl{d}})...)
 		}
-		if n == 0 || f.faults() < best.faults() {
+		if n == 0 || f.Faults() < best.Faults() {
 			best = f
 		}
 	}
 	return best
 }
+
+// Table returns the members of the object type that o is about.
+func (o Outcome) Table() harness.Table { return o.Want[0].members }

@@ -1,4 +1,4 @@
-package judge
+package resolve
 
 import (
 	"slices"
@@ -9,46 +9,50 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 )
 
-// A target is what a ref leads to in one commit: a symbol or, for the result of
-// a call and the like, a value with no name. The nil *target is where the chain
+// A Target is what a ref leads to in one commit: a symbol or, for the result of
+// a call and the like, a value with no name. The nil *Target is where the chain
 // could not be followed so far.
-type target struct {
+type Target struct {
 	harness.Symbol
-	// among is the table in which the symbol was looked up.
-	among harness.Table
-	// value is what the target may be. For a symbol, [Release.valueOf] works it out when it is needed.
+	// Among is the table in which the symbol was looked up.
+	Among harness.Table
+	// value is what the target may be. For a symbol, [Release.ValueOf] works it out when it is needed.
 	value []variant
 	// owners are the variants of which the symbol is a member.
 	owners []variant
 }
 
-func (t *target) decls() []harness.Decl {
+// Declarations returns those of the symbol, or nil.
+func (t *Target) Declarations() []harness.Decl {
 	if t == nil {
 		return nil
 	}
 	return t.Decls
 }
 
-func (t *target) present() bool { return t != nil && t.Present() }
+// Found reports whether the commit is known to have the target.
+func (t *Target) Found() bool { return t != nil && t.Present() }
 
-func (t *target) absent() bool { return t != nil && t.Absent() }
+// Missing reports whether the commit is known to lack the target.
+func (t *Target) Missing() bool { return t != nil && t.Absent() }
 
-func lookUp(table harness.Table, name string) *target {
-	return &target{Symbol: table.Get(name), among: table}
+// LookUp returns the target that a table has under a name.
+func LookUp(table harness.Table, name string) *Target {
+	return &Target{Symbol: table.Get(name), Among: table}
 }
 
 // nameless returns the target that may be any of the variants.
-func nameless(value []variant) *target {
+func nameless(value []variant) *Target {
 	if value == nil {
 		value = anything
 	}
-	return &target{Symbol: harness.Symbol{Status: harness.Status{State: ledger.Present}}, value: value}
+	return &Target{Symbol: harness.Symbol{Status: harness.Status{State: ledger.Present}}, value: value}
 }
 
-// valueOf returns what a target may be.
-func (r *Release) valueOf(t *target) []variant {
+// ValueOf returns what a target may be.
+func (r *Release) ValueOf(t *Target) []variant {
 	switch {
-	case !t.present():
+	case !t.Found():
 		return anything
 	case t.value != nil:
 	case t.owners != nil:
@@ -59,28 +63,28 @@ func (r *Release) valueOf(t *target) []variant {
 	return t.value
 }
 
-func (r *Release) step(ref *project.Ref, of *target) *target {
+func (r *Release) step(ref *project.Ref, of *Target) *Target {
 	switch ref.Op {
 	case project.Member:
 		if ref.IsImport() {
-			return &target{Symbol: r.Export(ref.Of.Name, ref.Name)}
+			return &Target{Symbol: r.Export(ref.Of.Name, ref.Name)}
 		}
 		return r.member(of, ref.Name)
 	case project.Instance, project.New:
 		if slices.ContainsFunc(of.Decls, func(d harness.Decl) bool { return d.Kind == ts.Property }) {
 			return nil
 		}
-		return &target{Symbol: of.Symbol, value: r.instances(of.Symbol, nil)}
+		return &Target{Symbol: of.Symbol, value: r.instances(of.Symbol, nil)}
 	case project.Literal:
 		return of
 	case project.Compare:
-		compared := nameless(r.valueOf(of))
+		compared := nameless(r.ValueOf(of))
 		compared.owners = of.owners
 		return compared
 	case project.Narrow:
 		return r.narrowed(ref, of)
 	case project.Await:
-		return r.awaited(of)
+		return r.Awaited(of)
 	case project.Element:
 		return r.element(of)
 	case project.Call:
@@ -91,10 +95,10 @@ func (r *Release) step(ref *project.Ref, of *target) *target {
 	return nil
 }
 
-func (r *Release) member(of *target, name string) *target {
+func (r *Release) member(of *Target, name string) *Target {
 	if table, ok := r.members(of); ok {
-		t := lookUp(table, name)
-		t.owners = r.valueOf(of)
+		t := LookUp(table, name)
+		t.owners = r.ValueOf(of)
 		return t
 	}
 	if r.element(of) != nil {
@@ -104,19 +108,19 @@ func (r *Release) member(of *target, name string) *target {
 }
 
 // narrowed returns the variants of a target that pass a test.
-func (r *Release) narrowed(ref *project.Ref, of *target) *target {
+func (r *Release) narrowed(ref *project.Ref, of *Target) *Target {
 	if ref.Of.Op == project.Record {
 		data := harness.Symbol{Status: of.Status, Name: "data", Decls: of.Decls}
 		return nameless([]variant{objectWith(harness.Table{Symbols: []harness.Symbol{data}, Incomplete: "only a record's data is known"}, nil)})
 	}
-	if left := r.narrow(r.valueOf(of), ref.Field, ref.Name); len(left) > 0 {
+	if left := r.narrow(r.ValueOf(of), ref.Field, ref.Name); len(left) > 0 {
 		return nameless(left)
 	}
 	return nil // the comparison is what fails
 }
 
-func (r *Release) awaited(of *target) *target {
-	value := r.valueOf(of)
+func (r *Release) Awaited(of *Target) *Target {
+	value := r.ValueOf(of)
 	if !slices.ContainsFunc(value, func(v variant) bool { return v.form == project.PromiseForm }) {
 		return of
 	}
@@ -125,16 +129,16 @@ func (r *Release) awaited(of *target) *target {
 }
 
 // element returns what a list holds, or nil if t is not one.
-func (r *Release) element(t *target) *target {
-	if inner := r.inside(r.valueOf(t), project.ListForm); inner != nil {
+func (r *Release) element(t *Target) *Target {
+	if inner := r.inside(r.ValueOf(t), project.ListForm); inner != nil {
 		return nameless(inner)
 	}
 	return nil
 }
 
 // members returns the members of a target, unless it is a promise or a list.
-func (r *Release) members(t *target) (harness.Table, bool) {
-	value := r.valueOf(t)
+func (r *Release) members(t *Target) (harness.Table, bool) {
+	value := r.ValueOf(t)
 	if !slices.ContainsFunc(value, variant.hasMembers) && slices.ContainsFunc(value, func(v variant) bool { return v.inner.Text != "" }) {
 		return harness.Table{}, false
 	}

@@ -1,4 +1,4 @@
-package judge
+package resolve
 
 import (
 	"slices"
@@ -9,20 +9,20 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 )
 
-// signatures returns the overloads of what a Call or a New calls.
-func (r *Release) signatures(call *project.Ref) []harness.Decl {
+// Signatures returns the overloads of what a Call or a New calls.
+func (r *Release) Signatures(call *project.Ref) []harness.Decl {
 	if r == nil {
 		return nil
 	}
 	if call.Op == project.New {
-		return r.overloads(r.resolve(call.Of), "constructor")
+		return r.overloads(r.Resolve(call.Of), "constructor")
 	}
-	return r.overloads(r.resolve(call.Of), "")
+	return r.overloads(r.Resolve(call.Of), "")
 }
 
 // overloads returns the signatures of a function, or else those of its member with that name.
-func (r *Release) overloads(t *target, member string) []harness.Decl {
-	if !t.present() {
+func (r *Release) overloads(t *Target, member string) []harness.Decl {
+	if !t.Found() {
 		return nil
 	}
 	table, _ := r.members(t)
@@ -51,28 +51,28 @@ func (r *Release) boundIn(call *project.Ref, d harness.Decl, except int) *bindin
 			given[typeParam{d.Decl, name}] = literalType(arg.Texts[0])
 		}
 	}
-	return boundOf(r.valueOf(r.resolve(call.Of))).with(given)
+	return boundOf(r.ValueOf(r.Resolve(call.Of))).with(given)
 }
 
-// fitting returns the overloads that take as many arguments as call has.
-func (r *Release) fitting(call *project.Ref) []harness.Decl {
-	return slices.DeleteFunc(slices.Clone(r.signatures(call)), func(d harness.Decl) bool {
+// Fitting returns the overloads that take as many arguments as call has.
+func (r *Release) Fitting(call *project.Ref) []harness.Decl {
+	return slices.DeleteFunc(slices.Clone(r.Signatures(call)), func(d harness.Decl) bool {
 		least, most := d.Arity()
 		return len(call.Args) < least && !call.Spread || most >= 0 && len(call.Args) > most
 	})
 }
 
 // list returns the list on which call calls a method, or nil.
-func (r *Release) list(call *project.Ref) *target {
+func (r *Release) list(call *project.Ref) *Target {
 	if call.Op == project.Call && call.Of.Op == project.Member {
-		if list := r.resolve(call.Of.Of); r.element(list) != nil {
+		if list := r.Resolve(call.Of.Of); r.element(list) != nil {
 			return list
 		}
 	}
 	return nil
 }
 
-func (r *Release) result(call *project.Ref) *target {
+func (r *Release) result(call *project.Ref) *Target {
 	if list := r.list(call); list != nil {
 		switch call.Of.Name {
 		case "find", "findLast", "at":
@@ -82,7 +82,7 @@ func (r *Release) result(call *project.Ref) *target {
 		}
 		return nameless(nil)
 	}
-	fit := r.fitting(call)
+	fit := r.Fitting(call)
 	if len(fit) == 0 {
 		return nil
 	}
@@ -94,13 +94,13 @@ func (r *Release) result(call *project.Ref) *target {
 }
 
 // parameter returns a parameter of a listener or a callback.
-func (r *Release) parameter(ref *project.Ref, of *target) *target {
+func (r *Release) parameter(ref *project.Ref, of *Target) *Target {
 	if list := r.list(ref.Of); list != nil && ref.Index == 0 && project.VisitsElements(ref.Of.Of.Name) {
 		return r.element(list)
 	}
-	callback := r.valueOf(of)
-	if isCall(ref.Of) {
-		fit := r.fitting(ref.Of)
+	callback := r.ValueOf(of)
+	if IsCall(ref.Of) {
+		fit := r.Fitting(ref.Of)
 		if len(fit) != 1 {
 			return nil
 		}
@@ -133,12 +133,12 @@ func (r *Release) onlySignature(function []variant) (harness.Decl, bool) {
 	return signatures[0], true
 }
 
-// expected returns, for each overload, the members of the type of an argument, or of a Literal.
-func (r *Release) expected(ref *project.Ref, argument int) (all []harness.Table) {
-	if !isCall(ref) {
-		return []harness.Table{r.tableOf(r.valueOf(r.resolve(ref)))}
+// Expected returns, for each overload, the members of the type of an argument, or of a Literal.
+func (r *Release) Expected(ref *project.Ref, argument int) (all []harness.Table) {
+	if !IsCall(ref) {
+		return []harness.Table{r.tableOf(r.ValueOf(r.Resolve(ref)))}
 	}
-	for _, d := range r.fitting(ref) {
+	for _, d := range r.Fitting(ref) {
 		all = append(all, r.tableOf(r.parameterOf(d, r.boundIn(ref, d, argument), argument)))
 	}
 	return all

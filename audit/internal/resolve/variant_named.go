@@ -1,4 +1,4 @@
-package judge
+package resolve
 
 import (
 	"cmp"
@@ -198,19 +198,19 @@ func (r *Release) inside(variants []variant, form project.Form) (all []variant) 
 // narrow returns the variants whose property may be that string.
 func (r *Release) narrow(variants []variant, property, text string) []variant {
 	return slices.DeleteFunc(slices.Clone(variants), func(v variant) bool {
-		return !allows(r.heldBy(&v, property), text)
+		return !Allows(r.heldBy(&v, property), text)
 	})
 }
 
-// allows reports whether one of the variants may be that string.
-func allows(variants []variant, text string) bool {
+// Allows reports whether one of the variants may be that string.
+func Allows(variants []variant, text string) bool {
 	return slices.ContainsFunc(variants, func(v variant) bool {
 		return isUnknown(v) || v.form == project.StringForm && (!v.literal || v.text == text)
 	})
 }
 
-// formsOf returns the forms that the variants have, apart from nothing; or false if one is unknown.
-func formsOf(variants []variant) (forms []project.Form, known bool) {
+// FormsOf returns the forms that the variants have, apart from nothing; or false if one is unknown.
+func FormsOf(variants []variant) (forms []project.Form, known bool) {
 	for _, v := range variants {
 		if isUnknown(v) {
 			return nil, false

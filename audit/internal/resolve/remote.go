@@ -1,4 +1,4 @@
-package judge
+package resolve
 
 import (
 	"slices"
@@ -9,51 +9,50 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/audit/ledger"
-	"github.com/dshlock/dshlock/audit/report"
 )
 
 // remoteService is the Client's service that has a member for each namespace of
 // Remote endpoints. Each namespace is a service too, named "remote.NAMESPACE".
 const remoteService = "remote"
 
-func (r *Release) api() *wire.API {
+func (r *Release) API() *wire.API {
 	if r == nil {
 		return &wire.API{}
 	}
-	if r.offers.api == nil {
-		r.offers.api = wire.Read(r.Surface)
+	if r.endpoints == nil {
+		r.endpoints = wire.Read(r.Surface)
 	}
-	return r.offers.api
+	return r.endpoints
 }
 
-// namespaceOf returns the Remote namespace that ref stands for, or "".
-func namespaceOf(ref *project.Ref) string {
-	if name, ok := strings.CutPrefix(ref.Name, remoteService+"."); ok && namesService(ref) {
+// NamespaceOf returns the Remote namespace that ref stands for, or "".
+func NamespaceOf(ref *project.Ref) string {
+	if name, ok := strings.CutPrefix(ref.Name, remoteService+"."); ok && NamesService(ref) {
 		return name
 	}
 	// The service's own members start with "$".
-	if ref.Op == project.Member && namesService(ref.Of) && ref.Of.Name == remoteService && !strings.HasPrefix(ref.Name, "$") && !project.IsObjectMember(ref.Name) {
+	if ref.Op == project.Member && NamesService(ref.Of) && ref.Of.Name == remoteService && !strings.HasPrefix(ref.Name, "$") && !project.IsObjectMember(ref.Name) {
 		return ref.Name
 	}
 	return ""
 }
 
-// endpointOf returns the wire name of the Remote method that ref stands for, or "".
-func endpointOf(ref *project.Ref) string {
-	if ref.Op != project.Member || namespaceOf(ref.Of) == "" {
+// EndpointOf returns the wire name of the Remote method that ref stands for, or "".
+func EndpointOf(ref *project.Ref) string {
+	if ref.Op != project.Member || NamespaceOf(ref.Of) == "" {
 		return ""
 	}
-	return namespaceOf(ref.Of) + "/" + ref.Name
+	return NamespaceOf(ref.Of) + "/" + ref.Name
 }
 
 // remote returns what a Remote namespace or method leads to, and nil for any
 // other ref. Only a build declares them, so they are made from the endpoints.
-func (r *Release) remote(ref *project.Ref) *target {
+func (r *Release) remote(ref *project.Ref) *Target {
 	switch {
-	case namespaceOf(ref) != "":
-		return lookUp(r.namespaces(strings.TrimSuffix(ref.Name, namespaceOf(ref))), ref.Name)
-	case endpointOf(ref) != "" && r.resolve(ref.Of).present():
-		return lookUp(r.methods(namespaceOf(ref.Of)), ref.Name)
+	case NamespaceOf(ref) != "":
+		return LookUp(r.namespaces(strings.TrimSuffix(ref.Name, NamespaceOf(ref))), ref.Name)
+	case EndpointOf(ref) != "" && r.Resolve(ref.Of).Found():
+		return LookUp(r.Methods(NamespaceOf(ref.Of)), ref.Name)
 	}
 	return nil
 }
@@ -66,8 +65,8 @@ func bySymbolName(a, b harness.Symbol) int { return strings.Compare(a.Name, b.Na
 
 // namespaces returns the Remote namespaces, each with a prefix to its name.
 func (r *Release) namespaces(prefix string) harness.Table {
-	table := harness.Table{Incomplete: r.api().Incomplete}
-	for _, e := range r.api().Endpoints {
+	table := harness.Table{Incomplete: r.API().Incomplete}
+	for _, e := range r.API().Endpoints {
 		if name := prefix + e.Namespace; !slices.ContainsFunc(table.Symbols, func(s harness.Symbol) bool { return s.Name == name }) {
 			table.Symbols = append(table.Symbols, remoteSymbol(name, r.declare(&e, ts.Decl{Kind: ts.Property, Name: name})))
 		}
@@ -76,10 +75,10 @@ func (r *Release) namespaces(prefix string) harness.Table {
 	return table
 }
 
-// methods returns the methods of a namespace as a Client has them.
-func (r *Release) methods(namespace string) harness.Table {
-	table := harness.Table{Incomplete: r.api().Incomplete}
-	for _, e := range r.api().Endpoints {
+// Methods returns the methods of a namespace as a Client has them.
+func (r *Release) Methods(namespace string) harness.Table {
+	table := harness.Table{Incomplete: r.API().Incomplete}
+	for _, e := range r.API().Endpoints {
 		if e.Namespace != namespace {
 			continue
 		}
@@ -105,22 +104,4 @@ func (r *Release) declare(e *wire.Endpoint, made ts.Decl) harness.Decl {
 	made.Line = e.At.Line
 	d.Decl, d.File = &made, e.At.File
 	return d
-}
-
-// silence is what a rule returns to keep the later rules from speaking.
-func silence() []report.Finding { return []report.Finding{{}} }
-
-// otherRemote keeps quiet about a namespace that is not known to have been the
-// Harness's, as plugins mount their own. Only a plugin that waits for one, and
-// mounts none, is warned by the rule for services.
-func otherRemote(t *trial, u use) []report.Finding {
-	namespace := namespaceOf(u.Ref)
-	if namespace == "" || !u.after.absent() || u.lost() {
-		return nil
-	}
-	if u.Op != project.Inject || t.project.Own.Covers(&project.Ref{Op: project.Service, Name: namespace}) ||
-		len(t.named(project.Member, "$mount")) > 0 {
-		return silence()
-	}
-	return nil
 }

@@ -1,0 +1,216 @@
+// Package resolve follows a project's uses through the declarations of one commit,
+// and fits the project's values to the types that it finds there.
+package resolve
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/wire"
+	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/git"
+)
+
+// A Release follows a project's chains through the declarations of one commit.
+type Release struct {
+	*harness.Surface
+	// Name is the commit's version if it is tagged with it, and else its short id.
+	Name string
+	// base is the release whose services settle which side a file is on.
+	base     *Release
+	targets  map[*project.Ref]*Target
+	steps    map[step]*Target
+	contexts map[string]harness.Table
+	types    map[string]ts.Type
+	// expanded holds the variants of each type, and typeDepth counts the types that are being taken apart.
+	expanded  map[typeKey][]variant
+	typeDepth int
+	// tables and properties hold the members of a list of variants, and what each of them holds.
+	tables     map[variantsKey]harness.Table
+	properties map[variantsKey][]variant
+	// sides holds the side that a file means, of a service that both have.
+	sides map[fileService]string
+	// endpoints is read when it is first needed.
+	endpoints *wire.API
+}
+
+// NewRelease returns a release that remembers where each ref led. It is not safe for concurrent use.
+func NewRelease(s *harness.Surface) *Release {
+	r := &Release{
+		Surface: s, targets: map[*project.Ref]*Target{}, steps: map[step]*Target{}, sides: map[fileService]string{},
+		contexts: map[string]harness.Table{}, types: map[string]ts.Type{},
+		expanded: map[typeKey][]variant{}, tables: map[variantsKey]harness.Table{}, properties: map[variantsKey][]variant{},
+	}
+	r.Name, r.base = NameOf(s.Commit), r
+	return r
+}
+
+// Resolve returns what ref leads to. The nil *Release knows nothing.
+func (r *Release) Resolve(ref *project.Ref) *Target {
+	if r == nil {
+		return nil
+	}
+	t, done := r.targets[ref]
+	if !done {
+		switch t = r.offered(ref); {
+		case t != nil:
+		case ref.Of == nil:
+			t = remember(r.steps, r.stepOf(ref, nil), func() *Target { return r.root(ref) })
+		case r.Resolve(ref.Of).Found():
+			of := r.Resolve(ref.Of)
+			t = remember(r.steps, r.stepOf(ref, of), func() *Target { return r.step(ref, of) })
+		}
+		r.targets[ref] = t
+	}
+	return t
+}
+
+// A step is all that decides where a ref leads, so that refs with the same steps share their targets.
+type step struct {
+	of          *Target
+	op          project.Op
+	name, extra string
+	a, b        int
+}
+
+func (r *Release) stepOf(ref *project.Ref, of *Target) step {
+	s := step{of, ref.Op, ref.Name, ref.Field, ref.Argument, ref.Index}
+	switch {
+	case NamesService(ref) || ref.Op == project.Provide:
+		s.extra = r.base.sideOf(ref)
+	case ref.Op == project.Call:
+		if s.a = len(ref.Args); ref.Spread {
+			s.b = 1
+		}
+		for _, arg := range ref.Args {
+			if s.extra += " "; len(arg.Texts) == 1 && !arg.Doubtful {
+				s.extra += arg.Texts[0]
+			}
+		}
+	}
+	return s
+}
+
+func (r *Release) root(ref *project.Ref) *Target {
+	switch ref.Op {
+	case project.Module, project.Row:
+		return &Target{Symbol: harness.Symbol{Status: r.Entry(ref.Name).Status, Name: ref.Name}}
+	case project.Dependency:
+		_, status := r.Package(ref.Name)
+		return &Target{Symbol: harness.Symbol{Status: status, Name: ref.Name}}
+	case project.Inject, project.Service, project.Lookup, project.Provide:
+		return LookUp(r.ContextOf(r.base.sideOf(ref)), ref.Name)
+	case project.Listen, project.Emit:
+		return LookUp(r.Events(""), ref.Name)
+	case project.Record:
+		return LookUp(r.Records(), ref.Name)
+	case project.Slot:
+		return LookUp(r.Slots(), ref.Name)
+	}
+	return nil
+}
+
+func (r *Release) ContextOf(side string) harness.Table {
+	return remember(r.contexts, side, func() harness.Table { return r.Context(side) })
+}
+
+// sideOf returns the side on which to look for a service: that of its file,
+// unless only the other side has it, or has more of what the file asks of it.
+func (r *Release) sideOf(service *project.Ref) string {
+	own, other := ledger.Host, ledger.Client
+	if service.File.Side == project.Client {
+		own, other = other, own
+	}
+	here, there := LookUp(r.ContextOf(own), service.Name), LookUp(r.ContextOf(other), service.Name)
+	if !here.Found() || !there.Found() || here.Decls[0].Decl == there.Decls[0].Decl {
+		if !here.Found() && there.Found() {
+			return other
+		}
+		return own
+	}
+	key := fileService{service.File, service.Name}
+	if r.sides[key] == "" {
+		lacking := func(t *Target) (count int) {
+			members, _ := r.members(t)
+			for name := range service.File.Asks[service.Name] {
+				if members.Get(name).Absent() {
+					count++
+				}
+			}
+			return count
+		}
+		if r.sides[key] = own; lacking(there) < lacking(here) {
+			r.sides[key] = other
+		}
+	}
+	return r.sides[key]
+}
+
+type fileService struct {
+	file *project.File
+	name string
+}
+
+func (r *Release) parse(text string) ts.Type {
+	return remember(r.types, text, func() ts.Type { return ts.ParseType(text) })
+}
+
+// Unreadable says why some of the commit's sources are unknown, or is empty.
+func (r *Release) Unreadable() report.Text {
+	if _, reason := r.Sources(); reason != "" {
+		return report.Textf("not all of %s could be read: %s", r.Name, reason)
+	}
+	return report.Text{}
+}
+
+// offered returns what ref leads to where the loader or the gateway decides
+// that, and no declaration does. It returns nil for any other ref.
+func (r *Release) offered(ref *project.Ref) *Target {
+	if t := r.remote(ref); t != nil {
+		return t
+	}
+	return r.browserExport(ref)
+}
+
+// browserExport returns what a name that a bundle takes from a package's root
+// leads to: the browser's loader gives the package's browser half for it.
+func (r *Release) browserExport(ref *project.Ref) *Target {
+	if !ref.IsImport() || !IsBundle(ref.File) {
+		return nil
+	}
+	specifier := ref.Of.Name
+	if p, _ := r.Package(specifier); p == nil || !p.Browser || specifier != p.Name || r.SharedModules().Get(specifier).Present() {
+		return nil
+	}
+	return &Target{Symbol: r.Export(specifier+ClientSubpath, ref.Name)}
+}
+
+// IsBundle reports whether the browser runs a file as it is, so that no build can take in what it imports.
+func IsBundle(file *project.File) bool { return file.Bundled && !ts.IsTypeScript(file.Name) }
+
+// ClientSubpath is the entry point of a package's browser half.
+const ClientSubpath = "/client"
+
+// NameOf returns a commit's version if it is tagged with it, and else its short id.
+func NameOf(commit *git.Commit) string {
+	tag, _ := catalog.ReleaseTag(commit) // the id will do
+	return cmp.Or(strings.TrimPrefix(tag, git.ReleasePrefix), commit.ID[:12])
+}
+
+// Follow makes r look for each service on the side on which an earlier release does.
+func (r *Release) Follow(earlier *Release) { r.base = earlier }
+
+// remember returns the value that a map has for a key, having computed it if there is none.
+func remember[K comparable, V any](known map[K]V, key K, compute func() V) V {
+	value, ok := known[key]
+	if !ok {
+		value = compute()
+		known[key] = value
+	}
+	return value
+}
