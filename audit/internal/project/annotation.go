@@ -91,7 +91,7 @@ func (l *linker) literal(expected *Ref, v *value, from *cell) {
 	}
 	l.expect(at, expected, v, func(arg *Arg) {
 		arg.Fresh = at.flowsStraightTo(from)
-		arg.Doubtful = arg.Doubtful || !arg.Fresh && from.isMixed()
+		arg.doubt(Ambiguous, !arg.Fresh && from.isMixed())
 	})
 }
 

@@ -28,8 +28,15 @@ type Arg struct {
 	Others []Arg
 	// Fresh says that the literal is written in place, and does not come by way of a variable.
 	Fresh bool
-	// Doubtful says that it may be something else too.
+	// Doubt says why the Harness may get something else than is described.
+	Doubt Doubt
+	// Doubtful says that there is such a doubt.
 	Doubtful bool
+}
+
+func (a *Arg) doubt(reason Doubt, holds bool) {
+	a.Doubt.raise(reason, holds)
+	a.Doubtful = a.Doubt != Proved
 }
 
 // A Key is a property of an object.

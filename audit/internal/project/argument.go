@@ -37,6 +37,9 @@ func (l *linker) describeArguments(at site, ref *Ref, first int) {
 					l.described[key] = append(l.described[key], d.operand(at, operand, 0))
 				}
 			})
+			if props := &l.described[key][0]; props.IsObject && at.node.Flags.Has(summary.HasChildren) {
+				props.Keys = append(props.Keys, Key{Name: "children", At: props.At, Spread: true})
+			}
 		}
 		ref.Args = l.described[key]
 	})
@@ -66,7 +69,7 @@ func (d *describer) operand(at site, operand summary.Operand, depth int) Arg {
 	default:
 		return arg
 	}
-	arg.At, arg.Fresh, arg.Doubtful = arg.Given, true, false
+	arg.At, arg.Fresh, arg.Doubt, arg.Doubtful = arg.Given, true, Proved, false
 	return arg
 }
 
@@ -79,12 +82,14 @@ func (d *describer) cell(given site, c *cell, written *summary.Node, depth int) 
 			texts = append(texts, v.text)
 		} else if d.left--; d.left >= 0 && depth <= maxArgDepth {
 			if arg := d.value(v, written, depth); arg.Form != "" {
-				arg.Given, arg.Doubtful = given.locate(), arg.Doubtful || c.isMixed()
+				arg.Given = given.locate()
+				arg.doubt(Ambiguous, c.isMixed())
 				all = append(all, arg)
 			}
 		}
 	}
-	arg := Arg{Doubtful: c.doubts&mixed != 0}
+	var arg Arg
+	arg.doubt(Ambiguous, c.doubts&mixed != 0)
 	if len(all) == 1 {
 		arg = all[0]
 	} else {
@@ -135,15 +140,16 @@ func (d *describer) value(v *value, written *summary.Node, depth int) (arg Arg) 
 
 // object lists the keys of an object, with those of its spreads, its base classes and later assignments.
 func (d *describer) object(whole *object, depth int) Arg {
-	arg := Arg{Form: ObjectForm, IsObject: true, Closed: true, At: whole.at.locate(), Instance: whole.inherits != nil, Doubtful: whole.cast}
+	arg := Arg{Form: ObjectForm, IsObject: true, Closed: true, At: whole.at.locate(), Instance: whole.inherits != nil}
+	arg.doubt(Widened, whole.cast)
 	add := func(o *object, at site, part summary.Operand) {
 		key := Key{Name: part.Name, At: at.part(part).locate(), Spread: o != whole || at.node.Kind == summary.Store}
 		// What a spread gives may be replaced by another part, or be one of several.
 		if first := slices.IndexFunc(arg.Keys, func(k Key) bool { return k.Name == key.Name }); first < 0 {
 			key.Value = d.operand(at, part, depth+1)
-			key.Value.Doubtful = key.Value.Doubtful || key.Spread && !arg.Closed
+			key.Value.doubt(Ambiguous, key.Spread && !arg.Closed)
 		} else if arg.Keys[first].Spread {
-			arg.Keys[first].Value.Doubtful = true
+			arg.Keys[first].Value.doubt(Ambiguous, true)
 		}
 		arg.Keys = append(arg.Keys, key)
 	}

@@ -113,6 +113,11 @@ func (l *linker) proxy(at site, out *cell) {
 	l.eachOf(objectKind, at.argument(1), func(handler *value) {
 		l.eachOf(functionKind, l.field(handler.object, "get"), func(get *value) {
 			l.result(get, wrapper.trap)
+			for _, n := range get.at.Nodes[get.at.node.With:get.at.id] {
+				if n.Kind == summary.Compare && get.at.cell(n.Of) == get.parameter(1) {
+					wrapper.trapped = append(wrapper.trapped, n.Name)
+				}
+			}
 			l.add(out, &value{kind: objectKind, object: wrapper})
 		})
 	})

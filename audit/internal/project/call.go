@@ -32,11 +32,17 @@ func (l *linker) pass(call site, function *value) {
 	if call.file.Test && !function.at.file.Test {
 		return
 	}
+	l.calledFrom(call, function)
 	for i := range call.node.Args {
 		if parameter := function.parameter(i); parameter != nil {
 			l.connect(call.argument(i), parameter)
 		}
 	}
+}
+
+func (l *linker) calledFrom(call site, function *value) {
+	body := &function.at.Nodes[function.at.node.With]
+	l.callers[body] = append(l.callers[body], call)
 }
 
 // parameter returns the cell of one of a function's parameters, or nil.
@@ -149,15 +155,9 @@ func (l *linker) callByName(at site) {
 	case "renderSlot":
 		l.slot(at)
 	case "inject", "register":
-		if owner == "slots" {
-			l.slot(at)
-			return
-		}
-		l.eachOf(refKind, at.cell(method.Of), func(owner *value) {
-			if owner.ref.isSlots() {
-				l.slot(at)
-			}
-		})
+		l.onSlots(at, l.slot)
+	case "spec", "specDynamic":
+		l.onSlots(at, l.slotProbe)
 	case "mock", "doMock":
 		if len(at.node.Args) > 1 {
 			l.mocked[mock{at.file, at.Nodes[at.node.Args[0].Node].Name}] = true

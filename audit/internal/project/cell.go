@@ -164,6 +164,19 @@ func (c *cell) spreadDoubts() {
 	}
 }
 
+// only returns a cell's one value, leaving aside the types that describe it; or nil.
+func (c *cell) only() (only *value) {
+	for _, v := range c.values {
+		if v.kind != shapeKind && v.kind != declaredKind {
+			if only != nil {
+				return nil
+			}
+			only = v
+		}
+	}
+	return only
+}
+
 func (c *cell) has(k kind) bool {
 	return slices.ContainsFunc(c.values, func(v *value) bool { return v.kind == k })
 }

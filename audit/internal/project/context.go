@@ -87,7 +87,7 @@ func (l *linker) listen(at site, ctx *value) {
 			// Where a helper takes both, it is not known which listener goes with which name.
 			if len(ref.Args) > 0 && at.argument(0).isMixed() {
 				if ref.Args = slices.Clone(ref.Args); ref.Args[0].Fresh {
-					ref.Args[0].Doubtful = true
+					ref.Args[0].doubt(Ambiguous, true)
 				} else {
 					ref.Args = nil
 				}
@@ -158,7 +158,7 @@ func (l *linker) provide(at site, names *cell) {
 func (l *linker) replaceService(at site) {
 	l.eachOf(textKind, at.argument(0), func(name *value) {
 		service := l.start(at, Provide, name.text)
-		service.doubtful = true // it may be enough for what this project runs
+		service.doubt = Ambiguous // it may be enough for what this project runs
 		l.eachOf(objectKind, at.argument(1), func(v *value) { l.expect(at, service, v, func(*Arg) {}) })
 	})
 }

@@ -39,6 +39,10 @@ type linker struct {
 	classMembers map[string]bool
 	// injected holds the lists and objects that were read as a plugin's inject.
 	injected map[*value]bool
+	// callers holds the calls of each function, by its result variable.
+	callers map[*summary.Node][]site
+	// slotProbes holds the slots that each call of slots.spec asks for.
+	slotProbes map[*summary.Node]*cell
 	// mocked holds the modules that tests replace.
 	mocked  map[mock]bool
 	mirrors mirrors
@@ -53,6 +57,7 @@ func link(layout *layout, units []*unit) linked {
 	l := &linker{
 		layout: layout, units: make(map[string]*unit, len(units)), own: Own{}, context: &value{kind: contextKind},
 		chains: map[chainKey]int32{}, classMembers: map[string]bool{}, injected: map[*value]bool{},
+		callers: map[*summary.Node][]site{}, slotProbes: map[*summary.Node]*cell{},
 		described: map[*summary.Operand][]Arg{}, mocked: map[mock]bool{}, mirrors: mirrors{listed: map[mirrorKey]bool{}},
 	}
 	for _, u := range units {
@@ -89,10 +94,11 @@ func (l *linker) evaluate(at site, out *cell) {
 	n := at.node
 	of := at.cell(n.Of)
 	switch n.Kind {
-	case summary.Variable:
-		if n.Name == "inject" {
-			l.inject(out)
-		}
+	case summary.Or:
+		l.connect(of, out)
+		l.connect(at.cell(n.With), out)
+	case summary.And:
+		l.connect(at.cell(n.With), out)
 	case summary.Global:
 		l.add(out, l.global(at))
 	case summary.Text:
@@ -156,7 +162,7 @@ func (l *linker) finish(units []*unit) []*Ref {
 	for _, u := range units {
 		l.declarations(u)
 		for id := range u.cells {
-			markUses(u.Nodes[id].Flags, &u.cells[id])
+			l.markUses(u.Nodes[id].Flags, &u.cells[id])
 		}
 	}
 	return l.listed()

@@ -10,7 +10,10 @@ import (
 func (l *linker) member(at site, from *cell, owner *value, name string, out *cell) {
 	switch owner.kind {
 	case contextKind:
-		l.add(out, l.contextMember(at, owner, name))
+		v := l.contextMember(at, owner, name)
+		if l.add(out, v); v.is(refKind) {
+			v.ref.from = from
+		}
 	case refKind:
 		l.harnessMember(at, from, owner, name, out)
 	case objectKind:
@@ -46,9 +49,8 @@ func (l *linker) harnessMember(at site, from *cell, owner *value, name string, o
 	}
 	typeOnly := ofModule && (owner.ref.TypeOnly || at.node.Flags.Has(summary.TypeOnly))
 	member := l.step(at, from, owner.ref, Ref{Op: Member, Name: name, TypeOnly: typeOnly})
-	if member != nil && from.has(shapeKind) {
-		// A type of the project's may say that this value has more than its declared type.
-		l.afterwards = append(l.afterwards, func() { member.ref.doubtful = member.ref.doubtful || from.declares(name) })
+	if member != nil {
+		l.eachOf(shapeKind, from, func(v *value) { member.ref.doubt.raise(Widened, l.allows(at, v.shape, name, 1)) })
 	}
 	switch {
 	case name == "ctx":
@@ -67,7 +69,7 @@ func (l *linker) inheritedMember(at site, instance *object, name string, out *ce
 			l.add(out, l.context)
 		} else if member := l.step(at, nil, base.ref, Ref{Op: Member, Name: name}); member != nil {
 			l.add(out, member)
-			l.afterwards = append(l.afterwards, func() { member.ref.doubtful = l.classMembers[name] })
+			l.afterwards = append(l.afterwards, func() { member.ref.doubt.raise(Ambiguous, l.classMembers[name]) })
 		}
 	})
 }
@@ -124,11 +126,14 @@ func (l *linker) store(at site) {
 	stored := at.cell(n.With)
 	switch n.Name {
 	case "inject":
-		l.inject(stored)
+		l.eachOf(listKind, stored, func(list *value) { l.inject(l.newCell(list)) })
 	case "apply":
 		l.entry(stored, false, true)
 	}
 	l.each(at.cell(n.Of), nil, func(owner *value) {
+		if n.Name == "inject" && (owner.kind == functionKind || owner.kind == classKind || owner == at.exports) {
+			l.inject(stored)
+		}
 		switch {
 		case owner.kind == contextKind && owner.guess != nil:
 			owner.guess.refuted = true // cordis lets nothing be set that was not provided

@@ -45,7 +45,7 @@ func (l *linker) mirror(of *Ref, t *value, depth int) {
 
 // mirrored makes a step from of that a type of the project's declares.
 func (l *linker) mirrored(of *Ref, file *File, at textfile.Site, next Ref) *Ref {
-	next.Of, next.depth, next.doubtful, next.File, next.At = of, of.depth+1, true, file, at
+	next.Of, next.depth, next.doubt, next.File, next.At = of, of.depth+1, Widened, file, at
 	return l.number(&next, chainKey{of: of.chain, op: next.Op, name: next.Name, a: len(next.Args)})
 }
 

@@ -54,6 +54,32 @@ func (l *linker) slot(at site) {
 	})
 }
 
+// onSlots has read take a call, if it is of a method of the slots service.
+func (l *linker) onSlots(call site, read func(site)) {
+	owner := call.site(call.Nodes[call.node.Of].Of)
+	if owner.node.Name == "slots" {
+		read(call)
+		return
+	}
+	l.eachOf(refKind, owner.cell(owner.id), func(v *value) {
+		if v.ref.isSlots() {
+			read(call)
+		}
+	})
+}
+
+// slotProbe reads a call that asks whether a slot is declared.
+func (l *linker) slotProbe(at site) {
+	slots := l.newCell()
+	l.slotProbes[at.node] = slots
+	l.names(at, 0, func(name string, at site) *Ref {
+		slot := l.start(at, Slot, name)
+		slot.Optional = true
+		l.add(slots, refValue(slot))
+		return slot
+	})
+}
+
 func (r *Ref) isSlots() bool {
 	return r.Name == "slots" && r.Of == nil || r.Op == Instance && strings.HasPrefix(r.Of.Name, "Slot")
 }
@@ -66,7 +92,7 @@ func (l *linker) narrow(at site, from, out *cell) {
 	if isRecord {
 		record := l.start(at, Record, text)
 		record.implied = true
-		l.add(out, l.step(at, nil, record, Ref{Op: Narrow, Field: property, Name: text, doubtful: true}))
+		l.add(out, l.step(at, nil, record, Ref{Op: Narrow, Field: property, Name: text, doubt: Ambiguous}))
 	}
 	l.each(from, out, func(v *value) {
 		if v.kind == refKind {

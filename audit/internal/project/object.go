@@ -28,6 +28,25 @@ type object struct {
 	cast bool
 	// trap is set for a Proxy, and holds what its handler may give for any property.
 	trap *cell
+	// trapped lists the names that this handler picks out. If there are none, it may change any.
+	trapped []string
+}
+
+// intercepts reports whether the object is a Proxy that may give its own value for a property.
+func (o *object) intercepts(name string) bool {
+	return o.trap != nil && (o.trapped == nil || slices.Contains(o.trapped, name))
+}
+
+// constant returns the node that is written for a property, if nothing else sets it.
+func (o *object) constant(name string) (site, bool) {
+	if len(o.parts)+len(o.stored) > maxKeys || o.open || o.assigned != nil {
+		return site{}, false
+	}
+	i := slices.IndexFunc(o.parts, func(part summary.Operand) bool { return part.Name == name })
+	if i < 0 || slices.ContainsFunc(o.stored, func(store site) bool { return store.node.Name == name }) {
+		return site{}, false
+	}
+	return o.at.site(o.parts[i].Node), true
 }
 
 func (l *linker) objectLiteral(at site, out *cell) {
@@ -95,12 +114,16 @@ func (l *linker) class(at site, out *cell) {
 		}
 	})
 	if slices.ContainsFunc(instance.statics.parts, func(p summary.Operand) bool { return p.Name == "inject" }) {
+		l.inject(l.field(instance.statics, "inject"))
 		l.runAsPlugin(class, l.context)
 	}
 }
 
 // subclass lists a class of the project's that extends one of the Harness's.
 func (l *linker) subclass(base *Ref, class *value) {
+	for _, member := range class.object.parts {
+		l.supplies(class.at.unit, owned{ownAddition, base.Of.Name, member.Name})
+	}
 	l.expect(class.at, base, l.instanceOf(class.at, class), func(arg *Arg) {
 		// What it does not have itself, it inherits. So only its own members count.
 		arg.Extends, arg.Closed = true, !class.object.open && !slices.ContainsFunc(class.object.parts, isComputed)

@@ -11,7 +11,7 @@ type Own map[owned]bool
 
 type owned struct {
 	kind ownKind
-	// module is set for an export.
+	// module is set for an export, and is the class for an addition.
 	module, name string
 }
 
@@ -30,6 +30,7 @@ const (
 	ownModule                  // it has a "declare module" that stands in for the module
 	ownMember                  // it adds a member of that name to an interface of the Harness
 	ownExport                  // it declares that export in a "declare module"
+	ownAddition                // its subclass of a Harness class has that member
 )
 
 // Covers reports whether ref's chain starts at something that the project
@@ -76,6 +77,10 @@ func (o Own) Declares(ref *Ref) bool {
 
 // AddsMember reports whether the project adds a member of that name to something of the Harness.
 func (o Own) AddsMember(name string) bool { return o[owned{kind: ownMember, name: name}] }
+
+// SubclassAdds reports whether the project has a subclass of a Harness class with
+// a member of that name. It may load that subclass in the class's place.
+func (o Own) SubclassAdds(class, member string) bool { return o[owned{ownAddition, class, member}] }
 
 // Scopes returns what the names of the project's own packages start with; see [npm.ScopeOf].
 func (o Own) Scopes() map[string]bool {

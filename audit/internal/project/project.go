@@ -86,7 +86,12 @@ func (p *Project) join(groups []linked) {
 	}
 	for _, group := range groups {
 		for _, ref := range group.made {
-			ref.Presumed = ref.Presumed && !injected[ref.Name]
+			if g := ref.guess; g != nil && !g.confirmed {
+				// Cordis gives ctx.name only to a plugin that injects it.
+				ref.Presumed = ref.Op == Service && !injected[ref.Name]
+				ref.doubt.raise(Ambiguous, g.weak && ref.Op == Service)
+				ref.doubt.raise(Named, ref.Presumed)
+			}
 		}
 	}
 }

@@ -27,6 +27,9 @@ func (l *linker) reactCall(at site, name string, out *cell) {
 		element := at.from(1)
 		element.node.Flags |= summary.Markup
 		element.node.Args = element.node.Args[:min(1, len(element.node.Args))]
+		if name == "createElement" && len(at.node.Args) > 2 {
+			element.node.Flags |= summary.HasChildren
+		}
 		l.each(first, nil, func(component *value) {
 			if component.kind == refKind || component.kind == functionKind {
 				l.call(element, first, component, l.newCell())

@@ -79,7 +79,9 @@ type Ref struct {
 	Spread bool
 	// Markup marks the Call that is a JSX element, whose one argument is its attributes.
 	Markup bool
-	// Conditional says that the ref stands in a branch.
+	// Guard is the test under which the ref runs; see [Decider]. Conditional says
+	// that it stands in a branch of its function, whatever that branch tests.
+	Guard       *Test
 	Conditional bool
 	// Fate says what becomes of a Call's result.
 	Fate Fate
@@ -109,10 +111,12 @@ type Ref struct {
 	// steps that this one stands for in some cell.
 	chain int32
 	twins []*Ref
-	// from is the cell that Of was taken from. If that may hold something else too,
-	// the ref is doubtful; if the compiler has lost its type, it is untyped.
-	from              *cell
-	doubtful, untyped bool
+	// written is its node, and from the cell that Of, or the context, was taken from. Both are set only while linking.
+	written site
+	from    *cell
+	// doubt is about this step alone. untyped says that the compiler has lost the type of Of.
+	doubt   Doubt
+	untyped bool
 	// implied marks a step that only leads to others, and is no use itself.
 	implied bool
 	// guess is set on a root that was reached from a context known by name alone.
@@ -153,10 +157,6 @@ func (r *Ref) Root() *Ref {
 
 // Chain numbers the steps that lead to r. Refs with one number have the same steps, and within a file the reverse holds too.
 func (r *Ref) Chain() int32 { return r.chain }
-
-// Certain reports whether r is known to be about the Harness. Otherwise its
-// value may also be something else, for which the code is meant.
-func (r *Ref) Certain() bool { return !r.doubtful && !r.Presumed && (r.Of == nil || r.Of.Certain()) }
 
 // Untyped reports whether a cast or a type of the project's hides r from the compiler.
 func (r *Ref) Untyped() bool { return r.untyped || r.Mirror != "" || r.Of != nil && r.Of.Untyped() }

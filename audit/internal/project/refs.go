@@ -40,7 +40,7 @@ func (l *linker) step(at site, from *cell, of *Ref, next Ref) *value {
 }
 
 func (l *linker) place(at site, ref *Ref, key chainKey) *Ref {
-	ref.File, ref.At = at.file, at.locate()
+	ref.File, ref.At, ref.written = at.file, at.locate(), at
 	ref.Conditional = at.node != nil && at.node.Flags.Has(summary.Conditional)
 	return l.number(ref, key)
 }
@@ -57,11 +57,14 @@ func (l *linker) number(ref *Ref, key chainKey) *Ref {
 func refValue(ref *Ref) *value { return &value{kind: refKind, ref: ref} }
 
 // markUses tells the refs in a cell what the code does with that cell.
-func markUses(flags summary.Flags, c *cell) {
+func (l *linker) markUses(flags summary.Flags, c *cell) {
 	if !flags.Has(summary.Tested | summary.PassedOn | summary.Voided | summary.Counted) {
 		return
 	}
 	for _, v := range c.values {
+		if v.kind == functionKind && flags.Has(summary.PassedOn) {
+			l.calledFrom(site{}, v) // by code that may not be seen
+		}
 		if v.kind != refKind {
 			continue
 		}
@@ -114,14 +117,11 @@ func (l *linker) listed() (refs []*Ref) {
 	}
 	guarded := map[tested]bool{}
 	for _, ref := range l.made {
-		if ref.from != nil {
-			ref.doubtful = ref.doubtful || ref.from.isMixed()
-			ref.untyped = ref.from.doubts&untyped != 0
-		}
+		l.weigh(ref)
 		switch {
 		case ref.Op == Await || ref.Op == Member && IsPromiseMethod(ref.Name):
 			ref.Of.markFate(Awaited)
-		case (ref.Op == Member || ref.Op == Element) && !ref.doubtful:
+		case (ref.Op == Member || ref.Op == Element) && ref.doubt == Proved:
 			ref.Of.markFate(Opened)
 		}
 		if ref.Op == Member && (ref.Of.Op == Service || ref.Of.Op == Lookup) {
@@ -131,20 +131,18 @@ func (l *linker) listed() (refs []*Ref) {
 			guarded[tested{ref.File, ref.chain}] = true
 		}
 	}
+	tests := guards{l, map[testKey]*Test{}}
 	for _, ref := range l.made {
 		root := ref.Root()
-		doubted := root.guess != nil && !root.guess.confirmed
-		root.doubtful = root.doubtful || doubted && root.guess.weak && root.Op == Service
-		root.Presumed = doubted && root.Op == Service // until an inject of that name is found
 		// A test anywhere in the file counts, as in "if (a.b) a.b()".
-		spreads := ref.Op == Member || ref.Op == Lookup || ref.Op == Service
+		spreads := ref.Op == Member || ref.Op == Lookup || ref.Op == Service || ref.Op == Slot
 		if spreads && guarded[tested{ref.File, ref.chain}] || ref.IsImport() && (ref.Of.Optional || l.mocked[mock{ref.File, ref.Of.Name}]) {
 			ref.Optional = true
 		}
-		if ref.canFail() && (!doubted || !root.guess.refuted) {
-			refs = append(refs, ref)
+		if ref.canFail() && (root.guess == nil || root.guess.confirmed || !root.guess.refuted) {
+			refs, ref.Guard = append(refs, ref), tests.of(ref.written)
 		}
-		ref.from, ref.twins = nil, nil // so that the cells can be freed
+		ref.from, ref.twins, ref.written = nil, nil, site{} // so that the cells can be freed
 	}
 	return refs
 }

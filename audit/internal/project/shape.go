@@ -61,13 +61,7 @@ func (l *linker) declared(at site, u *unit, d *ts.Decl, depth int) *value {
 
 // shapeMember returns the property name of an object that is known by its type, or nil.
 func (l *linker) shapeMember(at site, sh *shape, name string, depth int) *value {
-	if sh.byName == nil {
-		sh.byName = make(map[string]*ts.Decl, len(sh.members))
-		for i := range slices.Backward(sh.members) {
-			sh.byName[sh.members[i].Name] = &sh.members[i]
-		}
-	}
-	if d := sh.byName[name]; d != nil {
+	if d := sh.member(name); d != nil {
 		return l.declared(at, sh.unit, d, depth)
 	}
 	var inherited []*value
@@ -92,7 +86,9 @@ func (l *linker) shapeMember(at site, sh *shape, name string, depth int) *value 
 		return l.context
 	}
 	last := inherited[len(inherited)-1].ref
-	return l.step(at, nil, last, Ref{Op: Member, Name: name, doubtful: !known || len(inherited) > 1 || sh.concrete})
+	member := Ref{Op: Member, Name: name}
+	member.doubt.raise(Widened, !known || len(inherited) > 1 || sh.concrete)
+	return l.step(at, nil, last, member)
 }
 
 // actsAsContext reports whether a type of the project's has a method of a context.
@@ -102,7 +98,24 @@ func (sh *shape) actsAsContext() bool {
 	})
 }
 
-// declares reports whether a type of the project's that describes the cell has a member of that name.
-func (c *cell) declares(name string) bool {
-	return slices.ContainsFunc(c.values, func(v *value) bool { return v.kind == shapeKind && v.shape.byName[name] != nil })
+// allows reports whether a type of the project's, or a part of it that is not the Harness's, may have a member.
+func (l *linker) allows(at site, sh *shape, name string, depth int) bool {
+	if depth > maxAliases || sh.member(name) != nil || slices.ContainsFunc(sh.members, func(d ts.Decl) bool { return d.Kind == ts.IndexSignature }) {
+		return true
+	}
+	return slices.ContainsFunc(sh.bases, func(base ts.Type) bool {
+		v := l.typeValue(at, sh.unit, base, depth)
+		return v == nil || v.is(shapeKind) && l.allows(at, v.shape, name, depth+2)
+	})
+}
+
+// member returns the shape's own declaration of a name, or nil.
+func (sh *shape) member(name string) *ts.Decl {
+	if sh.byName == nil {
+		sh.byName = make(map[string]*ts.Decl, len(sh.members))
+		for i := range slices.Backward(sh.members) {
+			sh.byName[sh.members[i].Name] = &sh.members[i]
+		}
+	}
+	return sh.byName[name]
 }

@@ -9,8 +9,10 @@ import (
 // chain reads an operand and the properties and calls that follow it.
 func (s *scanner) chain(start int) (ID, int) {
 	v, i := s.primary(start)
+	defer s.restore(s.assumed())
 	for i > start && s.err == nil {
 		if s.Is(i, "?.") {
+			s.assume(s.derive(Defined, v, i), true)
 			if s.mark(v, Tested); s.Kind(i+1) != ts.Name {
 				i++
 			}
@@ -118,6 +120,9 @@ func (s *scanner) call(kind Kind, callee ID, open int) ID {
 	call := s.add(Node{Kind: kind, Of: callee, Args: s.list(open, callee, flags)}, open)
 	// A call's span is its brackets and all between them.
 	s.node(call).At.End = s.span(s.Match(open)).End
+	if s.node(callee).Name == "require" {
+		s.frame.loaded = call
+	}
 	return call
 }
 

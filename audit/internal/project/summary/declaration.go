@@ -82,7 +82,9 @@ func (s *scanner) variables(i int, declare func(int) ID) int {
 		case s.Is(i, "="):
 			var v ID
 			v, i = s.expression(i + 1)
-			s.flow(v, variable, target)
+			if s.flow(v, variable, target); !typed {
+				s.define(variable, v)
+			}
 		case s.Is(i, "of"):
 			var list ID
 			list, i = s.expression(i + 1)
@@ -113,7 +115,9 @@ func (s *scanner) target(i int, declare func(int) ID) ID {
 // pattern gives v to the name, or the destructuring pattern, at i.
 func (s *scanner) pattern(i int, v ID, declare func(int) ID) {
 	if !s.Is(i, "{") && !s.Is(i, "[") {
-		s.flow(v, declare(i), i)
+		variable := declare(i)
+		s.flow(v, variable, i)
+		s.define(variable, v)
 		return
 	}
 	for _, item := range s.List(i) {

@@ -4,56 +4,66 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 )
 
-// expression reads up to a comma or the end of the statement. It gives
-// operators no precedence: all that matters is the operands next to each.
-func (s *scanner) expression(i int) (ID, int) {
-	start, where, narrowings := i, s.frame.where, len(s.narrowings)
-	var c condition
-	v, i := s.unary(i)
-	for last := v; i > start; {
-		operator := s.operator(i)
-		if operator == "?" || operator == "??" || operator == "||" || operator == "&&" {
-			s.mark(last, Tested)
-			s.frame.where |= Conditional
-			s.widenTo(narrowings)
-		}
-		switch at := i; operator {
-		case "":
-			start = i
-		case "?":
-			v, i = s.choice(i, c.result())
-			start, c = i, condition{}
-		case "??", "||":
-			c.endRun()
-			s.narrow(c.none)
-			last, i = s.unary(i + 1)
-			v = s.either(v, last, at)
-		case "&&":
-			c.and = true
-			s.narrow(c.none)
-			s.narrow(c.passed())
-			last, i = s.unary(i + 1)
-			v = last
-		default:
-			v, last, i = Unknown, Unknown, s.binary(last, operator, i, &c)
-		}
+// expression reads up to a comma or the end of the statement.
+func (s *scanner) expression(start int) (ID, int) {
+	condition, i := s.alternatives(start)
+	if i == start || s.operator(i) != "?" {
+		return condition, i
 	}
-	s.widenTo(narrowings)
-	s.frame.where, s.known = where, c.result()
+	outer := s.assumed()
+	defer s.restore(outer)
+	s.branch(condition, true)
+	v, next := s.nested(s.expression, i+1)
+	if s.restore(outer); !s.Is(next, ":") {
+		return v, next
+	}
+	s.branch(condition, false)
+	other, next := s.nested(s.expression, next+1)
+	return s.either(v, other, i), next
+}
+
+// alternatives reads operands that are joined by || or ??.
+func (s *scanner) alternatives(start int) (ID, int) {
+	v, i := s.conjunction(start)
+	defer s.restore(s.assumed())
+	for last := v; i > start && (s.Is(i, "||") || s.Is(i, "??")); {
+		at := i
+		if s.mark(last, Tested); s.Is(at, "??") {
+			last = s.derive(Defined, last, at)
+		}
+		s.branch(last, false)
+		last, i = s.conjunction(at + 1)
+		v = s.join(Or, v, last, at)
+	}
 	return v, i
 }
 
-// choice reads the two sides of the "?" at i.
-func (s *scanner) choice(i int, condition known) (ID, int) {
-	widen := s.widen()
-	s.narrow(condition.ifTrue)
-	v, next := s.nested(s.expression, i+1)
-	if widen(); !s.Is(next, ":") {
-		return v, next
+// conjunction reads operands that are joined by &&.
+func (s *scanner) conjunction(start int) (ID, int) {
+	v, i := s.operation(start)
+	defer s.restore(s.assumed())
+	for last := v; i > start && s.Is(i, "&&"); {
+		at := i
+		s.branch(last, true)
+		last, i = s.operation(at + 1)
+		v = s.join(And, v, last, at)
 	}
-	s.narrow(condition.ifFalse)
-	other, next := s.nested(s.expression, next+1)
-	return s.either(v, other, i), next
+	return v, i
+}
+
+// operation reads operands that are joined by any other operators. It gives
+// those no precedence: all that matters is the operands next to each.
+func (s *scanner) operation(start int) (ID, int) {
+	v, i := s.unary(start)
+	for i > start {
+		switch operator := s.operator(i); operator {
+		case "", "?", "??", "||", "&&":
+			return v, i
+		default:
+			v, i = s.binary(v, operator, i)
+		}
+	}
+	return v, i
 }
 
 // operator returns the binary operator at i, or "".
@@ -73,34 +83,41 @@ func (s *scanner) operator(i int) string {
 	return ""
 }
 
-// binary reads the right side of the operator at i.
-func (s *scanner) binary(left ID, operator string, i int, c *condition) int {
+// binary reads the right side of the operator at i. Only a test has a value.
+func (s *scanner) binary(left ID, operator string, i int) (ID, int) {
 	start := i + 1
 	for operator == ">" && (s.Is(start, ">") || s.Is(start, "=")) {
 		start++
 	}
 	right, next := s.unary(start)
+	v := Unknown
 	switch operator {
 	case "===", "!==", "==", "!=":
-		if right == Nothing {
-			s.mark(left, Tested)
-		} else if left == Nothing {
-			s.mark(right, Tested)
-		}
-		if t, ok := s.compare(left, right, operator[0] == '='); ok && len(c.all) < maxNarrowings {
-			c.all = append(c.all, t)
+		if v = s.equality(left, right); len(operator) == 3 && (s.Is(i-1, "null") || s.Is(start, "null")) {
+			v = Unknown // what is missing is undefined, and not null
+		} else if operator[0] == '!' {
+			v = s.derive(Not, v, i)
 		}
 		if s.namesType(i - 1) {
 			s.derive(TypeTest, right, start)
 		} else if s.namesType(next - 1) {
 			s.derive(TypeTest, left, i-1)
 		}
+	case "<", ">":
+		// A minifier compares typeof with "u", which only "undefined" comes after.
+		if s.node(left).Kind == TypeOf && s.node(right).Name == "u" {
+			if v = s.derive(Defined, s.node(left).Of, i); operator == ">" {
+				v = s.derive(Not, v, i)
+			}
+		}
 	case "in":
 		if n := s.node(left); n.Kind == Text {
-			s.mark(s.member(right, n.Name, i-1), Tested)
+			member := s.member(right, n.Name, i-1)
+			s.mark(member, Tested)
+			v = s.derive(Defined, member, i)
 		}
 	}
-	return next
+	return v, next
 }
 
 // unary reads an operand with its prefixes and the casts after it.
@@ -141,7 +158,13 @@ func (s *scanner) prefix(word string, v ID, i int) ID {
 	switch word {
 	case "await":
 		return s.derive(Await, v, i)
-	case "!", "typeof", "delete":
+	case "!":
+		s.mark(v, Tested)
+		return s.derive(Not, v, i)
+	case "typeof":
+		s.mark(v, Tested)
+		return s.derive(TypeOf, v, i)
+	case "delete":
 		s.mark(v, Tested)
 	case "void":
 		s.mark(v, Voided)

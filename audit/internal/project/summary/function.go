@@ -44,10 +44,11 @@ func (s *scanner) body(i int, inner frame, callee ID, flags Flags) (ID, int) {
 	return s.nested(func(i int) (ID, int) {
 		outer, hoisted := s.frame, len(s.hoisted)
 		s.frame = inner
+		s.frame.guard = outer.guard
 		s.open()
 		function := Node{Kind: Function, Flags: flags &^ Callback, With: s.add(Node{Flags: flags & Async}, i)}
 		start := i
-		s.frame.result = function.With
+		s.frame.result, s.frame.guard = function.With, function.With
 		function.Args, i = s.parameters(s.TypeArgumentsEnd(i), callee, flags&Callback)
 		_, i = s.annotation(function.With, i)
 		arrow := s.Is(i, "=>")

@@ -28,6 +28,7 @@ func (s *scanner) imports(erased bool) {
 				b := s.bind(name.As, name.Token)
 				b.declared = true
 				s.flow(v, b.node, name.Token)
+				s.define(b.node, v)
 			case name.As == "*":
 				s.out.Exports = append(s.out.Exports, Operand{Node: v, Flags: Spread})
 			default:

@@ -57,7 +57,8 @@ func (s *scanner) name(i int) (ID, int) {
 	case "import":
 		if s.Is(i+1, "(") {
 			specifier, next := s.first(i + 1)
-			return s.derive(Import, specifier, i+2), next
+			s.frame.loaded = s.derive(Import, specifier, i+2)
+			return s.frame.loaded, next
 		}
 		return Unknown, i + 1
 	case "class", "function", "async":
@@ -74,6 +75,7 @@ func (s *scanner) name(i int) (ID, int) {
 		return s.narrowed(s.Text(i), variable), i + 1
 	}
 	v, next := s.expression(i + 2)
+	s.mark(variable, Reassigned)
 	if s.flow(v, variable, i); !s.Is(i+1, "=") {
 		return variable, next
 	}

@@ -22,11 +22,12 @@ type scanner struct {
 	frame frame
 	// names keeps one copy of each name, so that the summary does not keep the text.
 	names map[string]string
-	// narrowings are the tests that are known to hold, and known is what the last expression proves.
+	// narrowings are the comparisons that are known to hold.
 	narrowings []narrowing
-	known      known
-	nesting    int
-	err        error
+	// jumped says that the last block ends in a jump, such as return.
+	jumped  bool
+	nesting int
+	err     error
 }
 
 // A frame is what holds inside one function.
@@ -35,13 +36,16 @@ type frame struct {
 	this, result ID
 	// class is the class whose body this is in, or nil.
 	class *class
-	// where holds Conditional and Trying, for the code being read.
+	// where holds Conditional and Trying, and guard is [Node.Guard], for the code being read.
 	where Flags
+	guard ID
+	// loaded is the last module that was loaded with require or import().
+	loaded ID
 	// onType says that the innermost switch is on something's "type".
 	onType bool
-	// subject is what that switch is on, and outside the number of narrowings around it.
+	// subject is what that switch is on, and outside what is assumed around it.
 	subject ID
-	outside int
+	outside assumptions
 }
 
 // Read summarizes text, the decoded content of a file. The name gives its
@@ -79,7 +83,7 @@ func named(name string, err error) error {
 
 // add adds a node that is written at token i.
 func (s *scanner) add(n Node, i int) ID {
-	n.At, n.Name, n.Flags = s.span(i), s.keep(n.Name), n.Flags|s.frame.where
+	n.At, n.Name, n.Flags, n.Guard = s.span(i), s.keep(n.Name), n.Flags|s.frame.where, s.frame.guard
 	s.out.Nodes = append(s.out.Nodes, n)
 	return ID(len(s.out.Nodes) - 1)
 }
@@ -128,6 +132,16 @@ func (s *scanner) flow(from, to ID, i int) {
 	}
 }
 
+// define notes the value that a variable is given where it is declared.
+func (s *scanner) define(variable, v ID) {
+	if variable > Nothing && v != variable {
+		if v == Unknown || s.node(variable).With != Unknown {
+			s.mark(variable, Reassigned)
+		}
+		s.node(variable).With = v
+	}
+}
+
 // either returns a value that is a or b.
 func (s *scanner) either(a, b ID, i int) ID {
 	if a <= Nothing && b <= Nothing {
@@ -151,11 +165,4 @@ func (s *scanner) nested(read func(int) (ID, int), i int) (ID, int) {
 	v, next := read(i)
 	s.nesting--
 	return v, next
-}
-
-// within sets flags for the nodes that follow, and returns the function that undoes that.
-func (s *scanner) within(flags Flags) func() {
-	outer := s.frame.where
-	s.frame.where |= flags
-	return func() { s.frame.where = outer }
 }

@@ -103,7 +103,7 @@ func (s *scanner) finish() {
 	}
 	for i := range kept {
 		n := &kept[i]
-		if n.Of = renumbered[n.Of]; n.Kind != Annotation {
+		if n.Of, n.Guard = renumbered[n.Of], renumbered[n.Guard]; n.Kind != Annotation {
 			n.With = renumbered[n.With]
 		}
 		renumber(n.Args)

@@ -7,10 +7,17 @@ import (
 )
 
 func (s *scanner) statements(i, end int) {
-	defer s.widen()()
+	defer s.restore(s.assumed())
+	jumps := false
 	for i < end && s.err == nil {
+		jumps = jumps || s.isJump(i)
 		i = max(s.statement(i), i+1)
 	}
+	s.jumped = jumps
+}
+
+func (s *scanner) isJump(i int) bool {
+	return s.Is(i, "return") || s.Is(i, "continue") || s.Is(i, "break") || s.Is(i, "throw")
 }
 
 func (s *scanner) block(open int) int {
@@ -40,8 +47,11 @@ func (s *scanner) statement(i int) int {
 // control reads what a keyword of control flow starts, or returns i.
 func (s *scanner) control(i int) int {
 	switch s.Text(i) {
-	case "else", "do", "finally", "throw", "break", "continue":
+	case "else", "do", "finally", "break", "continue":
 		return i + 1
+	case "throw":
+		_, next := s.expression(i + 1)
+		return next
 	case "if", "while":
 		return s.conditional(i)
 	case "for":
@@ -49,8 +59,8 @@ func (s *scanner) control(i int) int {
 	case "switch":
 		subject, body := s.group(i + 1)
 		defer func(outer frame) { s.frame = outer }(s.frame)
-		s.frame.onType, s.frame.subject, s.frame.outside = s.namesType(body-2), subject, len(s.narrowings)
 		s.frame.where |= Conditional
+		s.frame.onType, s.frame.subject, s.frame.outside = s.namesType(body-2), subject, s.assumed()
 		return s.block(body)
 	case "case":
 		return s.label(i)
@@ -60,19 +70,7 @@ func (s *scanner) control(i int) int {
 		}
 		return i + 1
 	case "try":
-		if s.Is(s.Next(i+1), "catch") {
-			defer s.within(Trying | Conditional)()
-		}
-		return s.block(i + 1)
-	case "catch":
-		if !s.Is(i+1, "(") {
-			return i + 1
-		}
-		s.open()
-		defer s.close()
-		defer s.within(Conditional)()
-		s.pattern(i+2, Unknown, s.declare)
-		return s.block(s.Next(i + 1))
+		return s.try(i + 1)
 	case "return":
 		if s.Kind(i+1) == ts.EOF || s.Tokens[i+1].Newline || s.Is(i+1, ";") || s.Is(i+1, "}") {
 			return i + 1
@@ -82,10 +80,31 @@ func (s *scanner) control(i int) int {
 	return i
 }
 
+// try reads the block at open, and its catch clause.
+func (s *scanner) try(open int) int {
+	i, outer := s.Next(open), s.assumed()
+	if !s.Is(i, "catch") {
+		return s.block(open)
+	}
+	defer s.restore(outer)
+	s.frame.where, s.frame.loaded = outer.where|Trying|Conditional, Unknown
+	s.block(open)
+	// Where the block loads a module, the clause is taken to be the way to do without it.
+	s.restore(outer)
+	s.branch(s.derive(Defined, s.frame.loaded, i), false)
+	s.open()
+	defer s.close()
+	if i++; s.Is(i, "(") {
+		s.pattern(i+1, Unknown, s.declare)
+		i = s.Next(i)
+	}
+	return s.block(i)
+}
+
 // label reads "case a" or "default".
 func (s *scanner) label(i int) int {
-	if s.frame.subject != Unknown {
-		s.widenTo(s.frame.outside)
+	if s.frame.outside.where != 0 { // in a switch
+		s.restore(s.frame.outside)
 	}
 	if s.Is(i, "default") {
 		return i + 1
@@ -95,8 +114,8 @@ func (s *scanner) label(i int) int {
 		s.derive(TypeTest, v, i+1)
 	}
 	// What several labels share is for any of them.
-	if t, ok := s.compare(s.frame.subject, v, true); ok && !s.Is(i-1, ":") {
-		s.narrow([]test{t})
+	if test := s.equality(s.frame.subject, v); !s.Is(i-1, ":") {
+		s.narrow(test, true, 0)
 	}
 	return next
 }
@@ -109,6 +128,10 @@ func (s *scanner) returned(i int) int {
 	}
 	s.mark(v, PassedOn)
 	s.flow(v, s.frame.result, i)
+	// That a predicate gives up early says nothing of what it tests.
+	if !s.Is(i, "false") && (!s.Is(i, "!") || s.Kind(i+1) != ts.Number) {
+		s.define(s.frame.result, v)
+	}
 	return next
 }
 
@@ -123,21 +146,22 @@ func (s *scanner) loop(open int) int {
 }
 
 // conditional reads an if statement with all its branches, or a while loop.
+// What follows a branch that jumps away is guarded as the other branch is.
 func (s *scanner) conditional(i int) int {
-	defer s.within(0)()
-	for widen, first := s.widen(), true; ; first = false {
+	after := s.assumed()
+	defer func() { s.restore(after) }()
+	// allJump says that each branch so far jumps away.
+	for allJump := s.Is(i, "if"); ; {
 		condition, body := s.group(i + 1)
-		s.mark(condition, Tested)
-		s.frame.where |= Conditional
-		known, undo := s.known, s.widen()
-		s.narrow(known.ifTrue)
+		outer := s.assumed()
+		s.branch(condition, true)
 		if i = s.inner(body); s.Is(i, ";") {
 			i++
 		}
-		undo()
-		s.narrow(known.ifFalse)
-		if first && (s.Is(i, "else") || !s.leaves(body)) {
-			defer widen()
+		s.restore(outer)
+		s.branch(condition, false)
+		if allJump = allJump && s.jumped; allJump {
+			after.guard, after.narrowings = s.frame.guard, len(s.narrowings)
 		}
 		if !s.Is(i, "else") {
 			return i
@@ -148,18 +172,11 @@ func (s *scanner) conditional(i int) int {
 	}
 }
 
-// leaves reports whether the statement at i, or the first of the block there, jumps away.
-func (s *scanner) leaves(i int) bool {
-	if s.Is(i, "{") {
-		i++
-	}
-	return s.Is(i, "return") || s.Is(i, "continue") || s.Is(i, "break") || s.Is(i, "throw")
-}
-
-// inner reads the body of another statement.
+// inner reads the body of another statement, and notes whether it jumps away.
 func (s *scanner) inner(i int) int {
-	defer s.widen()()
+	defer s.restore(s.assumed())
 	_, next := s.nested(func(i int) (ID, int) { return Unknown, s.statement(i) }, i)
+	s.jumped = s.isJump(i) || s.Is(i, "{") && s.jumped
 	return next
 }
 

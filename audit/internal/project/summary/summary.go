@@ -44,8 +44,11 @@ type Node struct {
 	Flags    Flags
 	At       Span
 	Of, With ID
-	Name     string
-	Args     []Operand
+	// Guard is the innermost [Guard] under which the node runs, or the result
+	// variable of its function if that is nearer. At the top of a file it is Unknown.
+	Guard ID
+	Name  string
+	Args  []Operand
 }
 
 // A Span is a part of the file's text, in bytes.
@@ -68,6 +71,7 @@ type Kind uint8
 const (
 	// Variable holds whatever flows into it. Name is "" for one that the code does
 	// not name. For a parameter of a [Callback], Of is the method that it is given to.
+	// With is the value that it is declared with, if known; see [Reassigned].
 	Variable Kind = iota
 	// Global is a name that the file does not declare.
 	Global
@@ -96,6 +100,23 @@ const (
 	Class
 	// Narrow is Of, where its property Name is known to be the string With.
 	Narrow
+	// And is Of && With, and Or is Of || With.
+	And
+	Or
+)
+
+// These kinds are conditions, of which only the truth matters.
+const (
+	// Not is !Of, and TypeOf is typeof Of.
+	Not Kind = iota + 64
+	TypeOf
+	// Defined says that Of is not undefined, and Callable that it is a function.
+	Defined
+	Callable
+	// Compare says that Of is the string Name, whose node is With.
+	Compare
+	// Guard stands for code that runs only if Of is true.
+	Guard
 )
 
 // These kinds are statements.
@@ -108,8 +129,6 @@ const (
 	Annotation
 	// TypeTest compares the string Of, or the strings in it, with something's "type".
 	TypeTest
-	// Compare compares Of with the string Name.
-	Compare
 )
 
 // Flags say more of a node or an operand.
@@ -131,6 +150,8 @@ const (
 	Trying
 	// Used: it is a variable that is read.
 	Used
+	// Reassigned: it is a variable that may have another value than it is declared with.
+	Reassigned
 )
 
 // These flags describe the node itself.
@@ -141,7 +162,7 @@ const (
 	Callback
 	// TypeOnly marks an import that is erased before the code runs.
 	TypeOnly
-	// Cast marks an annotation that the compiler takes on trust, and Any one to any or unknown.
+	// Cast marks an annotation that the compiler takes on trust, and its variable. Any marks one to any or unknown.
 	Cast
 	Any
 	Async
@@ -151,6 +172,8 @@ const (
 	// Super marks the New that is super(…), and Markup the Call that is a JSX element.
 	Super
 	Markup
+	// HasChildren marks a Markup whose children are not among its attributes.
+	HasChildren
 	Spread
 	Static
 	Computed

@@ -40,6 +40,8 @@ func (s *scanner) cast(v ID, i int, flags Flags) (ID, int) {
 	}
 	cast := s.add(Node{}, i)
 	s.flow(v, cast, i)
+	s.define(cast, v)
+	s.mark(cast, flags)
 	_, next := s.annotate(cast, i, flags)
 	return cast, next
 }
