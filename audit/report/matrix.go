@@ -23,18 +23,3 @@ type Row struct {
 	// Report holds every check and finding of the row.
 	Report *Report `json:"-"`
 }
-
-// Row sums a report up in one row.
-func (r *Report) Row() Row {
-	Sort(r.Findings)
-	row := Row{
-		Version: r.Version, Commit: r.Commit, Status: r.Status(), Report: r,
-		Errors: Count(r.Findings, Error), Warnings: Count(r.Findings, Warning),
-	}
-	if skipped := r.Skipped(); row.Errors > 0 {
-		row.Cause = Textf("%s: %s", r.Findings[0].Place, r.Findings[0].Message)
-	} else if len(skipped) > 0 {
-		row.Cause = Textf("%s skipped: %s", skipped[0].ID, skipped[0].Reason)
-	}
-	return row
-}

@@ -55,25 +55,6 @@ func (r *Report) Check(id string, findings ...Finding) {
 	}
 }
 
-// Waive turns each finding for which reasonFor gives a reason into a note. A
-// check passes once no error is left in it.
-func (r *Report) Waive(reasonFor func(Finding) string) {
-	cleared, failing := map[string]bool{}, map[string]bool{}
-	for i, f := range r.Findings {
-		if reason := reasonFor(f); reason != "" {
-			r.Findings[i].Severity, r.Findings[i].Waived = Note, reason
-			cleared[f.Check] = true
-		} else if f.Severity == Error {
-			failing[f.Check] = true
-		}
-	}
-	for i, check := range r.Checks {
-		if check.Status == Failed && cleared[check.ID] && !failing[check.ID] {
-			r.Checks[i].Status = Passed
-		}
-	}
-}
-
 // Revise puts, in the place of each finding, what revised returns for it. Each
 // check that ran then fails if an error is left in it, and else passes.
 func (r *Report) Revise(revised func(Finding) []Finding) {

@@ -44,20 +44,3 @@ type Project struct {
 	// Matrix is set in a matrix, and holds this project's verdict on each release.
 	Matrix *Matrix `json:",embed"`
 }
-
-// With returns p with the outcome of a report.
-func (p Project) With(r *Report) Project {
-	row := r.Row()
-	p.Status, p.Cause, p.From, p.Read, p.Checks, p.Findings = row.Status, row.Cause, r.From, r.Read, r.Checks, r.Findings
-	switch {
-	case row.Errors > 0:
-		p.Verdict = Breaks
-	case row.Warnings > 0 && len(r.Unchecked()) == 0:
-		p.Verdict, p.Cause = MayBreak, Textf("%s: %s", r.Findings[0].Place, r.Findings[0].Message)
-	case row.Status == Incomplete:
-		p.Verdict, p.Cause = CouldNotTell, append(r.Unchecked(), r.Skipped()...)[0].Reason
-	default:
-		p.Verdict = Fine
-	}
-	return p
-}

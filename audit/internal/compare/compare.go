@@ -1,25 +1,19 @@
-// Package compare checks a project against commits that it is not pinned to:
+// Package compare checks one project or several against commits that they are not pinned to:
 // one commit, or every release. It works on any commit, audited or not, and its
 // answer is evidence, not an audit.
 //
 // The findings are package judge's. An earlier commit adds the compiler's new
-// errors, and what else changed between the two.
+// errors, and what else changed between the two. Every check goes through
+// a [batch], and one project is a batch of one.
 package compare
 
 import (
-	"cmp"
 	"context"
 
-	"github.com/dshlock/dshlock/audit/internal/deps"
-	"github.com/dshlock/dshlock/audit/internal/edit"
-	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
-	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/internal/parallel"
 )
 
 // Options say what to check a project against, and how.
@@ -39,114 +33,63 @@ type Options struct {
 
 // Run reports what breaks in the project at options.To. It fails if the
 // project's types are to be checked and there is no compiler.
-func Run(ctx context.Context, s *standing.Standing, options Options) (*report.Report, error) {
-	to, latest, err := targetOf(ctx, s, options.To)
+func Run(ctx context.Context, here *standing.Standing, options Options) (*report.Report, error) {
+	b, err := batchForMove(ctx, here, options)
 	if err != nil {
 		return nil, err
 	}
-	r, session, err := against(ctx, s, to, options)
+	s, reports, err := b.checkHere(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	r.Latest = latest
-	addOrigins(r, s.Dir)
-	if session.needCompiler(r); r.Standing == string(ledger.StandingUnaudited) {
-		r.Next = []report.Action{s.Reviewing(to.Pin, to.Base.ID)}
+	r, to := b.describe(reports[0]), b.targets[0]
+	addOrigins(r, here.Dir)
+	if s.needCompiler(r); r.Standing == string(ledger.StandingUnaudited) {
+		r.Next = []report.Action{here.Reviewing(to.Pin, to.Base.ID)}
 	}
 	return r, nil
 }
 
-// Evidence is [Run] for a reviewer, who may go on without a compiler.
-func Evidence(ctx context.Context, s *standing.Standing, to *standing.Tree, options Options) (*report.Report, error) {
-	r, _, err := against(ctx, s, to, options)
-	return r, err
-}
-
-func against(ctx context.Context, s *standing.Standing, to *standing.Tree, options Options) (*report.Report, *session, error) {
-	from, err := chooseEarlier(ctx, s, options.From, to.Commit)
+// Evidence is [Run] for a reviewer, who may go on without a compiler. The tree from may be nil.
+func Evidence(ctx context.Context, here *standing.Standing, from, to *standing.Tree, options Options) (*report.Report, error) {
+	b := newBatch(here, options, to)
+	_, reports, err := b.checkHere(ctx, from)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	r := &report.Report{Commit: to.Base.ID, Standing: standing.Name(s.Snapshot(to.Base.ID, to.OverlayDigest))}
-	if s.Channel(options.To) != nil {
-		r.Channel = options.To
-	}
-	session := newSession(s, options)
-	if err := session.compare(ctx, r, from, to); err != nil {
-		return nil, nil, err
-	}
-	session.project.Waivers.Check(r)
-	return r, session, nil
+	return b.describe(reports[0]), nil
 }
 
 // Trees adds to r what a move between two trees does to a project that has been loaded.
-func Trees(ctx context.Context, s *standing.Standing, r *report.Report, p *project.Survey, from, to *standing.Tree, options Options) error {
-	session := newSession(s, options)
-	session.project = p
-	return session.compare(ctx, r, earlier{tree: from}, to)
-}
-
-// compare adds to r the checks against one commit, and what else differs from the earlier one.
-func (s *session) compare(ctx context.Context, r *report.Report, from earlier, target *standing.Tree) error {
-	opened := parallel.Start(func() (*judge.Release, error) { return s.openTree(ctx, target) })
-	compared := func() (*between, error) { return nil, nil }
-	err := s.begin(ctx, from, func() {
-		if to, err := opened(); err == nil {
-			compared = parallel.Start(func() (*between, error) { return s.readBetween(ctx, from.tree, target, to) })
-		}
-	})
-	to, openErr := opened()
-	if err = cmp.Or(err, openErr); err != nil {
-		_, _ = compared() // nothing may go on reading once the caller closes the repository
+// The caller applies the project's waivers.
+func Trees(ctx context.Context, here *standing.Standing, r *report.Report, p *project.Survey, from, to *standing.Tree, options Options) error {
+	s := &subject{batch: newBatch(here, options, to), standing: here, earlier: earlier{tree: from}, project: p}
+	defer s.close()
+	if err := s.load(ctx); err != nil {
 		return err
 	}
-	defer s.end()
-	defer to.Save()
-
-	searched := parallel.Start(func() (*spelled.Found, error) {
-		b, err := compared()
-		if b == nil || err != nil {
-			return nil, err
-		}
-		return s.search(ctx, b)
-	})
-	verdict := s.judge(ctx, r, to)
-	err = s.checkLoadable(ctx, r, to)
-	found, searchErr := searched()
-	if err = cmp.Or(err, searchErr, ctx.Err()); err != nil || found == nil {
-		return err
-	}
-	b, _ := compared()
-	return s.addBetween(ctx, r, b, verdict, found)
+	return s.check(ctx, r, to)
 }
 
-// checkAll adds to r each check that can give an error. It leaves out the
-// warnings and lists that take a comparison of the two commits as wholes.
-func (s *session) checkAll(ctx context.Context, r *report.Report, from, target *standing.Tree, to *judge.Release) error {
-	s.judge(ctx, r, to)
-	err := s.checkLoadable(ctx, r, to)
-	if err == nil && from != nil {
-		r.From = from.Commit.ID
-		_, _, err = s.addOwnChanges(ctx, r, from, target, to)
+// checkHere checks the project of the working folder, and closes the batch. If from is nil, it chooses the earlier commit.
+func (b *batch) checkHere(ctx context.Context, from *standing.Tree) (*subject, []*report.Report, error) {
+	defer b.close()
+	s := &subject{batch: b, standing: b.here, earlier: earlier{tree: from}}
+	if from == nil {
+		if err := s.chooseCommits(ctx, ""); err != nil {
+			return nil, nil, err
+		}
 	}
-	return err
+	reports, err := s.checkTargets(ctx)
+	return s, reports, err
 }
 
-// checkLoadable checks that a release could install and load the project.
-func (s *session) checkLoadable(ctx context.Context, r *report.Report, to *judge.Release) (err error) {
-	if r.Version, err = catalog.Version(to.Commit); err != nil {
-		return err
+// describe says in r how the batch's one target was named, and who has audited it.
+func (b *batch) describe(r *report.Report) *report.Report {
+	to := b.targets[0]
+	r.Latest, r.Standing = b.latest, standing.Name(b.here.Snapshot(to.Base.ID, to.OverlayDigest))
+	if b.here.Channel(b.options.To) != nil {
+		r.Channel = b.options.To
 	}
-	tree, err := s.standing.Pins.Tree(ctx)
-	if err == nil && deps.Applies(tree) {
-		release, doubt := deps.ReleaseOf(r.Version, to.Surface)
-		// Edits are for a project that is about to move its dependencies, and only to a commit
-		// that is tagged with its version, as the registry's packages are those of no other.
-		if !s.built && !s.matrix && to.Name == release.Version {
-			release.Files = edit.In(s.standing.Dir)
-		}
-		findings := append(deps.Loadable(tree, release), nodeRanges(tree, to)...)
-		r.CheckOrSkip("dependencies", cmp.Or(doubt, deps.GateDoubt(tree, release)), findings...)
-	}
-	return err
+	return r
 }

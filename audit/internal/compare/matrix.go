@@ -3,15 +3,13 @@ package compare
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/deps"
-	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/npm"
-	"github.com/dshlock/dshlock/internal/parallel"
-	"github.com/dshlock/dshlock/internal/progress"
 )
 
 var codeRangeAdmits = report.Declare(report.Kind{
@@ -24,101 +22,85 @@ var codeRangeAdmits = report.Declare(report.Kind{
 // Matrix checks the project against every release tag at hand, and gives a
 // verdict for each. That some releases break a project is what a matrix is there
 // to show, so it fails only if one that the project claims to support does, or all do.
-func Matrix(ctx context.Context, s *standing.Standing, options Options) (*report.Report, error) {
-	releases, err := s.Releases(ctx)
+func Matrix(ctx context.Context, here *standing.Standing, options Options) (*report.Report, error) {
+	b, err := batchForMatrix(ctx, here, options)
 	if err != nil {
 		return nil, err
 	}
-	from, err := chooseEarlier(ctx, s, options.From, releases[len(releases)-1].Commit)
+	s, reports, err := b.checkHere(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
-	packages, err := s.Pins.Tree(ctx)
-	if err != nil {
-		return nil, err
-	}
-	session := newSession(s, options)
-	session.matrix = true
-	if err := session.begin(ctx, from, nil); err != nil {
-		return nil, err
-	}
-	defer session.end()
-
-	r := &report.Report{Result: report.Result{Matrix: &report.Matrix{}, Read: judge.ReadOf(session.project)}}
+	r := &report.Report{Result: report.Result{Matrix: matrixOf(reports), Read: judge.ReadOf(s.project)}}
 	var broken []report.Finding
-	err = session.eachRelease(ctx, releases, func(release standing.Release, to *judge.Release, err error) {
-		row := &report.Report{Commit: release.Commit.ID}
-		if err == nil {
-			err = session.checkAll(ctx, row, from.tree, treeOf(release), to)
-		}
-		if row.Version = release.Version; err != nil {
-			row.Skipf(noSource, "%v", err)
-		} else {
-			session.project.Waivers.Check(row)
-		}
-		addRow(r.Matrix, row)
-		broken = append(broken, brokenPromises(packages, row.Row())...)
-	})
-	if err != nil {
-		return nil, err
+	for _, row := range r.Matrix.Rows {
+		broken = append(broken, brokenPromises(s.packages, row)...)
 	}
 	checkMatrix(r, broken...)
-	session.needCompiler(r)
-	session.project.Waivers.Apply(r)
+	s.needCompiler(r)
+	s.project.Waivers.Apply(r)
 	return r, nil
 }
 
-// eachRelease opens each release while the one before it is checked, and holds no others in memory.
-func (s *session) eachRelease(ctx context.Context, releases []standing.Release, check func(standing.Release, *judge.Release, error)) error {
-	open := func(i int) func() (*judge.Release, error) {
-		return parallel.Start(func() (*judge.Release, error) {
-			if i == len(releases) {
-				return nil, nil
-			}
-			return s.open(ctx, releases[i].Commit)
-		})
+// SeveralMatrix is [Several] against every release tag at hand. It names the
+// newest release in which none of the projects breaks, and fails if there is none.
+func SeveralMatrix(ctx context.Context, here *standing.Standing, paths []string, options Options) (*report.Report, error) {
+	b, err := batchForMatrix(ctx, here, options)
+	if err != nil {
+		return nil, err
 	}
-	next := open(0)
-	for i := 0; i < len(releases) && ctx.Err() == nil; i++ {
-		progress.Stepf(ctx, "checking against %s (%d of %d)", releases[i].Version, i+1, len(releases))
-		to, err := next()
-		next = open(i + 1)
-		if check(releases[i], to, err); to != nil {
-			to.Save()
-		}
-		var live []*harness.Surface
-		following, _ := next()
-		for _, r := range []*judge.Release{s.from, following} {
-			if r != nil {
-				live = append(live, r.Surface)
-			}
-		}
-		s.reader.Forget(live...)
+	all, sums, err := b.checkPaths(ctx, paths)
+	if err != nil {
+		return nil, err
 	}
-	_, _ = next() // nothing may go on reading once the caller closes the repository
-	return ctx.Err()
+	last := sums[len(sums)-1]
+	for i, one := range all {
+		last.Several.Projects[i].Matrix = matrixOf(one.reports)
+	}
+	r := &report.Report{Result: report.Result{Matrix: matrixOf(sums), Several: last.Several, Read: last.Read}}
+	r.Matrix.PeerRange = nil // a range is one package's
+	checkMatrix(r)
+	return r, nil
 }
 
 // noSource is the check that is skipped where a release cannot be read.
 const noSource = "source"
 
-// addRow adds the report on a release that is newer than those in a matrix.
-func addRow(m *report.Matrix, r *report.Report) {
-	row := r.Row()
-	m.Rows = append(m.Rows, row)
-	if row.Errors == 0 && !slices.ContainsFunc(r.Checks, func(c report.Check) bool { return c.ID == noSource }) {
-		m.Newest = &row.Version
+// matrixOf sums up the reports on the releases, which are oldest first.
+func matrixOf(reports []*report.Report) *report.Matrix {
+	m := &report.Matrix{}
+	var passed []string
+	for _, r := range reports {
+		row := rowOf(r)
+		m.Rows = append(m.Rows, row)
+		if row.Errors == 0 && !slices.ContainsFunc(r.Checks, func(c report.Check) bool { return c.ID == noSource }) {
+			m.Newest = &row.Version
+		}
+		// A release that only the present range keeps out belongs in the new one.
+		otherError := func(f report.Finding) bool { return f.Code != "range-rejects" }
+		if len(r.Skipped()) == 0 && !slices.ContainsFunc(r.Findings[:row.Errors], otherError) {
+			passed = append(passed, row.Version)
+		}
 	}
-	// A release that only the present range keeps out belongs in the new one.
-	otherError := func(f report.Finding) bool { return f.Code != "range-rejects" }
-	if len(r.Skipped()) > 0 || slices.ContainsFunc(r.Findings[:row.Errors], otherError) {
-		return
+	if len(passed) > 0 {
+		m.PeerRange = new(strings.Join(passed, " || "))
 	}
-	if m.PeerRange == nil {
-		m.PeerRange = new(row.Version)
-	} else {
-		*m.PeerRange += " || " + row.Version
+	return m
+}
+
+// rowOf sorts a report's findings, and sums the report up in one row.
+func rowOf(r *report.Report) report.Row {
+	report.Sort(r.Findings)
+	row := report.Row{
+		Version: r.Version, Commit: r.Commit, Status: r.Status(), Report: r,
+		Errors: report.Count(r.Findings, report.Error), Warnings: report.Count(r.Findings, report.Warning),
 	}
+	if skipped := r.Skipped(); row.Errors > 0 {
+		row.Cause = report.Textf("%s: %s", r.Findings[0].Place, r.Findings[0].Message)
+	} else if len(skipped) > 0 {
+		row.Cause = report.Textf("%s skipped: %s", skipped[0].ID, skipped[0].Reason)
+	}
+	return row
 }
 
 // checkMatrix adds the check of r's matrix, with some findings. If every release

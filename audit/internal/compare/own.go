@@ -14,19 +14,18 @@ import (
 
 // addOwnChanges adds what a move means for the project's own changes to the
 // Harness: its patches, and its overlay or vendored tree.
-func (s *session) addOwnChanges(ctx context.Context, r *report.Report, from, target *standing.Tree, to *judge.Release) ([]report.Patch, *report.Fork, error) {
-	packages, err := s.standing.Pins.Tree(ctx)
-	if err != nil || from.Base.Tree == target.Base.Tree {
-		return nil, nil, err
+func (s *subject) addOwnChanges(ctx context.Context, r *report.Report, target *standing.Tree, to *judge.Release) ([]report.Patch, *report.Fork) {
+	from, store := s.earlier.tree, s.standing.Sources.Cache
+	if from.Base.Tree == target.Base.Tree {
+		return nil, nil
 	}
-	store := s.standing.Sources.Cache
-	patches := fork.Patches{Tree: packages, Files: s.standing.Dir, From: s.from, To: to, Version: r.Version, Cache: store}.AddTo(ctx, r)
+	patches := fork.Patches{Tree: s.packages, Files: s.standing.Dir, From: s.from, To: to, Version: r.Version, Cache: store}.AddTo(ctx, r)
 	if from.Commit.Tree == from.Base.Tree {
-		return patches, nil, nil
+		return patches, nil
 	}
 	own := fork.Fork{Base: from.Base, Own: from.Commit, Folder: from.Vendored, At: textfile.Place{File: path.Join(from.Vendored, npm.ManifestFile), Line: 1}}
 	if from.Vendored == "" {
 		own.At = from.Pin.Overlay.Patch.Path.At
 	}
-	return patches, own.Plan(ctx, store, r, target.Base, to.Name), nil
+	return patches, own.Plan(ctx, store, r, target.Base, to.Name)
 }

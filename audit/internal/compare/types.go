@@ -37,7 +37,8 @@ type compiler struct {
 }
 
 // findCompiler returns nil where there are no types to compare.
-func (s *session) findCompiler(ctx context.Context, from earlier) (*compiler, error) {
+func (s *subject) findCompiler(ctx context.Context) (*compiler, error) {
+	from := s.earlier
 	first := slices.IndexFunc(s.project.Files, func(f *project.File) bool { return ts.IsTypeScript(f.Name) && !f.Built })
 	switch {
 	case first < 0 || from.tree == nil && from.missing == nil:
@@ -74,7 +75,7 @@ func (s *session) findCompiler(ctx context.Context, from earlier) (*compiler, er
 // startTypes begins to check the project's types against a commit, and returns
 // the function that waits for the new errors. That gives the reason too, if the
 // check did not run to its end.
-func (s *session) startTypes(ctx context.Context, to *judge.Release) func() ([]typecheck.Diagnostic, report.Text) {
+func (s *subject) startTypes(ctx context.Context, to *judge.Release) func() ([]typecheck.Diagnostic, report.Text) {
 	c := s.compiler
 	if c.checker == nil || s.from.Commit.Tree == to.Commit.Tree {
 		return func() ([]typecheck.Diagnostic, report.Text) { return nil, c.skipped }
@@ -96,7 +97,7 @@ func (s *session) startTypes(ctx context.Context, to *judge.Release) func() ([]t
 }
 
 // needCompiler makes r fail if the compiler is wanted and there is none.
-func (s *session) needCompiler(r *report.Report) {
+func (s *subject) needCompiler(r *report.Report) {
 	if s.compiler != nil && s.compiler.missing != nil {
 		r.Check("compiler", s.compiler.missing...)
 	}

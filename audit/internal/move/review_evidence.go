@@ -9,7 +9,6 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/compare"
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
-	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
@@ -28,7 +27,7 @@ func (d *Draft) gather(ctx context.Context, s *standing.Standing, to *standing.T
 	if err != nil {
 		return err
 	}
-	if d.Evidence, err = check(ctx, s, from, to, options); err != nil {
+	if d.Evidence, err = compare.Evidence(ctx, s, from, to, options); err != nil {
 		return err
 	}
 	now, err := s.Sources.Surface(ctx, to.Commit)
@@ -92,23 +91,6 @@ func (d *Draft) chooseEarlier(ctx context.Context, s *standing.Standing, to *sta
 	}
 	d.Since.Why = report.Textf("%s", why)
 	return &standing.Tree{Base: commit, Commit: commit, Pin: to.Pin}, nil
-}
-
-// check returns the companion's report on the move from one tree, which may be nil, to another.
-func check(ctx context.Context, s *standing.Standing, from, to *standing.Tree, options compare.Options) (*report.Report, error) {
-	if from == nil {
-		return compare.Evidence(ctx, s, to, options)
-	}
-	p, err := project.Open(ctx, s.Dir, project.Options{Cache: s.Sources.Cache})
-	if err != nil {
-		return nil, err
-	}
-	r := &report.Report{Commit: to.Base.ID, Standing: standing.Name(s.Snapshot(to.Base.ID, to.OverlayDigest))}
-	if err := compare.Trees(ctx, s, r, p, from, to, options); err != nil {
-		return nil, err
-	}
-	p.Waivers.Check(r)
-	return r, nil
 }
 
 // compareWith records the earlier tree and how its capabilities differ.

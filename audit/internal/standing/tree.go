@@ -57,6 +57,20 @@ func (s *Standing) Tree(ctx context.Context, ref string) (*Tree, error) {
 	return s.WithVendored(ctx, tree)
 }
 
+// Patched returns the selected pin's tree if the project has an overlay or a vendored
+// copy that changes it, and else nil. [Standing.Tree] says why one cannot be read.
+func (s *Standing) Patched(ctx context.Context) *Tree {
+	if s.Pin == nil {
+		return nil
+	}
+	if vendored, _ := s.Vendored(ctx); vendored != nil || s.Pin.Overlay != nil {
+		if tree, err := s.Tree(ctx, ""); err == nil && tree.Commit != tree.Base {
+			return tree
+		}
+	}
+	return nil
+}
+
 // ApplyOverlay checks a pin's overlay and, if commit is not nil, applies it.
 // The result is nil where that fails.
 func (s *Standing) ApplyOverlay(ctx context.Context, pin *lock.Pin, commit *git.Commit) (*git.Commit, []report.Finding, error) {

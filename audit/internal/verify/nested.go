@@ -7,29 +7,27 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
 
-// checkNested verifies each folder below that has a pin of its own, as one check.
-// It returns those folders, and what was read in them.
-func (g gate) checkNested(ctx context.Context) (folders []string, read report.Read, err error) {
-	nested, err := g.Pins.Nested(ctx)
-	for _, n := range nested {
+// nestedProjects returns the folders below that have a pin of their own. The caller closes each, even after an error.
+func nestedProjects(ctx context.Context, s *standing.Standing) ([]lock.Nested, error) {
+	nested, err := s.Pins.Nested(ctx)
+	return slices.DeleteFunc(nested, func(n lock.Nested) bool {
 		// A manifest among tests, with no lockfile, is data that nothing installs.
-		if err == nil && (n.File.Name != npm.ManifestFile || !project.IsTest(n.Folder+"/")) {
-			if err = g.checkBelow(ctx, n, &read); err != nil {
-				err = report.Errorf("%s: %s", n.Folder, err)
-			}
-			folders = append(folders, n.Folder)
+		isData := n.File.Name == npm.ManifestFile && project.IsTest(n.Folder+"/")
+		if isData {
+			_ = n.Dir.Close()
 		}
-		_ = n.Dir.Close()
-	}
-	return folders, read, err
+		return isData
+	}), err
 }
 
-func (g gate) checkBelow(ctx context.Context, n lock.Nested, read *report.Read) error {
+// checkNested verifies such a folder as one check, and adds what was read in it to read.
+func (g gate) checkNested(ctx context.Context, n lock.Nested, read *report.Read) error {
 	s, err := g.Below(n.Project)
 	if err != nil {
 		return err

@@ -57,8 +57,17 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 	if err != nil {
 		return nil, err
 	}
+	nested, err := nestedProjects(ctx, s)
+	var below []string // they are judged by their own pins
+	for _, n := range nested {
+		defer n.Dir.Close()
+		below = append(below, n.Folder)
+	}
+	if err != nil {
+		return nil, err
+	}
 	loaded := parallel.Start(func() (*project.Survey, error) {
-		return project.Open(ctx, s.Dir, project.Options{Cache: s.Sources.Cache})
+		return project.Open(ctx, s.Dir, project.Options{Cache: s.Sources.Cache, Without: below})
 	})
 	defer loaded() //nolint:errcheck // only waited for, so that nothing reads the project after Run
 
@@ -96,12 +105,11 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 		return nil, err
 	}
 	g.checkFacts(v.Source, p, hasContract)
-	below, read, err := g.checkNested(ctx)
-	if err == nil && len(below) > 0 { // they are judged by their own pins
-		p, err = project.Open(ctx, s.Dir, project.Options{Cache: s.Sources.Cache, Without: below})
-	}
-	if err != nil {
-		return nil, err
+	var read report.Read
+	for _, n := range nested {
+		if err := g.checkNested(ctx, n, &read); err != nil {
+			return nil, report.Errorf("%s: %s", n.Folder, err)
+		}
 	}
 	g.checkCode(running, p)
 	v.Read.Files, v.Read.Uses = v.Read.Files+read.Files, v.Read.Uses+read.Uses

@@ -62,13 +62,11 @@ func (s Set) Apply(r *report.Report) (used []bool) {
 		}
 	}
 	used = make([]bool, len(s))
-	r.Waive(func(f report.Finding) string {
-		i, ok := waivers[target{f.Code, f.Place}]
-		if !ok {
-			return ""
+	r.Revise(func(f report.Finding) []report.Finding {
+		if i, ok := waivers[target{f.Code, f.Place}]; ok {
+			used[i], f.Severity, f.Waived = true, report.Note, s[i].Reason
 		}
-		used[i] = true
-		return s[i].Reason
+		return []report.Finding{f}
 	})
 	return used
 }

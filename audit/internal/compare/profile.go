@@ -24,8 +24,8 @@ func (b *batch) compose(ctx context.Context, all []*checked) {
 		}
 		parts := slices.DeleteFunc(slices.Clone(all), func(c *checked) bool { return c.item.Profile != own.item.Profile })
 		for i, target := range b.targets {
-			if surface, err := b.shelf.open(ctx, b.reader, target.Commit); err == nil { // if not, each report says so
-				composeProfile(judge.NewRelease(surface), own, parts, i)
+			if to, err := b.open(ctx, target.Tree); err == nil { // if not, each report says so
+				composeProfile(to, own, parts, i)
 			}
 		}
 	}

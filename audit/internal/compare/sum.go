@@ -13,7 +13,7 @@ const storedData = "stored-data"
 
 // summed returns one report of all the projects on the target with that index.
 func (b *batch) summed(all []*checked, target int) *report.Report {
-	r := &report.Report{Commit: b.targets[target].Base.ID, Version: b.versions[target]}
+	r := &report.Report{Commit: b.targets[target].Base.ID, Version: b.targets[target].version}
 	r.Read, r.Several = &report.Read{}, &report.Several{Lines: map[textfile.Place]string{}}
 	told := map[string]bool{}
 	for _, c := range all {
@@ -30,13 +30,30 @@ func (b *batch) summed(all []*checked, target int) *report.Report {
 			r.Findings = append(r.Findings, f)
 		}
 		own.Findings = slices.DeleteFunc(own.Findings, func(f report.Finding) bool { return f.Check == storedData })
-		r.Several.Projects = append(r.Several.Projects, c.about.With(own))
+		r.Several.Projects = append(r.Several.Projects, withVerdict(c.about, own))
 		if own.Read != nil {
 			r.Read.Files, r.Read.Uses = r.Read.Files+own.Read.Files, r.Read.Uses+own.Read.Uses
 		}
 	}
 	r.Checks = summedChecks(r.Several.Projects)
 	return r
+}
+
+// withVerdict returns p with the outcome of its report.
+func withVerdict(p report.Project, r *report.Report) report.Project {
+	row := rowOf(r)
+	p.Status, p.Cause, p.From, p.Read, p.Checks, p.Findings = row.Status, row.Cause, r.From, r.Read, r.Checks, r.Findings
+	switch {
+	case row.Errors > 0:
+		p.Verdict = report.Breaks
+	case row.Warnings > 0 && len(r.Unchecked()) == 0:
+		p.Verdict, p.Cause = report.MayBreak, report.Textf("%s: %s", r.Findings[0].Place, r.Findings[0].Message)
+	case row.Status == report.Incomplete:
+		p.Verdict, p.Cause = report.CouldNotTell, append(r.Unchecked(), r.Skipped()...)[0].Reason
+	default:
+		p.Verdict = report.Fine
+	}
+	return p
 }
 
 // summedChecks lists each check that ran once, as failed if it did for any

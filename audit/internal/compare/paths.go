@@ -1,0 +1,175 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dshlock/dshlock/audit/internal/gather"
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/internal/waiver"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/internal/progress"
+	"github.com/dshlock/dshlock/lock"
+)
+
+// maxAtOnce is the most projects that are in memory at one time. The files of each are read on every core.
+const maxAtOnce = 4
+
+// Several is [Run] for the folders, tarballs and profiles at some paths. One that
+// cannot be read has a row that says so, and does not stop the rest.
+func Several(ctx context.Context, here *standing.Standing, paths []string, options Options) (*report.Report, error) {
+	b, err := batchForMove(ctx, here, options)
+	if err != nil {
+		return nil, err
+	}
+	_, sums, err := b.checkPaths(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	return b.describe(sums[0]), nil
+}
+
+// checked is what is kept of one of several projects, once its code has left memory.
+type checked struct {
+	item *gather.Item
+	// about has its name, version and path.
+	about report.Project
+	// reports has one for each target.
+	reports []*report.Report
+	lines   map[textfile.Place]string
+	waivers waiver.Set
+	part    judge.Part
+	// read says that it could be, and bundle that its manifest names patches.
+	read, bundle bool
+}
+
+// checkPaths checks each project alone, composes each profile, and closes the batch. It
+// returns what was found in each project, and one report of them all for each target.
+func (b *batch) checkPaths(ctx context.Context, paths []string) (all []*checked, sums []*report.Report, err error) {
+	defer b.close()
+	if b.several = true; len(paths) == 0 {
+		return nil, nil, errors.New("no folder, tarball or profile was given")
+	}
+	if b.options.From != "" { // a wrong name is the user's to mend, not a fault of each project
+		if _, err := b.here.Tree(ctx, b.options.From); err != nil {
+			return nil, nil, err
+		}
+	}
+	items := gather.Find(b.here.Sources.Here, paths)
+	all = make([]*checked, len(items))
+	quiet := progress.With(ctx, func(string) {})
+	var workers errgroup.Group
+	workers.SetLimit(min(runtime.GOMAXPROCS(0), maxAtOnce))
+	for i := 0; i < len(items) && ctx.Err() == nil; i++ {
+		workers.Go(func() error {
+			progress.Stepf(ctx, "checking %s (%d of %d)", items[i].Name, i+1, len(items))
+			all[i] = b.checkItem(quiet, items[i])
+			return nil
+		})
+	}
+	if _ = workers.Wait(); !b.matrix { // nor is a target that cannot be read
+		_, err = b.open(ctx, b.targets[0].Tree)
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, nil, err
+	}
+	b.compose(ctx, all)
+	for i := range b.targets {
+		sums = append(sums, b.summed(all, i))
+	}
+	return all, sums, ctx.Err()
+}
+
+// checkItem checks one project alone against each target.
+func (b *batch) checkItem(ctx context.Context, item *gather.Item) *checked {
+	c := &checked{item: item, about: report.Project{Name: item.Name, Path: item.Path, Kind: item.Kind}}
+	dir, err := item.Open(ctx)
+	if err == nil {
+		defer dir.Close()
+		err = b.checkIn(ctx, c, dir)
+	}
+	if c.read = err == nil; !c.read {
+		for _, t := range b.targets {
+			r := &report.Report{Commit: t.Base.ID, Version: t.version}
+			r.Skipf("project", "it could not be read: %s", report.Reason(err))
+			c.reports = append(c.reports, r)
+		}
+	}
+	c.part.Name, c.part.Path = item.Name, item.Path
+	return c
+}
+
+func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) error {
+	patches := []string{gather.PatchFile}
+	if manifest, err := npm.ReadManifest(dir, npm.ManifestFile); err == nil && c.item.Kind != gather.Home {
+		c.about.Name, c.about.Version = cmp.Or(manifest.Name(), c.about.Name), manifest.Doc.Get("version").Str()
+		if c.item.Shipped() {
+			patches, c.bundle = manifest.BundlePatches(), len(manifest.BundlePatches()) > 0
+		}
+	}
+	s, err := b.subjectOf(ctx, c.item, dir)
+	if err == nil {
+		c.reports, err = s.checkTargets(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	for _, r := range c.reports {
+		if s.earlier.missing != nil && c.item.Kind == gather.ProfileItself {
+			r.Skipf("installed-release", "the plugins were not compared with the release that runs them now: %s", report.Reason(s.earlier.missing))
+		}
+	}
+	last := c.reports[len(c.reports)-1]
+	addOrigins(last, dir)
+	c.lines, c.waivers, c.part = linesOf(last, dir), s.project.Waivers, judge.PartOf(s.project, patches)
+	return nil
+}
+
+// subjectOf reads an item's pins, and chooses its commits.
+func (b *batch) subjectOf(ctx context.Context, item *gather.Item, dir *confined.Dir) (_ *subject, err error) {
+	own := &standing.Standing{Dir: dir, Pins: &lock.Project{Dir: dir}, Sources: b.here.Sources}
+	var builtOn string
+	switch {
+	case item.Kind == gather.Folder:
+		if own.Pins, err = lock.Read(ctx, dir); err == nil {
+			own, err = standing.Load(own.Pins, "", own.Sources)
+		}
+	case item.Profile != nil && item.Profile.Installed != "":
+		builtOn = item.Profile.Installed
+	case item.Shipped(): // a package may say which release it was built on, but not where to find one
+		if tree, err := own.Pins.Tree(ctx); err == nil && len(tree.Declared()) > 0 {
+			builtOn = tree.Declared()[0].Version
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := &subject{batch: b, standing: own, shipped: item.Shipped(), profile: item.Kind == gather.ProfileItself || item.Kind == gather.Home}
+	return s, s.chooseCommits(ctx, builtOn)
+}
+
+// dropBuildOnlyFindings leaves out, of the findings in a package that is built
+// already, those that only its developers could meet.
+func (s *subject) dropBuildOnlyFindings(r *report.Report) {
+	requests := s.packages.Requests()
+	r.Revise(func(f report.Finding) []report.Finding {
+		asked := func(dev bool) bool {
+			return slices.ContainsFunc(requests, func(r npm.Request) bool { return r.At == f.Place && dev == (r.Section == npm.DevDependencies) })
+		}
+		if f.Breaks == report.Build || asked(true) && !asked(false) || slices.Contains(npm.LockfileNames(), path.Base(f.File)) {
+			return nil
+		}
+		f.Edits = nil // its files are not for its user to change
+		return []report.Finding{f}
+	})
+}

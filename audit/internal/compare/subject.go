@@ -1,0 +1,187 @@
+package compare
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/deps"
+	"github.com/dshlock/dshlock/audit/internal/edit"
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/spelled"
+	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/internal/typecheck"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/internal/parallel"
+	"github.com/dshlock/dshlock/internal/progress"
+)
+
+// A subject is one project of a batch, with what its checks share whichever commit they are against.
+type subject struct {
+	*batch
+	standing *standing.Standing
+	// shipped says that the project is installed or packed, and profile that it is a profile's
+	// own files or those of DSH's home. Nobody builds either, so no compiler applies.
+	shipped, profile bool
+	earlier          earlier
+	// patched is the pinned commit with the project's overlay or vendored copy. It takes the
+	// place of that commit among the targets, and may be nil.
+	patched *standing.Tree
+
+	// These are set by [subject.load]. The last two may be nil.
+	project  *project.Survey
+	packages *npm.Tree
+	from     *judge.Release
+	compiler *compiler
+}
+
+// tree returns the project's own form of a tree.
+func (s *subject) tree(tree *standing.Tree) *standing.Tree {
+	if s.patched != nil && tree != nil && tree.Base.ID == s.patched.Base.ID {
+		return s.patched
+	}
+	return tree
+}
+
+// load reads the project, its packages and the earlier commit, all at once.
+func (s *subject) load(ctx context.Context) (err error) {
+	first := s.tree(s.targets[0].Tree)
+	s.prefetch(ctx, first)
+	loaded := parallel.Start(func() (*project.Survey, error) {
+		if s.project != nil {
+			return s.project, nil
+		}
+		return project.Open(ctx, s.standing.Dir, project.Options{Cache: s.standing.Sources.Cache})
+	})
+	var openErr, packagesErr error
+	if s.earlier.tree != nil {
+		if s.from, openErr = s.open(ctx, s.earlier.tree); !s.matrix {
+			s.prefetches.Go(func() { _, _ = s.move(ctx, s.earlier.tree, first) })
+		}
+	}
+	s.packages, packagesErr = s.standing.Pins.Tree(ctx)
+	s.project, err = loaded()
+	if err = cmp.Or(err, openErr, packagesErr); err == nil && !s.shipped && !s.profile {
+		s.compiler, err = s.findCompiler(ctx)
+	}
+	return err
+}
+
+// checkTargets returns a report on each target. In a matrix, a release that cannot be read does not stop the rest.
+func (s *subject) checkTargets(ctx context.Context) (reports []*report.Report, err error) {
+	if err := s.load(ctx); err != nil {
+		return nil, err
+	}
+	for i, t := range s.targets {
+		if s.matrix {
+			progress.Stepf(ctx, "checking against %s (%d of %d)", t.version, i+1, len(s.targets))
+		}
+		next := s.tree(s.targets[min(i+1, len(s.targets)-1)].Tree)
+		s.prefetch(ctx, next)
+		r := &report.Report{Commit: t.Base.ID}
+		switch err := s.check(ctx, r, s.tree(t.Tree)); {
+		case err != nil && (!s.matrix || ctx.Err() != nil):
+			return nil, err
+		case err != nil:
+			r.Skipf(noSource, "%v", err)
+		case s.shipped:
+			s.dropBuildOnlyFindings(r)
+			s.project.Waivers.Apply(r)
+		default:
+			s.project.Waivers.Check(r)
+		}
+		r.Version, reports = t.version, append(reports, r)
+		if s.matrix && !s.several { // no other project will ask for that release
+			s.evict(s.earlier.tree, next)
+		}
+	}
+	return reports, nil
+}
+
+// check adds to r the checks against one tree. It leaves the waivers to the caller.
+func (s *subject) check(ctx context.Context, r *report.Report, target *standing.Tree) error {
+	to, err := s.open(ctx, target)
+	if err != nil {
+		return err
+	}
+	// A matrix leaves out the warnings that take a comparison of the two commits as wholes.
+	searched := parallel.Start(func() (*search, error) {
+		if s.from == nil || s.matrix {
+			return nil, nil
+		}
+		return s.search(ctx, target)
+	})
+	verdict := s.checkUses(ctx, r, to)
+	err = s.checkLoadable(r, to)
+	found, searchErr := searched()
+	if err = cmp.Or(err, searchErr, ctx.Err()); err != nil || s.from == nil {
+		return err
+	}
+	r.From = s.earlier.tree.Commit.ID
+	c := &report.Comparison{}
+	if !s.matrix && !s.several {
+		r.Comparison = c
+		s.addUntouched(ctx, r, found.move, to, verdict)
+	}
+	if found != nil {
+		c.Guides = s.addSpelled(ctx, r, found)
+	}
+	c.Patches, c.Fork = s.addOwnChanges(ctx, r, target, to)
+	return ctx.Err()
+}
+
+// checkUses adds to r the checks of the project's code against one commit.
+func (s *subject) checkUses(ctx context.Context, r *report.Report, to *judge.Release) *judge.Verdict {
+	var compiled func() ([]typecheck.Diagnostic, report.Text)
+	if s.compiler != nil {
+		compiled = s.startTypes(ctx, to)
+	}
+	verdict := judge.Surveyed(s.project, to, s.from)
+	if compiled != nil {
+		verdict.AddTypes(compiled())
+	}
+	if judge.Reading(r, s.project); !s.project.HasCode() && s.project.Uses == 0 && !s.hasOnlyPatches() {
+		r.Skipf("uses", "%s", s.nothingRead())
+	}
+	verdict.AddTo(r)
+	for i, f := range r.Findings {
+		if f.File == "" { // it is about the move as a whole
+			r.Findings[i].Place = s.standing.Place()
+		}
+	}
+	return verdict
+}
+
+// hasOnlyPatches reports whether having no code is no surprise: a profile needs none, nor does a bundle of other packages.
+func (s *subject) hasOnlyPatches() bool {
+	return s.shipped && slices.ContainsFunc(s.project.Files, func(f *project.File) bool { return len(f.Rows) > 0 }) || s.profile
+}
+
+// nothingRead says why no use was judged. That is excused in a project that is
+// in another language, and not in what may be the wrong folder.
+func (s *subject) nothingRead() report.Text {
+	const none = "no TypeScript, JavaScript or cordis file was found"
+	if s.standing.Pin != nil || slices.ContainsFunc(s.project.Names, spelled.IsProgram) {
+		return report.Textf("%s, so only the names that the project spells as text can be checked", none).Excused()
+	}
+	return report.Textf("%s, so nothing of the project was checked; run this in the project's folder", none)
+}
+
+// checkLoadable checks that a release could install and load the project.
+func (s *subject) checkLoadable(r *report.Report, to *judge.Release) (err error) {
+	if r.Version, err = catalog.Version(to.Commit); err != nil || !deps.Applies(s.packages) {
+		return err
+	}
+	release, doubt := deps.ReleaseOf(r.Version, to.Surface)
+	// Edits are for a project that is about to move its dependencies, and only to a commit
+	// that is tagged with its version, as the registry's packages are those of no other.
+	if !s.shipped && !s.profile && !s.matrix && to.Name == release.Version {
+		release.Files = edit.In(s.standing.Dir)
+	}
+	findings := append(deps.Loadable(s.packages, release), nodeRanges(s.packages, to)...)
+	r.CheckOrSkip("dependencies", cmp.Or(doubt, deps.GateDoubt(s.packages, release)), findings...)
+	return nil
+}
