@@ -15,14 +15,50 @@ import (
 // A Description is a commit's API, or a part of it, as plain data.
 type Description = harness.Description
 
-// Describe describes the API of any commit: all of it, or what is asked for. That
-// is an import specifier, or a name such as "ctx.commands", "ctx.commands.execute",
-// an event, a record type, a slot, a Remote endpoint, an export or "Export.member".
-func (p *Project) Describe(ctx context.Context, ref string, asked ...string) (*Description, error) {
-	s, err := p.Surface(ctx, ref)
+// A Surface is the API of one commit, which is read as it is asked for. It is valid
+// until its project is closed, or the context that it was opened with ends.
+type Surface struct {
+	// Commit is the commit's full id.
+	Commit string
+
+	api *harness.Surface
+	ctx context.Context
+}
+
+// Surface opens the API of any commit.
+func (p *Project) Surface(ctx context.Context, ref string) (*Surface, error) {
+	commit, _, err := p.inspected(ctx, ref)
 	if err != nil {
 		return nil, err
 	}
+	api, err := p.standing.Sources.Surface(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	return &Surface{commit.ID, api, ctx}, nil
+}
+
+// Names returns a "SPECIFIER<tab>NAME" line, in byte order, for each name that the specifiers
+// export, or that any entry point does if none is given. It also returns a line for each
+// specifier whose names are not all known. A specifier that the commit lacks is an error.
+func (surface *Surface) Names(specifiers ...string) (names, unknown []string, err error) {
+	return surface.api.Names(specifiers...)
+}
+
+// Describe is [Project.Surface] followed by [Surface.Describe].
+func (p *Project) Describe(ctx context.Context, ref string, asked ...string) (*Description, error) {
+	surface, err := p.Surface(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return surface.Describe(asked...)
+}
+
+// Describe describes all of the API, or what is asked for. That is an import specifier, or a
+// name such as "ctx.commands", "ctx.commands.execute", an event, a record type, a slot, a
+// Remote endpoint, an export or "Export.member".
+func (surface *Surface) Describe(asked ...string) (d *Description, err error) {
+	s, ctx := surface.api, surface.ctx
 	var specifiers, names []string
 	for _, text := range asked {
 		if strings.HasPrefix(text, "@") || s.Entry(text).Present() {
@@ -31,7 +67,7 @@ func (p *Project) Describe(ctx context.Context, ref string, asked ...string) (*D
 			names = append(names, text)
 		}
 	}
-	d := &Description{Commit: s.Commit.ID}
+	d = &Description{Commit: s.Commit.ID}
 	if len(specifiers) > 0 || len(asked) == 0 {
 		if d, err = s.Describe(specifiers...); err != nil {
 			return nil, err
@@ -69,7 +105,7 @@ func addEndpoints(d *Description, api *wire.API, name string) (found bool) {
 	return found
 }
 
-func notFound(s *Surface, name string) error {
+func notFound(s *harness.Surface, name string) error {
 	if _, incomplete := s.Sources(); incomplete != "" {
 		return fmt.Errorf("it is not known whether commit %.12s has %s: %s", s.Commit.ID, name, incomplete)
 	}
@@ -84,7 +120,7 @@ func notFound(s *Surface, name string) error {
 }
 
 // membersBeside returns, for a name such as "ctx.commands.run", the full names of its owner's members.
-func membersBeside(s *Surface, name string) (names []string) {
+func membersBeside(s *harness.Surface, name string) (names []string) {
 	owner, d := name[:max(0, strings.LastIndexByte(name, '.'))], new(Description)
 	s.Find(d, owner)
 	items := slices.Concat(d.HostServices.Items, d.ClientServices.Items)

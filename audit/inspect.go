@@ -3,7 +3,6 @@ package audit
 import (
 	"context"
 
-	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
@@ -11,12 +10,8 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
-type (
-	// A Catalog lists a commit's packages, skills and toolchain, as a lock binds them.
-	Catalog = catalog.Catalog
-	// A Surface answers questions about one commit's API.
-	Surface = harness.Surface
-)
+// A Catalog lists a commit's packages, skills and toolchain, as a lock binds them.
+type Catalog = catalog.Catalog
 
 // Scan returns the catalog of any commit.
 func (p *Project) Scan(ctx context.Context, ref string) (*Catalog, error) {
@@ -29,16 +24,6 @@ func (p *Project) Scan(ctx context.Context, ref string) (*Catalog, error) {
 		return nil, err
 	}
 	return catalog.Scan(ctx, commit, standing.Origin(pin, tag))
-}
-
-// Surface returns the API of any commit, which is read as it is asked for. It
-// is valid until the project is closed.
-func (p *Project) Surface(ctx context.Context, ref string) (*Surface, error) {
-	commit, _, err := p.inspected(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	return p.standing.Sources.Surface(ctx, commit)
 }
 
 // inspected returns the commit that a ref names. With no ref, it is the

@@ -18,6 +18,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/txn"
+	"github.com/dshlock/dshlock/internal/pinfiles"
 	"github.com/dshlock/dshlock/lock"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
@@ -46,9 +47,8 @@ type Options struct {
 // A Project is a folder with its pins and reviews. It need not have a pin.
 // It is not safe for concurrent use.
 type Project struct {
-	// Dir is the project's root, and Here the absolute working folder.
-	Dir  *confined.Dir
-	Here string
+	// Root is the project's folder, and Here the working folder. Both are absolute.
+	Root, Here string
 
 	options  Options
 	standing *standing.Standing
@@ -66,7 +66,7 @@ func Open(ctx context.Context, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	pins, err := lock.Find(ctx, here, lock.FindOptions{
+	pins, err := pinfiles.Find(ctx, here, pinfiles.Options{
 		Unpinned: options.Unpinned,
 		Prepare:  func(dir *confined.Dir) error { return txn.Recover(ctx, dir) },
 	})
@@ -79,18 +79,26 @@ func Open(ctx context.Context, options Options) (*Project, error) {
 		return nil, errors.Join(err, pins.Dir.Close())
 	}
 	s.Strict = options.Strict
-	return &Project{Dir: pins.Dir, Here: here, options: options, standing: s}, nil
+	return &Project{Root: pins.Dir.Path, Here: here, options: options, standing: s}, nil
 }
 
 // Close releases the project and the repositories that it opened.
-func (p *Project) Close() error { return errors.Join(p.standing.Sources.Close(), p.Dir.Close()) }
+func (p *Project) Close() error {
+	return errors.Join(p.standing.Sources.Close(), p.standing.Dir.Close())
+}
 
 // Snapshots returns the audited snapshots: the built-in ones, then the project's own.
 func (p *Project) Snapshots() []*ledger.Snapshot { return p.standing.Snapshots }
 
+// Pins returns the pin file that takes precedence, or nil if the project has none.
+func (p *Project) Pins() *lock.File { return p.standing.Pins.File }
+
+// ReadText returns a file of the project, such as a finding's, as UTF-8. It reads none outside the project.
+func (p *Project) ReadText(name string) ([]byte, error) { return p.standing.Dir.ReadText(name) }
+
 // Channels returns the names of the project's channels.
 func (p *Project) Channels() []string {
-	if file := p.standing.Pins.File; file != nil {
+	if file := p.Pins(); file != nil {
 		return file.Channels()
 	}
 	return nil

@@ -2,7 +2,6 @@ package lock
 
 import (
 	"bytes"
-	"path"
 	"slices"
 	"strings"
 
@@ -11,12 +10,27 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-const harnessName = "deepseek-harness"
+// The pin files of other tools, from the project's root.
+const (
+	UpstreamFile = "upstream.json"
+	VendoredFile = "vendor/harness-upstream.json"
+	SourceFile   = "dsh-source.json"
+)
 
-// isHarness reports whether a URL or a path ends in the Harness's own name.
-func isHarness(url string) bool {
-	name := path.Base(strings.ReplaceAll(slashed(strings.ToLower(url)), ":", "/"))
-	return strings.TrimSuffix(name, ".git") == harnessName
+// ParseNamed is [Parse] for [FileName] or a pin file of another tool. It returns
+// nil for a file that is not about the Harness.
+func ParseNamed(name string, text []byte) (*File, error) {
+	switch name {
+	case FileName:
+		return Parse(text)
+	case UpstreamFile:
+		return parseUpstream(name, text)
+	case VendoredFile:
+		return parseVendored(name, text)
+	case SourceFile:
+		return parseSource(name, text)
+	}
+	return nil, nil
 }
 
 // parseUpstream reads upstream.json. Many projects have a file of that name,
@@ -24,7 +38,7 @@ func isHarness(url string) bool {
 func parseUpstream(name string, text []byte) (*File, error) {
 	doc, err := parseObject(name, text)
 	if err != nil {
-		if !bytes.Contains(bytes.ToLower(text), []byte(harnessName)) {
+		if !bytes.Contains(bytes.ToLower(text), []byte(git.HarnessName)) {
 			return nil, nil
 		}
 		return nil, err
@@ -47,7 +61,7 @@ func parseUpstream(name string, text []byte) (*File, error) {
 		return pin
 	}
 	if doc.Get("channels") == nil {
-		file := onePin(name, Document, read(doc))
+		file := NewFile(name, Document, read(doc))
 		return file, f.err
 	}
 	file := &File{Name: name, Kind: Document, doc: doc}
@@ -57,8 +71,8 @@ func parseUpstream(name string, text []byte) (*File, error) {
 
 func isAboutHarness(record *jsondoc.Value) bool {
 	repository := record.Get("repository").Str()
-	return isHarness(repository) || strings.HasPrefix(record.Get("tag").Str(), git.ReleasePrefix) ||
-		strings.Contains(strings.ToLower(repository), harnessName) && record.Get("sourceVersion") != nil
+	return git.NamesHarness(repository) || strings.HasPrefix(record.Get("tag").Str(), git.ReleasePrefix) ||
+		strings.Contains(strings.ToLower(repository), git.HarnessName) && record.Get("sourceVersion") != nil
 }
 
 // parseVendored reads vendor/harness-upstream.json.
@@ -75,7 +89,7 @@ func parseVendored(name string, text []byte) (*File, error) {
 		pin.Tag = f.tag(doc, "ref")
 		pin.Version = Field{version, pin.Tag.At}
 	}
-	return onePin(name, Document, pin), f.err
+	return NewFile(name, Document, pin), f.err
 }
 
 // parseSource reads dsh-source.json, which names a release from the registry
@@ -92,7 +106,7 @@ func parseSource(name string, text []byte) (*File, error) {
 		f.require(doc, "package", "version")
 		pin.At = pin.Version.At
 		if packageName := f.text(doc, "package"); !npm.IsDSH(packageName.Text) {
-			pin.Modified = &npm.Copy{Name: packageName.Text, Version: pin.Version.Text, Origin: npm.Aliased, At: packageName.At}
+			pin.Modified = &Copy{Name: packageName.Text, Version: pin.Version.Text, Origin: npm.Aliased.Phrase(), At: packageName.At}
 		}
 	case doc.Get("revision") != nil:
 		commit := f.commit(doc, "revision")
@@ -100,5 +114,5 @@ func parseSource(name string, text []byte) (*File, error) {
 	default:
 		f.failf(doc.PlaceOf("source"), `a pin needs "source": "npm" with a version, or a "revision"`)
 	}
-	return onePin(name, Document, pin), f.err
+	return NewFile(name, Document, pin), f.err
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/git"
 )
 
 // Upstream is what a lock says of its commit. An empty field is left out.
@@ -62,7 +63,7 @@ func (e *Editor) record(channel string) *jsondoc.Value {
 		return record
 	}
 	return channels.Set(channel, map[string]any{"localResolution": map[string]string{
-		"environmentVariable": "DSH_HARNESS_BASELINE_ROOT", "fallbackRelativePath": "../" + harnessName,
+		"environmentVariable": "DSH_HARNESS_BASELINE_ROOT", "fallbackRelativePath": "../" + git.HarnessName,
 	}})
 }
 

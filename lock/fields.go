@@ -5,17 +5,12 @@ import (
 
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
-	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // MaxChannels is the most channels that a file may have.
 const MaxChannels = 100
-
-// IsHex reports whether text is exactly that many hexadecimal digits.
-func IsHex(text string, digits int) bool {
-	return len(text) == digits && strings.Trim(text, "0123456789abcdefABCDEF") == ""
-}
 
 // isWord reports whether text is safe as it is in a path, a ref and a command.
 func isWord(text, punctuation string) bool {
@@ -28,7 +23,7 @@ func isWord(text, punctuation string) bool {
 // A null counts as a missing value.
 type fields struct{ err error }
 
-func (f *fields) failf(at textfile.Place, format string, args ...any) {
+func (f *fields) failf(at Place, format string, args ...any) {
 	if f.err == nil {
 		f.err = at.Errorf(format, args...)
 	}
@@ -73,7 +68,7 @@ func (f *fields) text(parent *jsondoc.Value, key string) Field {
 }
 
 func (f *fields) hex(parent *jsondoc.Value, key string, digits int, fault string) Field {
-	field := f.checked(parent, key, func(text string) bool { return IsHex(text, digits) }, fault)
+	field := f.checked(parent, key, func(text string) bool { return git.IsHex(text, digits) }, fault)
 	field.Text = strings.ToLower(field.Text)
 	return field
 }
@@ -87,7 +82,7 @@ func (f *fields) commit(parent *jsondoc.Value, key string) Field {
 	switch text := parent.Get(key).Str(); {
 	case text == "":
 		fault = "is empty"
-	case IsHex(text, len(text)) && len(text) < 40:
+	case git.IsHex(text, len(text)) && len(text) < 40:
 		fault = "is a short commit id"
 	case npm.IsRange(text):
 		fault = "is a version or a range"
@@ -123,7 +118,7 @@ func (f *fields) path(parent *jsondoc.Value, key string) Field {
 	return Field{name, field.At}
 }
 
-func (f *fields) channelName(name string, at textfile.Place) string {
+func (f *fields) channelName(name string, at Place) string {
 	if !isWord(name, "._-") {
 		f.failf(at, "channel name %q may hold only letters, digits, '.', '_' and '-'", name)
 	}

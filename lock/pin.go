@@ -1,10 +1,11 @@
-// Package lock finds the commit of DeepSeek Harness that a project is pinned
-// to, however it pins, and edits dsh-reference.lock.json.
+// Package lock describes the ways in which a project pins a commit of DeepSeek Harness. It
+// parses the files that hold a pin, and edits dsh-reference.lock.json. To find the pins of a
+// project on disk, open it with package audit.
 //
 // In order of precedence, a pin is read from dsh-reference.lock.json,
 // upstream.json, vendor/harness-upstream.json, a git submodule,
 // dsh-source.json, a package manager's lockfile, and exact versions in
-// package.json. Bad input gives a [*textfile.Error].
+// package.json. Bad input gives an [*Error].
 package lock
 
 import (
@@ -13,7 +14,13 @@ import (
 
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
-	"github.com/dshlock/dshlock/internal/npm"
+)
+
+type (
+	// A Place is a File, with slashes and from the project's root, and a Line of it, counted from 1.
+	Place = textfile.Place
+	// An Error is input that cannot be read: its [Place], and its cause Err.
+	Error = textfile.Error
 )
 
 // The channels that dshlock writes. A file with one pin calls it Stable,
@@ -32,7 +39,7 @@ const (
 // A Field is one statement of a pin. Text is empty where the pin makes none.
 type Field struct {
 	Text string
-	At   textfile.Place
+	At   Place
 }
 
 // A Pin is what one channel of a file says. Only Commit identifies an API;
@@ -40,7 +47,7 @@ type Field struct {
 type Pin struct {
 	Channel string
 	// At is the line that decides the pin.
-	At textfile.Place
+	At Place
 	// Commit is a full id in lower case. It is empty where the pin names a
 	// release from the registry, which stands for the tag of its Version, or
 	// where Mixed or Modified is set.
@@ -54,9 +61,9 @@ type Pin struct {
 	Runtime Field
 
 	// Mixed holds one copy of each version, where there are several.
-	Mixed []npm.Copy
+	Mixed []Copy
 	// Modified is a copy that is not a release as the registry has it, with or without a patch file.
-	Modified *npm.Copy
+	Modified *Copy
 	// Overlay is a patch over Commit.
 	Overlay *Overlay
 
@@ -71,6 +78,15 @@ type Pin struct {
 	// Delivery is [FromSource] or [FromRegistry], where the pin says how the project
 	// gets its packages.
 	Delivery Field
+}
+
+// A Copy is one instance of a package of the Harness that a project installs or asks for.
+type Copy struct {
+	// Version is what the copy calls itself, or "" if that is not recorded.
+	Name, Version string
+	// Origin says in a few words where it comes from.
+	Origin string
+	At     Place
 }
 
 // An Overlay is a patch that the project applies to the commit.
@@ -121,7 +137,8 @@ type File struct {
 	doc *jsondoc.Value
 }
 
-func onePin(name string, kind Kind, pin *Pin) *File {
+// NewFile returns a file with one pin.
+func NewFile(name string, kind Kind, pin *Pin) *File {
 	if pin.Channel == "" {
 		pin.Channel = Stable
 	}
@@ -147,7 +164,7 @@ func (f *File) Select(channel string) (*Pin, error) {
 	if pin := f.Channel(channel); pin != nil {
 		return pin, nil
 	}
-	return nil, textfile.Place{File: f.Name}.Errorf("%w", f.unknownChannel(channel))
+	return nil, Place{File: f.Name}.Errorf("%w", f.unknownChannel(channel))
 }
 
 // Channels returns the names of the file's channels.

@@ -34,7 +34,7 @@ func Parse(text []byte) (*File, error) {
 		}
 	}
 	if doc.Get("channels") == nil {
-		file := onePin(FileName, Reference, f.referencePin(doc))
+		file := NewFile(FileName, Reference, f.referencePin(doc))
 		if name := f.text(doc, "channel"); name != (Field{}) {
 			file.Default.Channel = f.channelName(name.Text, name.At)
 		}

@@ -1,10 +1,6 @@
 package report
 
-import (
-	"fmt"
-
-	"github.com/dshlock/dshlock/internal/files/textfile"
-)
+import "fmt"
 
 // A Comparison is what else differs between two commits, besides what breaks the project.
 type Comparison struct {
@@ -38,7 +34,7 @@ type Guide struct {
 // A GuideUse is a line that uses one of a guide's names.
 type GuideUse struct {
 	Name string `json:"name"`
-	textfile.Place
+	Place
 }
 
 // An APIChange is one difference between the surfaces of two commits.
@@ -53,7 +49,7 @@ type APIChange struct {
 	// Name is "Type.member" for a member.
 	Name string `json:"name"`
 	// Place is the old declaration or, if there is none, the new one.
-	textfile.Place
+	Place
 }
 
 func (c APIChange) String() string {

@@ -1,10 +1,6 @@
 package report
 
-import (
-	"slices"
-
-	"github.com/dshlock/dshlock/internal/files/textfile"
-)
+import "slices"
 
 // An Edit replaces the bytes of a file from Start up to, but not including, End.
 // Both count the file as it is stored, with its byte order mark.
@@ -15,8 +11,8 @@ type Edit struct {
 	// Text goes in their place, in the file's own encoding.
 	Text string `json:"text"`
 	// Old is the text that it replaces, and At is where that stands.
-	Old string        `json:"-"`
-	At  textfile.Site `json:"-"`
+	Old string `json:"-"`
+	At  Site   `json:"-"`
 }
 
 // Fixed says which edits were made before the project was judged again.

@@ -8,6 +8,16 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
+type (
+	// A Place is a File, with slashes, and a Line of it. Line counts from 1, and is 0 for a whole file.
+	Place = textfile.Place
+	// A Site is a [Place] with the Column, in bytes from 1, and the [Span] of a part of the line.
+	// Both are zero where only the line is known.
+	Site = textfile.Site
+	// A Span is the bytes of a file's text, as UTF-8 with no byte order mark, from Start up to End.
+	Span = textfile.Span
+)
+
 // A Severity says whether a finding fails a report.
 type Severity string
 
@@ -45,7 +55,7 @@ type Finding struct {
 	// Breaks says when an error in the project's uses shows. Other findings leave it empty.
 	Breaks Stage `json:"breaks,omitempty"`
 	// Site is where it is. A finding in code has the span of the name that it is about.
-	textfile.Site
+	Site
 	// Message gives the cause in one sentence.
 	Message string `json:"message"`
 	// Details are further lines, such as the old and the new declaration.
@@ -68,7 +78,7 @@ type Related struct {
 	Role string `json:"role"`
 	// Commit is the commit of the Harness that has the place, or "" for a place of the project.
 	Commit string `json:"commit,omitempty"`
-	textfile.Place
+	Place
 	// Text is what stands there.
 	Text string `json:"text"`
 }
@@ -128,7 +138,7 @@ func AsWarnings(findings []Finding) []Finding {
 
 // Unreported drops the findings at lines for which earlier has an error already.
 func Unreported(earlier, findings []Finding) []Finding {
-	reported := map[textfile.Place]bool{}
+	reported := map[Place]bool{}
 	for _, f := range earlier {
 		reported[f.Place] = reported[f.Place] || f.Severity == Error
 	}

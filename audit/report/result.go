@@ -3,7 +3,6 @@ package report
 import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/reviews"
-	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/files/txn"
 )
 
@@ -45,8 +44,8 @@ type Read struct {
 
 // Pinned says where a pin comes from.
 type Pinned struct {
-	Repository string         `json:"repository"`
-	At         textfile.Place `json:"pin"`
+	Repository string `json:"repository"`
+	At         Place  `json:"pin"`
 	// Derived says that the pin gives a version, whose tag gave the commit.
 	Derived bool `json:"derived"`
 }

@@ -1,14 +1,12 @@
 package report
 
-import "github.com/dshlock/dshlock/internal/files/textfile"
-
 // Several is the result of checking several projects in one run. The report
 // that holds it has the findings of them all, each file under its project's path.
 type Several struct {
 	// Projects are in the order given, and those of a profile in the order in which the Harness composes them.
 	Projects []Project `json:"projects"`
 	// Lines holds the text of the lines that have findings, since a tarball's cannot be read from disk.
-	Lines map[textfile.Place]string `json:"-"`
+	Lines map[Place]string `json:"-"`
 }
 
 // A Verdict says in a word or three what a release does to a project.

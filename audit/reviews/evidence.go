@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
-	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock"
 )
 
@@ -29,7 +29,7 @@ type Evidence struct {
 // A Break is an error that the reviewer was shown.
 type Break struct {
 	Code string `json:"code"`
-	textfile.Place
+	lock.Place
 	Message string `json:"message"`
 }
 
@@ -44,7 +44,7 @@ type Removed struct {
 // checkComparison checks the commit ids of a record's comparison, and puts them in lower case.
 func (r *Record) checkComparison(v *jsondoc.Value) (err error) {
 	commit := func(text string, keys ...string) string {
-		if text = strings.ToLower(text); err == nil && !lock.IsHex(text, 40) {
+		if text = strings.ToLower(text); err == nil && !git.IsHex(text, 40) {
 			err = v.PlaceOf(keys...).Errorf("%q must be a commit's 40 hexadecimal digits", keys[len(keys)-1])
 		}
 		return text

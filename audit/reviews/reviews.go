@@ -4,7 +4,6 @@ package reviews
 
 import (
 	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -12,9 +11,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/contracts"
-	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
-	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
@@ -81,7 +78,7 @@ type Rule struct {
 }
 
 // PlaceOf returns the line of a key of a record that was read from the file.
-func (r *Record) PlaceOf(keys ...string) textfile.Place { return r.doc.PlaceOf(keys...) }
+func (r *Record) PlaceOf(keys ...string) lock.Place { return r.doc.PlaceOf(keys...) }
 
 // A File is a project's reviews.
 type File struct {
@@ -90,18 +87,7 @@ type File struct {
 	doc *jsondoc.Value
 }
 
-// Read reads the reviews in dir. There are none if it has no such file.
-func Read(dir *confined.Dir) (*File, error) {
-	text, err := dir.ReadText(FileName)
-	if errors.Is(err, fs.ErrNotExist) {
-		return &File{}, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return Parse(text)
-}
-
-// Parse reads the text of a dsh-reviews.json. Every error is a [*textfile.Error].
+// Parse reads the text of a dsh-reviews.json. Every error is a [*lock.Error].
 func Parse(text []byte) (*File, error) { return ParseNamed(FileName, text) }
 
 // ParseNamed is [Parse] for a file that has another name.
@@ -152,7 +138,7 @@ func parseRecord(v *jsondoc.Value) (*Record, error) {
 		{"commit", &r.Commit, 40}, {"tree", &r.Tree, 40}, {"docsDigest", &r.DocsDigest, 64},
 		{"catalogDigest", &r.CatalogDigest, 64}, {"overlayDigest", &r.OverlayDigest, 64},
 	} {
-		if *id.text = strings.ToLower(*id.text); !lock.IsHex(*id.text, id.digits) && (id.key != "overlayDigest" || v.Get(id.key) != nil) {
+		if *id.text = strings.ToLower(*id.text); !git.IsHex(*id.text, id.digits) && (id.key != "overlayDigest" || v.Get(id.key) != nil) {
 			return nil, v.PlaceOf(id.key).Errorf("%q must be %d hexadecimal digits", id.key, id.digits)
 		}
 	}

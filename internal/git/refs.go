@@ -186,5 +186,10 @@ func isRefName(name string) bool {
 }
 
 func isAbbreviation(name string) bool {
-	return len(name) >= 4 && len(name) < 40 && strings.Trim(name, "0123456789abcdefABCDEF") == ""
+	return len(name) >= 4 && len(name) < 40 && IsHex(name, len(name))
+}
+
+// IsHex reports whether text is exactly that many hexadecimal digits.
+func IsHex(text string, digits int) bool {
+	return len(text) == digits && strings.Trim(text, "0123456789abcdefABCDEF") == ""
 }

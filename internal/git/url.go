@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -131,6 +132,15 @@ func Canonical(repository string) string {
 		path = strings.ToLower(path)
 	}
 	return host + "/" + strings.TrimSuffix(path, ".git")
+}
+
+// HarnessName is the last part of the URL of the Harness's repository.
+const HarnessName = "deepseek-harness"
+
+// NamesHarness reports whether a URL or a path ends in [HarnessName].
+func NamesHarness(url string) bool {
+	name := path.Base(strings.NewReplacer(`\`, "/", ":", "/").Replace(strings.ToLower(url)))
+	return strings.TrimSuffix(name, ".git") == HarnessName
 }
 
 // fetchable returns the address to give git, or refuses one that could make it

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"bytes"
 	"cmp"
 
 	"github.com/dshlock/dshlock/audit/internal/sourcemap"
@@ -33,13 +32,11 @@ func addOrigins(r *report.Report, files textfile.Files) {
 
 // linesOf returns the text of the lines that have findings.
 func linesOf(r *report.Report, files textfile.Files) map[textfile.Place]string {
-	found := map[textfile.Place]string{}
-	for name, findings := range byFile(r) {
-		text, _ := files.ReadText(name) // a finding stands without its line
-		lines := bytes.Split(text, []byte("\n"))
+	found, read := map[textfile.Place]string{}, textfile.LineReader(files)
+	for _, findings := range byFile(r) {
 		for _, f := range findings {
-			if f.Line > 0 && f.Line <= len(lines) && len(lines[f.Line-1]) <= maxQuoted {
-				found[f.Place] = string(lines[f.Line-1])
+			if line := read(f.Place); len(line) <= maxQuoted {
+				found[f.Place] = line
 			}
 		}
 	}

@@ -18,8 +18,8 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/internal/pinfiles"
 	"github.com/dshlock/dshlock/internal/progress"
-	"github.com/dshlock/dshlock/lock"
 )
 
 // maxAtOnce is the most projects that are in memory at one time. The files of each are read on every core.
@@ -137,11 +137,11 @@ func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) erro
 
 // subjectOf reads an item's pins, and chooses its commits.
 func (b *batch) subjectOf(ctx context.Context, item *gather.Item, dir *confined.Dir) (_ *subject, err error) {
-	own := &standing.Standing{Dir: dir, Pins: &lock.Project{Dir: dir}, Sources: b.here.Sources}
+	own := &standing.Standing{Dir: dir, Pins: &pinfiles.Project{Dir: dir}, Sources: b.here.Sources}
 	var builtOn string
 	switch {
 	case item.Kind == gather.Folder:
-		if own.Pins, err = lock.Read(ctx, dir); err == nil {
+		if own.Pins, err = pinfiles.Read(ctx, dir); err == nil {
 			own, err = standing.Load(own.Pins, "", own.Sources)
 		}
 	case item.Profile != nil && item.Profile.Installed != "":

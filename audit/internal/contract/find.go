@@ -15,6 +15,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/parallel"
+	"github.com/dshlock/dshlock/internal/pinfiles"
 	"github.com/dshlock/dshlock/lock"
 )
 
@@ -73,7 +74,7 @@ func owns(ctx context.Context, s *standing.Standing, folder string) bool {
 		if err != nil {
 			continue
 		}
-		nested, err := lock.Read(ctx, dir)
+		nested, err := pinfiles.Read(ctx, dir)
 		_ = dir.Close()
 		if err != nil || nested.File != nil && (nested.File.Kind != lock.Packages || !isMember(ctx, s, folder)) {
 			return false

@@ -106,7 +106,7 @@ func (s *Standing) allPins(ctx context.Context, first *lock.Pin) []*lock.Pin {
 // LookUp returns the commit that a ref names in the first of the pin's
 // repositories that has it. If none has, the error is a [*NotFetchedError].
 func (s *Standing) LookUp(ctx context.Context, pin *lock.Pin, ref string) (*git.Commit, error) {
-	repos, err := s.Repositories(ctx, pin, lock.IsHex(ref, 40))
+	repos, err := s.Repositories(ctx, pin, git.IsHex(ref, 40))
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (s *Standing) unaudited(ctx context.Context, pin *lock.Pin, commit string) 
 
 func modifiedCopy(pin *lock.Pin) report.Finding {
 	c, ref := pin.Modified, pin.Version.Text
-	why := codePatched.Errorf(c.At, "%s is %s, which stands for no commit of the Harness", c.Name, c.Origin.Phrase())
+	why := codePatched.Errorf(c.At, "%s is %s, which stands for no commit of the Harness", c.Name, c.Origin)
 	if ref == "" {
 		return why.Fixf("use the registry's release; or pin what the copy was made from: %s takes the commit of a linked checkout that is there, and else needs its release or commit, as in %s",
 			report.Init, report.Init.With(ledger.Baseline().Version))

@@ -5,6 +5,7 @@ package standing
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/internal/pinfiles"
 	"github.com/dshlock/dshlock/lock"
 )
 
@@ -24,7 +26,7 @@ import (
 type Standing struct {
 	// Dir is the project's root.
 	Dir  *confined.Dir
-	Pins *lock.Project
+	Pins *pinfiles.Project
 	// Pin is that of the selected channel, or nil if the project has none.
 	Pin *lock.Pin
 	// Chosen is the channel that the user asked for, or "".
@@ -40,9 +42,13 @@ type Standing struct {
 }
 
 // Load reads the reviews beside pins, and selects a channel, or the default one for "".
-func Load(pins *lock.Project, channel string, sources *Sources) (*Standing, error) {
-	file, err := reviews.Read(pins.Dir)
-	if err != nil {
+func Load(pins *pinfiles.Project, channel string, sources *Sources) (*Standing, error) {
+	file := &reviews.File{}
+	text, err := pins.Dir.ReadText(reviews.FileName)
+	if err == nil {
+		file, err = reviews.Parse(text)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	s := &Standing{Dir: pins.Dir, Pins: pins, Reviews: file, Snapshots: file.Snapshots(), Sources: sources, vendored: &vendoredOnce{}}
@@ -64,7 +70,7 @@ func (s *Standing) Select(channel string) (*Standing, error) {
 // Reload reads the project's pins and reviews as they are now.
 func (s *Standing) Reload(ctx context.Context) (*Standing, error) {
 	s.Dir.Forget()
-	pins, err := lock.Read(ctx, s.Dir)
+	pins, err := pinfiles.Read(ctx, s.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +83,7 @@ func (s *Standing) Reload(ctx context.Context) (*Standing, error) {
 
 // Below returns the standing of a project in a folder below, on its default
 // channel. This project's reviews count there too, after its own.
-func (s *Standing) Below(pins *lock.Project) (*Standing, error) {
+func (s *Standing) Below(pins *pinfiles.Project) (*Standing, error) {
 	below, err := Load(pins, "", s.Sources)
 	if err != nil {
 		return nil, err

@@ -168,7 +168,7 @@ func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*
 	ref := name
 	if found, _, err := s.Ref(ctx, name); err == nil {
 		v.Commit, ref = found.ID, found.ID
-	} else if lock.IsHex(name, 40) {
+	} else if git.IsHex(name, 40) {
 		v.Commit = strings.ToLower(name)
 	}
 	v.refuse(codeUnaudited.Errorf(s.Place(), "%s is not an audited snapshot, and dshlock does not extrapolate", name).

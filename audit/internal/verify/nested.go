@@ -10,13 +10,13 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/npm"
-	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/internal/pinfiles"
 )
 
 // nestedProjects returns the folders below that have a pin of their own. The caller closes each, even after an error.
-func nestedProjects(ctx context.Context, s *standing.Standing) ([]lock.Nested, error) {
+func nestedProjects(ctx context.Context, s *standing.Standing) ([]pinfiles.Nested, error) {
 	nested, err := s.Pins.Nested(ctx)
-	return slices.DeleteFunc(nested, func(n lock.Nested) bool {
+	return slices.DeleteFunc(nested, func(n pinfiles.Nested) bool {
 		// A manifest among tests, with no lockfile, is data that nothing installs.
 		isData := n.File.Name == npm.ManifestFile && project.IsTest(n.Folder+"/")
 		if isData {
@@ -27,7 +27,7 @@ func nestedProjects(ctx context.Context, s *standing.Standing) ([]lock.Nested, e
 }
 
 // checkNested verifies such a folder as one check, and adds what was read in it to read.
-func (g gate) checkNested(ctx context.Context, n lock.Nested, read *report.Read) error {
+func (g gate) checkNested(ctx context.Context, n pinfiles.Nested, read *report.Read) error {
 	s, err := g.Below(n.Project)
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/pinfiles"
 	"github.com/dshlock/dshlock/lock"
 )
 
@@ -20,7 +21,7 @@ func TestADisprovedFactFailsAProjectWhoseContractCarriesIt(t *testing.T) {
 	probed := maps.Clone(baseline.Facts)
 	probed["session-format-version"] = ledger.Fact{State: ledger.Present, Number: new(99)}
 	for hasContract, want := range map[bool]report.Severity{false: report.Warning, true: report.Error} {
-		s := &standing.Standing{Pins: &lock.Project{}, Pin: &lock.Pin{}, Reviews: &reviews.File{}}
+		s := &standing.Standing{Pins: &pinfiles.Project{}, Pin: &lock.Pin{}, Reviews: &reviews.File{}}
 		g := gate{s, &standing.Verdict{Snapshot: baseline}, Checking, &report.Report{}}
 		g.checkCapabilities(Source{}, probed, nil, hasContract)
 		require.Len(t, g.report.Findings, 1)

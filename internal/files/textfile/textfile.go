@@ -105,3 +105,20 @@ func ConflictLine(text []byte) int {
 	}
 	return 0
 }
+
+// LineReader returns a function that gives the text of a line, or "" if that cannot
+// be read. It keeps the last file that it read.
+func LineReader(files Files) func(Place) string {
+	var name string
+	var lines [][]byte
+	return func(at Place) string {
+		if at.File != name {
+			text, _ := files.ReadText(at.File)
+			name, lines = at.File, bytes.Split(text, []byte("\n"))
+		}
+		if at.Line < 1 || at.Line > len(lines) {
+			return ""
+		}
+		return string(lines[at.Line-1])
+	}
+}

@@ -158,7 +158,7 @@ func (a *app) finish(cmd *cobra.Command, p *audit.Project, r *report.Report) err
 	default:
 		a.exit = exitPassed
 	}
-	if err := a.show(a.stdout, a.format, cmd, p, r); err != nil {
+	if err := a.show(cmd, p, r); err != nil {
 		return err
 	}
 	switch {

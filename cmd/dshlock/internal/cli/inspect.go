@@ -76,7 +76,7 @@ func (a *app) api() *cobra.Command {
 			case names:
 				return a.printNames(cmd, s, asked)
 			}
-			description, err := p.Describe(cmd.Context(), ref, asked...)
+			description, err := s.Describe(asked...)
 			if err != nil {
 				return err
 			}
@@ -105,7 +105,7 @@ func (a *app) printNames(cmd *cobra.Command, s *audit.Surface, specifiers []stri
 			specifier, name, _ := strings.Cut(line, "\t")
 			exports[specifier] = append(exports[specifier], name)
 		}
-		return a.print(cmd, map[string]any{"commit": s.Commit.ID, "exports": exports, "unknown": unknown}, "Exports of "+s.Commit.ID, names)
+		return a.print(cmd, map[string]any{"commit": s.Commit, "exports": exports, "unknown": unknown}, "Exports of "+s.Commit, names)
 	}
 	a.status.show("")
 	out := bufio.NewWriter(a.stdout)

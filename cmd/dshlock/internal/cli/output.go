@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -18,20 +17,23 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-// show prints a report about p, which may be nil.
-func (a *app) show(w io.Writer, format string, cmd *cobra.Command, p *audit.Project, r *report.Report) error {
+// show prints a report about p.
+func (a *app) show(cmd *cobra.Command, p *audit.Project, r *report.Report) error {
 	a.status.show("")
-	options := a.rendering(w, cmd)
-	if p != nil {
-		options.FromHere = relative(p.Here, p.Dir.Path)
-		options.FromRepository = relative(confined.GitRoot(p.Dir.Path), p.Dir.Path)
-		options.SourceLine = sourceLines(p.Dir)
-	}
+	options := a.renderingIn(p, a.stdout, cmd)
 	if several := r.Several; several != nil { // its paths lead from the working folder
 		options.FromHere, options.FromRepository = ".", relative(confined.GitRoot(p.Here), p.Here)
 		options.SourceLine = func(at textfile.Place) string { return several.Lines[at] }
 	}
-	return render.Report(w, format, r, options)
+	return render.Report(a.stdout, a.format, r, options)
+}
+
+// renderingIn is [app.rendering] for places in a project.
+func (a *app) renderingIn(p *audit.Project, w io.Writer, cmd *cobra.Command) render.Options {
+	options := a.rendering(w, cmd)
+	options.FromHere, options.FromRepository = relative(p.Here, p.Root), relative(confined.GitRoot(p.Root), p.Root)
+	options.SourceLine = textfile.LineReader(p)
+	return options
 }
 
 func (a *app) rendering(w io.Writer, cmd *cobra.Command) render.Options {
@@ -45,22 +47,6 @@ func (a *app) rendering(w io.Writer, cmd *cobra.Command) render.Options {
 func relative(base, path string) string {
 	name, _ := filepath.Rel(base, path) // "" where there is no base
 	return filepath.ToSlash(name)
-}
-
-// sourceLines reads lines of the project, and keeps the last file that it read.
-func sourceLines(dir *confined.Dir) func(textfile.Place) string {
-	var name string
-	var lines [][]byte
-	return func(at textfile.Place) string {
-		if at.File != name {
-			text, _ := dir.ReadText(at.File) // a finding stands without its source line
-			name, lines = at.File, bytes.Split(text, []byte("\n"))
-		}
-		if at.Line > len(lines) {
-			return ""
-		}
-		return string(lines[at.Line-1])
-	}
 }
 
 // print writes the result of a command that has no report: as JSON, as its

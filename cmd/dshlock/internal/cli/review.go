@@ -81,9 +81,7 @@ func (a *app) recordReview(cmd *cobra.Command, p *audit.Project, options audit.R
 	}
 	a.status.show("")
 	out := a.beside()
-	how := a.rendering(out, cmd)
-	how.FromHere, how.SourceLine = relative(p.Here, p.Dir.Path), sourceLines(p.Dir)
-	if err := render.Draft(out, draft, how); err != nil {
+	if err := render.Draft(out, draft, a.renderingIn(p, out, cmd)); err != nil {
 		return err
 	}
 	fmt.Fprintln(out)

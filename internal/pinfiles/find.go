@@ -1,4 +1,6 @@
-package lock
+// Package pinfiles finds the project that a folder belongs to, and reads its pins from
+// whichever files hold them, in the order of precedence that package lock gives.
+package pinfiles
 
 import (
 	"context"
@@ -9,40 +11,32 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/programs"
+	"github.com/dshlock/dshlock/lock"
 )
 
 // A Project is a folder and its pins.
 type Project struct {
 	Dir *confined.Dir
 	// File is the pin file that takes precedence, or nil if there is none.
-	File *File
+	File *lock.File
 
-	others []*File
+	others []*lock.File
 	// next is the first of the readers that has not run.
 	next int
 	tree *npm.Tree
 	// submodule is nil until it is looked for, and then holds the answer.
-	submodule func() (*File, error)
+	submodule func() (*lock.File, error)
 }
 
-// The pin files of other tools.
-const (
-	upstreamFile = "upstream.json"
-	vendoredFile = "vendor/harness-upstream.json"
-	sourceFile   = "dsh-source.json"
-)
-
 // A reader returns the pin files of one kind that a project has.
-type reader func(context.Context, *Project) ([]*File, error)
+type reader func(context.Context, *Project) ([]*lock.File, error)
 
 func readers() []reader {
 	return []reader{
-		document(FileName, func(_ string, text []byte) (*File, error) { return Parse(text) }),
-		document(upstreamFile, parseUpstream),
-		document(vendoredFile, parseVendored),
-		func(ctx context.Context, p *Project) ([]*File, error) { return listed(p.readSubmodule(ctx)) },
-		document(sourceFile, parseSource),
-		func(ctx context.Context, p *Project) ([]*File, error) {
+		document(lock.FileName), document(lock.UpstreamFile), document(lock.VendoredFile),
+		func(ctx context.Context, p *Project) ([]*lock.File, error) { return listed(p.readSubmodule(ctx)) },
+		document(lock.SourceFile),
+		func(ctx context.Context, p *Project) ([]*lock.File, error) {
 			tree, err := p.Tree(ctx)
 			if err != nil {
 				return nil, err
@@ -52,8 +46,8 @@ func readers() []reader {
 	}
 }
 
-func document(name string, parse func(name string, text []byte) (*File, error)) reader {
-	return func(_ context.Context, p *Project) ([]*File, error) {
+func document(name string) reader {
+	return func(_ context.Context, p *Project) ([]*lock.File, error) {
 		if !p.Dir.Exists(name) {
 			return nil, nil
 		}
@@ -61,15 +55,15 @@ func document(name string, parse func(name string, text []byte) (*File, error)) 
 		if err != nil {
 			return nil, err
 		}
-		return listed(parse(name, text))
+		return listed(lock.ParseNamed(name, text))
 	}
 }
 
-func listed(file *File, err error) ([]*File, error) {
+func listed(file *lock.File, err error) ([]*lock.File, error) {
 	if file == nil || err != nil {
 		return nil, err
 	}
-	return []*File{file}, nil
+	return []*lock.File{file}, nil
 }
 
 // Read reads the pin file that takes precedence in dir.
@@ -88,7 +82,7 @@ func Read(ctx context.Context, dir *confined.Dir) (*Project, error) {
 }
 
 // Others reads the project's remaining pin files, in order of precedence.
-func (p *Project) Others(ctx context.Context) ([]*File, error) {
+func (p *Project) Others(ctx context.Context) ([]*lock.File, error) {
 	for all := readers(); p.next < len(all); p.next++ {
 		files, err := all[p.next](ctx, p)
 		if err != nil {
@@ -99,17 +93,17 @@ func (p *Project) Others(ctx context.Context) ([]*File, error) {
 	return p.others, nil
 }
 
-func (p *Project) readSubmodule(ctx context.Context) (*File, error) {
+func (p *Project) readSubmodule(ctx context.Context) (*lock.File, error) {
 	if p.submodule == nil {
-		file, err := readSubmodule(ctx, p.Dir)
-		p.submodule = func() (*File, error) { return file, err }
+		file, err := lock.ReadSubmodule(ctx, p.Dir)
+		p.submodule = func() (*lock.File, error) { return file, err }
 	}
 	return p.submodule()
 }
 
 // Submodule returns the pin of the project's submodule of the Harness, or nil
 // if it has none that can be read.
-func (p *Project) Submodule(ctx context.Context) *Pin {
+func (p *Project) Submodule(ctx context.Context) *lock.Pin {
 	if file, _ := p.readSubmodule(ctx); file != nil {
 		return file.Default
 	}
@@ -128,28 +122,21 @@ func (p *Project) Tree(ctx context.Context) (*npm.Tree, error) {
 	return p.tree, nil
 }
 
-// FindOptions adjust [Find].
-type FindOptions struct {
+// Options adjust [Find].
+type Options struct {
 	// Unpinned lets a folder with a package.json and no pin be a project.
 	Unpinned bool
 	// Prepare, if it is not nil, is called on each folder before it is read.
 	Prepare func(*confined.Dir) error
 }
 
-// Find reads the project that the folder at path belongs to: the nearest
+// Find reads the project that a folder, whose path is absolute and has no links, belongs to: the nearest
 // folder at or above it that holds a pin, within the enclosing git repository.
 // A package whose only pin is its own package.json belongs to the workspace
 // that lists it. Where there is no pin, the project is the folder itself.
 //
 // The caller closes the project's Dir.
-func Find(ctx context.Context, path string, options FindOptions) (*Project, error) {
-	path, err := filepath.Abs(path)
-	if err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
-	if err != nil {
-		return nil, err
-	}
+func Find(ctx context.Context, path string, options Options) (*Project, error) {
 	found, err := readFolder(ctx, path, options.Prepare)
 	if err != nil {
 		return nil, err

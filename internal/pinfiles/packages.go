@@ -1,53 +1,58 @@
-package lock
+package pinfiles
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/lock"
 )
 
 // packagePins returns a file for each lockfile that holds DSH, and one for the
 // manifests' exact versions.
-func packagePins(tree *npm.Tree) []*File {
-	var files []*File
+func packagePins(tree *npm.Tree) []*lock.File {
+	var files []*lock.File
 	for _, lockfile := range tree.Lockfiles {
 		if len(lockfile.Copies) > 0 && !lockfile.IsAbove() {
-			files = append(files, onePin(lockfile.Name, Packages, pinOfCopies(lockfile.Copies, tree)))
+			files = append(files, lock.NewFile(lockfile.Name, lock.Packages, pinOfCopies(lockfile.Copies, tree)))
 		}
 	}
 	declared := slices.DeleteFunc(tree.Declared(), func(c npm.Copy) bool { return strings.HasPrefix(c.At.File, "../") })
 	if len(declared) > 0 {
-		files = append(files, onePin(declared[0].At.File, Packages, pinOfCopies(declared, tree)))
+		files = append(files, lock.NewFile(declared[0].At.File, lock.Packages, pinOfCopies(declared, tree)))
 	}
 	return files
 }
 
-func pinOfCopies(copies []npm.Copy, tree *npm.Tree) *Pin {
-	pin := &Pin{At: copies[0].At}
-	var versions []npm.Copy
+func pinOfCopies(copies []npm.Copy, tree *npm.Tree) *lock.Pin {
+	pin := &lock.Pin{At: copies[0].At}
+	var versions []lock.Copy
 	seen := map[string]bool{}
 	for _, c := range copies {
 		if npm.IsVersion(c.Version) && c.Origin != npm.Aliased && !seen[c.Version] {
 			seen[c.Version] = true
-			versions = append(versions, c)
+			versions = append(versions, copyOf(c))
 		}
 	}
-	slices.SortFunc(versions, func(a, b npm.Copy) int { return npm.CompareVersions(a.Version, b.Version) })
+	slices.SortFunc(versions, func(a, b lock.Copy) int { return npm.CompareVersions(a.Version, b.Version) })
 	if len(versions) > 1 {
 		pin.At, pin.Mixed = versions[0].At, versions
 		return pin
 	}
 	if len(versions) == 1 {
-		pin.At, pin.Version = versions[0].At, Field{versions[0].Version, versions[0].At}
+		pin.At, pin.Version = versions[0].At, lock.Field{Text: versions[0].Version, At: versions[0].At}
 	}
 	for _, c := range slices.Concat(copies, tree.Replaced, tree.Declared()) {
 		// A release with a patch is still that release, and a review can cover the patch.
 		patchedRelease := c.Origin == npm.Patched && tree.HasFile(c) && len(versions) == 1
 		if c.Origin != npm.Registry && !patchedRelease {
-			pin.At, pin.Modified = c.At, &c
+			pin.At, pin.Modified = c.At, new(copyOf(c))
 			break
 		}
 	}
 	return pin
+}
+
+func copyOf(c npm.Copy) lock.Copy {
+	return lock.Copy{Name: c.Name, Version: c.Version, Origin: c.Origin.Phrase(), At: c.At}
 }

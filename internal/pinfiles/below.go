@@ -1,4 +1,4 @@
-package lock
+package pinfiles
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/lock"
 )
 
 // isFixture reports whether a folder is, by convention, data for tests.
@@ -17,11 +18,6 @@ func isFixture(folder string) bool {
 	return slices.ContainsFunc(strings.Split(folder, "/"), func(part string) bool {
 		return slices.Contains([]string{"fixtures", "__fixtures__", "__mocks__", "testdata"}, part)
 	})
-}
-
-// Within reports whether a path is one of the folders, or lies in one.
-func Within(name string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") })
 }
 
 // foldersWith returns the folders below the root that hold a file with one of
@@ -45,7 +41,7 @@ func (p *Project) Vendored(ctx context.Context) ([]string, error) {
 	folders, err := p.foldersWith(ctx, npm.ManifestFile)
 	var copies []string
 	for _, folder := range folders {
-		if !Within(folder, copies...) && npm.IsHarness(p.Dir, folder) {
+		if !lock.Within(folder, copies...) && npm.IsHarness(p.Dir, folder) {
 			copies = append(copies, folder)
 		}
 	}
@@ -62,7 +58,7 @@ type Nested struct {
 // out fixtures, copies of the Harness, and workspace members that are pinned only by their
 // packages. The caller closes each one's Dir, even after an error.
 func (p *Project) Nested(ctx context.Context) (nested []Nested, err error) {
-	documents := []string{FileName, upstreamFile, vendoredFile, sourceFile}
+	documents := []string{lock.FileName, lock.UpstreamFile, lock.VendoredFile, lock.SourceFile}
 	folders, err := p.foldersWith(ctx, slices.Concat(npm.LockfileNames(), []string{npm.ManifestFile}, documents)...)
 	if err != nil {
 		return nil, err
@@ -74,10 +70,10 @@ func (p *Project) Nested(ctx context.Context) (nested []Nested, err error) {
 	listing, _ := p.Dir.Listing(ctx) // it was just made
 	folders = slices.Concat(folders, slices.DeleteFunc(slices.Clone(listing.Repositories), isFixture))
 	slices.Sort(folders)
-	taken := []string{HarnessSubmodule(ctx, p.Dir)}
+	taken := []string{lock.HarnessSubmodule(ctx, p.Dir)}
 	for _, folder := range folders {
 		hasDocument := slices.ContainsFunc(documents, func(name string) bool { return p.Dir.Exists(path.Join(folder, name)) })
-		if Within(folder, taken...) || !p.Dir.Exists(folder) || tree.HasMember(folder) && !hasDocument {
+		if lock.Within(folder, taken...) || !p.Dir.Exists(folder) || tree.HasMember(folder) && !hasDocument {
 			continue
 		}
 		if npm.IsHarness(p.Dir, folder) {
@@ -104,7 +100,7 @@ func (p *Project) readBelow(ctx context.Context, folder string, member bool) (*P
 	if err == nil && inner.File == nil {
 		err = inner.tree.Unreadable
 	}
-	if err != nil || inner.File == nil || member && inner.File.Kind == Packages {
+	if err != nil || inner.File == nil || member && inner.File.Kind == lock.Packages {
 		_ = dir.Close()
 		return nil, err
 	}
