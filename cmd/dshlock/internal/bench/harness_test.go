@@ -1,4 +1,4 @@
-package main
+package bench
 
 import (
 	"bufio"
@@ -23,10 +23,6 @@ var (
 
 func (s size) times(n int) size {
 	return size{s.packages * n, s.tags * n, s.files * n, s.lockBytes * n}
-}
-
-func (s size) String() string {
-	return fmt.Sprintf("%d packages, %d tags, %d project files and a pnpm lock of %g MB", s.packages, s.tags, s.files, float64(s.lockBytes)/1e6)
 }
 
 // A harnessPackage is a package that provides a service.
