@@ -121,7 +121,7 @@ func readPackages(file string, text []byte, oldest, newest int, entry func(l jso
 // readBunLock reads a bun.lock. A key is the path of names at which a package is
 // installed, and its value is a list that starts with name@specifier.
 func readBunLock(file string, text []byte) ([]Copy, error) {
-	return readPackages(file, text, 0, 2, func(l jsonLock, key string) (Copy, error) {
+	return readPackages(file, text, 0, 3, func(l jsonLock, key string) (Copy, error) {
 		at := l.place()
 		value, err := l.ReadValue()
 		if err != nil || !mentionsScope(value) && !strings.Contains(key, Scope) {

@@ -41,7 +41,7 @@ func knownFormat(at textfile.Place, version string, oldest, newest int) error {
 }
 
 type lockfileReader struct {
-	name string
+	name, manager string
 	// read is nil for a kind that is known only by its name.
 	read func(file string, text []byte) ([]Copy, error)
 }
@@ -49,14 +49,14 @@ type lockfileReader struct {
 const pnpmLockFile, bunLock, bunBinaryLock = "pnpm-lock.yaml", "bun.lock", "bun.lockb"
 
 var lockfileReaders = []lockfileReader{
-	{pnpmLockFile, readPnpmLock},
-	{"npm-shrinkwrap.json", readPackageLock},
-	{"package-lock.json", readPackageLock},
-	{"yarn.lock", readYarnLock},
-	{bunLock, readBunLock},
-	{bunBinaryLock, nil},
-	{"deno.lock", nil},
-	{"vlt-lock.json", nil},
+	{pnpmLockFile, "pnpm", readPnpmLock},
+	{"npm-shrinkwrap.json", "npm", readPackageLock},
+	{"package-lock.json", "npm", readPackageLock},
+	{"yarn.lock", "yarn", readYarnLock},
+	{bunLock, "bun", readBunLock},
+	{bunBinaryLock, "bun", nil},
+	{"deno.lock", "deno", nil},
+	{"vlt-lock.json", "vlt", nil},
 }
 
 // LockfileNames returns the base names of the lockfiles, in order of precedence.
@@ -77,11 +77,10 @@ func (t *Tree) readLockfiles(r root, folder string) (found bool, err error) {
 		}
 		found = true
 		err := t.readLockfile(r, name, reader)
-		if !errors.Is(err, ErrUnreadable) && err != nil {
-			return true, err
-		}
 		if err == nil {
 			continue
+		} else if !errors.Is(err, ErrUnreadable) {
+			return true, err
 		}
 		// A file that cannot be read matters only if it may hold the Harness.
 		if raw, _ := r.ReadRaw(name); t.Unreadable == nil && (mentionsScope(raw) || len(t.Requests()) > 0) {

@@ -39,7 +39,7 @@ func names(copies []Copy) (all []string) {
 }
 
 func TestAnAliasIsTheReleaseThatItNames(t *testing.T) {
-	for _, manager := range []string{"npm", "pnpm", "pnpm13", "yarn1", "yarn4", "bun"} {
+	for _, manager := range []string{"npm", "pnpm", "pnpm13", "yarn1", "yarn4", "bun", "pnpm-locked-itself", "pnpm13-locked-itself", "bun-nested-override"} {
 		files := written(t, manager)
 		for name, text := range files {
 			files[name] = "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
@@ -51,6 +51,32 @@ func TestAnAliasIsTheReleaseThatItNames(t *testing.T) {
 			assert.Contains(t, names(tree.Lockfiles[0].Companions), "schemastery 3.18.4 registry", manager)
 			assert.Empty(t, tree.Modified(), manager)
 		}
+	}
+}
+
+func TestLinesCountFromTheFirstDocument(t *testing.T) {
+	files := written(t, "pnpm13-locked-itself")
+	tree, err := read(t, files)
+	require.NoError(t, err)
+	require.NotEmpty(t, tree.Locked())
+	for _, c := range tree.Locked() {
+		assert.Contains(t, strings.Split(files[pnpmLockFile], "\n")[c.At.Line-1], c.key())
+	}
+}
+
+func TestManager(t *testing.T) {
+	for _, c := range []struct{ manifest, file, want string }{
+		{"{}", "README", "npm"},
+		{"{}", "yarn.lock", "yarn"},
+		{"{}", ".yarnrc.yml", "yarn"},
+		{"{}", "bun.lockb", "bun"},
+		{"{}", pnpmWorkspaceFile, "pnpm"},
+		{`{"packageManager": "pnpm@12.0.0"}`, "yarn.lock", "pnpm"},
+		{`{"packageManager": "echo hello@1"}`, "README", "npm"},
+	} {
+		tree, err := read(t, gittest.Files{ManifestFile: c.manifest, c.file: ""})
+		require.NoError(t, err)
+		assert.Equal(t, c.want, tree.Manager, c)
 	}
 }
 
@@ -77,6 +103,7 @@ func TestAMemberHasItsPartOfTheWorkspacesLockfile(t *testing.T) {
 		require.NoError(t, errors.Join(err, dir.Close()))
 		assert.Equal(t, "../../pnpm-lock.yaml", tree.Lockfiles[0].Name)
 		assert.Equal(t, want, names(tree.Lockfiles[0].Copies), member)
+		assert.Equal(t, "pnpm", tree.Manager)
 	}
 }
 
@@ -145,4 +172,10 @@ func TestPnpmsStoreCountsWithoutItsLeftovers(t *testing.T) {
 	tree, err = read(t, files.With(gittest.Files{store + "lock.yaml": "lockfileVersion: '9.0'\npackages:\n  '@deepseek-ai/dsh-a@2.0.0':\n"}))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"dsh-a 2.0.0 registry"}, names(tree.Installed()))
+	tree, err = read(t, files.With(gittest.Files{
+		store + "lock.yaml": written(t, "pnpm13-store")["lock.yaml"],
+		store + "@deepseek-ai+dsh-brand@0.1.0-rc.8/node_modules/@deepseek-ai/dsh-brand/package.json": `{"version": "0.1.0-rc.8"}`,
+	}))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"dsh-brand 0.1.0-rc.8 registry"}, names(tree.Installed()))
 }

@@ -35,6 +35,8 @@ type Request struct {
 	// Spec is the row's range or address, with pnpm's catalogs looked up.
 	Spec string
 	At   textfile.Place
+	// OptionalPeer marks a peer that the package does without, and that no package manager installs for it.
+	OptionalPeer bool
 }
 
 // Origin returns where the row has its package come from.
@@ -58,6 +60,7 @@ func ReadManifest(files textfile.Files, name string) (*Manifest, error) {
 			}
 			if request, ok := requestOf(row.Key, row.Str(), row.Place); ok {
 				request.Section = section
+				request.OptionalPeer = section == PeerDependencies && doc.Get("peerDependenciesMeta", row.Key, "optional").True()
 				manifest.Requests = append(manifest.Requests, request)
 			}
 		}

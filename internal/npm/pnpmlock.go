@@ -7,7 +7,8 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-// pnpmLock gathers the copies in a pnpm-lock.yaml of format 5, 6 or 9.
+// pnpmLock gathers the copies in a pnpm-lock.yaml of format 5, 6 or 9. The
+// copy of format 13 that pnpm keeps in node_modules is written as format 9 is.
 //
 // Each entry of "packages" is a copy. From format 9 on, "snapshots" has an
 // entry for each set of peers that a package is installed with, and each
@@ -27,6 +28,11 @@ type pnpmLock struct {
 }
 
 func readPnpmLock(file string, text []byte) ([]Copy, error) {
+	const separator = "\n---"
+	// Where pnpm locks its own version, that is a YAML document before the project's. Its lines still count.
+	if i := bytes.LastIndex(text, []byte(separator)); i >= 0 && isJSON(text[i+len(separator):]) {
+		text = append(bytes.Repeat([]byte("\n"), bytes.Count(text[:i+1], []byte("\n"))), text[i+len(separator):]...)
+	}
 	if isJSON(text) {
 		return readPnpmJSONLock(file, text)
 	}
@@ -36,7 +42,7 @@ func readPnpmLock(file string, text []byte) ([]Copy, error) {
 		if r.depth == 0 {
 			section = string(r.key)
 			if section == "lockfileVersion" {
-				if err := knownFormat(l.place(r), string(r.value), 5, 9); err != nil {
+				if err := knownFormat(l.place(r), string(r.value), 5, 9); err != nil && string(r.value) != "13.0" {
 					return nil, err
 				}
 				versioned = true

@@ -3,6 +3,8 @@ package npm
 import (
 	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -28,6 +30,22 @@ func readRoot(dir *confined.Dir, up string) (r root, err error) {
 	}
 	r.layout, err = ReadLayout(dir, r.manifest)
 	return r, err
+}
+
+// manager returns the package manager that the manifest names, or else the one whose files lie in r, or "".
+func (r root) manager() string {
+	if r.manifest != nil {
+		name, _, _ := strings.Cut(r.manifest.Doc.Get("packageManager").Str(), "@")
+		if slices.ContainsFunc(lockfileReaders, func(l lockfileReader) bool { return l.manager == name }) {
+			return name
+		}
+	}
+	for _, l := range slices.Concat(lockfileReaders, []lockfileReader{{pnpmWorkspaceFile, "pnpm", nil}, {".yarnrc.yml", "yarn", nil}}) {
+		if r.Exists(l.name) {
+			return l.manager
+		}
+	}
+	return ""
 }
 
 // name and place give a name and a place of r from the project's root.

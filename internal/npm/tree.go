@@ -1,6 +1,7 @@
 package npm
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -16,6 +17,8 @@ import (
 // not name, such as a fixture's, is no part of it.
 type Tree struct {
 	Manifests []*Manifest
+	// Manager is the program that installs it. It is "npm" where nothing names another.
+	Manager string
 	// Lockfiles are those that hold a package of the Harness, in order of
 	// precedence: the root's, the members' own, or else that of a workspace above.
 	Lockfiles []Lockfile
@@ -73,6 +76,7 @@ func Read(ctx context.Context, dir *confined.Dir) (*Tree, error) {
 			roots, t.above = append(roots, above), above.up
 		}
 	}
+	t.Manager = cmp.Or(own.manager(), roots[len(roots)-1].manager(), "npm")
 	t.readRequests(roots)
 	for _, r := range roots {
 		t.readOverrides(r)
@@ -179,6 +183,14 @@ func (t *Tree) Decided() map[string]bool {
 		decided[c.Name] = true
 	}
 	return decided
+}
+
+// Installing returns the manifests whose packages a lockfile installs: a member's own, or all.
+func (t *Tree) Installing(lockfile Lockfile) []*Manifest {
+	if member := t.Holding(lockfile.Name); member != nil && member.Folder != "." {
+		return []*Manifest{member}
+	}
+	return t.Manifests
 }
 
 // Holding returns the innermost package of the workspace that holds a file, or nil.

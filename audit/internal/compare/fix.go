@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/internal/edit"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/standing"
@@ -46,7 +45,7 @@ func Fix(ctx context.Context, s *standing.Standing, options Options) (*report.Re
 		if err != nil {
 			return nil, now, err
 		}
-		fixed.Install = deps.InstallCommand(tree, now.Dir.Exists)
+		fixed.Install = tree.Manager + " install"
 	}
 	r.Fixed, fixed.Then = fixed, stepsAfter(r, fixed, report.CompatFrom.With(options.To, from))
 	return r, now, nil

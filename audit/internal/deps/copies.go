@@ -13,8 +13,9 @@ var codeTwice = report.Declare(report.Kind{
 	Code: "dependency-twice", Topic: report.Dependencies, Waivable: true,
 	Summary: "A lockfile installs more than one copy of a DSH package.",
 	Doc: "Copies have separate classes and symbols, so with two of `dsh-tools` every tool call fails. Two versions " +
-		"make two copies, and so does one version with two sets of peers. In a workspace the latter is a warning, " +
-		"as its packages may never share a process.",
+		"make two copies, and so does one version with two sets of peers. It is an error for a package of the host in a " +
+		"project that ships the Harness, or a profile. It is a warning where a copy may serve only development, as all in a plugin's " +
+		"lockfile do, and for one version in a workspace, whose packages may never share a process.",
 })
 
 var codeHost = report.Declare(report.Kind{
@@ -27,7 +28,7 @@ var codeHost = report.Declare(report.Kind{
 })
 
 // lockedTwice finds packages of which an install makes more than one copy.
-func lockedTwice(tree *npm.Tree) []report.Finding {
+func lockedTwice(tree *npm.Tree, release Release) []report.Finding {
 	var findings []report.Finding
 	for _, lockfile := range tree.Lockfiles {
 		// Several links may lead to one folder.
@@ -41,8 +42,7 @@ func lockedTwice(tree *npm.Tree) []report.Finding {
 			for _, c := range group[:min(len(group), 5)] {
 				finding = finding.With(fmt.Sprintf("line %d: %s", c.At.Line, cmp.Or(c.Version, string(c.Origin))))
 			}
-			// The packages of a workspace may each get a copy of one version, and never meet.
-			if len(tree.Manifests) > 1 && !slices.ContainsFunc(group, func(c npm.Copy) bool { return c.Version != group[0].Version }) {
+			if !release.shares(group[0].Name) || !shippedTogether(tree.Installing(lockfile), group) {
 				finding = finding.As(report.Warning)
 			}
 			findings = append(findings, finding)
@@ -51,9 +51,33 @@ func lockedTwice(tree *npm.Tree) []report.Finding {
 	return findings
 }
 
+// shippedTogether reports whether two of the copies, which a lockfile installs for those manifests, reach a running Harness.
+func shippedTogether(manifests []*npm.Manifest, copies []npm.Copy) bool {
+	asked := func(section string, c npm.Copy) bool {
+		return slices.ContainsFunc(manifests, func(m *npm.Manifest) bool {
+			return slices.ContainsFunc(m.Requests, func(r npm.Request) bool {
+				admits, _ := npm.Admits(r.Spec, c.Version)
+				return admits && r.Section == section
+			})
+		})
+	}
+	// A release that only "devDependencies" ask for is taken to come with them.
+	copies = slices.DeleteFunc(slices.Clone(copies), func(c npm.Copy) bool { return asked(npm.DevDependencies, c) && !asked(npm.Dependencies, c) })
+	// The packages of a workspace may each get a copy of one version, and never meet.
+	if len(manifests) > 1 {
+		copies = firstOfEach(copies, func(c npm.Copy) string { return c.Version })
+	}
+	return len(copies) > 1 && slices.ContainsFunc(manifests, func(m *npm.Manifest) bool { return isHost(m) || m.Doc.Get("dsh", "profile") != nil })
+}
+
 // alwaysShared are the packages that every release's host loads for its plugins.
 var alwaysShared = []string{
 	npm.Cordis, npm.CLI + "-agent", npm.CLI + "-llm", npm.CLI + "-session", npm.CLI + "-system-prompt", npm.CLI + "-tools",
+}
+
+// shares reports whether the host loads one copy of the package for all of its plugins.
+func (r Release) shares(name string) bool {
+	return slices.Contains(alwaysShared, name) || npm.IsDSH(name) && r.Packages[name].Shared
 }
 
 // secondCopies finds plugins that install a package that the host has already.
@@ -65,8 +89,7 @@ func secondCopies(tree *npm.Tree, release Release) []report.Finding {
 		}
 		for _, request := range manifest.Requests {
 			installs := request.Section == npm.Dependencies || request.Section == npm.OptionalDependencies
-			shared := slices.Contains(alwaysShared, request.Name) || npm.IsDSH(request.Name) && release.Packages[request.Name].Shared
-			if installs && shared && request.Origin() != npm.Workspace {
+			if installs && release.shares(request.Name) && request.Origin() != npm.Workspace {
 				findings = append(findings, codeHost.Errorf(request.At, "%s under %q installs a second copy beside the host's", request.Name, request.Section).
 					Fixf(`move it to "peerDependencies", and to "devDependencies" for your own build`))
 			}

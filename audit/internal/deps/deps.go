@@ -65,7 +65,7 @@ func Applies(tree *npm.Tree) bool {
 // Pinned checks a project that says it is on the release.
 func Pinned(tree *npm.Tree, release Release) []report.Finding {
 	if release.Version == "" {
-		return slices.Concat(lockedTwice(tree), secondCopies(tree, release))
+		return slices.Concat(lockedTwice(tree, release), secondCopies(tree, release))
 	}
 	return slices.Concat(otherVersions(tree, release), modified(tree), missing(tree, release), drifted(tree, release), loadable(tree, release, true))
 }
@@ -81,7 +81,7 @@ func loadable(tree *npm.Tree, release Release, pinned bool) []report.Finding {
 	if !pinned {
 		copies = report.AsWarnings(copies) // it is the same on every release, so no move breaks by it
 	}
-	return slices.Concat(rejectingRanges(tree, release, pinned), lockedTwice(tree), copies, unpublished(tree, release))
+	return slices.Concat(rejectingRanges(tree, release, pinned), lockedTwice(tree, release), copies, unpublished(tree, release))
 }
 
 // Outdated checks only that the project's versions and ranges admit a version.

@@ -52,11 +52,11 @@ func TestPinned(t *testing.T) {
 				"pnpm-lock.yaml:3 error dependency-version: DSH-a is locked at 0.1.0",
 				"pnpm-lock.yaml:5 error dependency-version: DSH-tools is locked at 0.1.0",
 				"node_modules/DSH-tools/package.json:1 error dependency-version: DSH-tools is installed at 0.0.1",
-				"pnpm-lock.yaml:6 error dependency-twice",
+				"pnpm-lock.yaml:6 warning dependency-twice",
 			}},
-		{name: "one version with two sets of peers",
-			files: gittest.Files{"pnpm-lock.yaml": "lockfileVersion: 9\npackages:\n  'DSH@0.1.1-rc.2':\nsnapshots:\n  'DSH@0.1.1-rc.2(a)': {}\n  'DSH@0.1.1-rc.2(b)': {}\n"},
-			want:  []string{"pnpm-lock.yaml:6 error dependency-twice"}},
+		{name: "optional peers that the release lacks", manifest: `"peerDependencies": {"DSH-gone": "0.1.0-rc.7", "DSH-team": "*"},
+			"peerDependenciesMeta": {"DSH-gone": {"optional": true}, "DSH-team": {"optional": true}}`},
+		{name: "a peer that the release lacks", manifest: `"peerDependencies": {"DSH-gone": "*"}`, want: []string{"package.json:1 error dependency-missing"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			files := gittest.Files{"package.json": "{" + c.manifest + "}"}.With(c.files)
@@ -77,6 +77,30 @@ func TestPinned(t *testing.T) {
 				assert.Contains(t, strings.ReplaceAll(fmt.Sprintf("%s %s %s: %s; %s", f.Place, f.Severity, f.Code, f.Message, f.Fix), npm.CLI, "DSH"), c.want[i])
 			}
 		})
+	}
+}
+
+func TestTwoCopiesAreAnErrorOnlyWhereTheyAreShipped(t *testing.T) {
+	const (
+		host     = `"dependencies": {"DSH": "2.0.0"}`
+		versions = "lockfileVersion: 9\npackages:\n  'DSH-tools@1.0.0':\n  'DSH-tools@2.0.0':\n"
+		peers    = "lockfileVersion: 9\npackages:\n  'DSH-tools@2.0.0':\nsnapshots:\n  'DSH-tools@2.0.0(a)': {}\n  'DSH-tools@2.0.0(b)': {}\n"
+	)
+	for _, c := range []struct{ name, root, member, lockFolder, lock, want string }{
+		{"a plugin", `"devDependencies": {"DSH-tools": "*"}`, "", "", versions, "warning"},
+		{"a plugin with two sets of peers", "", "", "", peers, "warning"},
+		{"a host", host, "", "", versions, "error"},
+		{"a host with two sets of peers", host + `, "devDependencies": {"DSH-tools": "2.0.0"}`, "", "", peers, "error"},
+		{"a host's tests", host + `, "devDependencies": {"DSH-llm": "1.0.0"}`, "", "", versions, "warning"},
+		{"a package that the host does not share", host, "", "", strings.ReplaceAll(versions, "tools", "json"), "warning"},
+		{"a profile", `"dsh": {"profile": {}}`, "", "", versions, "error"},
+		{"a host in a workspace", `"workspaces": ["m"]`, host, "", versions, "error"},
+		{"two sets of peers in a workspace", `"workspaces": ["m"]`, host, "", peers, "warning"},
+		{"a host's own lockfile in a workspace", `"workspaces": ["m"]`, host, "m/", peers, "error"},
+		{"a plugin's own lockfile beside a host", `"workspaces": ["m"], ` + host, "", "m/", versions, "warning"},
+	} {
+		tree := treeOf(t, gittest.Files{"package.json": "{" + c.root + "}", "m/package.json": "{" + c.member + "}", c.lockFolder + "pnpm-lock.yaml": c.lock})
+		assert.Equal(t, c.want, severities(deps.Loadable(tree, deps.Release{Version: "2.0.0"})), c.name)
 	}
 }
 

@@ -1,8 +1,6 @@
 package deps
 
 import (
-	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -122,26 +120,4 @@ func (r Release) widening(claims ...claim) (edits []report.Edit) {
 		edits = append(edits, r.asking(row, widened(c.Spec, r.Version))...)
 	}
 	return edits
-}
-
-// InstallCommand returns the command that installs the project's packages, by
-// the manager that its manifest names or else by its lockfile.
-func InstallCommand(tree *npm.Tree, exists func(name string) bool) string {
-	manager := ""
-	if root := tree.Holding(npm.ManifestFile); root != nil {
-		manager, _, _ = strings.Cut(root.Doc.Get("packageManager").Str(), "@")
-	}
-	if !slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, manager) {
-		manager = ""
-	}
-	names := slices.DeleteFunc(append(npm.LockfileNames(), workspaceFile), func(name string) bool { return !exists(name) })
-	for _, lockfile := range tree.Lockfiles {
-		names = append(names, path.Base(lockfile.Name))
-	}
-	for _, other := range []string{"pnpm", "yarn", "bun"} {
-		if len(names) > 0 && strings.HasPrefix(names[0], other) {
-			manager = cmp.Or(manager, other)
-		}
-	}
-	return cmp.Or(manager, "npm") + " install"
 }

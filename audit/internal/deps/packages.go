@@ -19,11 +19,11 @@ var codeUnpublished = report.Declare(report.Kind{
 	Doc:     "Those are not part of a release. Keep them under `devDependencies`, or do not publish.",
 })
 
-// unlisted returns the requests for DSH packages that the release does not list.
+// unlisted returns the requests that need a DSH package that the release does not list.
 func unlisted(tree *npm.Tree, release Release) []npm.Request {
 	return slices.DeleteFunc(tree.Requests(), func(request npm.Request) bool {
 		_, listed := release.Packages[request.Name]
-		return listed || !npm.IsDSH(request.Name) || request.Origin() != npm.Registry
+		return listed || request.OptionalPeer || !npm.IsDSH(request.Name) || request.Origin() != npm.Registry
 	})
 }
 
@@ -44,7 +44,7 @@ func unpublished(tree *npm.Tree, release Release) []report.Finding {
 	var findings []report.Finding
 	for _, manifest := range tree.Manifests {
 		for _, request := range manifest.Requests {
-			if manifest.Doc.Get("private").True() || request.Section == npm.DevDependencies {
+			if manifest.Doc.Get("private").True() || request.Section == npm.DevDependencies || request.OptionalPeer {
 				continue
 			}
 			if pkg, listed := release.Packages[request.Name]; !pkg.Private && (listed || !slices.Contains(release.Private, request.Name)) {

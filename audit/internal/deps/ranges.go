@@ -88,7 +88,7 @@ func rejectingRanges(tree *npm.Tree, release Release, pinned bool) (findings []r
 			case slices.Contains(readBy(gate, claims), c) && c.stoppedBy(gate, version):
 				f.Message, f.Breaks = f.Message+" at DSH's boot gate, so the plugin is not loaded", report.Run
 				findings = append(findings, f.With("the gate is in "+gate.File))
-			case !c.excludes(version):
+			case !c.excludes(version), c.OptionalPeer && release.lacks(c.Name):
 			case pinned:
 				f.Message += ", which is the project's own pin"
 				findings = append(findings, f)

@@ -106,5 +106,9 @@ func TestVendoredPackages(t *testing.T) {
 
 	const host = `{"dependencies": {"DSH-app-boot": "0.2.0-rc.1"}%s}`
 	assert.Contains(t, deps.Undecided(treeOf(t, gittest.Files{"package.json": fmt.Sprintf(host, "")}), release).String(), "which Cordis")
+	for manager, want := range map[string]string{"npm": `package.json.*"overrides"`, "pnpm": `pnpm-workspace.yaml.*"overrides"`, "yarn": `package.json.*"resolutions"`} {
+		unlocked := treeOf(t, gittest.Files{"package.json": fmt.Sprintf(host, `, "packageManager": "`+manager+`@1.0.0"`)})
+		assert.Regexp(t, want, deps.Undecided(unlocked, release).String())
+	}
 	assert.Zero(t, deps.Undecided(treeOf(t, gittest.Files{"package.json": fmt.Sprintf(host, `, "overrides": {"@deepseek-ai/cordis": "4.0.0"}`)}), release))
 }

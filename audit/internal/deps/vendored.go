@@ -3,7 +3,6 @@ package deps
 import (
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -61,13 +60,11 @@ func holding(tree *npm.Tree, release Release) string {
 		}
 	}
 	key, file := "overrides", npm.ManifestFile
-	if len(tree.Lockfiles) > 0 {
-		switch path.Base(tree.Lockfiles[0].Name) {
-		case "pnpm-lock.yaml":
-			file = workspaceFile
-		case "yarn.lock":
-			key = "resolutions"
-		}
+	switch tree.Manager {
+	case "pnpm":
+		file = workspaceFile
+	case "yarn":
+		key = "resolutions"
 	}
 	return fmt.Sprintf("add this to %s, ask for the same versions where you list them, and install again: %q: {%s}", file, key, strings.Join(rows, ", "))
 }
