@@ -6,14 +6,17 @@
 // what one alone leaves in doubt. [AgainstLedger] is the lesser check that needs
 // no source.
 //
-// Each kind of finding is declared beside its rule. What the project guards, or
-// does in a test, is a warning.
+// The package only drives: the rules are in rules and rows, and analysis gives their findings a severity.
 package judge
 
 import (
 	"cmp"
 	"slices"
 
+	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/judge/fold"
+	"github.com/dshlock/dshlock/audit/internal/judge/rows"
+	"github.com/dshlock/dshlock/audit/internal/judge/rules"
 	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
@@ -24,60 +27,52 @@ import (
 
 // A Verdict is what the rules found, by check.
 type Verdict struct {
-	Imports, Uses Outcome
+	Imports, Uses analysis.Outcome
 	// Stored is about the formats of stored data. It is nil without a second commit.
-	Stored *Outcome
+	Stored *analysis.Outcome
 	// Types is nil unless [Verdict.AddTypes] was called.
-	Types *Outcome
+	Types *analysis.Outcome
 
-	// trial returns the trial, which for a verdict from the cache has yet to be set up.
-	trial func() *trial `packed:"-"`
+	// pass returns the pass, which for a verdict from the cache has yet to be set up.
+	pass func() *analysis.Pass `packed:"-"`
 	// These say which checks had something to read.
 	hasImports, hasUses bool
 	touched             map[textfile.Place]bool
 }
 
-// An Outcome is what one check found.
-type Outcome struct {
-	Findings []report.Finding
-	// Doubt says what could not be judged, or is empty.
-	Doubt report.Text
-}
-
-// Against judges a project against a commit. The earlier one may be nil.
-func Against(p *project.Project, at, earlier *resolve.Release) *Verdict {
-	t := newTrial(p, at, earlier)
+// against is [Against] without the cache.
+func against(pass *analysis.Pass) *Verdict {
+	p := pass.Project
+	hasUses := slices.ContainsFunc(p.Refs, func(ref *project.Ref) bool { return !analysis.IsImport(ref) })
 	v := &Verdict{
-		hasImports: p.HasCode() || slices.ContainsFunc(p.Refs, isImport),
-		hasUses:    p.HasCode() || slices.ContainsFunc(p.Refs, isOtherUse) || slices.ContainsFunc(p.Files, func(f *project.File) bool { return len(f.Rows) > 0 }),
+		hasImports: p.HasCode() || slices.ContainsFunc(p.Refs, analysis.IsImport),
+		hasUses:    p.HasCode() || hasUses || slices.ContainsFunc(p.Files, func(f *project.File) bool { return len(f.Rows) > 0 }),
 	}
-	v.Imports = Outcome{t.apply(importRules(), isImport), t.doubt()}
-	v.Uses = Outcome{append(t.apply(useRules(), isOtherUse), t.judgeRows()...), t.doubt()}
-	if slices.ContainsFunc(p.Refs, isOtherUse) {
-		v.Uses.Doubt = cmp.Or(at.Unreadable(), v.Uses.Doubt)
+	pass.Run(slices.Concat(rules.Code(), rows.Rules())...)
+	if v.Imports, v.Uses = pass.Findings(); hasUses {
+		v.Uses.Doubt = cmp.Or(pass.To.Unreadable(), v.Uses.Doubt)
 	}
-	if earlier != nil {
-		v.Stored = &Outcome{t.storedVersionsChanged(), cmp.Or(t.doubt(), earlier.Unreadable(), at.Unreadable())}
-		v.touched = t.touched()
+	if pass.From != nil {
+		v.Stored, v.touched = storedVersions(pass), touched(pass)
 	}
 	// It takes the form that it would have from the cache, so that the two are equal.
-	settled := &Verdict{trial: func() *trial { return t }}
+	settled := new(Verdict)
 	packed.Decode(packed.Encode(v), settled)
 	return settled
 }
 
 // AddTypes adds the compiler's new errors. One that a finding already covers goes into that finding.
 func (v *Verdict) AddTypes(diagnostics []typecheck.Diagnostic, doubt report.Text) {
-	if v.Types = (&Outcome{Doubt: doubt}); len(diagnostics) > 0 {
-		v.Types.Findings = v.trial().merge(diagnostics, v.Imports.Findings, v.Uses.Findings)
+	if v.Types = (&analysis.Outcome{Doubt: doubt}); len(diagnostics) > 0 {
+		v.Types.Findings = fold.Merge(v.pass(), diagnostics, v.Imports.Findings, v.Uses.Findings)
 	}
 }
 
 // AddTo lists the checks in a report. One that had nothing to read is left out.
 func (v *Verdict) AddTo(r *report.Report) {
-	add := func(id string, o *Outcome) {
+	add := func(id string, o *analysis.Outcome) {
 		if o != nil {
-			r.CheckOrSkip(id, o.Doubt, o.Findings...)
+			r.CheckOrSkip(id, o.Doubt, o.Final()...)
 		}
 	}
 	if v.hasImports {
@@ -94,11 +89,11 @@ func (v *Verdict) AddTo(r *report.Report) {
 // an entry point, that is its file with no line.
 func (v *Verdict) Touched() map[textfile.Place]bool { return v.touched }
 
-func (t *trial) touched() map[textfile.Place]bool {
+func touched(pass *analysis.Pass) map[textfile.Place]bool {
 	places, seen := map[textfile.Place]bool{}, map[*resolve.Target]bool{}
-	for _, ref := range t.project.Refs {
-		before := t.from.Resolve(ref)
-		if !before.Found() || seen[before] || t.project.Own.Covers(ref) {
+	for _, ref := range pass.Project.Refs {
+		before := pass.From.Resolve(ref)
+		if !before.Found() || seen[before] || pass.Project.Own.Covers(ref) {
 			continue
 		}
 		seen[before] = true
@@ -106,7 +101,7 @@ func (t *trial) touched() map[textfile.Place]bool {
 			places[d.Place()] = true
 		}
 		if ref.Op == project.Module || ref.Op == project.Row {
-			places[textfile.Place{File: t.from.Entry(ref.Name).File}] = true
+			places[textfile.Place{File: pass.From.Entry(ref.Name).File}] = true
 		}
 	}
 	return places

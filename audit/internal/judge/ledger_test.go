@@ -8,15 +8,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/internal/files/confined"
 )
 
 func load(t testing.TB, f audittest.Fixture) *project.Project {
-	uses, err := project.Load(t.Context(), audittest.Run{Options: audit.Options{Dir: audittest.Write(t, f.Folder("project"))}}.Open(t).Dir)
+	dir, err := confined.Open(audittest.Write(t, f.Folder("project")))
+	require.NoError(t, err)
+	defer dir.Close()
+	uses, err := project.Load(t.Context(), dir)
 	require.NoError(t, err)
 	return uses
 }

@@ -70,3 +70,28 @@ func TestEachPlaceOnAMinifiedLineIsReported(t *testing.T) {
 	f := audittest.Fixture{"project/a.js": use + use + strings.Repeat("a();", 200) + use + use}
 	assert.Equal(t, 3, report.Count(f.Run(t).Compat(t).Findings, report.Error))
 }
+
+func TestWhatOnlyTheCompilerRejectsBreaksOnlyTheBuild(t *testing.T) {
+	f := audittest.Fixture(gittest.Txtar(`
+-- to/packages/core/jobs/src/index.ts --
+export class Jobs {
+  mode: 'fast' | 'slow'
+  start(options: { name: string }): void {}
+  private sweep(): void {}
+}
+-- project/a.ts --
+import type { Jobs } from '@deepseek-ai/dsh-jobs'
+export function use(jobs: Jobs) {
+  jobs.sweep()
+  jobs.start({ name: 'a' }, 1)
+  jobs.start({ name: 'a', extra: 1 })
+  log(jobs.mode === 'careful')
+  jobs.stop()
+}
+`))
+	var got []report.Stage
+	for _, found := range f.Run(t).Compat(t).Findings {
+		got = append(got, found.Breaks)
+	}
+	assert.Equal(t, []report.Stage{report.Build, report.Build, report.Build, report.Build, report.Run}, got)
+}

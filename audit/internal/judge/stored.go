@@ -1,9 +1,11 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
@@ -16,11 +18,13 @@ var codeStoredVersionChanged = report.Declare(report.Kind{
 		"of its own.",
 })
 
-// storedVersionsChanged warns of each format whose version differs. No line of
+// storedVersions warns of each format whose version differs. No line of
 // the project need use it: the data is its users'.
-func (t *trial) storedVersionsChanged() (found []report.Finding) {
-	before, _ := t.from.Versions()
-	after, _ := t.to.Versions()
+func storedVersions(pass *analysis.Pass) *analysis.Outcome {
+	var found []analysis.Finding
+	var unknown []string
+	before, _ := pass.From.Versions()
+	after, _ := pass.To.Versions()
 	for _, old := range before {
 		i := slices.IndexFunc(after, func(v harness.Version) bool { return v.Name == old.Name })
 		if i < 0 || !old.Present() || after[i].Present() && after[i].Number == old.Number {
@@ -31,22 +35,22 @@ func (t *trial) storedVersionsChanged() (found []report.Finding) {
 			what = "the Session format"
 		}
 		if !now.Present() {
-			t.unknown = append(t.unknown, "the version of "+what)
+			unknown = append(unknown, "the version of "+what)
 			continue
 		}
-		f := codeStoredVersionChanged.Warningf(textfile.Place{}, "%s goes from version %d to %d in %s", what, old.Number, now.Number, t.to.Name).
+		f := codeStoredVersionChanged.Warningf(textfile.Place{}, "%s goes from version %d to %d in %s", what, old.Number, now.Number, pass.To.Name).
 			With("declared in " + now.Place.String()).
 			Fixf("back up DSH's home first, and test the move in a home of its own")
 		switch {
 		case slices.Contains(now.Accepts, old.Number):
-			f = f.With(t.to.Name + " still reads what " + t.from.Name + " wrote")
+			f = f.With(pass.To.Name + " still reads what " + pass.From.Name + " wrote")
 		case now.Number < old.Number:
-			f = f.With(t.to.Name + " does not read what " + t.from.Name + " wrote")
+			f = f.With(pass.To.Name + " does not read what " + pass.From.Name + " wrote")
 		}
 		if now.Number > old.Number && !slices.Contains(old.Accepts, now.Number) {
-			f = f.With("there is no way back: " + t.from.Name + " does not read what " + t.to.Name + " writes")
+			f = f.With("there is no way back: " + pass.From.Name + " does not read what " + pass.To.Name + " writes")
 		}
-		found = append(found, f)
+		found = append(found, analysis.Finding{Finding: f})
 	}
-	return found
+	return &analysis.Outcome{Findings: found, Doubt: cmp.Or(pass.NoAnswer(unknown), pass.From.Unreadable(), pass.To.Unreadable())}
 }

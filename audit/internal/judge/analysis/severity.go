@@ -1,0 +1,141 @@
+package analysis
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+// A Finding is a diagnostic that has been given its severity.
+type Finding struct {
+	report.Finding
+	// Excuse says why a break is not proved. The compiler may still prove it.
+	Excuse string
+}
+
+// Final returns f as a report has it: an excuse makes it a warning, and is its last line.
+func (f Finding) Final() report.Finding {
+	if f.Excuse == "" {
+		return f.Finding
+	}
+	f.Breaks = ""
+	return f.As(report.Warning).With("not an error: " + f.Excuse)
+}
+
+// weigh gives a diagnostic its severity, or reports that it is not worth a word. It is an error only
+// if the value is the Harness's, the commit says no, and the line runs on this commit.
+func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
+	u := d.use
+	doubt, allowance := p.doubt(d), p.allowance(u)
+	unchecked := d.Untyped || !IsCompiled(u.Ref)
+	// Of what is in doubt, allowed for or harmless, only a change is news.
+	if !d.Held && (doubt != project.Proved || allowance != "" || d.Effect == Harmless && unchecked) {
+		return f, false
+	}
+	guess := doubt != project.Proved && !doubt.Settles()
+	switch d.Effect {
+	case Note:
+		return Finding{Finding: d.As(report.Note)}, true
+	case Hint, Advisory:
+		return Finding{Finding: d.As(report.Warning)}, !guess && !u.File.Test
+	}
+
+	f.Finding = d.As(report.Warning)
+	switch {
+	case guess:
+		f.Excuse = doubt.String()
+	case d.Unknown != "":
+		f.Excuse = d.Unknown
+	case d.Effect == Harmless && unchecked:
+		f.Excuse = "it does no harm when the code runs"
+	case d.Effect == Mistyped && unchecked:
+		f.Excuse = "the Harness is not seen to depend on it when the code runs"
+	case allowance != "":
+		f.Excuse = allowance
+	case d.hasAlternative():
+		f.Excuse = fmt.Sprintf("line %d has the form that this commit wants, so the file may serve several", d.Alternative.At.Line)
+	case p.decider(true).Skips(u.Ref):
+		f.Excuse = "it stands under a test that other plugins, or the profile, decide"
+	default:
+		f.Severity, f.Breaks = report.Error, p.stage(d)
+	}
+	return f, true
+}
+
+// doubt says how far the value that a diagnostic is about is known to be the Harness's.
+func (p *Pass) doubt(d Diagnostic) project.Doubt {
+	u, doubt := d.use, max(d.use.Doubt(), d.Value)
+	switch {
+	case u.File.Test && (u.Op == project.Row || u.Op == WholeRow):
+		return project.InTest
+	case u.After.Missing() && !IsImport(u.Ref) && p.Project.Own.Declares(u.Ref):
+		// The name is the project's own, unless its declaration is a copy of one that the Harness had.
+		return max(doubt, project.Ambiguous)
+	}
+	return doubt
+}
+
+// allowance says why the project can do without the very thing that u names, or returns "".
+// It excuses that thing's absence, and nothing that is done with it where it is there.
+func (p *Pass) allowance(u Use) string {
+	switch imported := IsImport(u.Ref); {
+	case u.After.Found() && !imported, resolve.IsCall(u.Ref):
+		return ""
+	case u.Field == "dsh.client.inject":
+		return "the browser's loader does not act on this list"
+	case u.Optional:
+		return "the project allows for its absence"
+	case imported && u.TypeOnly && p.Project.Own.Declares(u.Ref):
+		return "only types are imported, and the project declares them itself"
+	case !imported && p.addsMember(u):
+		return "the project adds a member of that name to something of the Harness"
+	}
+	return ""
+}
+
+// addsMember reports whether the project gives the Harness's object a member that its type lacks, or has a subclass that does.
+func (p *Pass) addsMember(u Use) bool {
+	return u.Op == project.Member && (p.Project.Own.Declares(u.Ref) ||
+		u.After != nil && slices.ContainsFunc(u.After.Among.Types, func(class string) bool { return p.Project.Own.SubclassAdds(class, u.Name) }))
+}
+
+// hasAlternative reports whether another line may take this one's place. One that is
+// ignored can stand beside it; one that fails must be chosen by some test.
+func (d Diagnostic) hasAlternative() bool {
+	other := d.Alternative
+	return other != nil && (d.Effect == Ignored || other.Counted || d.use.Conditional || other.Conditional && other.At.Line <= d.use.At.Line)
+}
+
+// stage says when an error shows. It is empty for a member of the project's own
+// type, which the compiler does not compare and which the code may never reach.
+func (p *Pass) stage(d Diagnostic) report.Stage {
+	switch u := d.use; {
+	case u.Op == project.Dependency && u.Field != "dsh.client.external":
+		return report.Install
+	case u.Mirror != "":
+		return ""
+	case d.Effect == Harmless, d.Effect == Mistyped, ts.IsDeclarations(u.File.Name), IsImport(u.Ref) && p.isErased(u.Ref):
+		return report.Build
+	}
+	return report.Run
+}
+
+// isErased reports whether the compiler drops an import: it is marked as one of
+// types, or the earlier commit shows each name that it takes to be a type.
+func (p *Pass) isErased(ref *project.Ref) bool {
+	switch {
+	case ref.TypeOnly || ref.Root().TypeOnly:
+		return true
+	case !ts.IsTypeScript(ref.File.Name):
+		return false
+	case ref.IsImport():
+		before := p.From.Resolve(ref)
+		return before.Found() && OnlyTypes(before.Symbol)
+	}
+	names := p.Steps(ref)
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name *project.Ref) bool { return !p.isErased(name) })
+}

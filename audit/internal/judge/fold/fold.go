@@ -1,0 +1,165 @@
+// Package fold joins the compiler's new errors with dshlock's own findings.
+package fold
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/judge/rules"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/typecheck"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+)
+
+var codeTypeError = report.Declare(report.Kind{
+	Code: "type-error", Topic: report.Uses, Waivable: true,
+	Summary: "The TypeScript compiler accepts this line against the old commit and rejects it against the new one.",
+	Doc: "An error on a line that has a finding of another kind is quoted there. So are errors that follow from a " +
+		"lost type, such as a parameter that is now implicitly `any`.",
+})
+
+// maxFolded is the most of the compiler's lines that one finding quotes.
+const maxFolded = 12
+
+// A merger joins the compiler's new errors with dshlock's own findings.
+type merger struct {
+	pass *analysis.Pass
+	// at holds the findings of each line; causes, the errors of each file.
+	at     map[textfile.Place][]*analysis.Finding
+	causes map[string][]*analysis.Finding
+	// lostImport is the first import that fails, in a file that is no manifest.
+	lostImport *analysis.Finding
+	folded     map[*analysis.Finding]int
+	added      []*analysis.Finding
+}
+
+// Merge changes the findings in own to hold what the compiler says of their
+// lines and what follows from them, and returns the compiler's other errors.
+func Merge(pass *analysis.Pass, diagnostics []typecheck.Diagnostic, own ...[]analysis.Finding) (rest []analysis.Finding) {
+	m := merger{pass: pass, at: map[textfile.Place][]*analysis.Finding{}, causes: map[string][]*analysis.Finding{}, folded: map[*analysis.Finding]int{}}
+	for _, list := range own {
+		for i := range list {
+			m.index(&list[i])
+		}
+	}
+	var followers []typecheck.Diagnostic
+	for _, d := range diagnostics {
+		if followsOn(d.Code) {
+			followers = append(followers, d)
+		} else {
+			m.place(d)
+		}
+	}
+	for _, d := range followers {
+		if cause := m.causeOf(d); cause != nil {
+			m.quote(cause, fmt.Sprintf("follows from this: %s: TS%d %s", d.Place, d.Code, d.Message))
+		} else {
+			m.place(d)
+		}
+	}
+	for f, n := range m.folded {
+		if n > maxFolded {
+			f.Finding = f.With(fmt.Sprintf("and %d more from the compiler", n-maxFolded))
+		}
+	}
+	for _, f := range m.added {
+		rest = append(rest, *f)
+	}
+	return rest
+}
+
+func (m *merger) index(f *analysis.Finding) {
+	if f.Severity != report.Error && f.Excuse == "" { // it says nothing that the compiler could confirm
+		return
+	}
+	if m.at[f.Place] = append(m.at[f.Place], f); f.Severity == report.Error {
+		m.causes[f.File] = append(m.causes[f.File], f)
+		if m.lostImport == nil && losesTypes(f) {
+			m.lostImport = f
+		}
+	}
+}
+
+// place puts an error with the finding on its line, which it confirms, or else
+// makes it a finding.
+func (m *merger) place(d typecheck.Diagnostic) {
+	text := fmt.Sprintf("TS%d %s", d.Code, d.Message)
+	if here := m.findingsOf(d); len(here) > 0 {
+		f := here[max(0, slices.IndexFunc(here, func(f *analysis.Finding) bool {
+			return f.Severity == report.Error && f.Code != rules.CodeModuleUnshared
+		}))]
+		if f.Severity != report.Error {
+			f.Severity, f.Breaks, f.Excuse = report.Error, report.Build, ""
+			m.causes[f.File] = append(m.causes[f.File], f)
+		}
+		if f.Line != d.Line {
+			text += fmt.Sprintf(" (line %d)", d.Line)
+		}
+		m.quote(f, "tsc: "+text)
+		return
+	}
+	f := analysis.Finding{Finding: codeTypeError.Errorf(d.Place, "this no longer compiles against %s: %s", m.pass.To.Name, text).
+		With(d.Details[:min(len(d.Details), maxFolded)]...)}
+	f.Finding = withNextStep(m.pass, f.Finding, d)
+	f.Breaks = report.Build
+	m.added = append(m.added, &f)
+	m.index(&f)
+}
+
+// findingsOf returns the findings on an error's line. The compiler puts one
+// argument too many on that argument's line, which may be below the call's.
+func (m *merger) findingsOf(d typecheck.Diagnostic) []*analysis.Finding {
+	const wrongCount, longestCall = 2554, 30
+	if here := m.at[d.Place]; len(here) > 0 || d.Code != wrongCount {
+		return here
+	}
+	for at := d.Place; at.Line > d.Line-longestCall; at.Line-- {
+		if i := slices.IndexFunc(m.at[at], func(f *analysis.Finding) bool { return f.Code == rules.CodeArgumentsChanged }); i >= 0 && m.folded[m.at[at][i]] == 0 {
+			return m.at[at][i : i+1]
+		}
+	}
+	return nil
+}
+
+func (m *merger) quote(f *analysis.Finding, line string) {
+	if m.folded[f]++; m.folded[f] <= maxFolded {
+		f.Finding = f.With(resolve.Clip(line))
+	}
+}
+
+// causeOf returns the error that a follow-on error most likely comes from: one
+// on its line, a failed import in its file, the nearest error above it, or a
+// failed import anywhere.
+func (m *merger) causeOf(d typecheck.Diagnostic) (cause *analysis.Finding) {
+	for _, f := range m.causes[d.File] {
+		switch {
+		case f.Line == d.Line:
+			return f
+		case cause != nil && losesTypes(cause):
+		case losesTypes(f), f.Line < d.Line && (cause == nil || f.Line > cause.Line):
+			cause = f
+		}
+	}
+	if cause == nil {
+		return m.lostImport
+	}
+	return cause
+}
+
+// losesTypes reports whether f is an import whose names now have no types.
+func losesTypes(f *analysis.Finding) bool {
+	return ts.IsTypeScript(f.File) && rules.IsFailedImport(f.Code)
+}
+
+// followsOn reports whether the compiler gives that code where a type was lost:
+// something is implicitly any or unknown, or an expected error is gone.
+func followsOn(code int) bool {
+	switch code {
+	case 7005, 7006, 7008, 7010, 7011, 7019, 7022, 7023, 7031, 7034, 7053, 2347, 2571, 18046, 2578:
+		return true
+	}
+	return false
+}

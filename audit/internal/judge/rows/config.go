@@ -1,0 +1,136 @@
+package rows
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/loader"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+var codeConfigRejected = report.Declare(report.Kind{
+	Code: "config-rejected", Topic: report.Uses, Waivable: true,
+	Summary: "The `config` of a cordis row does not fit the schema of the package that the row loads.",
+	Doc: "A required key is missing, or a value has the wrong type, is none of those listed, or is out of " +
+		"range. The row then fails to load. A patch replaces a row's whole config, so it must repeat every " +
+		"required key. `!!js` values and disabled rows are not checked.",
+})
+
+var codeConfigKeyRemoved = report.Declare(report.Kind{
+	Code: "config-key-removed", Topic: report.Uses, Waivable: true,
+	Summary: "The `config` of a cordis row sets a key that its package took at the earlier commit, and no longer does.",
+	Doc:     "The row loads, as a schema lets unknown keys through, and the setting has no effect.",
+})
+
+// schemaOf returns the schema of what a specifier loads at one of the pass's commits. That of no commit is unread.
+func schemaOf(pass *analysis.Pass, r *resolve.Release, specifier string) (*harness.Schema, harness.Status) {
+	type key struct {
+		release   *resolve.Release
+		specifier string
+	}
+	type result struct {
+		schema harness.Schema
+		status harness.Status
+	}
+	found := analysis.Cached(pass, key{r, specifier}, func() (found result) {
+		if r != nil {
+			found.schema, found.status = r.ConfigOf(specifier)
+		}
+		return found
+	})
+	return &found.schema, found.status
+}
+
+// configRejected checks a row's config, or that which a patch gives a row. Where
+// several rows have a patch's id, one whose schema takes the config is enough.
+func configRejected(pass *analysis.Pass, u analysis.Use) {
+	row, same := u.Row, withID(pass, u.Row.ID)
+	later := same[slices.Index(same, projectRow{row, u.File})+1:]
+	if row.Disabled || row.Patch && row.Config == nil ||
+		!row.Apart && slices.ContainsFunc(later, func(other projectRow) bool { return other.file == u.File && other.overrides() }) {
+		return
+	}
+	var least []loader.Misfit
+	loaded, specifier := loadedBy(pass, u, pass.To), ""
+	for i, target := range loaded {
+		if found := misfits(pass, u, target.Name); i == 0 || len(found) < len(least) {
+			least, specifier = found, target.Name
+		}
+	}
+	for _, m := range least {
+		d := analysis.Diagnostic{Finding: explainMisfit(pass, m, row, specifier), Effect: analysis.Fails, Part: m.Path}
+		switch {
+		case m.Kind == loader.RemovedKey:
+			d.Effect = analysis.Advisory
+		case !row.Patch && !row.Apart && slices.ContainsFunc(same, projectRow.overrides):
+			d.Unknown = "another file of the project patches this row"
+		case row.Patch && staysOff(pass, loaded):
+			d.Unknown = "the row is disabled, and nothing is seen to enable it"
+		}
+		pass.Report(d)
+	}
+}
+
+// misfits checks the config of u's row against the schema of a specifier.
+func misfits(pass *analysis.Pass, u analysis.Use, specifier string) []loader.Misfit {
+	if pass.Project.Own.Covers(&project.Ref{Op: project.Row, Name: specifier}) || pass.To.Entry(specifier).File == "" {
+		return nil
+	}
+	now, status := schemaOf(pass, pass.To, specifier)
+	given := project.SettingEntry{At: u.At, Setting: &project.Setting{Kind: project.NullSetting}}
+	if u.Row.Config != nil {
+		if given = *u.Row.Config; !status.Present() && !status.Absent() {
+			pass.Undecided(status.Reason)
+		}
+	}
+	if old := loadedBy(pass, u, pass.From); len(old) > 0 {
+		specifier = old[0].Name
+	}
+	before, _ := schemaOf(pass, pass.From, specifier)
+	return loader.Misfits(given, now, before)
+}
+
+// overrides reports whether a patch keeps the config that its row had from being used.
+func (row projectRow) overrides() bool { return row.Patch && (row.Config != nil || row.Disabled) }
+
+// staysOff reports whether some rows with one id are all disabled, and no patch sets that.
+func staysOff(pass *analysis.Pass, rows []*project.CordisRow) bool {
+	id := rows[0].ID
+	return !slices.ContainsFunc(rows, func(row *project.CordisRow) bool { return !row.Disabled }) && !Bundles(pass, pass.To).Switched[id] &&
+		!slices.ContainsFunc(withID(pass, id), func(other projectRow) bool { return other.Patch && other.Switched })
+}
+
+func explainMisfit(pass *analysis.Pass, m loader.Misfit, row *project.CordisRow, specifier string) report.Finding {
+	var f report.Finding
+	switch m.Kind {
+	case loader.MissingKey:
+		f = analysis.Findingf(codeConfigRejected, m.At, "%s requires %s in %s, so the row fails to load", specifier, m.Path, pass.To.Name).Fixf("set %s", m.Path)
+		if row.Patch {
+			f = f.With("a patch replaces the row's whole config")
+		}
+	case loader.WrongValue:
+		f = analysis.Findingf(codeConfigRejected, m.At, "%s does not take %s as %s in %s, so the row fails to load", specifier, m.Value, m.Path, pass.To.Name).
+			Fixf("give it %s", resolve.Clip(loader.Describe(m.Now)))
+	case loader.RemovedKey:
+		f = analysis.Findingf(codeConfigKeyRemoved, m.At, "%s no longer takes %s in %s, so the setting has no effect", specifier, m.Path, pass.To.Name).Fixf("remove it")
+		if len(m.Added) > 0 {
+			f = f.Fixf("remove it, or use what is new beside it: %s", strings.Join(m.Added, ", "))
+		}
+	}
+	return f.Quoting(slices.Concat(quoteSchema(pass.From, "was", m.Before), quoteSchema(pass.To, "now", m.Now))...)
+}
+
+func quoteSchema(r *resolve.Release, role string, s *harness.Schema) []report.Related {
+	if s == nil || s.Kind == harness.UnreadSchema {
+		return nil
+	}
+	text := loader.Describe(s)
+	if s.Required {
+		text += ", required"
+	}
+	return []report.Related{{Role: role, Commit: r.Commit.ID, Place: s.At, Text: resolve.Clip(text)}}
+}

@@ -1,0 +1,118 @@
+// Package rows holds the rules about the rows and patches of cordis files, alone and composed into a profile.
+package rows
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/judge/advice"
+	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/loader"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+var codeRowRemoved = report.Declare(report.Kind{
+	Code: "row-removed", Topic: report.Uses, Waivable: true,
+	Summary: "A cordis file patches a row that none of the Harness's bundles has, by its id or by its `name`.",
+	Doc: "The loader skips such a patch, unless another plugin adds the row. So a renamed row runs with its " +
+		"default settings, even if the patch disabled it. In a patch, `name` adds no row: it is a guard, and the " +
+		"patch is skipped if the row loads anything else.",
+})
+
+// Rules returns the rules about one project's rows.
+func Rules() []analysis.Rule {
+	whole := []project.Op{analysis.WholeRow}
+	return []analysis.Rule{
+		{Name: "patch", Doc: "finds a patch of a row that no bundle has", Ops: []project.Op{project.Patch}, Run: rowRemoved},
+		{Name: "guard", Doc: "finds a patch whose name is not that of the row with its id", Ops: whole, Run: guardFails},
+		{Name: "config", Doc: "checks a config against the schema of what its row loads", Ops: whole, Run: configRejected},
+		{Name: "rowid", Doc: "finds a row with the id of an earlier one, or of one in a bundle", Ops: whole, Run: rowTaken},
+	}
+}
+
+// Bundles returns those of one of the pass's commits.
+func Bundles(pass *analysis.Pass, r *resolve.Release) *loader.Bundles {
+	type key struct{ *resolve.Release }
+	return analysis.Cached(pass, key{r}, func() *loader.Bundles { return loader.ReadBundles(r) })
+}
+
+func rowRemoved(pass *analysis.Pass, u analysis.Use) {
+	old, now := Bundles(pass, pass.From).Rows, Bundles(pass, pass.To)
+	if now.Rows[u.Name] != nil || old[u.Name] == nil && (u.File.Test || u.Optional) {
+		return
+	}
+	if now.Doubt != "" {
+		pass.Undecided(now.Doubt)
+		return
+	}
+	f := analysis.Findingf(codeRowRemoved, u.At, "no bundle of %s has the row '%s', so this patch is skipped", pass.To.Name, u.Name)
+	if old[u.Name] == nil {
+		f.Message += ", unless another plugin adds the row"
+		pass.Report(analysis.Diagnostic{Finding: f.Fixf("remove the patch; to add a row, list it under \"insert\""), Effect: analysis.Advisory})
+		return
+	}
+	f = f.Quoting(quoteRow(pass.From, "was", old[u.Name][0])).Fixf("remove the patch")
+	added := slices.DeleteFunc(slices.Collect(maps.Keys(now.Rows)), func(id string) bool { return old[id] != nil })
+	if names := advice.Likely(u.Name, added); len(names) > 0 {
+		f = f.Fixf("the row was probably replaced by %s: patch that", report.Some(names, 0))
+	}
+	pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Advisory, Held: true})
+}
+
+// quoteRow returns a row of r as a related place of a finding.
+func quoteRow(r *resolve.Release, role string, row loader.Row) report.Related {
+	return report.Related{Role: role, Commit: r.Commit.ID, Place: row.At.Place, Text: row.ID + ", which loads " + row.Name}
+}
+
+// A projectRow is a row or a patch of the project.
+type projectRow struct {
+	*project.CordisRow
+	file *project.File
+}
+
+// withID returns the project's rows and patches with an id, in order of place.
+func withID(pass *analysis.Pass, id string) []projectRow {
+	type key struct{}
+	return analysis.Cached(pass, key{}, func() map[string][]projectRow {
+		byID := map[string][]projectRow{}
+		for _, file := range pass.Project.Files {
+			for _, row := range file.Rows {
+				if row.ID != "" {
+					byID[row.ID] = append(byID[row.ID], projectRow{row, file})
+				}
+			}
+		}
+		return byID
+	})[id]
+}
+
+func guardFails(pass *analysis.Pass, u analysis.Use) {
+	if !u.Row.Patch || u.Row.Name == "" || len(loadedBy(pass, u, pass.To)) > 0 {
+		return
+	}
+	if others := Bundles(pass, pass.To).Rows[u.Row.ID]; len(others) > 0 {
+		f := analysis.Findingf(codeRowRemoved, u.At, "the row '%s' loads %s in %s, not %s, so this patch is skipped", u.Row.ID, others[0].Name, pass.To.Name, u.Row.Name).
+			Quoting(quoteRow(pass.To, "now", others[0])).
+			Fixf("correct the name or leave it out; to load another package, disable the row and insert one of your own")
+		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Advisory})
+	}
+}
+
+// loadedBy returns the rows that a patch may change, the project's own first. For a row, it returns that row.
+func loadedBy(pass *analysis.Pass, u analysis.Use, r *resolve.Release) (rows []*project.CordisRow) {
+	row := u.Row
+	if !row.Patch {
+		return []*project.CordisRow{row}
+	}
+	for _, other := range withID(pass, row.ID) {
+		if !other.Patch && !other.Apart && (!other.file.Test || u.File.Test) {
+			rows = append(rows, other.CordisRow)
+		}
+	}
+	for _, other := range Bundles(pass, r).Rows[row.ID] {
+		rows = append(rows, other.CordisRow)
+	}
+	return slices.DeleteFunc(rows, func(other *project.CordisRow) bool { return row.Name != "" && other.Name != row.Name })
+}

@@ -1,0 +1,164 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+// CodeArgumentsChanged is known to the fold of the compiler's errors.
+var CodeArgumentsChanged = report.Declare(report.Kind{
+	Code: "arguments-changed", Topic: report.Uses, Waivable: true,
+	Summary: "A call does not fit the function's signature.",
+	Doc: "Either the number of arguments is wrong, or a parameter that the call passes has moved. It is a warning " +
+		"where the file has calls of both forms or asks for the method's `length`, and for an extra last argument " +
+		"in JavaScript. A moved parameter is an error where the arguments' names or values show the old order.",
+})
+
+func argumentsChanged(pass *analysis.Pass, u analysis.Use) {
+	old, all, fitting := pass.From.Fitting(u.Ref), pass.To.Signatures(u.Ref), pass.To.Fitting(u.Ref)
+	if len(all) == 0 || u.Markup || resolve.EndpointOf(u.Of) != "" {
+		return
+	}
+	n := len(u.Args)
+	d := analysis.Diagnostic{Effect: analysis.Fails, Held: len(old) > 0, Part: strconv.Itoa(n)}
+	switch {
+	case len(fitting) == 0:
+		d.Finding = analysis.Findingf(CodeArgumentsChanged, u.At, "%s takes %s in %s, and is given %d", u.Of, arities(all), pass.To.Name, n)
+		least, most := all[0].Arity()
+		if len(all) == 1 && most >= 0 && n > most && u.Args[most].Given.File == u.At.File {
+			d.Site = u.Args[most].Given // where the compiler puts it too
+		}
+		if (n > least || resolve.OmitsOnlyUndefined(all[0], n)) && (len(old) == 0 || shifted(old[0], all[0], n) == "") {
+			d.Effect = analysis.Harmless
+		}
+	case len(old) == 1 && len(fitting) == 1 && shifted(old[0], fitting[0], n) != "":
+		evidence := evidenceOfOldOrder(pass, u.Ref, old[0], fitting[0])
+		if evidence < 0 {
+			return
+		} else if evidence == 0 {
+			d.Unknown = "the call may already be written for " + pass.To.Name
+		}
+		d.Finding = analysis.Findingf(CodeArgumentsChanged, u.At, "the parameter %s of %s is in another position in %s", shifted(old[0], fitting[0], n), u.Of, pass.To.Name)
+	default:
+		return
+	}
+	d.Finding, d.Alternative = d.Quoting(pass.WasAndNow(old, all)...).Fixf("%s", argumentsToPass(old, all, n)), otherCall(pass, u.Ref)
+	pass.Report(d)
+}
+
+// argumentsToPass says what a call with n arguments must add or drop, where
+// the two signatures differ in no other way.
+func argumentsToPass(old, now []harness.Decl, n int) string {
+	const otherwise = "pass the arguments of this signature"
+	if len(old) != 1 || len(now) != 1 {
+		return otherwise
+	}
+	named := func(name string) func(ts.Param) bool { return func(p ts.Param) bool { return p.Name == name } }
+	passed := old[0].Params[:min(n, len(old[0].Params))]
+	var add, drop []string
+	for i, p := range now[0].Params {
+		switch {
+		case slices.ContainsFunc(passed, named(p.Name)):
+		case !p.Optional && !p.Rest || slices.ContainsFunc(now[0].Params[i:], func(later ts.Param) bool { return slices.ContainsFunc(passed, named(later.Name)) }):
+			add = append(add, fmt.Sprintf("%s as argument %d", p.Name, i+1))
+		}
+	}
+	for i, p := range passed {
+		if !slices.ContainsFunc(now[0].Params, named(p.Name)) {
+			drop = append(drop, fmt.Sprintf("argument %d (%s)", i+1, p.Name))
+		}
+	}
+	switch {
+	case len(add) > 0 && len(drop) == 0:
+		return otherwise + ": add " + strings.Join(add, " and ")
+	case len(drop) > 0 && len(add) == 0:
+		return otherwise + ": drop " + strings.Join(drop, " and ")
+	}
+	return otherwise
+}
+
+// evidenceOfOldOrder weighs the names and the values of a call's arguments. The result is
+// positive if they suit the old signature better, and negative if they suit the new one.
+func evidenceOfOldOrder(pass *analysis.Pass, call *project.Ref, old, now harness.Decl) int {
+	evidence := pass.To.FitArguments(call).Faults() - pass.From.FitArguments(call).Faults()
+	for i, arg := range call.Args {
+		if arg.Name != "" && i < len(old.Params) && arg.Name == old.Params[i].Name {
+			evidence++
+		}
+		if arg.Name != "" && i < len(now.Params) && arg.Name == now.Params[i].Name {
+			evidence--
+		}
+	}
+	return evidence
+}
+
+// otherCall returns what shows that a call's file knows the commit's signature too, or nil:
+// a call of the same function with another number of arguments that fits, or a test of its length.
+func otherCall(pass *analysis.Pass, call *project.Ref) *project.Ref {
+	if call.Of.Counted {
+		return call.Of
+	}
+	type fitting struct {
+		file     *project.File
+		function string
+	}
+	calls := analysis.Grouped(pass, func(ref *project.Ref) (key fitting) {
+		if resolve.IsCall(ref) && !ref.Spread && len(pass.To.Fitting(ref)) > 0 {
+			key = fitting{ref.File, ref.Of.String()}
+		}
+		return key
+	})
+	return first(calls[fitting{call.File, call.Of.String()}], func(other *project.Ref) bool { return len(other.Args) != len(call.Args) })
+}
+
+// first returns the first of the refs that is wanted, or nil.
+func first(refs []*project.Ref, wanted func(*project.Ref) bool) *project.Ref {
+	if i := slices.IndexFunc(refs, wanted); i >= 0 {
+		return refs[i]
+	}
+	return nil
+}
+
+// shifted returns the name of one of the first n parameters that the new
+// signature has elsewhere, with something else in its place; or "".
+func shifted(old, now harness.Decl, n int) string {
+	for i, p := range old.Params[:min(n, len(old.Params))] {
+		at := slices.IndexFunc(now.Params, func(q ts.Param) bool { return q.Name == p.Name && q.Type == p.Type })
+		if at >= 0 && at != i && p.Name != "_" {
+			return p.Name
+		}
+		// The parameter may be gone, with the next one in its place.
+		if at < 0 && i < len(now.Params) && now.Params[i].Name != p.Name && now.Params[i].Name != "_" && slices.Contains(old.Params, now.Params[i]) {
+			return now.Params[i].Name
+		}
+	}
+	return ""
+}
+
+// arities says how many arguments a function takes, over all its overloads.
+func arities(overloads []harness.Decl) string {
+	text := ""
+	for i, d := range overloads {
+		if i > 0 {
+			text += ", or "
+		}
+		switch least, most := d.Arity(); {
+		case most < 0:
+			text += "at least " + report.Counted(least, "argument")
+		case least < most:
+			text += fmt.Sprintf("%d to %d arguments", least, most)
+		default:
+			text += report.Counted(least, "argument")
+		}
+	}
+	return text
+}

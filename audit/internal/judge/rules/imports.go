@@ -1,0 +1,107 @@
+package rules
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/judge/advice"
+	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/npm"
+)
+
+var codePackageRemoved = report.Declare(report.Kind{
+	Code: "package-removed", Topic: report.Uses, Waivable: true,
+	Summary: "An import, a row of a cordis file or a package.json names a package that is gone.",
+	Doc: "The finding says which package exports each imported name now, or which new package took this one's " +
+		"place. It is a warning where the project allows for the absence: a `require` or `import()` inside a " +
+		"`try`, a disabled row, a development or optional dependency, or types that the project declares itself.",
+})
+
+var codeSubpathRemoved = report.Declare(report.Kind{
+	Code: "subpath-removed", Topic: report.Uses, Waivable: true,
+	Summary: "The package is still there, but its `exports` no longer list this subpath.",
+	Doc: "Node refuses a subpath that `exports` does not list, even if the file exists. Import the names from an " +
+		"entry point that is left.",
+})
+
+var codeExportRemoved = report.Declare(report.Kind{
+	Code: "export-removed", Topic: report.Uses, Waivable: true,
+	Summary: "A module no longer exports a name that the project imports, re-exports or reads from its namespace.",
+	Doc: "The finding names the module that exports it now, or a new export with a similar name or the same " +
+		"declaration. A `declare module` of your own satisfies the compiler, but not the loader: it makes this a " +
+		"warning only for an import of types.",
+})
+
+var codeImportUnresolved = report.Declare(report.Kind{
+	Code: "import-unresolved", Topic: report.Uses, Waivable: true,
+	Summary: "An import or a cordis row fails at this commit, and is not known to have worked at another.",
+	Doc: "The project may be written for another Harness, or for a fork. Packages of the project itself, and " +
+		"`@deepseek-ai` packages that are neither in the workspace nor named `dsh-…`, are not checked.",
+})
+
+// IsFailedImport reports whether a kind of finding is about an import that leads nowhere.
+func IsFailedImport(code report.Code) bool {
+	return code == codePackageRemoved || code == codeSubpathRemoved || code == codeExportRemoved || code == codeImportUnresolved
+}
+
+func missingModule(pass *analysis.Pass, u analysis.Use) {
+	if !u.After.Missing() || u.Op == project.Dependency && !u.Lost() {
+		return
+	}
+	d := analysis.Diagnostic{Effect: analysis.Fails}
+	name := npm.PackageOf(u.Name)
+	switch p, _ := pass.To.Package(name); {
+	case u.Lost() && p == nil:
+		old, _ := pass.From.Package(name)
+		f := analysis.Findingf(codePackageRemoved, u.At, "the package %s is gone in %s", name, pass.To.Name).With("was: " + old.Dir)
+		if u.Op == project.Dependency {
+			f.Message += ", and " + u.Field + " names it"
+		}
+		d.Finding = advice.AfterPackage(pass, u, f, old)
+	case u.Lost():
+		moved, _ := advice.WhereNow(pass, u)
+		d.Finding = analysis.Findingf(codeSubpathRemoved, u.At, "%s is no longer an entry point in %s", u.Name, pass.To.Name).
+			With("was: "+cmp.Or(pass.From.Entry(u.Name).File, u.Name), "now: "+report.Some(p.Specifiers(), 8)+" ("+p.ManifestPath()+")").
+			With(moved...).Editing(advice.MovingImports(pass, u.Ref)...).
+			Fixf("use an entry point that is left; %s shows the main one", report.ShowAPI.With(pass.To.Name, p.Name))
+	case p != nil:
+		d.Finding = analysis.Findingf(codeImportUnresolved, u.At, "%s is not an entry point in %s", u.Name, pass.To.Name).
+			Fixf("use one of %s", report.Some(p.Specifiers(), 8))
+	case strings.HasPrefix(name, advice.PackagePrefix):
+		moved, _ := advice.WhereNow(pass, u)
+		d.Finding = analysis.Findingf(codeImportUnresolved, u.At, "%s has no package %s", pass.To.Name, name).With(moved...).
+			Fixf("remove this, or name a package that %s lists", report.ListExports.With(pass.To.Name))
+		if pass.Project.Own.Redirects(name) {
+			d.Unknown = "a package.json takes it from a path, a URL or an alias, so it may be someone else's"
+		}
+	default: // the scope also has packages that were never in the workspace
+		return
+	}
+	pass.Report(d)
+}
+
+func missingExport(pass *analysis.Pass, u analysis.Use) {
+	d := analysis.Diagnostic{Effect: analysis.Fails, Held: u.Before.Found()}
+	switch {
+	case !u.IsImport():
+		return
+	case u.After.Found() && analysis.OnlyTypes(u.After.Symbol) && pass.NeedsValue(u.Ref):
+		d.Finding = analysis.Findingf(codeExportRemoved, u.At, "%s exports %s only as a type in %s", u.Of.Name, u.Name, pass.To.Name).
+			Quoting(pass.WasAndNow(u.Before.Declarations(), u.After.Decls)...).Fixf("do without its value")
+	case u.Lost():
+		d.Finding = analysis.Findingf(codeExportRemoved, u.At, "%s no longer exports %s in %s", u.Of.Name, u.Name, pass.To.Name).
+			Quoting(pass.From.Quote("was", u.Before.Decls)...)
+		d = advice.AfterExport(pass, u, d)
+	case u.After.Missing():
+		d.Finding = analysis.Findingf(codeImportUnresolved, u.At, "%s does not export %s in %s", u.Of.Name, u.Name, pass.To.Name).
+			Fixf("%s lists what it exports", report.ListExports.With(pass.To.Name, u.Of.Name))
+		if others := advice.MovedTo(pass, u.Ref); len(others) > 0 {
+			d.Finding = d.Fixf("import it from %s", report.Some(others, advice.MaxSuggestions))
+		}
+	default:
+		return
+	}
+	pass.Report(d)
+}

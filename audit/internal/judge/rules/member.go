@@ -1,0 +1,50 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/harness"
+	"github.com/dshlock/dshlock/audit/internal/judge/advice"
+	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+var codeMemberRemoved = report.Declare(report.Kind{
+	Code: "member-removed", Topic: report.Uses, Waivable: true,
+	Summary: "A property or method that the project uses is not in its class or interface, or is private.",
+	Doc: "The line may be in an interface of your own: where a Harness value is cast to one, each member that it " +
+		"declares counts as used. It is a warning where the project tests for the member or declares it optional.",
+})
+
+func missingMember(pass *analysis.Pass, u analysis.Use) {
+	d := analysis.Diagnostic{Effect: analysis.Fails, Held: u.Before.Found()}
+	switch {
+	case u.IsImport():
+		return
+	case u.Lost():
+		d.Finding = analysis.Findingf(codeMemberRemoved, u.At, "%s is gone in %s", u, pass.To.Name).Quoting(pass.From.Quote("was", u.Before.Decls)...)
+	case resolve.IsPrivate(u.After.Declarations()) && !resolve.IsPrivate(u.Before.Declarations()):
+		d.Effect = analysis.Harmless
+		d.Finding = analysis.Findingf(codeMemberRemoved, u.At, "%s is private in %s", u, pass.To.Name).Quoting(pass.WasAndNow(u.Before.Declarations(), u.After.Decls)...)
+	case u.After.Missing() && !pass.MayBeAdded(u):
+		d.Finding = analysis.Findingf(codeMemberRemoved, u.At, "%s has no member %s in %s", u.Of, u.Name, pass.To.Name)
+	default:
+		return
+	}
+	pass.Report(advice.Replace(pass, u, d, report.Textf("do without it; the members that are left are %s", publicNames(u.After.Among))))
+}
+
+// publicNames lists the first few names of a table that a project may use.
+func publicNames(table harness.Table) string {
+	var names []string
+	for _, symbol := range table.Symbols {
+		if symbol.Name != "" && !resolve.IsPrivate(symbol.Decls) && !strings.HasPrefix(symbol.Name, "[") {
+			names = append(names, symbol.Name)
+		}
+	}
+	if names == nil {
+		return "none"
+	}
+	return report.Some(names, 12)
+}

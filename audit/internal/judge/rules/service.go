@@ -1,0 +1,53 @@
+package rules
+
+import (
+	"github.com/dshlock/dshlock/audit/internal/judge/advice"
+	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+var codeServiceRemoved = report.Declare(report.Kind{
+	Code: "service-removed", Topic: report.Uses, Waivable: true,
+	Summary: "The project injects or reads a service that the commit does not have on that side.",
+	Doc: "A plugin that injects a missing service waits for ever; `ctx.name` throws, and `ctx.get('name')` gives " +
+		"`undefined`. Another plugin may provide the service, so this is an error only where the other commit of " +
+		"a comparison has it and the project does not test for it. A service that the project provides itself is " +
+		"not checked.",
+})
+
+var codeInjectGrouped = report.Declare(report.Kind{
+	Code: "inject-grouped", Topic: report.Uses, Waivable: true,
+	Summary: "A plugin's `inject` has the form `{required: […], optional: […]}`, which the Harness's cordis does not know.",
+	Doc:     "Each key of the object names a service, so the plugin never starts.",
+})
+
+func missingService(pass *analysis.Pass, u analysis.Use) {
+	consequence := "reading it throws"
+	switch u.Op {
+	case project.Inject:
+		consequence = "what injects it waits for ever"
+	case project.Lookup:
+		consequence = "this gives undefined"
+	}
+	switch {
+	case !u.After.Missing():
+	case u.Op == project.Inject && u.Field != "":
+		f := analysis.Findingf(codeInjectGrouped, u.At, "cordis takes the key %s of inject for a service, and waits for it for ever", u.Name).
+			Fixf("list only what the plugin needs; for a service that it can do without, call ctx.inject or ctx.get")
+		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Fails})
+	case u.Lost():
+		pass.Report(missing(pass, u, codeServiceRemoved, "service", consequence))
+	case u.Op == project.Inject && !mayMount(pass, resolve.NamespaceOf(u.Ref)):
+		// Other plugins provide services too. So it is enough to say this once, where the plugin waits.
+		f := analysis.Findingf(codeServiceRemoved, u.At, "%s has no service '%s', so %s, unless another plugin provides it", pass.To.Name, u.Name, consequence)
+		pass.Report(advice.Replace(pass, u, analysis.Diagnostic{Finding: f, Effect: analysis.Advisory},
+			report.Textf("install the plugin that provides it, or do without it; %s lists the services", report.ShowAPI.With(pass.To.Name))))
+	}
+}
+
+// mayMount reports whether the project may supply a Remote namespace itself.
+func mayMount(pass *analysis.Pass, namespace string) bool {
+	return namespace != "" && (pass.Project.Own.Covers(&project.Ref{Op: project.Service, Name: namespace}) || len(pass.Named(project.Member, "$mount")) > 0)
+}

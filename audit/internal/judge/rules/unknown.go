@@ -1,0 +1,43 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+var codeUseUnknown = report.Declare(report.Kind{
+	Code: "use-unknown", Topic: report.Uses, Waivable: true,
+	Summary: "The commit's source does not say whether it has what this line uses.",
+	Doc: "A file may be missing from the clone or fail to parse, or a name may come from outside the workspace; " +
+		"the check is then incomplete. For an entry point that only a build makes, such as `./typert`, this is a " +
+		"note, as no commit has its source.",
+})
+
+func useUnknown(pass *analysis.Pass, u analysis.Use) {
+	if u.After == nil || u.After.Found() || u.After.Missing() || !analysis.IsImport(u.Ref) && !u.Before.Found() {
+		return
+	}
+	what := u.String()
+	if u.IsImport() {
+		what = "the export " + u.Name
+	}
+	f := analysis.Findingf(codeUseUnknown, u.At, "it is unknown whether %s has %s: %s", pass.To.Name, what, u.After.Reason)
+	if !u.Before.Found() && isBuilt(pass.To, u.Ref) {
+		// No commit has the source of such an entry point, so no run could say more.
+		pass.Report(analysis.Diagnostic{Finding: f.Fixf("check it against the published package"), Effect: analysis.Note})
+		return
+	}
+	pass.Undecided("")
+	f = f.Fixf("check it in the Harness source; if objects are missing from the clone, run %s", report.Fetch)
+	pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Advisory, Held: u.Before.Found()})
+}
+
+// isBuilt reports whether an import is of something that only a build makes.
+func isBuilt(r *resolve.Release, ref *project.Ref) bool {
+	entry := r.Entry(ref.Root().Name)
+	return entry.Present() && entry.File == "" || strings.HasPrefix(entry.Reason, "only a build")
+}
