@@ -57,3 +57,16 @@ func TestWhatIsNotRead(t *testing.T) {
 	_, err = dir.ReadText("link")
 	require.ErrorContains(t, err, "link: path escapes")
 }
+
+func TestEverythingIsTheSameOnDiskAndInMemory(t *testing.T) {
+	files := gittest.Files{".gitignore": "lib", "lib/a.js": "", "lib/.git/b.js": "", "linked/.git": "", "lib/node_modules/c/index.js": ""}
+	unpacked := map[string][]byte{}
+	for name, text := range files {
+		unpacked[name] = []byte(text)
+	}
+	for _, dir := range []*confined.Dir{open(t, files), confined.InMemory("a.tgz", unpacked)} {
+		names, err := dir.Everything(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []string{".gitignore", "lib/a.js"}, names, dir.Path)
+	}
+}

@@ -60,6 +60,9 @@ func (d *Dir) ListNested(ctx context.Context, folder string) (Listing, error) {
 
 func isInstalled(name string) bool { return strings.Contains("/"+name, "/node_modules/") }
 
+// isNeverListed reports whether a part of a path is git's own, or holds installed packages.
+func isNeverListed(part string) bool { return part == ".git" || part == "node_modules" }
+
 // List lists afresh, in byte order, what git tracks or does not ignore. A
 // submodule is one name. Where git knows nothing of the folder, it lists what
 // the folder's own .gitignore files leave, less node_modules.
@@ -136,7 +139,7 @@ func (d *Dir) walk(ctx context.Context, dir string, ignored []gitignore.Pattern,
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		switch {
-		case entry.Name() == ".git" || entry.Name() == "node_modules":
+		case isNeverListed(entry.Name()):
 		case matcher.Match(strings.Split(name, "/"), entry.IsDir()):
 		case entry.IsDir() && d.Exists(name+"/.git"):
 			l.Repositories = append(l.Repositories, name)

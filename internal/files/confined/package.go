@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"slices"
+	"strings"
 	"testing/fstest"
 )
 
@@ -22,7 +23,7 @@ func InMemory(path string, files map[string][]byte) *Dir {
 func (d *Dir) Everything(ctx context.Context) (names []string, err error) {
 	if memory, ok := d.memory.(fstest.MapFS); ok { // a walk would go through every name for each folder
 		for name := range memory {
-			if !isInstalled(name) {
+			if !slices.ContainsFunc(strings.Split(name, "/"), isNeverListed) {
 				names = append(names, name)
 			}
 		}
@@ -33,8 +34,9 @@ func (d *Dir) Everything(ctx context.Context) (names []string, err error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+		case isNeverListed(entry.Name()) && entry.IsDir():
 			return fs.SkipDir
+		case isNeverListed(entry.Name()):
 		case len(names) == MaxFiles:
 			return errTooManyFiles
 		case entry.Type()&^fs.ModeSymlink == 0:
