@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/dshlock/dshlock/contracts"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -100,4 +101,14 @@ func (in Inputs) record() (string, error) {
 		err = fmt.Errorf("the package name and capability path exceed the limit of %d bytes", maxRecordSize)
 	}
 	return recordPrefix + record, err
+}
+
+// ReadContract returns the contract in the constant JSON of a generated file.
+func ReadContract(text []byte) (*contracts.Contract, error) {
+	_, rest, found := bytes.Cut(text, []byte("\nconst JSON = `"))
+	literal, _, closed := bytes.Cut(rest, []byte("`"))
+	if !found || !closed {
+		return nil, errors.New("its constant JSON is missing")
+	}
+	return contracts.Parse(string(literal))
 }

@@ -16,12 +16,12 @@ import (
 	gogitcache "github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/go-git/go-git/v5/storage/filesystem"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/git/gittest"
+	"github.com/dshlock/dshlock/internal/git/internal/objects"
 	"github.com/dshlock/dshlock/internal/parallel"
 )
 
@@ -94,7 +94,7 @@ func TestBadTreesAreRefused(t *testing.T) {
 
 func TestFilePastTheLimit(t *testing.T) {
 	r := gittest.New(t)
-	id := gittest.Pipe(t, r.Dir, strings.Repeat(" ", git.MaxObjectSize+100), "hash-object", "-w", "--stdin")
+	id := gittest.Pipe(t, r.Dir, strings.Repeat(" ", objects.MaxSize+100), "hash-object", "-w", "--stdin")
 	_, err := gittest.Open(t, r.Dir).Blob(plumbing.NewHash(id))
 	assert.ErrorContains(t, err, "limit of 64 MiB")
 }

@@ -52,18 +52,24 @@ type Fetched struct {
 // local path; credentials in it reach neither an error nor the disk. Fetches
 // of one repository take turns, and one that is interrupted changes no ref.
 func Fetch(ctx context.Context, store *cache.Cache, repository string, refs ...string) ([]Fetched, error) {
-	from, err := fetchable(repository)
+	r, err := remoteOf(store, repository)
 	if err != nil {
 		return nil, err
 	}
-	if store == nil {
-		return nil, errors.New("there is no cache folder to fetch into; set DSHLOCK_CACHE")
-	}
-	fetched, err := remote{address: from, dir: store.Repository(Canonical(repository))}.fetch(ctx, refs)
+	fetched, err := r.fetch(ctx, refs)
 	if err != nil {
 		return nil, fmt.Errorf("fetching from %s: %w", Redact(repository), err)
 	}
 	return fetched, nil
+}
+
+func remoteOf(store *cache.Cache, repository string) (remote, error) {
+	from, err := fetchable(repository)
+	if err == nil && store == nil {
+		err = errors.New("there is no cache folder to fetch into; set DSHLOCK_CACHE")
+	}
+	dir := store.Repository(Canonical(repository))
+	return remote{address: from, dir: dir, draft: dir}, err
 }
 
 func (r remote) fetch(ctx context.Context, refs []string) ([]Fetched, error) {
@@ -173,4 +179,18 @@ func (r remote) download(ctx context.Context, wanted map[string]string) error {
 	_, err := r.git(ctx, refspecs.String(), "fetch", "--depth=1", "--progress", "--stdin",
 		"--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--", r.String())
 	return err
+}
+
+// OfferedVersions asks a repository, from which [Fetch] has fetched, for the versions of its release tags.
+func OfferedVersions(ctx context.Context, store *cache.Cache, repository string) ([]string, error) {
+	r, err := remoteOf(store, repository)
+	if err != nil {
+		return nil, err
+	}
+	offered, err := r.list(ctx, "ls-remote", "--tags", "--", r.String())
+	var versions []string
+	for _, name := range offered.releases() {
+		versions = append(versions, strings.TrimPrefix(name, tagPrefix+ReleasePrefix))
+	}
+	return versions, err
 }

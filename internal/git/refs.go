@@ -132,13 +132,13 @@ var errNotCommit = errors.New("not a commit")
 
 // expand returns the one commit whose id, or whose tag's id, starts with prefix.
 func (r *Repo) expand(prefix string) (string, error) {
-	ids, err := r.objects.WithPrefix(strings.ToLower(prefix))
+	ids, err := r.ask("rev-parse", "--disambiguate="+strings.ToLower(prefix))
 	if err != nil {
 		return "", err
 	}
 	var commits []string
-	for _, id := range ids {
-		if commit, err := r.peel(id); err == nil && !slices.Contains(commits, commit) {
+	for id := range strings.FieldsSeq(string(ids)) {
+		if commit, err := r.peel(plumbing.NewHash(id)); err == nil && !slices.Contains(commits, commit) {
 			commits = append(commits, commit)
 		} else if err != nil && !errors.Is(err, errNotCommit) {
 			return "", err
@@ -192,4 +192,14 @@ func isAbbreviation(name string) bool {
 // IsHex reports whether text is exactly that many hexadecimal digits.
 func IsHex(text string, digits int) bool {
 	return len(text) == digits && strings.Trim(text, "0123456789abcdefABCDEF") == ""
+}
+
+// FirstWith returns the oldest commit on HEAD's own line that brought a text into
+// a file. It is "" if there is none, or if the history is not at hand.
+func (r *Repo) FirstWith(ctx context.Context, file, text string) string {
+	out, _ := r.git(ctx, "log", "--first-parent", "--no-textconv", "--no-show-signature", "--format=%H", "-S"+text, "HEAD", "--", file)
+	if commits := strings.Fields(string(out)); len(commits) > 0 {
+		return commits[len(commits)-1]
+	}
+	return ""
 }

@@ -28,9 +28,6 @@ import (
 	"github.com/dshlock/dshlock/internal/git/internal/objects"
 )
 
-// MaxObjectSize is the size of the largest file or folder listing that is read.
-const MaxObjectSize = objects.MaxSize
-
 // An ID names a git object by its content. Its String method gives it in hex.
 type ID = plumbing.Hash
 

@@ -3,9 +3,11 @@ package compare
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 	"sync"
 
+	"github.com/dshlock/dshlock/audit/internal/fork"
 	"github.com/dshlock/dshlock/audit/internal/guide"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge"
@@ -13,6 +15,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // A move is what differs between two commits, whatever the project is.
@@ -91,4 +95,22 @@ func (s *subject) addUntouched(ctx context.Context, r *report.Report, m *move, t
 	if c.ReadingList, err = readingList(ctx, s.from, to, touched); err != nil {
 		r.Skipf("reading-list", "%s", report.Textf("the changed files could not be listed: %v", err).Excused())
 	}
+}
+
+// addOwnChanges adds what a move means for the project's own changes to the
+// Harness: its patches, and its overlay or vendored tree.
+func (s *subject) addOwnChanges(ctx context.Context, r *report.Report, target *standing.Tree, to *judge.Release) ([]report.Patch, *report.Fork) {
+	from, store := s.earlier.tree, s.standing.Sources.Cache
+	if from.Base.Tree == target.Base.Tree {
+		return nil, nil
+	}
+	patches := fork.Patches{Tree: s.packages, Files: s.standing.Dir, From: s.from, To: to, Version: r.Version, Cache: store}.AddTo(ctx, r)
+	if from.Commit.Tree == from.Base.Tree {
+		return patches, nil
+	}
+	own := fork.Fork{Base: from.Base, Own: from.Commit, Folder: from.Vendored, At: textfile.Place{File: path.Join(from.Vendored, npm.ManifestFile), Line: 1}}
+	if from.Vendored == "" {
+		own.At = from.Pin.Overlay.Patch.Path.At
+	}
+	return patches, own.Plan(ctx, store, r, target.Base, to.Name)
 }

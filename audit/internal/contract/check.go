@@ -44,17 +44,11 @@ func Check(ctx context.Context, s *standing.Standing, v *standing.Verdict) (Chec
 				Fixf("run %s", g.Regenerating(s, v.Pin)))
 		case v.Snapshot == nil:
 			checked.Skipped = report.Textf("only an audited commit has a contract; settle the pin's standing first")
-		case g.Types:
-			findings, err := staleTypes(ctx, s, g, v.Snapshot)
+		default:
+			findings, err := stale(ctx, s, g, v.Snapshot)
 			if missing, ok := standing.NotFetched(err); ok {
 				checked.Skipped = report.Textf("%s is unchecked; %s", g.Name, missing.Fix())
 			} else if err != nil {
-				return checked, err
-			}
-			checked.Stale = append(checked.Stale, findings...)
-		default:
-			findings, err := stale(s, g, v.Snapshot)
-			if err != nil {
 				return checked, err
 			}
 			checked.Stale = append(checked.Stale, findings...)
@@ -73,11 +67,18 @@ func describe(s *standing.Standing, commit, overlayDigest string) string {
 	return commit
 }
 
-// stale generates a contract again from the inputs that it records, and compares.
-func stale(s *standing.Standing, g *Generated, snapshot *ledger.Snapshot) ([]report.Finding, error) {
+// stale generates a contract or a file of types again from the inputs that it records, and compares.
+func stale(ctx context.Context, s *standing.Standing, g *Generated, snapshot *ledger.Snapshot) ([]report.Finding, error) {
 	have, err := s.Dir.ReadText(g.Name)
 	if err != nil {
 		return nil, err
+	}
+	if g.Types {
+		want, err := generateTypes(ctx, s, snapshot, g.Package)
+		if err != nil {
+			return nil, err
+		}
+		return difference(g.Name, have, []byte(want.Source), g.Regenerating(s, s.Pin)), nil
 	}
 	document, err := recordedDocument(s, g, have)
 	if err != nil {
@@ -92,19 +93,6 @@ func stale(s *standing.Standing, g *Generated, snapshot *ledger.Snapshot) ([]rep
 		return nil, g.at().Errorf("%w", err)
 	}
 	return difference(g.Name, have, want, g.Regenerating(s, s.Pin)), nil
-}
-
-// staleTypes is [stale] for a file of types.
-func staleTypes(ctx context.Context, s *standing.Standing, g *Generated, snapshot *ledger.Snapshot) ([]report.Finding, error) {
-	have, err := s.Dir.ReadText(g.Name)
-	if err != nil {
-		return nil, err
-	}
-	want, err := generateTypes(ctx, s, snapshot, g.Package)
-	if err != nil {
-		return nil, err
-	}
-	return difference(g.Name, have, []byte(want.Source), g.Regenerating(s, s.Pin)), nil
 }
 
 // difference returns a finding unless have is want, line ends aside.

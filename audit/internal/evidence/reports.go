@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
 
@@ -186,4 +187,27 @@ func (r *Reports) Gate(ctx context.Context, files *Files) []report.Finding {
 		findings = append(findings, stale)
 	}
 	return findings
+}
+
+// ForRegistry checks that these reports are enough for other, a pin whose packages come from
+// the Registry. It returns a finding if they are not.
+func (r *Reports) ForRegistry(other *lock.Pin) []report.Finding {
+	if r.Registry.Get("status").Str() == Ready {
+		return r.checkRegistryBinding()
+	}
+	return []report.Finding{
+		codeRelease.Errorf(other.Delivery.At, "%s is delivered from the Registry, and %s has no ready Registry evidence", other.Channel, r.pin.Channel).
+			Fixf("%s, and attest your tests again", r.remakeRegistry()),
+	}
+}
+
+// Testing returns the action that attests a run of the project's tests. The action names the
+// test command if the project's files show which one that is.
+func Testing(dir *confined.Dir) report.Action {
+	if manifest, err := npm.ReadManifest(dir, npm.ManifestFile); err == nil && manifest.Doc.Get("scripts", "test") != nil {
+		return report.AttestRun.With("npm", "test")
+	} else if dir.Exists("go.mod") {
+		return report.AttestRun.With("go", "test", "./...")
+	}
+	return report.AttestRun.With()
 }

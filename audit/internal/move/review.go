@@ -26,10 +26,13 @@ var codeEvidenceFailed = report.Declare(report.Kind{
 	Doc:     "The commit is audited all the same, and the record lists the errors. Mend them before you rely on it.",
 })
 
+// CompatOptions gives its name to a field of [ReviewOptions].
+type CompatOptions = compare.Options
+
 // ReviewOptions say what a reviewer records.
 type ReviewOptions struct {
-	// Options choose the evidence. To is the commit under review, or "" for the selected pin.
-	compare.Options
+	// CompatOptions choose the evidence. To is the commit under review, or "" for the selected pin.
+	CompatOptions
 	// By is the reviewer's name. It defaults to git's user.name.
 	By    string
 	Notes []string
@@ -93,7 +96,7 @@ func DraftReview(ctx context.Context, s *standing.Standing, options ReviewOption
 	}
 	record.Keep(s.Reviews.Find(record.Commit, record.OverlayDigest))
 	draft := &Draft{Record: record}
-	if err := draft.gather(ctx, s, to, options.Options); err != nil {
+	if err := draft.gather(ctx, s, to, options.CompatOptions); err != nil {
 		return nil, err
 	}
 	changes, err := git.Diff(ctx, to.Base, to.Commit, "")

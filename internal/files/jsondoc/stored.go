@@ -1,6 +1,7 @@
 package jsondoc
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"math"
@@ -14,8 +15,12 @@ import (
 // two-space indent, and one final newline. In every object, keys that are
 // array indexes come first, in numeric order, and the rest follow [Compare].
 func Stored(value any) []byte {
-	return append(appendValue(nil, From(value), 0), '\n')
+	return format(From(value), true)
 }
+
+// InOrder is [Stored] for a file that people arrange: keys keep their order,
+// and numbers their spelling.
+func InOrder(v *Value) []byte { return format(v, false) }
 
 // Digest returns the SHA-256 of data in hex.
 func Digest(data []byte) string {
@@ -23,69 +28,51 @@ func Digest(data []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func appendValue(out []byte, v *Value, depth int) []byte {
-	switch v.Kind {
-	case Bool:
-		return append(out, v.Text...)
-	case Number:
-		return appendNumber(out, v.Text)
-	case String:
-		return appendString(out, v.Text)
-	case Array:
-		return appendItems(out, v.Items, "[]", depth)
-	case Object:
+func format(v *Value, normalize bool) []byte {
+	var out bytes.Buffer
+	v.encode(jsontext.NewEncoder(&out, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)), normalize)
+	return out.Bytes()
+}
+
+// encode cannot fail: a Value is well formed, and the encoder writes to memory.
+func (v *Value) encode(e *jsontext.Encoder, normalize bool) {
+	switch {
+	case v.Kind == Null:
+		_ = e.WriteToken(jsontext.Null)
+	case v.Kind == String:
+		_ = e.WriteToken(jsontext.String(v.Text))
+	case v.Kind == Number && normalize:
+		_ = e.WriteToken(asInJavaScript(v.Text))
+	case v.Kind == Array:
+		_ = e.WriteToken(jsontext.BeginArray)
+		for _, element := range v.Items {
+			element.encode(e, normalize)
+		}
+		_ = e.WriteToken(jsontext.EndArray)
+	case v.Kind == Object:
 		members := v.Items
-		if !slices.IsSortedFunc(members, compareKeys) {
-			members = slices.Clone(members)
-			slices.SortStableFunc(members, compareKeys)
+		if normalize && !slices.IsSortedFunc(members, compareKeys) {
+			members = slices.SortedStableFunc(slices.Values(members), compareKeys)
 		}
-		return appendItems(out, members, "{}", depth)
+		_ = e.WriteToken(jsontext.BeginObject)
+		for _, member := range members {
+			_ = e.WriteToken(jsontext.String(member.Key))
+			member.encode(e, normalize)
+		}
+		_ = e.WriteToken(jsontext.EndObject)
 	default:
-		return append(out, "null"...)
+		_ = e.WriteValue(jsontext.Value(v.Text))
 	}
 }
 
-func appendItems(out []byte, items []*Value, brackets string, depth int) []byte {
-	out = append(out, brackets[0])
-	for i, item := range items {
-		if cap(out)-len(out) < 256 {
-			out = slices.Grow(out, len(out)+1024) // append alone would grow a long text by a quarter
-		}
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = appendIndent(out, depth+1)
-		if brackets == "{}" {
-			out = append(appendString(out, item.Key), ": "...)
-		}
-		out = appendValue(out, item, depth+1)
-	}
-	if len(items) > 0 {
-		out = appendIndent(out, depth)
-	}
-	return append(out, brackets[1])
-}
-
-func appendIndent(out []byte, depth int) []byte {
-	out = append(out, '\n')
-	for range depth {
-		out = append(out, "  "...)
-	}
-	return out
-}
-
-func appendString(out []byte, s string) []byte {
-	out, _ = jsontext.AppendQuote(out, s) // its only error reports bytes that it has replaced
-	return out
-}
-
-func appendNumber(out []byte, literal string) []byte {
+// asInJavaScript returns what JSON.stringify makes of a number: null if it is too large, and no negative zero.
+func asInJavaScript(literal string) jsontext.Token {
 	switch n, _ := strconv.ParseFloat(literal, 64); {
 	case math.IsInf(n, 0):
-		return append(out, "null"...)
+		return jsontext.Null
 	case n == 0:
-		return append(out, '0')
+		return jsontext.Int(0)
 	default:
-		return append(out, jsontext.Float(n).String()...)
+		return jsontext.Float(n)
 	}
 }

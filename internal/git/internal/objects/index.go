@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"sort"
-	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
@@ -65,16 +64,4 @@ func (x index) offset(id plumbing.Hash) (int64, bool) {
 		offset = binary.BigEndian.Uint64(x.largeOffsets[at:])
 	}
 	return int64(offset), true
-}
-
-func (x index) withPrefix(prefix string) (ids []plumbing.Hash) {
-	least := plumbing.NewHash(prefix + strings.Repeat("0", 2*idSize-len(prefix)))
-	for i := x.search(least); i < x.count(); i++ {
-		id := plumbing.Hash(x.id(i))
-		if !strings.HasPrefix(id.String(), prefix) {
-			break
-		}
-		ids = append(ids, id)
-	}
-	return ids
 }

@@ -8,7 +8,6 @@
 package objects
 
 import (
-	"bytes"
 	"crypto/sha1"
 	"errors"
 	"fmt"
@@ -163,30 +162,6 @@ func (s *Store) find(id plumbing.Hash) (Object, error) {
 		}
 	}
 	return Object{}, ErrNotFound
-}
-
-// WithPrefix lists the objects whose id starts with prefix, which is two or
-// more lower-case hex digits.
-func (s *Store) WithPrefix(prefix string) ([]plumbing.Hash, error) {
-	if err := s.scan(); err != nil {
-		return nil, err
-	}
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	var ids []plumbing.Hash
-	for _, p := range s.packs {
-		ids = append(ids, p.index.withPrefix(prefix)...)
-	}
-	for _, dir := range s.dirs {
-		entries, _ := os.ReadDir(filepath.Join(dir, prefix[:2]))
-		for _, entry := range entries {
-			if name := prefix[:2] + entry.Name(); strings.HasPrefix(name, prefix) && plumbing.IsHash(name) {
-				ids = append(ids, plumbing.NewHash(name))
-			}
-		}
-	}
-	slices.SortFunc(ids, func(a, b plumbing.Hash) int { return bytes.Compare(a[:], b[:]) })
-	return slices.Compact(ids), nil
 }
 
 // PacksAreWhole reports whether every pack and index matches its checksum.

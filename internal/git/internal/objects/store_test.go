@@ -60,8 +60,6 @@ func FuzzDamage(f *testing.F) {
 			if object, err := store.Read(id); err == nil {
 				require.Equal(t, want, string(object.Data))
 			}
-			_, err := store.WithPrefix(id.String()[:5])
-			require.NoError(t, err)
 		}
 	})
 }
