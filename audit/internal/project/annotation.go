@@ -4,19 +4,20 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
+	"github.com/dshlock/dshlock/audit/internal/ts"
 )
 
 // annotate sets up a variable that has a type. One of the Harness's is what the
 // variable holds, whatever flows in. With a type of the project's, a Harness
 // value stays what it is, and that type is taken to describe it.
-func (l *linker) annotate(at site, _ *cell) {
+func (r *typeReader) annotate(at site, _ *cell) {
 	n := at.node
 	if n.Kind != summary.Annotation || n.Of <= summary.Nothing {
 		return
 	}
 	variable := at.cell(n.Of)
 	if n.Flags.Has(summary.Cast) {
-		l.eachOf(objectKind, variable, func(v *value) { v.object.cast = true })
+		r.eachOf(objectKind, variable, func(v *value) { v.object.cast = true })
 	}
 	if n.Flags.Has(summary.Any) {
 		variable.doubts |= untyped
@@ -26,26 +27,26 @@ func (l *linker) annotate(at site, _ *cell) {
 	if op, inner := Peel(t); op == Await && at.Nodes[n.Of].Flags.Has(summary.Async) {
 		t = inner
 	}
-	switch typed := l.typeValue(at, at.unit, t, 0); {
+	switch typed := r.typeValue(at, at.unit, t, 0); {
 	case typed == nil || variable.inlet != nil:
 	case n.Flags.Has(summary.Implements):
 		if typed.kind == refKind && !typed.ref.partial {
-			l.eachOf(objectKind, variable, func(this *value) { l.expect(this.object.at, typed.ref, this, func(*Arg) {}) })
+			r.eachOf(objectKind, variable, func(this *value) { r.expect(this.object.at, typed.ref, this, func(*Arg) {}) })
 		}
 	case typed.kind == refKind || typed.kind == contextKind:
-		l.declare(at, variable, typed)
+		r.declare(at, variable, typed)
 	default:
-		l.add(variable, typed)
-		l.each(variable, nil, func(v *value) {
+		r.add(variable, typed)
+		r.each(variable, nil, func(v *value) {
 			switch {
 			case v.kind == contextKind && typed.kind == shapeKind:
 				variable.doubts |= untyped
-				l.mirrorContext(typed.shape)
+				r.mirrorContext(typed.shape)
 			case v.kind == listKind && v != typed && typed.kind == listKind && typed.isOfHarness() && !n.Flags.Has(summary.Cast):
-				l.connect(v.inner, typed.inner)
+				r.connect(v.inner, typed.inner)
 			case v.kind == refKind && !typed.isOfHarness():
 				variable.doubts |= untyped
-				l.mirror(v.ref, typed, 0)
+				r.mirror(v.ref, typed, 0)
 			}
 		})
 	}
@@ -56,32 +57,32 @@ func (v *value) isOfHarness() bool { return v.inner != nil && v.inner.has(refKin
 
 // declare makes a value of a Harness type the only one of a cell, and checks
 // the object literals that flow there against that type.
-func (l *linker) declare(at site, c *cell, typed *value) {
+func (r *typeReader) declare(at site, c *cell, typed *value) {
 	if !slices.Contains(c.values, typed) {
-		l.add(c, typed)
+		r.add(c, typed)
 	}
 	if c.inlet != nil {
 		return
 	}
-	if c.inlet = l.newCell(); typed.kind != refKind {
+	if c.inlet = r.newCell(); typed.kind != refKind {
 		return
 	}
 	// A literal that is cast is a mock, or is meant to escape checking.
 	checked := (at.node != nil && at.node.Kind == summary.Annotation) && !at.node.Flags.Has(summary.Cast) && !typed.ref.partial
-	l.each(c.inlet, nil, func(v *value) {
+	r.each(c.inlet, nil, func(v *value) {
 		switch {
 		case v.kind == objectKind && !checked:
 			v.object.cast = true
 		case v.kind == refKind:
 			typed.ref.twins = append(typed.ref.twins, v.ref)
 		case checked && v.kind != contextKind && v.kind != classKind:
-			l.literal(typed.ref, v, c.inlet)
+			r.literal(typed.ref, v, c.inlet)
 		}
 	})
 }
 
 // literal lists a value of the project's that must have the type of expected. It flows there through the cell from.
-func (l *linker) literal(expected *Ref, v *value, from *cell) {
+func (r *typeReader) literal(expected *Ref, v *value, from *cell) {
 	at := v.at
 	if v.kind == objectKind {
 		at = v.object.at
@@ -89,25 +90,9 @@ func (l *linker) literal(expected *Ref, v *value, from *cell) {
 	if at.node == nil {
 		return
 	}
-	l.expect(at, expected, v, func(arg *Arg) {
+	r.expect(at, expected, v, func(arg *Arg) {
 		arg.Fresh = at.flowsStraightTo(from)
 		arg.doubt(Ambiguous, !arg.Fresh && from.isMixed())
-	})
-}
-
-// expect makes the Literal for a value, and has adjust complete what is said of that.
-func (l *linker) expect(at site, expected *Ref, v *value, adjust func(*Arg)) {
-	literal := l.step(at, nil, expected, Ref{Op: Literal})
-	if literal == nil {
-		return
-	}
-	given := l.newCell(v)
-	l.callbacks(literal.ref, 0, "", given)
-	l.afterwards = append(l.afterwards, func() {
-		var arg Arg
-		l.describe(func(d *describer) { arg = d.cell(at, given, nil, 0) })
-		adjust(&arg)
-		literal.ref.Args = []Arg{arg}
 	})
 }
 
@@ -119,4 +104,35 @@ func (s site) flowsStraightTo(inlet *cell) bool {
 		}
 	}
 	return false
+}
+
+// declarations notes what a file's "declare module" blocks and its own tags supply.
+func (r *typeReader) declarations(u *unit) {
+	for _, tag := range u.Tags {
+		r.supplies(u, owned{kind: ownTag, name: tag})
+	}
+	for _, block := range u.Module.Decls {
+		if block.Kind != ts.AmbientModule || !isHarness(block.Name) && block.Name != "cordis" {
+			continue
+		}
+		if !u.Module.IsModule {
+			r.supplies(u, owned{kind: ownModule, name: block.Name})
+		}
+		if block.Body == nil {
+			continue
+		}
+		for _, decl := range block.Body.Decls {
+			r.supplies(u, owned{ownExport, block.Name, decl.Name})
+			if decl.Name == "Context" {
+				r.mirrorContext(&shape{unit: u, name: decl.Name, members: decl.Members})
+			}
+			for _, member := range decl.Members {
+				if decl.Name == "Events" {
+					r.supplies(u, owned{kind: ownEvent, name: member.Name})
+				} else if decl.Name != "Context" && u.Module.IsModule {
+					r.supplies(u, owned{kind: ownMember, name: member.Name})
+				}
+			}
+		}
+	}
 }

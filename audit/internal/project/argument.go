@@ -197,3 +197,19 @@ func (o *object) spreads() []*cell {
 	}
 	return cells
 }
+
+// expect makes the Literal for a value, and has adjust complete what is said of that.
+func (l *linker) expect(at site, expected *Ref, v *value, adjust func(*Arg)) {
+	literal := l.step(at, nil, expected, Ref{Op: Literal})
+	if literal == nil {
+		return
+	}
+	given := l.newCell(v)
+	l.callbacks(literal.ref, 0, "", given)
+	l.afterwards = append(l.afterwards, func() {
+		var arg Arg
+		l.describe(func(d *describer) { arg = d.cell(at, given, nil, 0) })
+		adjust(&arg)
+		literal.ref.Args = []Arg{arg}
+	})
+}

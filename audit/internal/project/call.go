@@ -23,7 +23,7 @@ func (l *linker) call(at site, from *cell, callee *value, out *cell) {
 	case declaredKind:
 		l.connect(callee.inner, out)
 	case builtinKind:
-		l.builtinCall(at, callee, out)
+		callee.builtin.invoke(at, callee, out)
 	}
 }
 
@@ -83,13 +83,6 @@ func (l *linker) callBack(functions, given *cell) {
 }
 
 func (l *linker) harnessCall(at site, from *cell, callee *Ref, out *cell) {
-	if callee.IsImport() && callee.Name == "Inject" {
-		l.names(at, 0, func(name string, at site) *Ref { return l.start(at, Inject, name) })
-	}
-	if at.node.Flags.Has(summary.Super) {
-		// Called with a context and a name, it makes the class a service.
-		l.eachOf(contextKind, at.argument(0), func(*value) { l.provide(at, at.argument(1)) })
-	}
 	op := Call
 	if at.node.Kind == summary.New {
 		op = New
@@ -136,35 +129,6 @@ func (l *linker) harnessParameters(of *Ref, argument int, key string, function *
 		name := function.at.Nodes[operand.Node].Name
 		if function.reads(index) && name != "ctx" && !strings.HasSuffix(name, "Ctx") {
 			l.add(function.parameter(index), l.step(function.at.part(operand), nil, of, Ref{Op: Parameter, Name: key, Argument: argument, Index: index}))
-		}
-	}
-}
-
-// callByName reads the calls whose method's name is enough to say that an
-// argument names an event, a record, a slot or a module.
-func (l *linker) callByName(at site) {
-	method := &at.Nodes[at.node.Of]
-	if method.Kind != summary.Member && method.Name != "renderSlot" {
-		return
-	}
-	switch owner := at.Nodes[method.Of].Name; method.Name {
-	case "$on", "$once":
-		l.listen(at, nil)
-	case "append":
-		l.eachOf(textKind, at.argument(0), func(name *value) { l.record(at.part(at.node.Args[0]), at.argument(0), name) })
-	case "renderSlot":
-		l.slot(at)
-	case "inject", "register":
-		l.onSlots(at, l.slot)
-	case "spec", "specDynamic":
-		l.onSlots(at, l.slotProbe)
-	case "mock", "doMock":
-		if len(at.node.Args) > 1 {
-			l.mocked[mock{at.file, at.Nodes[at.node.Args[0].Node].Name}] = true
-		}
-	case "load":
-		if owner == browserLoader {
-			l.browserBundle(at)
 		}
 	}
 }

@@ -1,210 +1,197 @@
 package project
 
 import (
-	"bytes"
-	"errors"
-	"io"
-	"path"
 	"slices"
-	"strings"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/dshlock/dshlock/internal/files/textfile"
-	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
 )
 
-// MaxCordisSize is the size of the largest cordis file that is read.
-const MaxCordisSize = 2 << 20
-
-// A Cordis is what a cordis.yml or cordis.patch.yml holds.
-type Cordis struct {
-	// Refs are the packages that its rows load, the ids that it patches and the services that it injects.
-	Refs []*Ref
-	// Rows are its rows and patches, in order.
-	Rows []*CordisRow
-
-	file  string
-	text  []byte
-	lines textfile.LineStarts
-	// seen and settings keep an aliased node from being read twice, so that a
-	// file costs no more than its size.
-	seen     map[*yaml.Node]bool
-	settings map[*yaml.Node]*Setting
-	lists    int
+// cordis is the model of the Harness's plugin framework, and the builtin for a context and its methods.
+type cordis struct {
+	*linker
+	// injected holds the lists and objects that were read as a plugin's inject.
+	injected map[*value]bool
+	// unloaded holds the first parameters of the functions called apply that nothing is seen to load.
+	unloaded map[*cell]bool
 }
 
-// A CordisRow is a row that a cordis file adds, or a patch of a row.
-type CordisRow struct {
-	// At is the place of its ID, or else of its Name.
-	At textfile.Site
-	// Name is the specifier that a row loads. In a patch it is a guard: the
-	// patch is skipped unless the row has that name.
-	ID, Name string
-	Patch    bool
-	// Config is nil if the row has none. That of a patch replaces the row's whole config.
-	Config *SettingEntry
-	// Disabled says that it is always off. Switched says that a patch sets "disabled" to anything.
-	Disabled, Switched bool
-	// Scope is the same for the rows of one file whose ids must differ. It is
-	// [ProfileScope] for those that a patch adds beside the Harness's own.
-	Scope int
-	// Apart says that it is in a tree of its own, such as an agent preset's, where no patch of a profile reaches.
-	Apart bool
+func newCordis(l *linker) *cordis {
+	c := &cordis{l, map[*value]bool{}, map[*cell]bool{}}
+	l.context = c.guessed(nil)
+	return c
 }
 
-// ProfileScope is the Scope of the rows at the top of a profile.
-const ProfileScope = 0
+// guessed returns a context that rests on a guess, or with nil a proved one.
+func (c *cordis) guessed(g *guess) *value { return &value{kind: contextKind, builtin: c, guess: g} }
 
-// ReadCordis reads text, the decoded content of a cordis file. It takes the file
-// for a list of rows, unless its name or its items show it to be one of patches.
-func ReadCordis(file string, text []byte) (*Cordis, error) { return readCordis(file, text, false) }
-
-// ReadPatches is [ReadCordis] for a file that is known to be a list of patches.
-func ReadPatches(file string, text []byte) (*Cordis, error) { return readCordis(file, text, true) }
-
-func readCordis(file string, text []byte, patches bool) (*Cordis, error) {
-	at := textfile.Place{File: file}
-	if len(text) > MaxCordisSize {
-		return nil, at.Errorf("the file is larger than the limit of %d MiB for a cordis file", MaxCordisSize>>20)
+func (c *cordis) observe(at site, out *cell) {
+	switch _, method := at.method(); {
+	case method == "$on" || method == "$once":
+		c.listen(at, nil)
+	case at.node.Kind == summary.Object:
+		c.pluginParts(at, at.node.Args)
+	case at.node.Kind == summary.Class:
+		c.eachOf(classKind, out, c.pluginClass)
+	case at.node.Kind == summary.Store:
+		c.pluginProperty(at)
+	case at.node.Flags.Has(summary.Super):
+		// A class of the Harness's that is given a context and a name makes its instance a service.
+		c.eachOf(refKind, at.cell(at.node.Of), func(*value) {
+			c.eachOf(contextKind, at.argument(0), func(*value) { c.provide(at, at.argument(1)) })
+		})
+	case at.node.Kind == summary.Call && len(at.node.Args) > 0 && at.Nodes[at.node.Of].Kind != summary.Global:
+		c.eachOf(refKind, at.cell(at.node.Of), func(callee *value) {
+			if callee.ref.IsImport() && callee.ref.Name == "Inject" {
+				c.names(at, 0, func(name string, at site) *Ref { return c.start(at, Inject, name) })
+			}
+		})
 	}
-	c := &Cordis{file: file, text: text, lines: textfile.StartsOf(text), seen: map[*yaml.Node]bool{}, settings: map[*yaml.Node]*Setting{}}
-	patches = patches || strings.Contains(path.Base(file), "patch")
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return &Cordis{Refs: c.Refs, Rows: c.Rows}, nil
-		} else if err != nil {
-			return nil, at.Errorf("%w", err)
+}
+
+func (c *cordis) property(at site, ctx *value, name string) *value {
+	if ctx.kind != contextKind {
+		return language{c.linker}.property(at, ctx, name) // a method may be bound
+	}
+	switch name {
+	case "root", "reflect":
+		return ctx
+	case "on", "once", "get", "emit", "parallel", "serial", "bail", "waterfall", "extend", "isolate", "intercept", "inject", "plugin", "provide", "set", "effect":
+		return ctx.method(c, name)
+	case "request", "response", "req", "res", "body", "canvas":
+		if ctx.guess != nil {
+			ctx.guess.refuted = true
 		}
-		for _, list := range document.Content {
-			if patches || slices.ContainsFunc(list.Content, isPatch) {
-				c.rows(list, CordisRow{Patch: true, Scope: ProfileScope})
-			} else {
-				c.rows(list, CordisRow{Scope: c.newScope()})
+	}
+	return refValue(c.reach(at, ctx, Service, name))
+}
+
+// reach makes a ref that starts from a context, which may be nil.
+func (c *cordis) reach(at site, ctx *value, op Op, name string) *Ref {
+	ref := c.start(at, op, name)
+	if ctx != nil {
+		ref.guess = ctx.guess
+	}
+	return ref
+}
+
+func (c *cordis) invoke(at site, self *value, out *cell) {
+	ctx, method := self.receiver, self.text
+	switch method {
+	case "on", "once":
+		c.listen(at, ctx)
+	case "get":
+		c.names(at, 0, func(name string, at site) *Ref {
+			service := c.reach(at, ctx, Lookup, name)
+			c.add(out, refValue(service))
+			return service
+		})
+	case "emit", "parallel", "serial", "bail", "waterfall":
+		c.emit(at, ctx, method == "emit" || method == "parallel", out)
+	case "extend", "isolate", "intercept":
+		if c.add(out, ctx); method == "extend" {
+			c.connect(at.argument(0), out) // its properties hide the services of those names
+		}
+	case "set":
+		c.provide(at, at.argument(0))
+	default:
+		if ctx.guess != nil {
+			ctx.guess.confirmed = true
+		}
+	}
+	switch method {
+	case "inject":
+		c.inject(at.argument(0))
+		c.callBack(at.argument(1), c.newCell(c.context))
+	case "plugin":
+		c.each(at.argument(0), nil, func(plugin *value) { c.runAsPlugin(plugin, c.context) })
+	case "provide":
+		c.provide(at, at.argument(0))
+		c.replaceService(at)
+	}
+}
+
+func (c *cordis) listen(at site, ctx *value) {
+	c.names(at, 0, func(name string, named site) *Ref {
+		ref := c.reach(named, ctx, Listen, name)
+		c.supplies(at.unit, owned{kind: ownHeard, name: name})
+		c.callbacks(ref, 1, "", at.argument(1))
+		c.describeArguments(at, ref, 1)
+		c.afterwards = append(c.afterwards, func() {
+			// Where a helper takes both, it is not known which listener goes with which name.
+			if len(ref.Args) > 0 && at.argument(0).isMixed() {
+				if ref.Args = slices.Clone(ref.Args); ref.Args[0].Fresh {
+					ref.Args[0].doubt(Ambiguous, true)
+				} else {
+					ref.Args = nil
+				}
+			}
+		})
+		return ref
+	})
+}
+
+// emit lists the event that is the first argument or, after a "this", the second.
+// The arguments after it are those of a call of the event. Unless the method is
+// silent, it gives that call's result.
+func (c *cordis) emit(at site, ctx *value, silent bool, out *cell) {
+	if silent {
+		out = c.newCell()
+	}
+	named := func(argument int) {
+		c.names(at, argument, func(name string, named site) *Ref {
+			c.supplies(at.unit, owned{kind: ownEmitted, name: name})
+			ref := c.reach(named, ctx, Emit, name)
+			c.harnessCall(at.from(argument+1), at.argument(argument), ref, out)
+			return ref
+		})
+	}
+	named(0)
+	c.unlessKnown = append(c.unlessKnown, func() {
+		if !at.argument(0).has(textKind) {
+			named(1)
+		}
+	})
+}
+
+// inject lists the services of a plugin's inject: a list, or an object with a
+// key for each. Cordis waits for all of them; there is no optional form.
+func (c *cordis) inject(from *cell) {
+	list := func(v *value) {
+		if v.inner != nil && !c.injected[v] {
+			c.injected[v] = true
+			c.eachOf(textKind, v.inner, func(name *value) { c.start(name.at, Inject, name.text) })
+		}
+	}
+	c.each(from, nil, func(v *value) {
+		switch {
+		case v.kind == listKind:
+			list(v)
+		case v.kind == functionKind && len(v.at.node.Args) == 0:
+			c.eachOf(listKind, v.at.cell(v.at.node.With), list) // a bundler's export
+		case v.kind == objectKind && v.object.at.node != nil && !c.injected[v]:
+			c.injected[v] = true
+			for _, key := range v.object.parts {
+				if key.Name != "" {
+					ref := c.start(v.object.at.part(key), Inject, key.Name)
+					c.eachOf(listKind, v.object.at.cell(key.Node), func(names *value) {
+						ref.Field = "group"
+						list(names)
+					})
+				}
 			}
 		}
-	}
+	})
 }
 
-// isPatch reports whether an item can only be a patch.
-func isPatch(item *yaml.Node) bool {
-	return field(item, "name").Value == "" && (field(item, "insert").Kind != 0 || field(item, "id").Value != "")
+func (c *cordis) provide(at site, names *cell) {
+	c.eachOf(textKind, names, func(name *value) { c.supplies(at.unit, owned{kind: ownService, name: name.text}) })
 }
 
-// cordisUses reads a cordis file of the project.
-func cordisUses(file *File, text []byte) (refs []*Ref, own []owned, err error) {
-	c, err := readCordis(file.Name, text, file.Patches)
-	if err != nil {
-		return nil, nil, err
-	}
-	file.Rows = c.Rows
-	for _, ref := range c.Refs {
-		ref.File = file
-	}
-	for _, row := range c.Rows {
-		if !row.Patch && !row.Apart {
-			own = append(own, owned{kind: ownRow, name: row.ID})
-		}
-	}
-	return c.Refs, own, nil
-}
-
-func (c *Cordis) newScope() int {
-	c.lists++
-	return c.lists
-}
-
-// rows reads a list. Each of its items starts as a copy of like.
-func (c *Cordis) rows(list *yaml.Node, like CordisRow) {
-	if list = c.enter(list); list.Kind != yaml.SequenceNode {
-		return
-	}
-	for _, node := range list.Content {
-		if node = c.enter(node); node.Kind == yaml.MappingNode {
-			c.row(node, like)
-		}
-	}
-}
-
-func (c *Cordis) row(node *yaml.Node, row CordisRow) {
-	id, name, off := field(node, "id"), field(node, "name"), field(node, "disabled")
-	row.ID, row.Name, row.Switched = id.Value, name.Value, off.Kind != 0
-	row.Patch = row.Patch && (row.ID != "" || row.Name == "") // a name alone can only be meant as a row
-	row.Disabled = row.Disabled || strings.EqualFold(off.Value, "true")
-	inner := CordisRow{Disabled: row.Disabled, Apart: row.Apart, Scope: c.newScope()}
-	if row.At = c.site(name); row.ID != "" {
-		row.At = c.site(id)
-	}
-	if key, value := entry(node, "config"); key.Kind != 0 {
-		row.Config = &SettingEntry{key.Value, c.site(key), c.setting(value)}
-	}
-	switch {
-	case row.Patch && row.ID != "":
-		c.Rows = append(c.Rows, &row)
-		c.add(Patch, id, row.Disabled)
-	case row.Patch:
-		inner.Scope = row.Scope
-	case row.Name != "":
-		c.Rows = append(c.Rows, &row)
-		if strings.HasPrefix(row.Name, npm.Scope) {
-			c.add(Row, name, row.Disabled)
-		}
-	}
-	inject := c.enter(field(node, "inject"))
-	for i, service := range inject.Content {
-		if service.Tag == "!!str" && (inject.Kind == yaml.SequenceNode || i%2 == 0) {
-			c.add(Inject, service, row.Disabled)
-		}
-	}
-	c.rows(field(node, "insert"), inner)
-	// The config of a group is its rows; an include has patches, and an agent preset plugins.
-	config := field(node, "config")
-	if field(node, "group").Value == "true" || strings.HasSuffix(row.Name, "group") {
-		c.rows(config, inner)
-	}
-	c.rows(field(config, "patches"), CordisRow{Patch: true, Disabled: row.Disabled, Apart: row.Apart, Scope: c.newScope()})
-	if row.Patch || strings.HasPrefix(row.Name, npm.Scope) {
-		c.rows(field(config, "plugins"), CordisRow{Disabled: row.Disabled, Apart: true, Scope: c.newScope()})
-	}
-}
-
-func (c *Cordis) add(op Op, node *yaml.Node, optional bool) {
-	c.Refs = append(c.Refs, &Ref{At: c.site(node), Op: op, Name: node.Value, Optional: optional})
-}
-
-func (c *Cordis) site(node *yaml.Node) textfile.Site {
-	return c.lines.Find(c.text, textfile.Place{File: c.file, Line: node.Line}, node.Value)
-}
-
-// enter returns node, or an empty one if it was entered before.
-func (c *Cordis) enter(node *yaml.Node) *yaml.Node {
-	if node = unalias(node); c.seen[node] {
-		return &yaml.Node{}
-	}
-	c.seen[node] = true
-	return node
-}
-
-// field returns the value of key in a mapping, or an empty node.
-func field(mapping *yaml.Node, key string) *yaml.Node {
-	_, value := entry(mapping, key)
-	return value
-}
-
-// entry returns the nodes of a key and of its value, or empty ones.
-func entry(mapping *yaml.Node, name string) (key, value *yaml.Node) {
-	for i := 0; mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
-		if mapping.Content[i].Value == name {
-			return mapping.Content[i], unalias(mapping.Content[i+1])
-		}
-	}
-	return &yaml.Node{}, &yaml.Node{}
-}
-
-func unalias(node *yaml.Node) *yaml.Node {
-	if node.Alias != nil {
-		return node.Alias
-	}
-	return node
+// replaceService lists the value that ctx.provide is given, which may stand in for a service of the Harness.
+func (c *cordis) replaceService(at site) {
+	c.eachOf(textKind, at.argument(0), func(name *value) {
+		service := c.start(at, Provide, name.text)
+		service.doubt = Ambiguous // it may be enough for what this project runs
+		c.eachOf(objectKind, at.argument(1), func(v *value) { c.expect(at, service, v, func(*Arg) {}) })
+	})
 }

@@ -1,103 +1,80 @@
 package project
 
 import (
+	"cmp"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/project/summary"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
-// pluginParts reads the properties of an object, or the exports of a file, as those of a plugin.
-func (l *linker) pluginParts(at site, parts []summary.Operand) {
-	var apply, inject, byDefault *cell
-	described := false // by what plugins have besides apply
-	for _, part := range parts {
-		switch part.Name {
-		case "apply":
-			apply = at.cell(part.Node)
-		case "default":
-			byDefault = at.cell(part.Node)
-		case "inject":
-			inject, described = at.cell(part.Node), true
-		case "name", "Config":
-			described = true
+// markEntries sets [File.Entry] for the files that a manifest or a row names, and for their sources.
+func (l *layout) markEntries(all []content) {
+	entries, folders := map[string]bool{}, map[string]string{}
+	// unknown holds the packages with an entry point that is neither there nor built from a customary place.
+	unknown := map[string]bool{}
+	add := func(folder, target string) bool {
+		files := l.sourcesOf(folder, target)
+		for _, name := range files {
+			entries[name] = true
+		}
+		return len(files) > 0
+	}
+	for folder, manifest := range l.manifests {
+		folders[manifest.Name()] = folder
+		targets := slices.Concat(codeTargets(manifest.Doc.Get("exports")), codeTargets(manifest.Doc.Get("main")))
+		if len(targets) == 0 {
+			targets = []string{"index.js"}
+		}
+		for _, target := range targets {
+			unknown[folder] = !add(folder, target) || unknown[folder]
 		}
 	}
-	isFile := at.node == nil
-	if inject != nil && (apply != nil || isFile) {
-		l.inject(inject)
-	}
-	if apply != nil {
-		l.entry(apply, described, isFile)
-	}
-	if byDefault != nil && isFile {
-		l.each(byDefault, nil, func(plugin *value) {
-			if plugin.kind == classKind {
-				l.eachOf(refKind, plugin.object.inherits, func(*value) { l.runAsPlugin(plugin, &value{kind: contextKind, guess: &guess{}}) })
-			} else if inject != nil {
-				l.runAsPlugin(plugin, l.context)
+	for _, c := range all {
+		if c.file == nil {
+			continue
+		}
+		for _, row := range c.file.Rows {
+			pkg := npm.PackageOf(row.Name)
+			if folder, own := folders[pkg]; own && pkg != "" {
+				add(folder, "."+strings.TrimPrefix(row.Name, pkg))
+			} else if strings.HasPrefix(row.Name, ".") {
+				add(path.Dir(c.file.Name), row.Name)
 			}
-		})
+		}
+	}
+	for _, c := range all {
+		if f := c.file; f != nil {
+			f.Entry, f.mayBeEntry = entries[f.Name], unknown[f.Package] || l.manifests[f.Package] == nil
+		}
 	}
 }
 
-// entry gives a context to the functions in a cell that is called apply. That is
-// a plugin's entry, or else something like a reducer: certain and likely say
-// how much speaks for the former, whatever its parameter is called.
-func (l *linker) entry(functions *cell, certain, likely bool) {
-	l.eachOf(functionKind, functions, func(function *value) {
-		parameters := function.at.node.Args
-		switch {
-		case len(parameters) == 0:
-			// A bundler exports by way of functions that return the real thing.
-			l.eachOf(functionKind, function.at.cell(function.at.node.With), func(exported *value) { l.runAsPlugin(exported, l.context) })
-		case certain || namedLikeContext(function.at.Nodes[parameters[0].Node].Name):
-			l.runAsPlugin(function, l.context)
-		case likely:
-			l.runAsPlugin(function, &value{kind: contextKind, guess: &guess{}})
-		}
-	})
+// codeTargets returns the paths of code in a manifest's "main" or "exports", but for patterns.
+func codeTargets(v *jsondoc.Value) (targets []string) {
+	if name := v.Str(); name != "" && (ts.IsCode(name) || path.Ext(name) == "") && !ts.IsDeclarations(name) && !strings.Contains(name, "*") {
+		return []string{name}
+	}
+	for _, inner := range slices.Concat(v.Members(), v.Elements()) {
+		targets = append(targets, codeTargets(inner)...)
+	}
+	return targets
 }
 
-// runAsPlugin gives a context to a plugin: a function, a class, or an object with an apply.
-func (l *linker) runAsPlugin(plugin, ctx *value) {
-	switch plugin.kind {
-	case functionKind:
-		if first := plugin.parameter(0); first != nil {
-			l.add(first, ctx)
+// sourcesOf returns the file that a path in a package names, and those that a build may make it from.
+func (l *layout) sourcesOf(folder, target string) (files []string) {
+	stem := strings.TrimSuffix(path.Clean(target), path.Ext(target))
+	_, inOutput, _ := strings.Cut(stem, "/")
+	for _, name := range []string{target, stem, path.Join("src", stem), path.Join("src", cmp.Or(inOutput, stem))} {
+		name = path.Join(folder, name)
+		for _, candidate := range slices.Concat(ts.Candidates(name), ts.Candidates(name+".mjs")) {
+			if l.has(candidate) && !ts.IsDeclarations(candidate) {
+				files = append(files, candidate)
+			}
 		}
-	case classKind:
-		l.callBack(l.field(plugin.object, "constructor"), l.newCell(ctx))
-	case objectKind:
-		l.callBack(l.field(plugin.object, "apply"), l.newCell(ctx))
 	}
-}
-
-// guessContext takes for a context what is named like one and has no other known value.
-func (l *linker) guessContext(at site, c *cell) {
-	n := at.node
-	if n.Kind != summary.Variable && n.Kind != summary.Member || c.inlet != nil || !namedLikeContext(n.Name) {
-		return
-	}
-	// A bundle has its entry point, from which its contexts are followed, among libraries that have their own kinds.
-	if at.locate().Column > longLine {
-		return
-	}
-	g := &guess{weak: !strings.Contains(strings.ToLower(n.Name), "ctx")}
-	switch from := at.cell(n.Of); {
-	case len(c.values) == 1 && c.values[0].kind == shapeKind:
-		if !c.values[0].shape.actsAsContext() {
-			return
-		}
-	case len(c.values) > 0, n.Kind == summary.Variable && !n.Flags.Has(summary.Unset):
-		return
-	case n.Kind == summary.Member && slices.ContainsFunc(from.values, func(v *value) bool { return v.kind == objectKind && v.object.defines(l, n.Name) }):
-		return
-	case n.Kind == summary.Member && from.has(shapeKind) && from.doubts&untyped == 0:
-		return
-	case n.Flags.Has(summary.Callback) && len(from.values) == 0:
-		g.refuted = true // as in app.use(ctx => …), it is that library's own kind of context
-	}
-	l.add(c, &value{kind: contextKind, guess: g})
-	l.settle()
+	return files
 }

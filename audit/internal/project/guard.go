@@ -159,8 +159,8 @@ func (g guards) probe(at site, asks Question) *Test {
 	if promise := c.only(); promise.is(promiseKind) && at.node.Kind == summary.Import {
 		c = promise.inner
 	}
-	if slot := g.slotProbes[at.node]; slot != nil {
-		c = slot
+	if asked := g.asks[at.node]; asked != nil {
+		c = asked
 	}
 	v := c.only()
 	if !v.is(refKind) || v.ref.implied || !slices.Contains([]Op{Member, Service, Lookup, Slot, Module}, v.ref.Op) {

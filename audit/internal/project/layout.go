@@ -39,6 +39,9 @@ type File struct {
 	Imports []string
 	// Test marks a test, a mock or a fixture.
 	Test bool
+	// Entry marks what a manifest or a row loads, and the source that it is built
+	// from. mayBeEntry marks each file of a package where that source cannot be told.
+	Entry, mayBeEntry bool
 	// Built marks committed build output.
 	Built bool
 	// Bundled marks a bundle that the browser's module loader runs as it is.

@@ -19,6 +19,25 @@ func (u *unit) cell(id summary.ID) *cell { return &u.cells[id] }
 
 func (u *unit) site(id summary.ID) site { return site{u, id, &u.Nodes[id], u.Nodes[id].At} }
 
+// A model holds what is known of one library or tool that the project's code
+// relies on. It is shown every node, and adds the flows that the code does not spell out.
+type model interface {
+	observe(at site, out *cell)
+}
+
+// A guesser is a model that is shown every node again once values have settled, for what depends on their absence.
+type guesser interface {
+	guess(at site, out *cell)
+}
+
+// A builtin is the behaviour of a value that a model made, such as a context or require.
+type builtin interface {
+	// property returns the property name of self, or nil if it is not followed.
+	property(at site, self *value, name string) *value
+	// invoke puts into out the result of calling self.
+	invoke(at site, self *value, out *cell)
+}
+
 // A linker passes values through the summaries of a project's files, and lists
 // a [Ref] wherever one of the Harness's is used.
 type linker struct {
@@ -37,29 +56,27 @@ type linker struct {
 	afterwards []func()
 	// classMembers has the name of every member of the project's classes.
 	classMembers map[string]bool
-	// injected holds the lists and objects that were read as a plugin's inject.
-	injected map[*value]bool
 	// callers holds the calls of each function, by its result variable.
 	callers map[*summary.Node][]site
-	// slotProbes holds the slots that each call of slots.spec asks for.
-	slotProbes map[*summary.Node]*cell
+	// asks holds, for a call that asks whether something exists, the refs of that thing.
+	asks map[*summary.Node]*cell
 	// mocked holds the modules that tests replace.
-	mocked  map[mock]bool
-	mirrors mirrors
+	mocked map[mock]bool
+	types  *typeReader
 	// described holds the arguments of each call, by its first. describable is how many more values may be described in full.
-	described           map[*summary.Operand][]Arg
-	describable         int
-	typeSteps, followed int
+	described             map[*summary.Operand][]Arg
+	describable, followed int
 }
 
 // link passes values through the units until nothing more changes.
 func link(layout *layout, units []*unit) linked {
 	l := &linker{
-		layout: layout, units: make(map[string]*unit, len(units)), own: Own{}, context: &value{kind: contextKind},
-		chains: map[chainKey]int32{}, classMembers: map[string]bool{}, injected: map[*value]bool{},
-		callers: map[*summary.Node][]site{}, slotProbes: map[*summary.Node]*cell{},
-		described: map[*summary.Operand][]Arg{}, mocked: map[mock]bool{}, mirrors: mirrors{listed: map[mirrorKey]bool{}},
+		layout: layout, units: make(map[string]*unit, len(units)), own: Own{}, chains: map[chainKey]int32{}, classMembers: map[string]bool{},
+		callers: map[*summary.Node][]site{}, asks: map[*summary.Node]*cell{}, described: map[*summary.Operand][]Arg{}, mocked: map[mock]bool{},
 	}
+	l.types = &typeReader{linker: l, mirrors: mirrors{listed: map[mirrorKey]bool{}}}
+	plugins := newCordis(l)
+	models := []model{bundler{l, plugins}, plugins, slots{l}, records{l}, language{l}}
 	for _, u := range units {
 		l.units[u.file.Name], u.cells = u, make([]cell, len(u.Nodes))
 		u.exports = &value{kind: objectKind, object: &object{at: site{unit: u}, parts: u.Exports}}
@@ -75,13 +92,21 @@ func link(layout *layout, units []*unit) linked {
 		l.settle()
 	}
 	// Types come first, as they decide what a cell lets in. Guesses come last, where nothing else is known.
-	visit(l.annotate)
+	visit(l.types.annotate)
 	for _, u := range units {
-		l.pluginParts(site{unit: u}, u.Exports)
+		plugins.observeFile(u)
 	}
-	visit(l.evaluate)
-	visit(l.guessLoader)
-	visit(l.guessContext)
+	visit(func(at site, out *cell) {
+		for _, m := range models {
+			m.observe(at, out)
+		}
+		l.evaluate(at, out)
+	})
+	for _, m := range models {
+		if g, ok := m.(guesser); ok {
+			visit(g.guess)
+		}
+	}
 	for i := 0; i < len(l.unlessKnown); i++ {
 		l.unlessKnown[i]()
 		l.settle()
@@ -99,8 +124,6 @@ func (l *linker) evaluate(at site, out *cell) {
 		l.connect(at.cell(n.With), out)
 	case summary.And:
 		l.connect(at.cell(n.With), out)
-	case summary.Global:
-		l.add(out, l.global(at))
 	case summary.Text:
 		l.add(out, &value{kind: textKind, text: n.Name, at: at})
 	case summary.Module:
@@ -114,8 +137,6 @@ func (l *linker) evaluate(at site, out *cell) {
 	case summary.Index:
 		l.each(of, out, func(owner *value) { l.index(at, owner, out) })
 	case summary.Call, summary.New:
-		l.callByName(at)
-		l.interop(at, out)
 		l.each(of, out, func(callee *value) { l.call(at, of, callee, out) })
 	case summary.Await:
 		l.await(at, of, out)
@@ -136,11 +157,14 @@ func (l *linker) evaluate(at site, out *cell) {
 	case summary.Store:
 		l.store(at)
 	case summary.Narrow:
-		l.narrow(at, of, out)
+		l.each(of, out, func(v *value) {
+			if v.kind == refKind {
+				v = l.step(at, of, v.ref, Ref{Op: Narrow, Field: n.Name, Name: at.Nodes[n.With].Name})
+			}
+			l.add(out, v)
+		})
 	case summary.Compare:
 		l.eachOf(refKind, of, func(v *value) { l.step(at, of, v.ref, Ref{Op: Compare, Name: n.Name}) })
-	case summary.TypeTest:
-		l.typeTest(at, of)
 	}
 }
 
@@ -160,7 +184,7 @@ func (l *linker) finish(units []*unit) []*Ref {
 		l.afterwards[i]()
 	}
 	for _, u := range units {
-		l.declarations(u)
+		l.types.declarations(u)
 		for id := range u.cells {
 			l.markUses(u.Nodes[id].Flags, &u.cells[id])
 		}

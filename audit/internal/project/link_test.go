@@ -23,7 +23,7 @@ func scanText(name, text string) scanned {
 	if err != nil {
 		return scanned{err: err}
 	}
-	return scanned{refs: link(&layout{}, []*unit{{Summary: s, file: &File{Name: name, lines: s.Lines}}}).refs}
+	return scanned{refs: link(&layout{}, []*unit{{Summary: s, file: &File{Name: name, Entry: true, lines: s.Lines}}}).refs}
 }
 
 // chains spells the refs that no other goes on from. A call shows how many

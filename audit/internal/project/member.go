@@ -9,8 +9,8 @@ import (
 // member puts into out the property name of owner, which is a value of the cell from.
 func (l *linker) member(at site, from *cell, owner *value, name string, out *cell) {
 	switch owner.kind {
-	case contextKind:
-		v := l.contextMember(at, owner, name)
+	case contextKind, builtinKind:
+		v := owner.builtin.property(at, owner, name)
 		if l.add(out, v); v.is(refKind) {
 			v.ref.from = from
 		}
@@ -24,16 +24,14 @@ func (l *linker) member(at site, from *cell, owner *value, name string, out *cel
 	case classKind:
 		l.connect(l.field(owner.object.statics, name), out)
 	case shapeKind:
-		if v := l.shapeMember(at, owner.shape, name, 0); (v.is(refKind) || v.is(contextKind)) && len(out.values) == 0 {
-			l.declare(at, out, v)
+		if v := l.types.shapeMember(at, owner.shape, name, 0); (v.is(refKind) || v.is(contextKind)) && len(out.values) == 0 {
+			l.types.declare(at, out, v)
 		} else {
 			l.add(out, v)
 		}
-	case builtinKind:
-		l.add(out, builtinMember(owner, name))
 	case listKind, mapKind, promiseKind, functionKind:
 		if isBuiltinMethod(owner.kind, name) {
-			l.add(out, &value{kind: builtinKind, text: name, receiver: owner})
+			l.add(out, owner.method(language{l}, name))
 		}
 	}
 }
@@ -50,13 +48,13 @@ func (l *linker) harnessMember(at site, from *cell, owner *value, name string, o
 	typeOnly := ofModule && (owner.ref.TypeOnly || at.node.Flags.Has(summary.TypeOnly))
 	member := l.step(at, from, owner.ref, Ref{Op: Member, Name: name, TypeOnly: typeOnly})
 	if member != nil {
-		l.eachOf(shapeKind, from, func(v *value) { member.ref.doubt.raise(Widened, l.allows(at, v.shape, name, 1)) })
+		l.eachOf(shapeKind, from, func(v *value) { member.ref.doubt.raise(Widened, l.types.allows(at, v.shape, name, 1)) })
 	}
 	switch {
 	case name == "ctx":
 		l.add(out, l.context)
 	case owner.ref.Op == Member && owner.ref.Name != "rpc" && (name == "bind" || name == "call"), !ofModule && IsPromiseMethod(name):
-		l.add(out, &value{kind: builtinKind, text: name, receiver: owner})
+		l.add(out, owner.method(language{l}, name))
 	default:
 		l.add(out, member)
 	}
@@ -124,16 +122,7 @@ func (l *linker) await(at site, from, out *cell) {
 func (l *linker) store(at site) {
 	n := at.node
 	stored := at.cell(n.With)
-	switch n.Name {
-	case "inject":
-		l.eachOf(listKind, stored, func(list *value) { l.inject(l.newCell(list)) })
-	case "apply":
-		l.entry(stored, false, true)
-	}
 	l.each(at.cell(n.Of), nil, func(owner *value) {
-		if n.Name == "inject" && (owner.kind == functionKind || owner.kind == classKind || owner == at.exports) {
-			l.inject(stored)
-		}
 		switch {
 		case owner.kind == contextKind && owner.guess != nil:
 			owner.guess.refuted = true // cordis lets nothing be set that was not provided

@@ -31,22 +31,22 @@ type mirrorKey struct {
 }
 
 // mirror lists the members of t, a type of the project's, as uses of what of holds.
-func (l *linker) mirror(of *Ref, t *value, depth int) {
+func (r *typeReader) mirror(of *Ref, t *value, depth int) {
 	switch {
 	case of.depth >= maxChain:
 	case t.is(promiseKind):
-		l.mirror(l.mirrored(of, of.File, of.At, Ref{Op: Await}), t.inner.values[0], depth)
+		r.mirror(r.mirrored(of, of.File, of.At, Ref{Op: Await}), t.inner.values[0], depth)
 	case t.is(listKind):
-		l.mirror(l.mirrored(of, of.File, of.At, Ref{Op: Element}), t.inner.values[0], depth)
-	case t.is(shapeKind) && !t.shape.concrete && depth < maxMirrorDepth && l.mirrors.first(of.chain, t.shape):
-		l.mirrorShape(of, t.shape, depth)
+		r.mirror(r.mirrored(of, of.File, of.At, Ref{Op: Element}), t.inner.values[0], depth)
+	case t.is(shapeKind) && !t.shape.concrete && depth < maxMirrorDepth && r.mirrors.first(of.chain, t.shape):
+		r.mirrorShape(of, t.shape, depth)
 	}
 }
 
 // mirrored makes a step from of that a type of the project's declares.
-func (l *linker) mirrored(of *Ref, file *File, at textfile.Site, next Ref) *Ref {
+func (r *typeReader) mirrored(of *Ref, file *File, at textfile.Site, next Ref) *Ref {
 	next.Of, next.depth, next.doubt, next.File, next.At = of, of.depth+1, Widened, file, at
-	return l.number(&next, chainKey{of: of.chain, op: next.Op, name: next.Name, a: len(next.Args)})
+	return r.number(&next, chainKey{of: of.chain, op: next.Op, name: next.Name, a: len(next.Args)})
 }
 
 // first reports whether sh has not yet been listed as a mirror of a chain.
@@ -63,7 +63,7 @@ func (m *mirrors) first(chain int32, sh *shape) bool {
 	return true
 }
 
-func (l *linker) mirrorShape(of *Ref, sh *shape, depth int) {
+func (r *typeReader) mirrorShape(of *Ref, sh *shape, depth int) {
 	overloads := map[string]int{}
 	for _, d := range sh.members {
 		overloads[d.Name]++
@@ -75,20 +75,20 @@ func (l *linker) mirrorShape(of *Ref, sh *shape, depth int) {
 			continue
 		}
 		at := textfile.Place{File: in.file.Name, Line: d.Line}.Locate()
-		member := l.mirrored(of, in.file, at, Ref{Op: Member, Name: d.Name, Optional: d.Has(ts.Optional), Mirror: name})
-		t := l.declared(in, sh.unit, d, 0)
+		member := r.mirrored(of, in.file, at, Ref{Op: Member, Name: d.Name, Optional: d.Has(ts.Optional), Mirror: name})
+		t := r.declared(in, sh.unit, d, 0)
 		if !d.Has(ts.Callable) {
-			l.mirror(member, t, depth+1)
+			r.mirror(member, t, depth+1)
 			continue
 		}
 		// With overloads, the project may know both the old and the new form.
 		member.Counted = overloads[d.Name] > 1
-		if call := l.mirrored(member, in.file, at, declaredCall(d, name)); t.is(declaredKind) {
-			l.mirror(call, t.inner.values[0], depth+1)
+		if call := r.mirrored(member, in.file, at, declaredCall(d, name)); t.is(declaredKind) {
+			r.mirror(call, t.inner.values[0], depth+1)
 		}
 	}
 	for _, base := range sh.bases {
-		l.mirror(of, l.typeValue(in, sh.unit, base, 1), depth+1)
+		r.mirror(of, r.typeValue(in, sh.unit, base, 1), depth+1)
 	}
 }
 
@@ -107,16 +107,16 @@ func declaredCall(d *ts.Decl, mirror string) Ref {
 
 // mirrorContext reads a type of the project's that describes a context. That it
 // names a service is no use of it, but what it says of the service's members is.
-func (l *linker) mirrorContext(sh *shape) {
-	if sh.concrete || !l.mirrors.first(0, sh) {
+func (r *typeReader) mirrorContext(sh *shape) {
+	if sh.concrete || !r.mirrors.first(0, sh) {
 		return
 	}
 	in := site{unit: sh.unit}
 	for i := range sh.members {
 		if d := &sh.members[i]; d.Kind == ts.Property {
-			service := l.start(in, Service, d.Name)
+			service := r.start(in, Service, d.Name)
 			service.implied = true
-			l.mirror(service, l.declared(in, sh.unit, d, 0), 0)
+			r.mirror(service, r.declared(in, sh.unit, d, 0), 0)
 		}
 	}
 }

@@ -54,12 +54,6 @@ func (l *linker) objectLiteral(at site, out *cell) {
 	if l.add(out, literal); at.node.With != summary.Unknown {
 		l.add(at.cell(at.node.With), literal)
 	}
-	l.pluginParts(at, at.node.Args)
-	for _, property := range at.node.Args {
-		if property.Name == "type" {
-			l.typeTest(at.part(property), at.cell(property.Node))
-		}
-	}
 }
 
 func (l *linker) arrayLiteral(at site, out *cell) {
@@ -106,17 +100,11 @@ func (l *linker) class(at site, out *cell) {
 			l.connect(base.object.inherits, instance.inherits)
 		case refKind:
 			inherited := l.instanceOf(at, base)
-			if l.add(instance.inherits, inherited); base.ref.Name == "Service" {
-				l.runAsPlugin(class, l.context)
-			} else if inherited != nil {
+			if l.add(instance.inherits, inherited); inherited != nil && !isServiceClass(base) {
 				l.subclass(inherited.ref, class)
 			}
 		}
 	})
-	if slices.ContainsFunc(instance.statics.parts, func(p summary.Operand) bool { return p.Name == "inject" }) {
-		l.inject(l.field(instance.statics, "inject"))
-		l.runAsPlugin(class, l.context)
-	}
 }
 
 // subclass lists a class of the project's that extends one of the Harness's.

@@ -44,6 +44,7 @@ func Load(ctx context.Context, dir *confined.Dir) (*Project, error) {
 func (s Survey) follow(layout *layout, all []content) *Project {
 	p := &Project{Survey: s}
 	p.Outline = Outline{Own: Own{}, Unread: slices.Clone(layout.unread)}
+	layout.markEntries(all)
 	groups, _ := parallel.Map(context.Background(), layout.groups(all), func(group []*content) (linked, error) { return layout.linkGroup(group), nil })
 	for _, c := range all {
 		if c.err != nil && !errors.Is(c.err, fs.ErrNotExist) { // git may list a file that was deleted

@@ -160,3 +160,20 @@ func (f *File) ask(service, member string) {
 func (r *Ref) canFail() bool {
 	return !r.implied && r.Op != Await && r.Op != Element && r.Op != Instance && r.Op != Narrow && r.Op != Provide
 }
+
+// names calls makeRef for each string that an argument of a call may be.
+func (l *linker) names(call site, argument int, makeRef func(name string, at site) *Ref) {
+	from := call.argument(argument)
+	l.eachOf(textKind, from, func(name *value) {
+		l.locateName(makeRef(name.text, call.part(call.node.Args[argument])), from, name)
+	})
+}
+
+// locateName moves a ref to where its name is written, if the place that uses it has several.
+func (l *linker) locateName(ref *Ref, from *cell, name *value) {
+	l.afterwards = append(l.afterwards, func() {
+		if len(from.values) > 1 {
+			ref.At = name.at.locate()
+		}
+	})
+}

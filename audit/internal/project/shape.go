@@ -20,11 +20,11 @@ type shape struct {
 }
 
 // ownValue returns a value of a type that the project declares.
-func (l *linker) ownValue(at site, found symbol, depth int) *value {
+func (r *typeReader) ownValue(at site, found symbol, depth int) *value {
 	for _, d := range found.decls {
 		switch {
 		case d.Kind == ts.Alias && d.Members == nil:
-			return l.typeValue(at, found.unit, found.unit.typeOn(d.Line, d.Type), depth)
+			return r.typeValue(at, found.unit, found.unit.typeOn(d.Line, d.Type), depth)
 		case d.Kind == ts.Alias || d.Kind == ts.Interface || d.Kind == ts.Class:
 			shapes := found.unit.index().shapes
 			if shapes[d] == nil {
@@ -32,46 +32,46 @@ func (l *linker) ownValue(at site, found symbol, depth int) *value {
 				sh := &shape{unit: found.unit, name: d.Name, members: d.Members, bases: parseTypes(d.Bases), concrete: d.Kind == ts.Class}
 				shapes[d] = &value{kind: shapeKind, shape: sh}
 			}
-			return l.contextOr(at, shapes[d], depth)
+			return r.contextOr(at, shapes[d], depth)
 		}
 	}
 	return nil
 }
 
 // contextOr returns the context if one of a shape's bases is one, and else the shape.
-func (l *linker) contextOr(at site, v *value, depth int) *value {
+func (r *typeReader) contextOr(at site, v *value, depth int) *value {
 	for _, base := range v.shape.bases {
-		if base.Kind == ts.NamedType && strings.HasSuffix(base.Name, "Context") && l.typeValue(at, v.shape.unit, base, depth+2).is(contextKind) {
-			return l.context
+		if base.Kind == ts.NamedType && strings.HasSuffix(base.Name, "Context") && r.typeValue(at, v.shape.unit, base, depth+2).is(contextKind) {
+			return r.context
 		}
 	}
 	return v
 }
 
 // declared returns the value of a member that is declared in u.
-func (l *linker) declared(at site, u *unit, d *ts.Decl, depth int) *value {
+func (r *typeReader) declared(at site, u *unit, d *ts.Decl, depth int) *value {
 	switch {
 	case d.Has(ts.Callable) && d.Returns != "":
-		return l.wrap(at, declaredKind, l.typeValue(at, u, u.typeOn(d.Line, d.Returns), depth+1))
+		return r.wrap(at, declaredKind, r.typeValue(at, u, u.typeOn(d.Line, d.Returns), depth+1))
 	case d.Kind == ts.Property && d.Type != "":
-		return l.typeValue(at, u, u.typeOn(d.Line, d.Type), depth+1)
+		return r.typeValue(at, u, u.typeOn(d.Line, d.Type), depth+1)
 	}
 	return nil
 }
 
 // shapeMember returns the property name of an object that is known by its type, or nil.
-func (l *linker) shapeMember(at site, sh *shape, name string, depth int) *value {
+func (r *typeReader) shapeMember(at site, sh *shape, name string, depth int) *value {
 	if d := sh.member(name); d != nil {
-		return l.declared(at, sh.unit, d, depth)
+		return r.declared(at, sh.unit, d, depth)
 	}
 	var inherited []*value
 	known := true
 	for _, base := range sh.bases {
-		switch v := l.typeValue(at, sh.unit, base, depth+1); {
+		switch v := r.typeValue(at, sh.unit, base, depth+1); {
 		case v.is(refKind):
 			inherited = append(inherited, v)
 		case v.is(shapeKind) && depth < maxAliases:
-			if member := l.shapeMember(at, v.shape, name, depth+2); member != nil || v.shape.byName[name] != nil {
+			if member := r.shapeMember(at, v.shape, name, depth+2); member != nil || v.shape.byName[name] != nil {
 				return member
 			}
 			known = false
@@ -83,12 +83,12 @@ func (l *linker) shapeMember(at site, sh *shape, name string, depth int) *value 
 	case len(inherited) == 0:
 		return nil
 	case name == "ctx":
-		return l.context
+		return r.context
 	}
 	last := inherited[len(inherited)-1].ref
 	member := Ref{Op: Member, Name: name}
 	member.doubt.raise(Widened, !known || len(inherited) > 1 || sh.concrete)
-	return l.step(at, nil, last, member)
+	return r.step(at, nil, last, member)
 }
 
 // actsAsContext reports whether a type of the project's has a method of a context.
@@ -99,13 +99,13 @@ func (sh *shape) actsAsContext() bool {
 }
 
 // allows reports whether a type of the project's, or a part of it that is not the Harness's, may have a member.
-func (l *linker) allows(at site, sh *shape, name string, depth int) bool {
+func (r *typeReader) allows(at site, sh *shape, name string, depth int) bool {
 	if depth > maxAliases || sh.member(name) != nil || slices.ContainsFunc(sh.members, func(d ts.Decl) bool { return d.Kind == ts.IndexSignature }) {
 		return true
 	}
 	return slices.ContainsFunc(sh.bases, func(base ts.Type) bool {
-		v := l.typeValue(at, sh.unit, base, depth)
-		return v == nil || v.is(shapeKind) && l.allows(at, v.shape, name, depth+2)
+		v := r.typeValue(at, sh.unit, base, depth)
+		return v == nil || v.is(shapeKind) && r.allows(at, v.shape, name, depth+2)
 	})
 }
 

@@ -15,6 +15,14 @@ const (
 	maxTypeSteps = 200
 )
 
+// A typeReader gives values to what the project declares with a type.
+type typeReader struct {
+	*linker
+	mirrors mirrors
+	// typeSteps counts the steps taken for the present type.
+	typeSteps int
+}
+
 // Peel takes off a type what makes no difference to its members: undefined
 // and null in a union, and wrappers such as Readonly. If what is left is a
 // promise or a list, it returns [Await] or [Element] and the type inside;
@@ -49,36 +57,36 @@ func isContextType(o origin) bool {
 }
 
 // typeValue returns a value of the type t, which is written in u and needed at a site; or nil.
-func (l *linker) typeValue(at site, u *unit, t ts.Type, depth int) *value {
+func (r *typeReader) typeValue(at site, u *unit, t ts.Type, depth int) *value {
 	if depth <= 1 {
-		l.typeSteps = 0
+		r.typeSteps = 0
 	}
-	if l.typeSteps++; depth > maxAliases || l.typeSteps > maxTypeSteps {
+	if r.typeSteps++; depth > maxAliases || r.typeSteps > maxTypeSteps {
 		return nil
 	}
 	op, t := Peel(t)
 	switch {
 	case op == Await:
-		return l.wrap(at, promiseKind, l.typeValue(at, u, t, depth+1))
+		return r.wrap(at, promiseKind, r.typeValue(at, u, t, depth+1))
 	case op == Element:
-		return l.wrap(at, listKind, l.typeValue(at, u, t, depth+1))
+		return r.wrap(at, listKind, r.typeValue(at, u, t, depth+1))
 	case t.Kind == ts.NamedType:
-		return l.namedValue(at, u, t, depth)
+		return r.namedValue(at, u, t, depth)
 	case t.Kind == ts.ObjectType:
 		return &value{kind: shapeKind, shape: &shape{unit: u, members: t.Members}}
 	case t.Kind == ts.FunctionType:
-		return l.declared(at, u, &t.Members[0], depth+1)
+		return r.declared(at, u, &t.Members[0], depth+1)
 	case t.Kind == ts.IntersectionType:
-		return l.contextOr(at, &value{kind: shapeKind, shape: &shape{unit: u, bases: t.Args}}, depth)
+		return r.contextOr(at, &value{kind: shapeKind, shape: &shape{unit: u, bases: t.Args}}, depth)
 	case t.Kind == ts.IndexedType && t.Args[1].Kind == ts.LiteralType:
 		// Only where the type is written is it a use; elsewhere it just says what a value is.
-		switch owner, name, implied := l.typeValue(at, u, t.Args[0], depth+2), t.Args[1].Name, depth > 0; {
+		switch owner, name, implied := r.typeValue(at, u, t.Args[0], depth+2), t.Args[1].Name, depth > 0; {
 		case owner.is(refKind):
-			return l.step(at, nil, owner.ref, Ref{Op: Member, Name: name, implied: implied})
+			return r.step(at, nil, owner.ref, Ref{Op: Member, Name: name, implied: implied})
 		case owner.is(shapeKind):
-			return l.shapeMember(at, owner.shape, name, depth+2)
+			return r.shapeMember(at, owner.shape, name, depth+2)
 		case owner.is(contextKind):
-			v := l.contextMember(at, owner, name)
+			v := owner.builtin.property(at, owner, name)
 			if v.is(refKind) {
 				v.ref.implied = implied
 			}
@@ -89,19 +97,19 @@ func (l *linker) typeValue(at site, u *unit, t ts.Type, depth int) *value {
 }
 
 // wrap returns a list, a promise or a declared function that gives inner, or nil if that is nil.
-func (l *linker) wrap(at site, k kind, inner *value) *value {
+func (r *typeReader) wrap(at site, k kind, inner *value) *value {
 	if inner == nil {
 		return nil
 	}
-	wrapped := &value{kind: k, inner: l.newCell(inner)}
-	l.declare(at, wrapped.inner, inner)
+	wrapped := &value{kind: k, inner: r.newCell(inner)}
+	r.declare(at, wrapped.inner, inner)
 	return wrapped
 }
 
-func (l *linker) namedValue(at site, u *unit, t ts.Type, depth int) *value {
+func (r *typeReader) namedValue(at site, u *unit, t ts.Type, depth int) *value {
 	name, rest, dotted := strings.Cut(t.Name, ".")
 	var found symbol
-	if s := (search{linker: l}); t.From != "" {
+	if s := (search{linker: r.linker}); t.From != "" {
 		found = s.follow(u, origin{t.From, name})
 	} else {
 		found = s.local(u, name)
@@ -113,17 +121,17 @@ func (l *linker) namedValue(at site, u *unit, t ts.Type, depth int) *value {
 	}
 	switch {
 	case isContextType(found.origin):
-		return l.context
+		return r.context
 	case isHarness(found.from):
-		module := l.start(at, Module, found.from)
+		module := r.start(at, Module, found.from)
 		module.implied = true
-		return l.step(at, nil, l.step(at, nil, module, Ref{Op: Member, Name: found.name, implied: true}).ref, Ref{Op: Instance})
+		return r.step(at, nil, r.step(at, nil, module, Ref{Op: Member, Name: found.name, implied: true}).ref, Ref{Op: Instance})
 	case found.unit != nil:
-		return l.ownValue(at, found, depth+1)
+		return r.ownValue(at, found, depth+1)
 	case len(t.Args) == 2 && (name == "Map" || name == "ReadonlyMap" || name == "WeakMap"):
-		return l.wrap(at, mapKind, l.typeValue(at, u, t.Args[1], depth+1))
+		return r.wrap(at, mapKind, r.typeValue(at, u, t.Args[1], depth+1))
 	case len(t.Args) == 2 && (name == "Pick" || name == "Omit"), len(t.Args) == 1 && name == "Partial":
-		whole := l.typeValue(at, u, t.Args[0], depth+1)
+		whole := r.typeValue(at, u, t.Args[0], depth+1)
 		if whole.is(refKind) {
 			// Some of its members are not required, so no literal is checked against it.
 			whole.ref.partial = true

@@ -2,7 +2,6 @@ package project
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -22,6 +21,8 @@ type value struct {
 	text string
 	// at is where a string, a list or a function is written.
 	at site
+	// builtin is the behaviour of a context or a built-in.
+	builtin builtin
 	// receiver is what a built-in method belongs to.
 	receiver *value
 	// result is the one value for the instances of a class, or for the promises of an async function.
@@ -47,6 +48,11 @@ const (
 
 func (v *value) is(k kind) bool { return v != nil && v.kind == k }
 
+// method returns the built-in method of that name of a value.
+func (v *value) method(b builtin, name string) *value {
+	return &value{kind: builtinKind, builtin: b, text: name, receiver: v}
+}
+
 // A site is a node of a file, or a part of one. With no node, it is the file as a whole.
 type site struct {
 	*unit
@@ -71,6 +77,14 @@ func (s site) from(first int) site {
 	return site{s.unit, s.id, &call, s.span}
 }
 
+// method returns the name of the method that a node calls, and that of its receiver; or "".
+func (s site) method() (receiver, name string) {
+	if callee := &s.Nodes[s.node.Of]; s.node.Kind == summary.Call && callee.Kind == summary.Member {
+		return s.Nodes[callee.Of].Name, callee.Name
+	}
+	return "", ""
+}
+
 // argument returns the cell of a call's argument, or an empty one if it is not known.
 func (s site) argument(index int) *cell {
 	args := s.node.Args
@@ -83,22 +97,6 @@ func (s site) argument(index int) *cell {
 func isComputed(operand summary.Operand) bool { return operand.Flags.Has(summary.Computed) }
 
 func isSpread(operand summary.Operand) bool { return operand.Flags.Has(summary.Spread) }
-
-// A guess is the evidence on a variable that is named like a context.
-type guess struct {
-	// confirmed: a method that only cordis has is called on it.
-	confirmed bool
-	// refuted: it is used as a canvas's or a web framework's context is.
-	refuted bool
-	// weak: it is called "context", as all kinds of things are.
-	weak bool
-}
-
-func namedLikeContext(name string) bool {
-	// A bundler numbers the names that clash.
-	name = strings.TrimRight(strings.TrimLeft(name, "_#"), "$0123456789")
-	return name == "ctx" || name == "context" || strings.HasSuffix(name, "Ctx") || strings.HasSuffix(name, "Context")
-}
 
 // IsObjectMember reports whether every object has a member of that name.
 func IsObjectMember(name string) bool {

@@ -7,31 +7,40 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 )
 
-// global returns the value of a name that its file does not declare, or nil.
-func (l *linker) global(at site) *value {
-	switch name := at.node.Name; name {
-	case "exports":
-		return at.exports
-	case "module":
-		module := &object{at: site{unit: at.unit}, fields: map[string]*cell{"exports": at.module}}
-		return &value{kind: objectKind, object: module}
-	case "require", "Object", "Promise", "Array", "Set", "Map", "WeakMap", "Proxy":
-		return &value{kind: builtinKind, text: name}
+// language is the model of JavaScript's own functions, and the builtin for them.
+type language struct{ *linker }
+
+func (l language) observe(at site, out *cell) {
+	if n := at.node; n.Kind == summary.Global && slices.Contains([]string{"Object", "Reflect", "Promise", "Array", "Set", "Map", "WeakMap", "Proxy"}, n.Name) {
+		l.add(out, &value{kind: builtinKind, builtin: l, text: n.Name})
+	}
+}
+
+// guess takes it that a function of another package may add to an object that it is given.
+func (l language) guess(at site, _ *cell) {
+	if at.node.Kind != summary.Call || len(at.cell(at.node.Of).values) > 0 {
+		return
+	}
+	callee, _ := l.source(at.site(at.node.Of))
+	if callee.node.Kind == summary.Member && callee.Nodes[callee.node.Of].Kind == summary.Module {
+		l.eachOf(objectKind, at.argument(0), func(v *value) { v.object.open = true })
+	}
+}
+
+func (l language) property(_ site, self *value, name string) *value {
+	switch full := self.text + "." + name; {
+	case name == "bind" && self.receiver != nil:
+		return self.method(l, name)
+	case addsProperties(full) || slices.Contains([]string{"Object.freeze", "Object.assign", "Promise.resolve", "Array.from"}, full):
+		return &value{kind: builtinKind, builtin: l, text: full}
 	}
 	return nil
 }
 
-// builtinMember returns a property of a built-in function, or nil if it is not one that is followed.
-func builtinMember(owner *value, name string) *value {
-	switch full := owner.text + "." + name; {
-	case name == "bind" && owner.receiver != nil:
-		return &value{kind: builtinKind, text: name, receiver: owner}
-	case owner.text == react && name == "default":
-		return owner
-	case owner.text == react || slices.Contains([]string{"require.resolve", "Object.freeze", "Object.assign", "Promise.resolve", "Array.from"}, full):
-		return &value{kind: builtinKind, text: full}
-	}
-	return nil
+// addsProperties reports whether a function gives its first argument properties that are not followed.
+func addsProperties(function string) bool {
+	_, name, _ := strings.Cut(function, ".")
+	return name == "defineProperty" || name == "defineProperties" || name == "setPrototypeOf" || function == "Reflect.set"
 }
 
 // isBuiltinMethod reports whether values go through the method of that name of a kind of value.
@@ -55,8 +64,7 @@ func givesElement(method string) bool {
 	return slices.Contains([]string{"find", "findLast", "at", "pop", "shift", "get"}, method)
 }
 
-// builtinCall puts into out the result of calling a built-in function or method.
-func (l *linker) builtinCall(at site, callee *value, out *cell) {
+func (l language) invoke(at site, callee *value, out *cell) {
 	first, receiver := at.argument(0), callee.receiver
 	switch {
 	case callee.text == "bind" && (len(at.node.Args) == 0 || len(at.node.Args) == 1 && at.Nodes[at.node.Args[0].Node].Kind != summary.Object):
@@ -64,24 +72,18 @@ func (l *linker) builtinCall(at site, callee *value, out *cell) {
 	case callee.text == "bind":
 	case callee.text == "call":
 		l.call(at.from(1), at.cell(at.node.Of), receiver, out)
-	case receiver.is(contextKind):
-		l.contextCall(at, receiver, callee.text, out)
 	case receiver.is(listKind) || receiver.is(mapKind):
 		l.collectionCall(at, receiver, callee.text, out)
 	case receiver != nil:
 		l.promiseCall(at, receiver, callee.text, out)
-	case callee.text == "require" || callee.text == "require.resolve":
-		if callee.text != "require" {
-			out = l.newCell()
-		}
-		l.eachOf(textKind, first, func(specifier *value) { l.load(at.part(at.node.Args[0]), specifier.text, out) })
+	case addsProperties(callee.text):
+		l.eachOf(objectKind, first, func(v *value) { v.object.open = true })
+		l.connect(first, out)
 	case callee.text == "Object.assign":
 		l.assign(at)
 		l.connect(first, out)
 	case callee.text == "Proxy":
 		l.proxy(at, out)
-	case strings.HasPrefix(callee.text, react):
-		l.reactCall(at, strings.TrimPrefix(callee.text, react+"."), out)
 	case callee.text == "Object.freeze":
 		l.connect(first, out)
 	case callee.text == "Promise.resolve":
@@ -97,17 +99,17 @@ func (l *linker) builtinCall(at site, callee *value, out *cell) {
 }
 
 // assign reads Object.assign, which adds the properties of its later arguments to the first.
-func (l *linker) assign(at site) {
+func (l language) assign(at site) {
 	l.eachOf(objectKind, at.argument(0), func(target *value) {
 		for i := 1; i < len(at.node.Args); i++ {
 			target.object.assigned = append(target.object.assigned, at.argument(i))
-			l.connect(at.argument(i), target.object.source(l))
+			l.connect(at.argument(i), target.object.source(l.linker))
 		}
 	})
 }
 
 // proxy puts into out what new Proxy gives: its target, and what its handler may give in place of any property.
-func (l *linker) proxy(at site, out *cell) {
+func (l language) proxy(at site, out *cell) {
 	l.connect(at.argument(0), out)
 	wrapper := &object{at: site{unit: at.unit}, trap: l.newCell()}
 	l.eachOf(objectKind, at.argument(1), func(handler *value) {
@@ -123,7 +125,7 @@ func (l *linker) proxy(at site, out *cell) {
 	})
 }
 
-func (l *linker) collectionCall(at site, collection *value, method string, out *cell) {
+func (l language) collectionCall(at site, collection *value, method string, out *cell) {
 	if VisitsElements(method) {
 		l.callBack(at.argument(0), collection.inner)
 	}
@@ -143,7 +145,7 @@ func (l *linker) collectionCall(at site, collection *value, method string, out *
 	}
 }
 
-func (l *linker) promiseCall(at site, promise *value, method string, out *cell) {
+func (l language) promiseCall(at site, promise *value, method string, out *cell) {
 	settled := l.newCell()
 	l.await(at, l.newCell(promise), settled)
 	if method == "then" {

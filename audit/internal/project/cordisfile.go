@@ -1,0 +1,210 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/npm"
+)
+
+// MaxCordisSize is the size of the largest cordis file that is read.
+const MaxCordisSize = 2 << 20
+
+// A Cordis is what a cordis.yml or cordis.patch.yml holds.
+type Cordis struct {
+	// Refs are the packages that its rows load, the ids that it patches and the services that it injects.
+	Refs []*Ref
+	// Rows are its rows and patches, in order.
+	Rows []*CordisRow
+
+	file  string
+	text  []byte
+	lines textfile.LineStarts
+	// seen and settings keep an aliased node from being read twice, so that a
+	// file costs no more than its size.
+	seen     map[*yaml.Node]bool
+	settings map[*yaml.Node]*Setting
+	lists    int
+}
+
+// A CordisRow is a row that a cordis file adds, or a patch of a row.
+type CordisRow struct {
+	// At is the place of its ID, or else of its Name.
+	At textfile.Site
+	// Name is the specifier that a row loads. In a patch it is a guard: the
+	// patch is skipped unless the row has that name.
+	ID, Name string
+	Patch    bool
+	// Config is nil if the row has none. That of a patch replaces the row's whole config.
+	Config *SettingEntry
+	// Disabled says that it is always off. Switched says that a patch sets "disabled" to anything.
+	Disabled, Switched bool
+	// Scope is the same for the rows of one file whose ids must differ. It is
+	// [ProfileScope] for those that a patch adds beside the Harness's own.
+	Scope int
+	// Apart says that it is in a tree of its own, such as an agent preset's, where no patch of a profile reaches.
+	Apart bool
+}
+
+// ProfileScope is the Scope of the rows at the top of a profile.
+const ProfileScope = 0
+
+// ReadCordis reads text, the decoded content of a cordis file. It takes the file
+// for a list of rows, unless its name or its items show it to be one of patches.
+func ReadCordis(file string, text []byte) (*Cordis, error) { return readCordis(file, text, false) }
+
+// ReadPatches is [ReadCordis] for a file that is known to be a list of patches.
+func ReadPatches(file string, text []byte) (*Cordis, error) { return readCordis(file, text, true) }
+
+func readCordis(file string, text []byte, patches bool) (*Cordis, error) {
+	at := textfile.Place{File: file}
+	if len(text) > MaxCordisSize {
+		return nil, at.Errorf("the file is larger than the limit of %d MiB for a cordis file", MaxCordisSize>>20)
+	}
+	c := &Cordis{file: file, text: text, lines: textfile.StartsOf(text), seen: map[*yaml.Node]bool{}, settings: map[*yaml.Node]*Setting{}}
+	patches = patches || strings.Contains(path.Base(file), "patch")
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return &Cordis{Refs: c.Refs, Rows: c.Rows}, nil
+		} else if err != nil {
+			return nil, at.Errorf("%w", err)
+		}
+		for _, list := range document.Content {
+			if patches || slices.ContainsFunc(list.Content, isPatch) {
+				c.rows(list, CordisRow{Patch: true, Scope: ProfileScope})
+			} else {
+				c.rows(list, CordisRow{Scope: c.newScope()})
+			}
+		}
+	}
+}
+
+// isPatch reports whether an item can only be a patch.
+func isPatch(item *yaml.Node) bool {
+	return field(item, "name").Value == "" && (field(item, "insert").Kind != 0 || field(item, "id").Value != "")
+}
+
+// cordisUses reads a cordis file of the project.
+func cordisUses(file *File, text []byte) (refs []*Ref, own []owned, err error) {
+	c, err := readCordis(file.Name, text, file.Patches)
+	if err != nil {
+		return nil, nil, err
+	}
+	file.Rows = c.Rows
+	for _, ref := range c.Refs {
+		ref.File = file
+	}
+	for _, row := range c.Rows {
+		if !row.Patch && !row.Apart {
+			own = append(own, owned{kind: ownRow, name: row.ID})
+		}
+	}
+	return c.Refs, own, nil
+}
+
+func (c *Cordis) newScope() int {
+	c.lists++
+	return c.lists
+}
+
+// rows reads a list. Each of its items starts as a copy of like.
+func (c *Cordis) rows(list *yaml.Node, like CordisRow) {
+	if list = c.enter(list); list.Kind != yaml.SequenceNode {
+		return
+	}
+	for _, node := range list.Content {
+		if node = c.enter(node); node.Kind == yaml.MappingNode {
+			c.row(node, like)
+		}
+	}
+}
+
+func (c *Cordis) row(node *yaml.Node, row CordisRow) {
+	id, name, off := field(node, "id"), field(node, "name"), field(node, "disabled")
+	row.ID, row.Name, row.Switched = id.Value, name.Value, off.Kind != 0
+	row.Patch = row.Patch && (row.ID != "" || row.Name == "") // a name alone can only be meant as a row
+	row.Disabled = row.Disabled || strings.EqualFold(off.Value, "true")
+	inner := CordisRow{Disabled: row.Disabled, Apart: row.Apart, Scope: c.newScope()}
+	if row.At = c.site(name); row.ID != "" {
+		row.At = c.site(id)
+	}
+	if key, value := entry(node, "config"); key.Kind != 0 {
+		row.Config = &SettingEntry{key.Value, c.site(key), c.setting(value)}
+	}
+	switch {
+	case row.Patch && row.ID != "":
+		c.Rows = append(c.Rows, &row)
+		c.add(Patch, id, row.Disabled)
+	case row.Patch:
+		inner.Scope = row.Scope
+	case row.Name != "":
+		c.Rows = append(c.Rows, &row)
+		if strings.HasPrefix(row.Name, npm.Scope) {
+			c.add(Row, name, row.Disabled)
+		}
+	}
+	inject := c.enter(field(node, "inject"))
+	for i, service := range inject.Content {
+		if service.Tag == "!!str" && (inject.Kind == yaml.SequenceNode || i%2 == 0) {
+			c.add(Inject, service, row.Disabled)
+		}
+	}
+	c.rows(field(node, "insert"), inner)
+	// The config of a group is its rows; an include has patches, and an agent preset plugins.
+	config := field(node, "config")
+	if field(node, "group").Value == "true" || strings.HasSuffix(row.Name, "group") {
+		c.rows(config, inner)
+	}
+	c.rows(field(config, "patches"), CordisRow{Patch: true, Disabled: row.Disabled, Apart: row.Apart, Scope: c.newScope()})
+	if row.Patch || strings.HasPrefix(row.Name, npm.Scope) {
+		c.rows(field(config, "plugins"), CordisRow{Disabled: row.Disabled, Apart: true, Scope: c.newScope()})
+	}
+}
+
+func (c *Cordis) add(op Op, node *yaml.Node, optional bool) {
+	c.Refs = append(c.Refs, &Ref{At: c.site(node), Op: op, Name: node.Value, Optional: optional})
+}
+
+func (c *Cordis) site(node *yaml.Node) textfile.Site {
+	return c.lines.Find(c.text, textfile.Place{File: c.file, Line: node.Line}, node.Value)
+}
+
+// enter returns node, or an empty one if it was entered before.
+func (c *Cordis) enter(node *yaml.Node) *yaml.Node {
+	if node = unalias(node); c.seen[node] {
+		return &yaml.Node{}
+	}
+	c.seen[node] = true
+	return node
+}
+
+// field returns the value of key in a mapping, or an empty node.
+func field(mapping *yaml.Node, key string) *yaml.Node {
+	_, value := entry(mapping, key)
+	return value
+}
+
+// entry returns the nodes of a key and of its value, or empty ones.
+func entry(mapping *yaml.Node, name string) (key, value *yaml.Node) {
+	for i := 0; mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == name {
+			return mapping.Content[i], unalias(mapping.Content[i+1])
+		}
+	}
+	return &yaml.Node{}, &yaml.Node{}
+}
+
+func unalias(node *yaml.Node) *yaml.Node {
+	if node.Alias != nil {
+		return node.Alias
+	}
+	return node
+}
