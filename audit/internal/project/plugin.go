@@ -53,7 +53,11 @@ func (c *cordis) pluginParts(at site, parts []summary.Operand) {
 	if byDefault := part("default"); byDefault != nil && isFile {
 		c.each(byDefault, nil, func(plugin *value) {
 			if plugin.kind == classKind {
-				c.eachOf(refKind, plugin.object.inherits, func(*value) { c.runAsPlugin(plugin, c.guessed(&guess{confirmed: at.file.Entry})) })
+				ctx := c.context
+				if !at.file.Entry {
+					ctx = c.guessed(&guess{})
+				}
+				c.eachOf(refKind, plugin.object.inherits, func(*value) { c.runAsPlugin(plugin, ctx) })
 			} else if inject != nil {
 				c.runAsPlugin(plugin, c.context)
 			}

@@ -87,10 +87,10 @@ func (p *Project) join(groups []linked) {
 	}
 	for _, group := range groups {
 		for _, ref := range group.made {
-			if g := ref.guess; g != nil && !g.confirmed {
-				// Cordis gives ctx.name only to a plugin that injects it.
-				ref.Presumed = ref.Op == Service && !injected[ref.Name]
-				ref.doubt.raise(Ambiguous, g.weak && ref.Op == Service)
+			if g := ref.guess; g != nil {
+				// Cordis gives ctx.name only to a plugin that injects it, so an inject bears the guess out.
+				ref.Presumed = ref.Op == Service && !g.confirmed && !injected[ref.Name]
+				ref.doubt.raise(Ambiguous, true)
 				ref.doubt.raise(Named, ref.Presumed)
 			}
 		}
