@@ -13,8 +13,8 @@ type guess struct {
 	confirmed bool
 	// refuted: it is used as a canvas's or a web framework's context is.
 	refuted bool
-	// weak: it is called "context", as all kinds of things are, or is given to an apply that nothing loads.
-	weak bool
+	// unloaded: it is given to an apply that nothing loads, so what the project injects says nothing of it.
+	unloaded bool
 }
 
 func namedLikeContext(name string) bool {
@@ -27,7 +27,7 @@ func namedLikeContext(name string) bool {
 func (c *cordis) guess(at site, held *cell) {
 	n := at.node
 	if c.unloaded[held] && !slices.ContainsFunc(held.values, func(v *value) bool { return v.kind != shapeKind }) {
-		c.add(held, c.guessed(&guess{weak: true}))
+		c.add(held, c.guessed(&guess{unloaded: true}))
 		c.settle()
 	}
 	if n.Kind != summary.Variable && n.Kind != summary.Member || held.inlet != nil || !namedLikeContext(n.Name) {
@@ -37,7 +37,7 @@ func (c *cordis) guess(at site, held *cell) {
 	if at.locate().Column > longLine {
 		return
 	}
-	g := &guess{weak: !strings.Contains(strings.ToLower(n.Name), "ctx")}
+	g := &guess{}
 	switch from := at.cell(n.Of); {
 	case len(held.values) == 1 && held.values[0].kind == shapeKind:
 		if !held.values[0].shape.actsAsContext() {

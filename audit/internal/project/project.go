@@ -89,7 +89,7 @@ func (p *Project) join(groups []linked) {
 		for _, ref := range group.made {
 			if g := ref.guess; g != nil {
 				// Cordis gives ctx.name only to a plugin that injects it, so an inject bears the guess out.
-				ref.Presumed = ref.Op == Service && !g.confirmed && !injected[ref.Name]
+				ref.Presumed = ref.Op == Service && !g.confirmed && (g.unloaded || !injected[ref.Name])
 				ref.doubt.raise(Ambiguous, true)
 				ref.doubt.raise(Named, ref.Presumed)
 			}
