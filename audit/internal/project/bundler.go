@@ -1,6 +1,8 @@
 package project
 
 import (
+	"strings"
+
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 )
 
@@ -36,6 +38,16 @@ func (b bundler) observe(at site, out *cell) {
 		})
 	case (method == "mock" || method == "doMock") && len(at.node.Args) > 1:
 		b.mocked[mock{at.file, at.Nodes[at.node.Args[0].Node].Name}] = true
+	case at.node.Kind == summary.Object && strings.Contains(at.file.Name, ".config."):
+		// A test runner's aliases have the form {specifier: file} or {find: specifier}.
+		for _, part := range at.node.Args {
+			if part.Name == "find" {
+				part.Name = at.Nodes[part.Node].Name
+			}
+			if specifier := strings.Trim(part.Name, "^$"); isHarness(specifier) {
+				b.own[owned{kind: ownAlias, name: specifier}] = true
+			}
+		}
 	}
 }
 

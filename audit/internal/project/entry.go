@@ -14,7 +14,7 @@ import (
 // markEntries sets [File.Entry] for the files that a manifest or a row names, and for their sources.
 func (l *layout) markEntries(all []content) {
 	entries, folders := map[string]bool{}, map[string]string{}
-	// unknown holds the packages with an entry point that is neither there nor built from a customary place.
+	// unknown holds the packages that name no entry point, or one that is neither there nor built from a customary place.
 	unknown := map[string]bool{}
 	add := func(folder, target string) bool {
 		files := l.sourcesOf(folder, target)
@@ -27,7 +27,7 @@ func (l *layout) markEntries(all []content) {
 		folders[manifest.Name()] = folder
 		targets := slices.Concat(codeTargets(manifest.Doc.Get("exports")), codeTargets(manifest.Doc.Get("main")))
 		if len(targets) == 0 {
-			targets = []string{"index.js"}
+			targets, unknown[folder] = []string{"index.js"}, true
 		}
 		for _, target := range targets {
 			unknown[folder] = !add(folder, target) || unknown[folder]

@@ -30,6 +30,7 @@ const (
 	ownModule                  // it has a "declare module" that stands in for the module
 	ownMember                  // it adds a member of that name to an interface of the Harness
 	ownExport                  // it declares that export in a "declare module"
+	ownAlias                   // the config of a tool has another file stand in for the module
 	ownAddition                // its subclass of a Harness class has that member
 )
 

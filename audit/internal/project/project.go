@@ -87,6 +87,7 @@ func (p *Project) join(groups []linked) {
 	}
 	for _, group := range groups {
 		for _, ref := range group.made {
+			ref.doubt.raise(InTest, ref.Op == Module && ref.File.Test && p.Own[owned{kind: ownAlias, name: ref.Name}])
 			if g := ref.guess; g != nil {
 				// Cordis gives ctx.name only to a plugin that injects it, so an inject bears the guess out.
 				ref.Presumed = ref.Op == Service && !g.confirmed && (g.unloaded || !injected[ref.Name])

@@ -39,7 +39,10 @@ func (s *scanner) imports(erased bool) {
 	for _, block := range s.out.Module.Decls {
 		// In a module, "declare module" adds to another one, which must exist.
 		if block.Kind == ts.AmbientModule && s.out.Module.IsModule {
-			s.node(s.add(Node{Kind: Module, Name: block.Name, Flags: TypeOnly}, -1)).At.Start = s.out.Lines[block.Line-1]
+			module := s.add(Node{Kind: Module, Name: block.Name, Flags: TypeOnly}, -1)
+			if s.node(module).At.Start = s.out.Lines[block.Line-1]; erased {
+				s.mark(module, Tested) // in a file of declarations, the compiler lets it be missing
+			}
 		}
 	}
 }
