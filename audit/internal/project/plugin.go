@@ -47,8 +47,9 @@ func (c *cordis) pluginParts(at site, parts []summary.Operand) {
 		c.inject(inject)
 	}
 	if apply != nil {
-		// Only Cordis reads an inject or a Config beside an apply.
-		c.entry(apply, inject != nil || part("Config") != nil, isFile)
+		// Only Cordis reads an inject or a Config beside an apply. All kinds of things have a name.
+		proved := inject != nil || part("Config") != nil || isFile && at.file.mayBeEntry && part("name") != nil
+		c.entry(apply, proved, isFile)
 	}
 	if byDefault := part("default"); byDefault != nil && isFile {
 		c.each(byDefault, nil, func(plugin *value) {
