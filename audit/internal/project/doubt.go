@@ -66,7 +66,7 @@ func (d *Doubt) raise(reason Doubt, holds bool) {
 }
 
 // weigh gives a ref the doubts that follow from the cell that its step was taken from, once all values are known.
-func (l *linker) weigh(ref *Ref) {
+func weigh(ref *Ref) {
 	from, at := ref.from, ref.written
 	if from == nil {
 		return
@@ -81,39 +81,29 @@ func (l *linker) weigh(ref *Ref) {
 	ref.untyped = from.doubts&untyped != 0
 	switch ref.Op {
 	case Member:
-		_, cast := l.source(at.site(at.node.Of))
+		_, cast := at.site(at.node.Of).definition()
 		ref.doubt.raise(Widened, cast && ref.untyped && !from.has(shapeKind))
 	case Compare:
 		// A parameter or a property on the way may take any string.
-		compared, cast := l.source(at.site(at.node.Of))
+		compared, cast := at.site(at.node.Of).definition()
 		ref.doubt.raise(Widened, (cast || !compared.readsHarness()) && from.inlet == nil)
 	}
 }
 
-// source follows a node back to the expression that it always stands for: through
-// constants, casts, properties that are set once, and functions with one result.
-// It also reports whether there is a cast on the way.
-func (l *linker) source(at site) (_ site, cast bool) {
+// definition follows a node back, through constants and casts, to the expression
+// that it always stands for. It also reports whether there is a cast on the way.
+func (s site) definition() (_ site, cast bool) {
 	for range maxChain {
-		n := at.node
-		switch of := at.cell(n.Of).only(); {
+		switch n := s.node; {
 		case n.Kind == summary.Narrow:
-			at = at.site(n.Of)
+			s = s.site(n.Of)
 		case n.Kind == summary.Variable && n.With > summary.Nothing && !n.Flags.Has(summary.Reassigned):
-			at, cast = at.site(n.With), cast || n.Flags.Has(summary.Cast)
-		case n.Kind == summary.Call && of.is(functionKind) && !of.at.node.Flags.Has(summary.Async|summary.Generator):
-			at = of.at.site(of.at.node.With)
-		case n.Kind == summary.Member && of.is(objectKind):
-			part, ok := of.object.constant(n.Name)
-			if !ok {
-				return at, cast
-			}
-			at = part
+			s, cast = s.site(n.With), cast || n.Flags.Has(summary.Cast)
 		default:
-			return at, cast
+			return s, cast
 		}
 	}
-	return at, cast
+	return s, cast
 }
 
 // readsHarness reports whether the node at a site takes its values straight from

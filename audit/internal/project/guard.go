@@ -135,7 +135,7 @@ func (g guards) of(at site) *Test {
 
 // test returns the test that asks a question of the node at a site.
 func (g guards) test(at site, asks Question) *Test {
-	at, _ = g.source(at)
+	at = at.source()
 	return g.once(testKey{node: at.node, asks: asks}, func() *Test {
 		switch n, of := at.node, at.site(at.node.Of); {
 		case n.Kind == summary.Or, n.Kind == summary.And:
@@ -172,4 +172,24 @@ func (g guards) probe(at site, asks Question) *Test {
 	}
 	// A variable or a property of the project's may not have been set yet.
 	return &Test{parts: []*Test{probe, nil}}
+}
+
+// source is [site.definition], but also looks into properties that are set once, and functions with one result.
+func (s site) source() site {
+	for range maxChain {
+		s, _ = s.definition()
+		switch of := s.cell(s.node.Of).only(); {
+		case s.node.Kind == summary.Call && of.is(functionKind) && !of.at.node.Flags.Has(summary.Async|summary.Generator):
+			s = of.at.site(of.at.node.With)
+		case s.node.Kind == summary.Member && of.is(objectKind):
+			part, ok := of.object.constant(s.node.Name)
+			if !ok {
+				return s
+			}
+			s = part
+		default:
+			return s
+		}
+	}
+	return s
 }

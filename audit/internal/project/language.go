@@ -21,7 +21,7 @@ func (l language) guess(at site, _ *cell) {
 	if at.node.Kind != summary.Call || len(at.cell(at.node.Of).values) > 0 {
 		return
 	}
-	callee, _ := l.source(at.site(at.node.Of))
+	callee, _ := at.site(at.node.Of).definition()
 	if callee.node.Kind == summary.Member && callee.Nodes[callee.node.Of].Kind == summary.Module {
 		l.eachOf(objectKind, at.argument(0), func(v *value) { v.object.open = true })
 	}
