@@ -36,6 +36,9 @@ func (p *Pass) answer(probe project.Probe) (truth project.Truth, sure bool) {
 		}
 	}
 	ref, target := probe.Ref, p.To.Resolve(probe.Ref)
+	if !target.Found() && probe.Asks == project.IsFunction {
+		return project.Yes, false // the source does not say, so a fallback for that method is not proved to run
+	}
 	if !target.Found() || ref.Op == project.Member && p.To.MayLack(target) {
 		return project.Maybe, true
 	}

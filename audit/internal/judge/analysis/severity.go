@@ -59,7 +59,7 @@ func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
 	case d.hasAlternative():
 		f.Excuse = fmt.Sprintf("line %d has the form that this commit wants, so the file may serve several", d.Alternative.At.Line)
 	case p.decider(true).Skips(u.Ref):
-		f.Excuse = "it stands under a test that other plugins, or the profile, decide"
+		f.Excuse = "it stands under a test that the commit alone does not decide, as other plugins or the profile may"
 	default:
 		f.Severity, f.Breaks = report.Error, p.stage(d)
 	}
@@ -91,10 +91,23 @@ func (p *Pass) allowance(u Use) string {
 		return "the project allows for its absence"
 	case imported && u.TypeOnly && p.Project.Own.Declares(u.Ref):
 		return "only types are imported, and the project declares them itself"
+	case imported && u.File.Test && p.declaresAll(u.Ref):
+		return "the project declares what this test imports, so the test runner may give it a stub"
+	case u.Op == project.Module && ts.IsDeclarations(u.File.Name) && len(p.Steps(u.Ref)) == 0:
+		return "a declaration file that takes no name from a module compiles without it"
 	case !imported && p.addsMember(u):
 		return "the project adds a member of that name to something of the Harness"
 	}
 	return ""
+}
+
+// declaresAll reports whether the project declares an imported name itself, or each that it takes from a module.
+func (p *Pass) declaresAll(ref *project.Ref) bool {
+	if ref.IsImport() {
+		return p.Project.Own.Declares(ref)
+	}
+	names := p.Steps(ref)
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name *project.Ref) bool { return !p.declaresAll(name) })
 }
 
 // addsMember reports whether the project gives the Harness's object a member that its type lacks, or has a subclass that does.
