@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
-	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/judge/advice"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/audit/report"
 )
@@ -113,10 +114,10 @@ func notFound(s *harness.Surface, name string) error {
 	for i, line := range exports {
 		_, exports[i], _ = strings.Cut(line, "\t")
 	}
-	if near := judge.Nearest(name, slices.Concat(s.Known(), exports, membersBeside(s, name))); len(near) > 0 {
+	if near := advice.Nearest(name, slices.Concat(s.Known(), exports, membersBeside(s, name))); len(near) > 0 {
 		return fmt.Errorf("commit %.12s has nothing named %s; the nearest is %s", s.Commit.ID, name, strings.Join(near, " or "))
 	}
-	return report.Errorf("commit %.12s has nothing named %s; %s lists what there is", s.Commit.ID, name, report.ShowAPI.With(judge.NameOf(s.Commit)))
+	return report.Errorf("commit %.12s has nothing named %s; %s lists what there is", s.Commit.ID, name, report.ShowAPI.With(resolve.NameOf(s.Commit)))
 }
 
 // membersBeside returns, for a name such as "ctx.commands.run", the full names of its owner's members.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
-	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/memo"
@@ -94,13 +94,13 @@ func batchForMatrix(ctx context.Context, here *standing.Standing, options Option
 }
 
 // open reads all of a tree's sources. The release is the caller's own, as it is not safe for concurrent use.
-func (b *batch) open(ctx context.Context, tree *standing.Tree) (*judge.Release, error) {
+func (b *batch) open(ctx context.Context, tree *standing.Tree) (*resolve.Release, error) {
 	surface, err := b.surfaces.Try(keyOf(tree.Commit), func() (*harness.Surface, error) { return b.reader.Open(ctx, tree.Commit) })
 	if err != nil {
 		return nil, err
 	}
 	surface.Sources()
-	release := judge.NewRelease(surface)
+	release := resolve.NewRelease(surface)
 	if tree.Commit != tree.Base { // the commit that holds an overlay is dshlock's own
 		version, _ := catalog.Version(tree.Commit)
 		release.Name = cmp.Or(version, tree.Base.ID[:12])

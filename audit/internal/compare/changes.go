@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
-	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
@@ -26,7 +26,7 @@ const (
 
 // surfaceChanges returns every difference between two surfaces. Only the answer
 // of two commits that could be read whole is kept in the cache.
-func surfaceChanges(ctx context.Context, store *cache.Cache, from, to *judge.Release) ([]report.APIChange, error) {
+func surfaceChanges(ctx context.Context, store *cache.Cache, from, to *resolve.Release) ([]report.APIChange, error) {
 	if from.Commit.Tree == to.Commit.Tree {
 		return nil, nil
 	}
@@ -35,7 +35,7 @@ func surfaceChanges(ctx context.Context, store *cache.Cache, from, to *judge.Rel
 	}
 	return cache.Memo(store, cache.NewKey("surface changes", from.Commit.Tree.String(), to.Commit.Tree.String()), func() ([]report.APIChange, error) {
 		specifiers := map[string]bool{}
-		for _, r := range []*judge.Release{from, to} {
+		for _, r := range []*resolve.Release{from, to} {
 			packages, _ := r.Packages()
 			for _, p := range packages {
 				for _, specifier := range p.Specifiers() {
@@ -57,7 +57,7 @@ func surfaceChanges(ctx context.Context, store *cache.Cache, from, to *judge.Rel
 	})
 }
 
-func entryChanges(from, to *judge.Release, specifier string) []report.APIChange {
+func entryChanges(from, to *resolve.Release, specifier string) []report.APIChange {
 	switch old, now := from.Entry(specifier), to.Entry(specifier); {
 	case from.SameExports(to.Surface, specifier):
 		return nil

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -20,7 +20,7 @@ var codeNodeRange = report.Declare(report.Kind{
 
 // nodeRanges finds the shells whose engines.node is wider than the Harness's.
 // A plugin is left alone: it runs in a Harness that its user has started already.
-func nodeRanges(tree *npm.Tree, to *judge.Release) (findings []report.Finding) {
+func nodeRanges(tree *npm.Tree, to *resolve.Release) (findings []report.Finding) {
 	for _, manifest := range tree.Manifests {
 		own := manifest.Doc.Get("engines", "node")
 		if !npm.IsRange(own.Str()) || !own.Is(jsondoc.String) || !manifest.Asks(npm.Dependencies, npm.CLI) && !manifest.Asks(npm.OptionalDependencies, npm.CLI) {
@@ -36,7 +36,7 @@ func nodeRanges(tree *npm.Tree, to *judge.Release) (findings []report.Finding) {
 }
 
 // nodeOf returns the engines.node of the dsh program, or else of the workspace, or else "*".
-func nodeOf(r *judge.Release) string {
+func nodeOf(r *resolve.Release) string {
 	names := []string{npm.ManifestFile}
 	if cli, _ := r.Package(npm.CLI); cli != nil {
 		names = slices.Insert(names, 0, cli.ManifestPath())

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/edit"
-	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -61,7 +61,7 @@ func nameOf(ctx context.Context, s *standing.Standing, id string) string {
 	if err != nil {
 		return id
 	}
-	return judge.NameOf(tree.Commit)
+	return resolve.NameOf(tree.Commit)
 }
 
 // stepsAfter says what the user still has to do. again is the check that shows whether it is done.

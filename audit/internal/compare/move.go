@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/mention"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
@@ -85,7 +86,7 @@ func (s *subject) addSpelled(ctx context.Context, r *report.Report, done *search
 }
 
 // addUntouched fills in the report's comparison with the changes that gave no finding.
-func (s *subject) addUntouched(ctx context.Context, r *report.Report, m *move, to *judge.Release, verdict *judge.Verdict) {
+func (s *subject) addUntouched(ctx context.Context, r *report.Report, m *move, to *resolve.Release, verdict *judge.Verdict) {
 	c, touched := r.Comparison, verdict.Touched()
 	c.Untouched, c.Catalog, c.Reshaped = untouched(m.changes, touched, s.options.ListChanges), m.catalog, m.names.Reshaped
 	if m.catalogErr != nil {
@@ -99,7 +100,7 @@ func (s *subject) addUntouched(ctx context.Context, r *report.Report, m *move, t
 
 // addOwnChanges adds what a move means for the project's own changes to the
 // Harness: its patches, and its overlay or vendored tree.
-func (s *subject) addOwnChanges(ctx context.Context, r *report.Report, target *standing.Tree, to *judge.Release) ([]report.Patch, *report.Fork) {
+func (s *subject) addOwnChanges(ctx context.Context, r *report.Report, target *standing.Tree, to *resolve.Release) ([]report.Patch, *report.Fork) {
 	from, store := s.earlier.tree, s.standing.Sources.Cache
 	if from.Base.Tree == target.Base.Tree {
 		return nil, nil

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dshlock/dshlock/audit/internal/gather"
-	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/judge/rows"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/waiver"
 	"github.com/dshlock/dshlock/audit/report"
@@ -48,7 +48,7 @@ type checked struct {
 	reports []*report.Report
 	lines   map[textfile.Place]string
 	waivers waiver.Set
-	part    judge.Part
+	part    rows.Part
 	// read says that it could be, and bundle that its manifest names patches.
 	read, bundle bool
 }
@@ -131,7 +131,7 @@ func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) erro
 	}
 	last := c.reports[len(c.reports)-1]
 	addOrigins(last, dir)
-	c.lines, c.waivers, c.part = linesOf(last, dir), s.project.Waivers, judge.PartOf(s.project, patches)
+	c.lines, c.waivers, c.part = linesOf(last, dir), s.project.Waivers, rows.PartOf(s.project, patches)
 	return nil
 }
 

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/gather"
-	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/judge/rows"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 )
 
@@ -32,21 +33,21 @@ func (b *batch) compose(ctx context.Context, all []*checked) {
 }
 
 // composeProfile composes one profile on the target with that index.
-func composeProfile(to *judge.Release, own *checked, parts []*checked, target int) {
-	var stack, others []*judge.Layer
+func composeProfile(to *resolve.Release, own *checked, parts []*checked, target int) {
+	var stack, others []*rows.Layer
 	var findings []report.Finding
 	var doubt report.Text
-	layerOf := func(c *checked) *judge.Layer { return &judge.Layer{Part: c.part, Report: c.reports[target]} }
+	layerOf := func(c *checked) *rows.Layer { return &rows.Layer{Part: c.part, Report: c.reports[target]} }
 	listed := map[*checked]bool{}
 	for _, entry := range own.item.Profile.Bundles {
 		// As in the Harness, its own bundle comes before an installed one of that name.
-		bundle, found, err := to.Bundle(entry.Str())
+		bundle, found, err := rows.Bundle(to, entry.Str())
 		i := slices.IndexFunc(parts, func(c *checked) bool { return c.item.Kind == gather.Plugin && c.item.Name == entry.Str() })
 		switch {
 		case err != nil:
 			doubt = report.Textf("the bundle %s of %s could not be read: %v", entry.Str(), to.Name, err)
 		case found:
-			stack = append(stack, &judge.Layer{Part: bundle})
+			stack = append(stack, &rows.Layer{Part: bundle})
 		case i < 0:
 			f := codeBundleMissing.Errorf(entry.Place, "%s has no bundle %s, so the profile does not boot", to.Name, entry.Str())
 			f.Breaks = report.Run
@@ -65,7 +66,7 @@ func composeProfile(to *judge.Release, own *checked, parts []*checked, target in
 			layer.Unlisted, others = !c.item.Brought, append(others, layer)
 		}
 	}
-	to.Compose(stack, others)
+	rows.Compose(to, stack, others)
 	own.reports[target].CheckOrSkip("bundles", doubt, findings...)
 	for _, c := range parts {
 		c.waivers.Apply(c.reports[target])

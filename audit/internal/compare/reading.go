@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
-	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
@@ -17,7 +17,7 @@ import (
 )
 
 // readingList returns what changed behind the places that the project touches.
-func readingList(ctx context.Context, from, to *judge.Release, touched map[textfile.Place]bool) ([]report.Reading, error) {
+func readingList(ctx context.Context, from, to *resolve.Release, touched map[textfile.Place]bool) ([]report.Reading, error) {
 	packages, _ := from.Packages()
 	byDir := map[string]*harness.Package{}
 	for _, p := range packages {

@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
@@ -34,7 +35,7 @@ type subject struct {
 	// These are set by [subject.load]. The last two may be nil.
 	project  *project.Survey
 	packages *npm.Tree
-	from     *judge.Release
+	from     *resolve.Release
 	compiler *compiler
 }
 
@@ -134,12 +135,12 @@ func (s *subject) check(ctx context.Context, r *report.Report, target *standing.
 }
 
 // checkUses adds to r the checks of the project's code against one commit.
-func (s *subject) checkUses(ctx context.Context, r *report.Report, to *judge.Release) *judge.Verdict {
+func (s *subject) checkUses(ctx context.Context, r *report.Report, to *resolve.Release) *judge.Verdict {
 	var compiled func() ([]typecheck.Diagnostic, report.Text)
 	if s.compiler != nil {
 		compiled = s.startTypes(ctx, to)
 	}
-	verdict := judge.Surveyed(s.project, to, s.from)
+	verdict := judge.Against(s.project, to, s.from)
 	if compiled != nil {
 		verdict.AddTypes(compiled())
 	}
@@ -171,7 +172,7 @@ func (s *subject) nothingRead() report.Text {
 }
 
 // checkLoadable checks that a release could install and load the project.
-func (s *subject) checkLoadable(r *report.Report, to *judge.Release) (err error) {
+func (s *subject) checkLoadable(r *report.Report, to *resolve.Release) (err error) {
 	if r.Version, err = catalog.Version(to.Commit); err != nil || !deps.Applies(s.packages) {
 		return err
 	}

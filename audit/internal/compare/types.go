@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
@@ -75,7 +75,7 @@ func (s *subject) findCompiler(ctx context.Context) (*compiler, error) {
 // startTypes begins to check the project's types against a commit, and returns
 // the function that waits for the new errors. That gives the reason too, if the
 // check did not run to its end.
-func (s *subject) startTypes(ctx context.Context, to *judge.Release) func() ([]typecheck.Diagnostic, report.Text) {
+func (s *subject) startTypes(ctx context.Context, to *resolve.Release) func() ([]typecheck.Diagnostic, report.Text) {
 	c := s.compiler
 	if c.checker == nil || s.from.Commit.Tree == to.Commit.Tree {
 		return func() ([]typecheck.Diagnostic, report.Text) { return nil, c.skipped }

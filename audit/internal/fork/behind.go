@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
-	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/audit/report"
@@ -68,7 +68,7 @@ func isBuiltFrom(name string) bool {
 // sourcesOf returns the files of a package from which the targets are built.
 // A bundle is made of an entry point and all that it imports from the package.
 // For a target whose source is not found, such as a chunk, it may be any file.
-func sourcesOf(r *judge.Release, pkg *harness.Package, targets []string) (sources map[string]bool, unknown bool) {
+func sourcesOf(r *resolve.Release, pkg *harness.Package, targets []string) (sources map[string]bool, unknown bool) {
 	find := func(name string) string {
 		candidates := append(ts.Candidates(name), name)
 		if i := slices.IndexFunc(candidates, func(c string) bool {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -29,7 +29,7 @@ type Patches struct {
 	Tree *npm.Tree
 	// Files are the project's.
 	Files    textfile.Files
-	From, To *judge.Release
+	From, To *resolve.Release
 	// Version is that of the release To.
 	Version string
 	Cache   *cache.Cache

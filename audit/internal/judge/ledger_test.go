@@ -10,6 +10,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/judge/rules"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/internal/files/confined"
@@ -33,10 +34,10 @@ func expectOfLedger(t *testing.T, f audittest.Fixture) {
 
 func TestRelying(t *testing.T) {
 	uses := load(t, audittest.Read(t, "testdata/findings/capability-absent.txtar"))
-	assert.Equal(t, []judge.Reliance{
+	assert.Equal(t, []rules.Reliance{
 		{Capability: "list-returns-snapshots", File: "a.ts", Line: 13, Use: "ctx.sessionPersistence.list()"},
 		{Capability: "session-barrier", File: "a.ts", Line: 9, Use: "ctx.sessions.flush"},
-	}, judge.Relying(uses, "list-returns-snapshots", "session-barrier", "file-blocks", "no-such-capability"))
+	}, rules.Relying(uses, "list-returns-snapshots", "session-barrier", "file-blocks", "no-such-capability"))
 }
 
 func TestTheClientsSessionsAreNotTheHosts(t *testing.T) {
@@ -44,5 +45,5 @@ func TestTheClientsSessionsAreNotTheHosts(t *testing.T) {
 		"project/package.json":    `{"dsh": {"client": {}}}`,
 		"project/client/index.js": `export const apply = ctx => ctx.sessions.flush()`,
 	})
-	assert.Empty(t, judge.Relying(uses, "session-barrier"))
+	assert.Empty(t, rules.Relying(uses, "session-barrier"))
 }

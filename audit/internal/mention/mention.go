@@ -17,8 +17,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/lock/files/cache"
@@ -60,7 +60,7 @@ type differences struct {
 
 // A Move holds the names that differ between two commits.
 type Move struct {
-	from, to *judge.Release
+	from, to *resolve.Release
 	store    *cache.Cache
 	differences
 	// names are, by kind, all that the later commit has. They are read when first needed.
@@ -70,7 +70,7 @@ type Move struct {
 }
 
 // Between compares two commits. What cannot be read of them makes the check incomplete.
-func Between(ctx context.Context, store *cache.Cache, from, to *judge.Release) *Move {
+func Between(ctx context.Context, store *cache.Cache, from, to *resolve.Release) *Move {
 	m := &Move{from: from, to: to, store: store, names: map[string][]string{}}
 	if from.Commit.Tree == to.Commit.Tree {
 		return m

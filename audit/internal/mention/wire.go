@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/payload"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/codegen/shape"
@@ -63,7 +63,7 @@ type answer struct {
 }
 
 // webAnswers returns a commit's routes and Remote endpoints by name.
-func webAnswers(r *judge.Release, api *wire.API) map[string]answer {
+func webAnswers(r *resolve.Release, api *wire.API) map[string]answer {
 	all := map[string]answer{}
 	for _, route := range api.Routes {
 		all[route.Name] = answer{at: route.At, text: "/api/" + route.Name}
@@ -79,7 +79,7 @@ func webAnswers(r *judge.Release, api *wire.API) map[string]answer {
 }
 
 // sdkAnswers returns the methods of a commit's SDK protocol by name.
-func sdkAnswers(r *judge.Release, api *wire.API) map[string]answer {
+func sdkAnswers(r *resolve.Release, api *wire.API) map[string]answer {
 	all := map[string]answer{}
 	for _, method := range api.Notifications {
 		all[method.Name] = answer{at: method.Type.At, text: "the SDK's notification " + method.Name}
@@ -94,6 +94,6 @@ func sdkAnswers(r *judge.Release, api *wire.API) map[string]answer {
 	return all
 }
 
-func quote(r *judge.Release, role string, at textfile.Place, text string) report.Related {
+func quote(r *resolve.Release, role string, at textfile.Place, text string) report.Related {
 	return report.Related{Role: role, Commit: r.Commit.ID, Place: at, Text: text}
 }

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -67,7 +67,7 @@ func isShipped(inside string) bool {
 }
 
 // folders returns those of a commit's packages. A private one counts, since others may bundle it.
-func folders(r *judge.Release) (dirs []string) {
+func folders(r *resolve.Release) (dirs []string) {
 	packages, _ := r.Packages() // what is missing makes the release unreadable
 	for _, p := range packages {
 		dirs = append(dirs, p.Dir)
@@ -147,7 +147,7 @@ func (m *Move) stillHas(ctx context.Context, c change) (bool, error) {
 	return slices.ContainsFunc(m.names[k.noun], func(name string) bool { return name == c.Name || k.noun == class && strings.HasPrefix(name, c.Name) }), nil
 }
 
-func allNames(ctx context.Context, r *judge.Release, k kind) ([]string, error) {
+func allNames(ctx context.Context, r *resolve.Release, k kind) ([]string, error) {
 	lists, err := parallel.Map(ctx, folders(r), func(dir string) (names []string, err error) {
 		err = r.Commit.Walk(ctx, dir, func(name string, entry git.Entry) error {
 			if entry.Mode == git.Dir && project.IsTest(name[len(dir):]+"/") {

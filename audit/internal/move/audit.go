@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/compare"
 	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/judge/rules"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
@@ -82,7 +83,7 @@ func relying(r *report.Report, p *project.Project, to *ledger.Snapshot) []report
 	findings := report.Unreported(r.Findings, judge.AgainstLedger(p, to))
 	var others []report.Finding
 	for _, change := range r.Audited.Lost {
-		for _, line := range judge.Relying(p, change.Capability) {
+		for _, line := range rules.Relying(p, change.Capability) {
 			others = append(others, codeRelies.Warningf(textfile.Place{File: line.File, Line: line.Line}, "%s relies on %s, which %s lacks", line.Use, change.Capability, to.Version).
 				Fixf("check that the line still holds; see %s", report.Explain.With(change.Capability)))
 		}

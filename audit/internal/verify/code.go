@@ -3,6 +3,7 @@ package verify
 import (
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
 )
@@ -25,11 +26,11 @@ func (g gate) checkCode(src Source, p *project.Survey) {
 	switch {
 	case p.Uses == 0:
 	case src.Surface != nil:
-		release := judge.NewRelease(src.Surface)
+		release := resolve.NewRelease(src.Surface)
 		if src.Commit != src.Base {
 			release.Name = src.Outline.Upstream.Version // the commit that holds an overlay is dshlock's own
 		}
-		verdict := judge.Surveyed(p, release, nil)
+		verdict := judge.Against(p, release, nil)
 		verdict.AddRemoved(p, g.removed(src))
 		first := len(g.report.Findings)
 		verdict.AddTo(g.report)
