@@ -60,10 +60,9 @@ var lockfileReaders = []lockfileReader{
 }
 
 // LockfileNames returns the base names of the lockfiles, in order of precedence.
-func LockfileNames() []string {
-	names := make([]string, len(lockfileReaders))
-	for i, reader := range lockfileReaders {
-		names[i] = reader.name
+func LockfileNames() (names []string) {
+	for _, reader := range lockfileReaders {
+		names = append(names, reader.name)
 	}
 	return names
 }

@@ -94,6 +94,27 @@ func TestWorkspace(t *testing.T) {
 	assert.Equal(t, "../d", tree.Links[0].Path)
 }
 
+func TestCatalogsOfPnpmAndBun(t *testing.T) {
+	const rows = `"catalog": {"DSH-a": "1.0.0"}, "catalogs": {"next": {"DSH-b": "2.0.0"}}`
+	const asks = `"dependencies": {"DSH-a": "catalog:", "DSH-b": "catalog:next", "DSH-c": "catalog:next"}`
+	for _, files := range []gittest.Files{
+		{ManifestFile: "{" + asks + "}", pnpmWorkspaceFile: "{" + rows + "}"},
+		{ManifestFile: "{" + asks + "," + rows + "}"},
+		{ManifestFile: "{" + asks + `, "workspaces": {` + rows + "}}"},
+	} {
+		for name, text := range files {
+			files[name] = strings.ReplaceAll(text, "DSH", CLI)
+		}
+		tree, err := read(t, files)
+		require.NoError(t, err)
+		var specs []string
+		for _, request := range tree.Requests() {
+			specs = append(specs, request.Spec)
+		}
+		assert.Equal(t, []string{"1.0.0", "2.0.0", "catalog:next"}, specs, files)
+	}
+}
+
 // TestAdmitsAsNpmDoes compares with the semver package inside npm itself.
 func TestAdmitsAsNpmDoes(t *testing.T) {
 	program, err := exec.LookPath("npm")

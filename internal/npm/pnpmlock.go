@@ -41,15 +41,13 @@ func readPnpmLock(file string, text []byte) ([]Copy, error) {
 	for r := range outline(text, 4) {
 		if r.depth == 0 {
 			section = string(r.key)
-			if section == "lockfileVersion" {
-				if err := knownFormat(l.place(r), string(r.value), 5, 9); err != nil && string(r.value) != "13.0" {
-					return nil, err
-				}
-				versioned = true
-			}
-			continue
 		}
 		switch section {
+		case "lockfileVersion":
+			if err := knownFormat(l.place(r), string(r.value), 5, 9); err != nil && string(r.value) != "13.0" {
+				return nil, err
+			}
+			versioned = true
 		case "importers":
 			l.readImporter(r, r.depth-3)
 		case Dependencies, DevDependencies, OptionalDependencies:

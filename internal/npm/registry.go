@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
@@ -26,7 +27,7 @@ type Client struct {
 // Versions returns the published versions of a package that match a range.
 // There are none where the registry says so; any other failure is an error.
 func (c Client) Versions(ctx context.Context, name, spec string) ([]string, error) {
-	if !isName(name) || !IsRange(spec) {
+	if !packageName.MatchString(name) || !IsRange(spec) {
 		return nil, fmt.Errorf("%q is not a package name and a range", name+"@"+spec)
 	}
 	// npm answers from its cache when the registry is down, so give it an empty one.
@@ -79,21 +80,8 @@ func command(ctx context.Context, dir string, args []string) (*exec.Cmd, error) 
 	return search.Command(ctx, dir, "node", append([]string{script}, args...)...), nil
 }
 
-// isName reports whether npm reads text as a package's name, and not as a path
-// or an address.
-func isName(text string) bool {
-	parts := []string{text}
-	if scoped, ok := strings.CutPrefix(text, "@"); ok {
-		scope, name, _ := strings.Cut(scoped, "/")
-		parts = []string{scope, name}
-	}
-	for _, part := range parts {
-		if part == "" || part[0] == '.' || strings.Trim(strings.ToLower(part), "abcdefghijklmnopqrstuvwxyz0123456789._-") != "" {
-			return false
-		}
-	}
-	return true
-}
+// packageName matches what npm reads as a package's name, and not as a path or an address.
+var packageName = regexp.MustCompile(`^(@[\w-][\w.-]*/)?[\w-][\w.-]*$`)
 
 // Unalias returns the package and the range that a row asks the registry for.
 func Unalias(name, spec string) (string, string) {

@@ -167,22 +167,14 @@ func (t *Tree) Declared() []Copy {
 	return copies
 }
 
-// Decided returns the set of packages of which a lockfile or an override says
-// exactly what is installed.
-func (t *Tree) Decided() map[string]bool {
-	decided := map[string]bool{}
-	for _, c := range t.Locked() {
-		decided[c.Name] = true
-	}
+// Forced returns the copies whose one version an override sets.
+func (t *Tree) Forced() (copies []Copy) {
 	for _, override := range t.Overrides {
-		if _, exact := Exact(override.Spec); exact {
-			decided[override.Name] = true
+		if version, exact := Exact(override.Spec); exact {
+			copies = append(copies, Copy{override.Name, version, Registry, override.At})
 		}
 	}
-	for _, c := range t.Replaced {
-		decided[c.Name] = true
-	}
-	return decided
+	return copies
 }
 
 // Installing returns the manifests whose packages a lockfile installs: a member's own, or all.

@@ -26,6 +26,9 @@ type Layout struct {
 	Catalogs  map[string]map[string]string `yaml:"catalogs"`
 	Overrides map[string]yaml.Node         `yaml:"overrides"`
 	Patches   map[string]yaml.Node         `yaml:"patchedDependencies"`
+
+	// manifest is the root's, where Bun keeps its catalogs. It may be nil.
+	manifest *jsondoc.Value
 }
 
 // ReadLayout reads the layout of the workspace whose root manifest, which may be nil, is given.
@@ -49,28 +52,9 @@ func ReadLayout(files textfile.Files, root *Manifest) (Layout, error) {
 		for _, pattern := range slices.Concat(root.Doc.Get("workspaces").Elements(), root.Doc.Get("workspaces", "packages").Elements()) {
 			l.Packages = append(l.Packages, pattern.Str())
 		}
-		// Bun keeps its catalogs in the manifest.
-		for _, doc := range []*jsondoc.Value{root.Doc, root.Doc.Get("workspaces")} {
-			l.addCatalog("default", doc.Get("catalog"))
-			for _, catalog := range doc.Get("catalogs").Members() {
-				l.addCatalog(catalog.Key, catalog)
-			}
-		}
+		l.manifest = root.Doc
 	}
 	return l, nil
-}
-
-func (l *Layout) addCatalog(name string, rows *jsondoc.Value) {
-	if rows == nil {
-		return
-	}
-	if l.Catalogs == nil {
-		l.Catalogs = map[string]map[string]string{}
-	}
-	l.Catalogs[name] = map[string]string{}
-	for _, row := range rows.Members() {
-		l.Catalogs[name][row.Key] = row.Str()
-	}
 }
 
 // MaxWorkspaceFileSize is the size of the largest pnpm-workspace.yaml that is read.
@@ -139,14 +123,13 @@ func (l Layout) lookUp(request Request) string {
 	if !ok {
 		return request.Spec
 	}
-	if catalog == "" || catalog == "default" {
-		if spec, ok := l.Catalog[request.Name]; ok {
-			return spec
-		}
-		catalog = "default"
+	catalog = cmp.Or(catalog, "default")
+	spec := l.Catalogs[catalog][request.Name]
+	inManifest := func(keys ...string) string {
+		return cmp.Or(l.manifest.Get("workspaces").Get(keys...).Str(), l.manifest.Get(keys...).Str())
 	}
-	if spec, ok := l.Catalogs[catalog][request.Name]; ok {
-		return spec
+	if catalog == "default" {
+		spec = cmp.Or(l.Catalog[request.Name], spec, inManifest("catalog", request.Name))
 	}
-	return request.Spec
+	return cmp.Or(spec, inManifest("catalogs", catalog, request.Name), request.Spec)
 }

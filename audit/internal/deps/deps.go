@@ -64,24 +64,20 @@ func Applies(tree *npm.Tree) bool {
 
 // Pinned checks a project that says it is on the release.
 func Pinned(tree *npm.Tree, release Release) []report.Finding {
+	copies := slices.Concat(lockedTwice(tree, release), secondCopies(tree, release))
 	if release.Version == "" {
-		return slices.Concat(lockedTwice(tree, release), secondCopies(tree, release))
+		return copies
 	}
-	return slices.Concat(otherVersions(tree, release), modified(tree), missing(tree, release), drifted(tree, release), loadable(tree, release, true))
+	return slices.Concat(otherVersions(tree, release), modified(tree), missing(tree, release), drifted(tree, release),
+		rejectingRanges(tree, release, true), copies, unpublished(tree, release))
 }
 
 // Loadable checks that the release could install and load the project,
 // whichever release the project is developed on.
 func Loadable(tree *npm.Tree, release Release) []report.Finding {
-	return append(loadable(tree, release, false), toMove(tree, release)...)
-}
-
-func loadable(tree *npm.Tree, release Release, pinned bool) []report.Finding {
-	copies := secondCopies(tree, release)
-	if !pinned {
-		copies = report.AsWarnings(copies) // it is the same on every release, so no move breaks by it
-	}
-	return slices.Concat(rejectingRanges(tree, release, pinned), lockedTwice(tree, release), copies, unpublished(tree, release))
+	// A second copy is the same on every release, so no move breaks by it.
+	copies := slices.Concat(lockedTwice(tree, release), report.AsWarnings(secondCopies(tree, release)))
+	return slices.Concat(rejectingRanges(tree, release, false), copies, unpublished(tree, release), toMove(tree, release))
 }
 
 // Outdated checks only that the project's versions and ranges admit a version.

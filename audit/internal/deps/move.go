@@ -24,25 +24,18 @@ func toMove(tree *npm.Tree, release Release) (notes []report.Finding) {
 	if release.Files == nil {
 		return nil
 	}
-	var files []string
-	edits := map[string][]report.Edit{}
+	var all []report.Edit
 	for _, request := range slices.Concat(tree.Requests(), tree.Overrides, catalogRows(release.Files)) {
 		spec := moved(request.Spec, release.Version)
 		if !npm.IsDSH(request.Name) || request.Section == npm.PeerDependencies || release.lacks(request.Name) || spec == request.Spec {
 			continue
 		}
-		for _, e := range release.asking(request, spec) {
-			if edits[e.File] == nil {
-				files = append(files, e.File)
-			}
-			if !slices.Contains(edits[e.File], e) {
-				edits[e.File] = append(edits[e.File], e)
-			}
-		}
+		all = append(all, release.asking(request, spec)...)
 	}
-	for _, name := range files {
-		notes = append(notes, codeMove.Notef(edits[name][0].At, "a move to %s changes %s in this file", release.Version, report.Counted(len(edits[name]), "DSH version")).
-			Fixf("ask for %s, and install again", release.Version).Editing(edits[name]...))
+	all = firstOfEach(all, func(e report.Edit) report.Edit { return e })
+	for _, edits := range groupBy(all, func(e report.Edit) string { return e.File }) {
+		notes = append(notes, codeMove.Notef(edits[0].At, "a move to %s changes %s in this file", release.Version, report.Counted(len(edits), "DSH version")).
+			Fixf("ask for %s, and install again", release.Version).Editing(edits...))
 	}
 	return notes
 }

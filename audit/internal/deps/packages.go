@@ -40,8 +40,7 @@ func missing(tree *npm.Tree, release Release) (findings []report.Finding) {
 }
 
 // unpublished finds published packages that need one that the registry never gets.
-func unpublished(tree *npm.Tree, release Release) []report.Finding {
-	var findings []report.Finding
+func unpublished(tree *npm.Tree, release Release) (findings []report.Finding) {
 	for _, manifest := range tree.Manifests {
 		for _, request := range manifest.Requests {
 			if manifest.Doc.Get("private").True() || request.Section == npm.DevDependencies || request.OptionalPeer {

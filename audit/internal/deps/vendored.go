@@ -20,12 +20,7 @@ var codeDrift = report.Declare(report.Kind{
 
 // drifted finds the vendored packages that are not at the commit's own version.
 func drifted(tree *npm.Tree, release Release) []report.Finding {
-	copies := slices.Concat(tree.Locked(), tree.AllInstalled())
-	for _, override := range tree.Overrides {
-		if version, exact := npm.Exact(override.Spec); exact {
-			copies = append(copies, npm.Copy{Name: override.Name, Version: version, At: override.At})
-		}
-	}
+	copies := slices.Concat(tree.Locked(), tree.AllInstalled(), tree.Forced())
 	// A fork may call itself by the right version.
 	isFork := func(c npm.Copy) bool {
 		return slices.Contains([]npm.Origin{npm.Aliased, npm.Git, npm.Tarball}, c.Origin) && !tree.HasFile(c)
@@ -71,7 +66,10 @@ func holding(tree *npm.Tree, release Release) string {
 
 // Undecided says which packages an install may take at any release, or is empty.
 func Undecided(tree *npm.Tree, release Release) report.Text {
-	decided := tree.Decided()
+	decided := map[string]bool{}
+	for _, c := range slices.Concat(tree.Locked(), tree.Forced(), tree.Replaced) {
+		decided[c.Name] = true
+	}
 	var open []string
 	for _, request := range tree.Requests() {
 		_, exact := npm.Exact(request.Spec)

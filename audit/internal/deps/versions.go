@@ -91,9 +91,8 @@ func isStray(c npm.Copy, version string) bool {
 }
 
 // groupBy gathers the items that have the same key, in order of first appearance.
-func groupBy[T any](items []T, key func(T) string) [][]T {
-	var groups [][]T
-	index := map[string]int{}
+func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	index := map[K]int{}
 	for _, c := range items {
 		i, ok := index[key(c)]
 		if !ok {
@@ -104,9 +103,9 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 	return groups
 }
 
-// firstOfEach returns the first copy that has each key, in order.
-func firstOfEach(copies []npm.Copy, key func(npm.Copy) string) (first []npm.Copy) {
-	for _, group := range groupBy(copies, key) {
+// firstOfEach returns the first item that has each key, in order.
+func firstOfEach[T any, K comparable](items []T, key func(T) K) (first []T) {
+	for _, group := range groupBy(items, key) {
 		first = append(first, group[0])
 	}
 	return first
