@@ -14,6 +14,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/internal/edit"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/git/gittest"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
@@ -92,7 +93,10 @@ func TestNothingIsWrittenIfOneFileChanged(t *testing.T) {
 	files["src/names.js"] = "\n" + files["src/names.js"]
 	require.NoError(t, os.WriteFile(filepath.Join(run.Dir, "src/names.js"), []byte(files["src/names.js"]), 0o666))
 
-	_, err := edit.Apply(t.Context(), run.Open(t).Dir, edits)
+	dir, err := confined.Open(run.Dir)
+	require.NoError(t, err)
+	defer dir.Close()
+	_, err = edit.Apply(t.Context(), dir, edits)
 	require.ErrorContains(t, err, "src/names.js:2: the file changed")
 	assertFiles(t, run.Dir, files)
 }
