@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/memo"
 )
 
 // A blobKey names a file's content and the extension that says how to read it.
@@ -35,7 +36,7 @@ type blob struct {
 	// deprecated has the name and line of what it marks "@deprecated", with the note as the value.
 	deprecated []ts.Decl
 
-	names memo[*ts.Module, *names] `packed:"-"`
+	names memo.Map[*ts.Module, *names] `packed:"-"`
 }
 
 // A gist is what is asked of every file, and so is kept apart from its declarations.

@@ -36,11 +36,6 @@ func declAt(sc *scope, line int) (Decl, bool) {
 	return Decl{}, false
 }
 
-// Merged returns a symbol's declarations, with those that other packages add to it, and why there may be more.
-func (s *Surface) Merged(symbol Symbol) (decls []Decl, incomplete string) {
-	return s.newWalk(s.whole(), "").merged(symbol)
-}
-
 var errDoubt = errors.New("the result is in doubt")
 
 // Remember returns what compute derives from the commit, from the cache if an earlier run put it
@@ -58,16 +53,6 @@ func Remember[T any](s *Surface, kind string, compute func() (value T, sure bool
 		return fresh
 	}
 	return stored
-}
-
-// Imported finds what the file of d imports under a name. [Surface.Resolve] finds the file's own
-// declaration first, though a function of its own leaves an imported type of that name in sight.
-func (s *Surface) Imported(d Decl, name string) Symbol {
-	top := &d.scope.file.scope
-	if b, ok := top.names().imports[name]; ok {
-		return s.newSearch().bound(top, b)
-	}
-	return Symbol{Status: absent, Name: name}
 }
 
 // SourcesWith is [Surface.Sources], less files whose imports and declarations have none of the words.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -196,7 +197,7 @@ func (s *Surface) declaration(d Decl, name string) Declaration {
 		out.exportedAs = name
 	}
 	if d.Has(ts.Callable) {
-		out.Async, out.Arity = d.ReturnsPromise(), &Arity{}
+		out.Async, out.Arity = d.ReturnsPromise() == types.Yes, &Arity{}
 		out.Arity.Min, out.Arity.Max = d.Arity()
 	}
 	if value := s.Value(d); value.IsLiteral() {

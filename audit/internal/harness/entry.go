@@ -34,7 +34,7 @@ func (s *Surface) Wildcards(p *Package) map[string]string {
 
 // Entry resolves an import specifier.
 func (s *Surface) Entry(specifier string) Entry {
-	return s.entries.get(specifier, func() Entry {
+	return s.entries.Get(specifier, func() Entry {
 		if file, ok := s.saved.entries[specifier]; ok {
 			return presentEntry(specifier, file)
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 )
@@ -22,6 +23,8 @@ type file struct {
 	path   string
 	key    blobKey
 	parsed *parsed
+	// universe holds the types of its commit.
+	universe *types.Universe
 	// doubt says why the file cannot be read. It then has no module.
 	doubt string
 
@@ -55,8 +58,8 @@ func (s *Surface) file(name string) *file {
 func (s *Surface) skim(name string) *file { return s.read(name, false) }
 
 func (s *Surface) read(name string, wanted bool) *file {
-	return s.files.get(name, func() *file {
-		f := &file{path: name}
+	return s.files.Get(name, func() *file {
+		f := &file{path: name, universe: s.universe}
 		f.file = f
 		if err := s.load(f, wanted); err != nil {
 			f.doubt = err.Error()
@@ -88,7 +91,7 @@ func (s *Surface) load(f *file, wanted bool) error {
 		}
 		return parse(f.path, data, wanted)
 	}
-	p := s.reader.blobs.get(f.key, func() *parsed {
+	p := s.reader.blobs.Get(f.key, func() *parsed {
 		if p := s.reader.restoreBlob(f.key); p != nil {
 			return p
 		}

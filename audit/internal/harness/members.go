@@ -2,230 +2,186 @@ package harness
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 )
 
-// Members returns the members of a symbol, with those that it inherits and that augmentations add:
-// the instance members of a class, interface or alias, and else the members of the value, as
-// [Surface.Statics] does. Private and protected members are included, with their flags. A union has
-// the members of all its parts. An index signature makes the table incomplete.
-func (s *Surface) Members(symbol Symbol) Table {
-	return s.remember(symbol, "instance", func(w *walk) Table { return w.symbol(symbol) })
-}
+// Types returns the commit's types, which all who ask about the commit share.
+func (s *Surface) Types() *types.Universe { return s.universe }
 
-// Statics returns the members of a symbol used as a value: the static members and constructors of a
-// class, the exports of a namespace or module, the members of an enum, or those of a variable's or
-// property's type.
+// TypeOf returns the type that a symbol declares, or else that of its value.
+func (s *Surface) TypeOf(symbol Symbol) *types.Type { return s.universe.TypeOf(symbol.forTypes()) }
+
+// ValueOf returns the type of a symbol that is used as a value.
+func (s *Surface) ValueOf(symbol Symbol) *types.Type { return s.universe.ValueOf(symbol.forTypes()) }
+
+// Members returns the instance members of a class, an interface or an alias, with those that it
+// inherits and that augmentations add. For any other symbol, it returns those of its value.
+func (s *Surface) Members(symbol Symbol) Table { return s.MembersOf(s.TypeOf(symbol)) }
+
+// Statics returns the members of a symbol that is used as a value, such as a namespace's exports.
 func (s *Surface) Statics(symbol Symbol) Table {
-	return s.remember(symbol, "static", func(w *walk) Table { return w.value(symbol) })
+	return s.MembersOf(s.ValueOf(symbol)).filter(func(member Symbol) bool { return member.Name != "" })
 }
 
-// MembersOf returns the members of a type that the declaration d writes, such as a parameter's.
-func (s *Surface) MembersOf(d Decl, t ts.Type) Table {
-	return s.members.get(membersKey{d.Decl, d.File, 0, t.Text}, func() Table { return s.newWalk(s.whole(), "").typ(d, t) })
+// MembersOf returns the members of a type, private ones included. A union has those of all its
+// parts. An index signature makes the table incomplete.
+func (s *Surface) MembersOf(t *types.Type) Table {
+	return s.members.Get(t, func() Table { return tableOf(t, true) })
 }
 
-type membersKey struct {
-	decl  *ts.Decl
-	file  string
-	decls int
-	what  string
-}
-
-func keyOf(symbol Symbol, what string) membersKey {
-	if len(symbol.Decls) == 0 {
-		return membersKey{file: symbol.Module, what: what + symbol.Name + symbol.Reason}
+// tableOf lists the members of a type. If typed is set, each declaration keeps the type that it has there.
+func tableOf(t *types.Type, typed bool) Table {
+	var b builder
+	if t.Flags&types.Subtype != 0 {
+		b.doubt("its type is a type parameter")
 	}
-	return membersKey{symbol.Decls[0].Decl, symbol.Decls[0].File, len(symbol.Decls), what}
-}
-
-func (s *Surface) remember(symbol Symbol, what string, compute func(*walk) Table) Table {
-	return s.members.get(keyOf(symbol, what), func() Table { return compute(s.newWalk(s.whole(), "")) })
-}
-
-// A walk collects the members of one type. It visits each declaration once, so cycles and diamonds end.
-type walk struct {
-	*Surface
-	program *program
-	side    string
-	done    map[membersKey]Table
-	depth   int
-}
-
-func (s *Surface) newWalk(p *program, side string) *walk {
-	return &walk{Surface: s, program: p, side: side, done: map[membersKey]Table{}}
-}
-
-func (w *walk) once(symbol Symbol, what string, compute func() Table) Table {
-	key := keyOf(symbol, what)
-	if t, ok := w.done[key]; ok {
-		return t
-	}
-	if w.depth >= MaxHops {
-		return Table{Incomplete: fmt.Sprintf("%s is more than the limit of %d types away", symbol.Name, MaxHops)}
-	}
-	w.done[key] = Table{Incomplete: symbol.Name + " refers to itself"}
-	w.depth++
-	t := compute()
-	w.depth--
-	w.done[key] = t
-	return t
-}
-
-func isType(d Decl) bool {
-	return d.Kind == ts.Class || d.Kind == ts.Interface || d.Kind == ts.Alias
-}
-
-// merged returns a symbol's declarations with those of its augmentations, and why more may exist.
-func (w *walk) merged(symbol Symbol) ([]Decl, string) {
-	if len(symbol.Decls) == 0 {
-		if symbol.Module != "" {
-			return nil, ""
+	for _, part := range t.Parts() {
+		members := part.Members()
+		if members == nil {
+			if !part.Has(types.Undefined, types.Null) {
+				b.doubt(cmp.Or(part.Reason, "its members are the language's own"))
+			}
+			continue
 		}
-		return nil, cmp.Or(symbol.Reason, symbol.Name+" is not declared")
+		if b.doubt(members.Incomplete); members.Index != nil {
+			b.doubt(cmp.Or(part.Name, "it") + " takes any key")
+		}
+		b.types = append(b.types, members.Types...)
+		for _, m := range members.List {
+			symbol := symbolOf(m.Symbol)
+			for i := range symbol.Decls {
+				symbol.Decls[i] = symbol.Decls[i].asMember(m, typed)
+			}
+			b.add(symbol)
+		}
 	}
-	first := symbol.Decls[0]
+	return b.table()
+}
+
+// asMember returns a declaration as the member m has it, which Partial or Required may have changed.
+func (d Decl) asMember(m *types.Member, typed bool) Decl {
+	if i := slices.IndexFunc(m.Signatures, func(s *types.Signature) bool { return s.Syntax() == d.Decl }); typed && i >= 0 {
+		d.overload = m.Signatures[i]
+	} else if typed {
+		d.member = m
+	}
+	if m.Name != "" && d.Has(ts.Optional) != m.Optional {
+		changed := *d.Decl
+		changed.Flags ^= ts.Optional
+		d.Decl = &changed
+	}
+	return d
+}
+
+// Syntax returns the declaration as it is written.
+func (d Decl) Syntax() *ts.Decl { return d.Decl }
+
+// Member returns a declaration that is written inside d.
+func (d Decl) Member(m *ts.Decl) types.Decl {
+	return Decl{Decl: m, File: d.File, scope: d.scope, owner: &d}
+}
+
+// Held returns the type that a variable, a property or an alias is declared with.
+func (d Decl) Held() *types.Type {
+	if d.member != nil {
+		return d.member.Type()
+	}
+	return d.scope.file.universe.Eval(d, d.Type)
+}
+
+// Overload returns the signature of a declaration that can be called.
+func (d Decl) Overload() *types.Signature {
+	if d.overload != nil {
+		return d.overload
+	}
+	return d.scope.file.universe.Signature(d)
+}
+
+// ReturnsPromise says whether every call of d gives a promise. It is [types.No] only if none can.
+func (d Decl) ReturnsPromise() types.Answer {
+	if !d.Has(ts.Callable) {
+		return types.Unknown
+	}
+	return d.Overload().Result().IsPromise()
+}
+
+func (s Symbol) forTypes() types.Symbol {
+	symbol := types.Symbol{Name: s.Name, Module: s.Module, Doubt: s.Reason}
+	for _, d := range s.Decls {
+		symbol.Decls = append(symbol.Decls, d)
+	}
+	return symbol
+}
+
+func symbolOf(s types.Symbol) Symbol {
+	symbol := Symbol{Status: Status{State: present.State, Reason: s.Doubt}, Name: s.Name, Module: s.Module}
+	for _, d := range s.Decls {
+		symbol.Decls = append(symbol.Decls, d.(Decl))
+	}
+	return symbol
+}
+
+// A view is the [types.Resolver] of one program, on one side or on both for "".
+type view struct {
+	*Surface
+	program func() *program
+	side    string
+}
+
+// membersIn returns the members that a symbol has in one program.
+func (s *Surface) membersIn(p *program, side string, symbol Symbol) Table {
+	return tableOf(types.NewUniverse(view{s, func() *program { return p }, side}).TypeOf(symbol.forTypes()), false)
+}
+
+func (v view) Lookup(in types.Decl, name ts.Type) types.Symbol {
+	d := in.(Decl)
+	symbol, top := v.ResolveType(d, name), &d.scope.file.scope
+	// A file's own function leaves an imported type of that name in sight.
+	if b, ok := top.names().imports[name.Name]; ok && name.Kind == ts.NamedType && len(symbol.Decls) > 0 && !slices.ContainsFunc(symbol.Decls, Decl.DeclaresType) {
+		symbol = v.newSearch().bound(top, b)
+	}
+	return symbol.forTypes()
+}
+
+func (v view) Merge(symbol types.Symbol) types.Symbol {
+	if len(symbol.Decls) == 0 {
+		return symbol
+	}
+	merged := symbolOf(symbol)
+	first, p := merged.Decls[0], v.program()
 	at := target{first.File, first.Name}
 	if block := first.scope.block; block != nil && block.Kind != ts.Namespace {
-		at.module = cmp.Or(w.follow(first.scope.file, block.Name).path, block.Name)
+		at.module = cmp.Or(v.follow(first.scope.file, block.Name).path, block.Name)
 	} else if block != nil || first.owner != nil {
-		return symbol.Decls, ""
+		return symbol
 	}
-	augments := w.program.augments[at]
-	if len(augments) == 0 {
-		return symbol.Decls, ""
+	if augments := p.augments[at]; len(augments) > 0 {
+		// What a package adds to its own interface, by a relative path, is there on both sides.
+		merged.Reason, merged.Decls = p.doubt, slices.DeleteFunc(slices.Clone(withDecls(merged.Decls, augments)), func(d Decl) bool {
+			return d.scope.block != nil && !strings.HasPrefix(d.scope.block.Name, ".") && !p.onSide(d.File, v.side)
+		})
 	}
-	// What a package adds to its own interface, by a relative path, is there on both sides.
-	return slices.DeleteFunc(slices.Clone(withDecls(symbol.Decls, augments)), func(d Decl) bool {
-		return d.scope.block != nil && !strings.HasPrefix(d.scope.block.Name, ".") && !w.program.onSide(d.File, w.side)
-	}), w.program.doubt
+	return merged.forTypes()
 }
 
-func (w *walk) symbol(symbol Symbol) Table {
-	if !slices.ContainsFunc(symbol.Decls, isType) {
-		return w.value(symbol)
-	}
-	return w.once(symbol, "instance", func() Table {
-		decls, doubt := w.merged(symbol)
-		b := builder{incomplete: doubt}
-		for _, d := range decls {
-			if d.Kind == ts.Alias && d.Members == nil {
-				b.merge(w.typ(d, ts.ParseType(d.Type)))
-			} else if isType(d) {
-				b.types = append(b.types, d.Name)
-				b.addMembers(d, d.Members, func(m *ts.Decl) bool { return d.Kind != ts.Class || !isStatic(m) })
-			}
-		}
-		for _, d := range decls {
-			for _, base := range d.Bases {
-				inherited := w.typ(d, ts.ParseType(base))
-				if b.inherit(inherited); len(inherited.Symbols) == 0 && d.Kind == ts.Interface {
-					b.doubt("what a build generates adds to " + base)
-				}
-			}
-		}
-		return b.table()
-	})
-}
-
-func isStatic(m *ts.Decl) bool { return m.Has(ts.Static) || m.Kind == ts.Constructor }
-
-func anyMember(*ts.Decl) bool { return true }
-
-func (b *builder) addMembers(owner Decl, members []ts.Decl, keep func(*ts.Decl) bool) {
-	for i := range members {
-		switch m := &members[i]; {
-		case !keep(m):
-		case m.Kind == ts.IndexSignature:
-			b.doubt(owner.Name + " takes any key")
-		default:
-			b.addDecl(Decl{Decl: m, File: owner.File, scope: owner.scope, owner: &owner})
-		}
-	}
-}
-
-func (w *walk) value(symbol Symbol) Table {
+func (v view) Exports(symbol types.Symbol) (exports []types.Symbol, doubt string) {
+	var b builder
 	if symbol.Module != "" {
-		return w.exportsOf(&w.file(symbol.Module).scope, w.program.added)
+		b.merge(v.exportsOf(&v.file(symbol.Module).scope, v.program().added))
 	}
-	return w.once(symbol, "static", func() Table {
-		decls, doubt := w.merged(symbol)
-		b := builder{incomplete: doubt}
-		for _, d := range decls {
-			switch d.Kind {
-			case ts.Class:
-				b.addMembers(d, d.Members, isStatic)
-				for _, base := range d.Bases {
-					if symbol := w.ResolveType(d, ts.ParseType(base)); symbol.Present() || !isErrorClass(base) {
-						b.inherit(w.value(symbol))
-					}
-				}
-			case ts.Enum:
-				b.addMembers(d, d.Members, anyMember)
-			case ts.Namespace:
-				b.merge(w.exportsOf(inside(d), nil))
-			case ts.Variable, ts.Property:
-				b.merge(w.holder(d))
-			}
+	for _, d := range symbolOf(symbol).Decls {
+		if d.Kind == ts.Namespace {
+			b.merge(v.exportsOf(inside(d), nil))
 		}
-		return b.table()
-	})
+	}
+	for _, export := range b.table().Symbols {
+		exports = append(exports, export.forTypes())
+	}
+	return exports, b.incomplete
 }
 
-// holder returns the members of what a variable or a property holds.
-func (w *walk) holder(d Decl) Table {
-	switch {
-	case d.Type != "":
-		return w.typ(d, ts.ParseType(d.Type))
-	case d.Value != nil && d.Value.Kind == ts.NameValue:
-		return w.value(w.Resolve(d, d.Value.Text))
-	case d.Value == nil || d.Value.Kind != ts.ObjectValue:
-		return Table{Incomplete: "the type of " + d.Name + " is inferred"}
-	}
-	var b builder
-	members := make([]ts.Decl, 0, len(d.Value.Items))
-	for i, item := range d.Value.Items {
-		if item.Key == "" {
-			b.doubt(d.Name + " has computed or spread keys")
-		} else {
-			members = append(members, ts.Decl{Kind: ts.Property, Name: item.Key, Line: d.Line, Value: &d.Value.Items[i]})
-		}
-	}
-	b.addMembers(d, members, anyMember)
-	return b.table()
-}
-
-// typ returns the members of a type that d writes.
-func (w *walk) typ(d Decl, t ts.Type) Table {
-	var b builder
-	switch t.Kind {
-	case ts.NamedType:
-		symbol := w.ResolveType(d, t)
-		if !symbol.Present() && !d.hasTypeParam(t.Name) {
-			if table, ok := w.builtin(d, t); ok {
-				return table
-			}
-		}
-		return w.symbol(symbol)
-	case ts.QueryType:
-		return w.value(w.ResolveType(d, t))
-	case ts.ObjectType, ts.FunctionType:
-		return withOwner(d, t.Members)
-	case ts.UnionType, ts.IntersectionType:
-		for _, part := range t.Args {
-			b.merge(w.typ(d, part))
-		}
-	case ts.IndexedType:
-		if key := t.Args[1]; key.Kind == ts.LiteralType {
-			return w.value(w.typ(d, t.Args[0]).Get(key.Name))
-		}
-		fallthrough
-	default:
-		b.doubt("the members of " + t.Text + " need a type checker")
-	}
-	return b.table()
-}
+func (v view) Value(d types.Decl) ts.Value { return v.Surface.Value(d.(Decl)) }

@@ -18,7 +18,7 @@ func (s *Surface) sourcesOf(p *Package, target string) []string {
 		return nil
 	}
 	if mayBeCode(target) {
-		for _, out := range s.outputs.get(p.Dir, func() []tsconfig.Output { return s.readOutputs(p) }) {
+		for _, out := range s.outputs.Get(p.Dir, func() []tsconfig.Output { return s.readOutputs(p) }) {
 			if rest, ok := strings.CutPrefix(target, out.To+"/"); ok {
 				return []string{path.Join(p.Dir, out.From, rest), itself}
 			}
@@ -35,7 +35,7 @@ func (s *Surface) readOutputs(p *Package) []tsconfig.Output {
 		if !entry.Mode.IsRegular() || !strings.HasPrefix(entry.Name, "tsconfig") || path.Ext(entry.Name) != ".json" {
 			continue
 		}
-		named := s.reader.outputs.get(entry.ID, func() []tsconfig.Output { return s.namedOutputs(path.Join(p.Dir, entry.Name)) })
+		named := s.reader.outputs.Get(entry.ID, func() []tsconfig.Output { return s.namedOutputs(path.Join(p.Dir, entry.Name)) })
 		if named == nil {
 			s.incomplete.Store(true)
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -92,7 +93,7 @@ func (s *Surface) probeValue(probe ledger.Probe, symbol Symbol) ledger.Fact {
 }
 
 func (s *Surface) probeMember(probe ledger.Probe, pkg *Package, owner Symbol) ledger.Fact {
-	member := s.newWalk(s.programOf(pkg), "").symbol(owner).Get(probe.Member)
+	member := s.membersIn(s.programOf(pkg), "", owner).Get(probe.Member)
 	file := evidence(member, owner.Decls[0].File)
 	if member.Present() && member.Decls[0].Has(ts.Private|ts.Protected) {
 		member.Status = absent
@@ -100,7 +101,7 @@ func (s *Surface) probeMember(probe ledger.Probe, pkg *Package, owner Symbol) le
 	if !member.Present() || probe.Kind == ledger.ProbeMember || probe.Kind == ledger.ProbeRecord {
 		return fact(member.Status, file)
 	}
-	holds := func(d Decl) bool { return d.ReturnsPromise() }
+	holds := func(d Decl) bool { return d.ReturnsPromise() == types.Yes }
 	switch probe.Kind {
 	case ledger.ProbeAsync:
 	case ledger.ProbeReturns:

@@ -39,7 +39,7 @@ type names struct {
 }
 
 func (sc *scope) names() *names {
-	return sc.file.blob.names.get(sc.module, func() *names { return indexNames(sc.module) })
+	return sc.file.blob.names.Get(sc.module, func() *names { return indexNames(sc.module) })
 }
 
 func indexNames(m *ts.Module) *names {

@@ -64,10 +64,8 @@ func (s *Surface) SlotKind(slot Symbol) (Decl, string) {
 		return Decl{}, ""
 	}
 	in := slot.Decls[0]
-	for _, d := range s.MembersOf(in, ts.ParseType(in.Type)).Get("kind").Decls {
-		if t := ts.ParseType(d.Type); t.Kind == ts.LiteralType {
-			return in, t.Name
-		}
+	if kind := in.Held().Members().Get("kind"); kind != nil && kind.Type().Literal {
+		return in, kind.Type().Value
 	}
 	return in, ""
 }

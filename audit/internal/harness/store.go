@@ -78,7 +78,7 @@ func (r *Reader) restoreBlob(key blobKey) *parsed {
 	if !ok {
 		return nil
 	}
-	blobs := r.segments.get(segment, func() map[blobKey]string {
+	blobs := r.segments.Get(segment, func() map[blobKey]string {
 		var stored []storedBlob
 		if !packed.Get(r.cache, segment, &stored) {
 			return nil
@@ -115,14 +115,14 @@ func (s *Surface) Save() {
 	entries, files := map[string]string{}, map[string]git.ID{}
 	maps.Copy(entries, s.saved.entries)
 	maps.Copy(files, s.saved.files)
-	for specifier, c := range s.entries.cells {
-		if c.value.Present() {
-			entries[specifier] = c.value.File
+	for specifier, entry := range s.entries.All() {
+		if entry.Present() {
+			entries[specifier] = entry.File
 		}
 	}
 	fresh := map[blobKey]*parsed{}
-	for name, c := range s.files.cells {
-		if f := c.value; f.parsed != nil {
+	for name, f := range s.files.All() {
+		if f.parsed != nil {
 			if _, ok := r.stored[f.key]; !ok {
 				fresh[f.key] = f.parsed
 			}

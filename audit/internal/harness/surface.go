@@ -15,8 +15,10 @@ import (
 	"sync/atomic"
 
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/contracts"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/memo"
 	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
@@ -57,10 +59,10 @@ func (s Status) Absent() bool { return s.State == contracts.Absent }
 // concurrent use.
 type Reader struct {
 	cache    *cache.Cache
-	blobs    memo[blobKey, *parsed]
-	outputs  memo[git.ID, []tsconfig.Output] // by tsconfig
-	packages sync.Map                        // of Package, by Tree
-	segments memo[cache.Key, map[blobKey]string]
+	blobs    memo.Map[blobKey, *parsed]
+	outputs  memo.Map[git.ID, []tsconfig.Output] // by tsconfig
+	packages sync.Map                            // of Package, by Tree
+	segments memo.Map[cache.Key, map[blobKey]string]
 
 	mu     sync.Mutex
 	stored map[blobKey]cache.Key // the segment that holds each blob
@@ -74,18 +76,16 @@ func NewReader(c *cache.Cache) *Reader { return &Reader{cache: c, stored: map[bl
 // goes through many commits uses it to hold no more than a few in memory. No other call on r or on its
 // surfaces may be under way.
 func (r *Reader) Forget(except ...*Surface) {
-	kept, trees := map[blobKey]*cell[*parsed]{}, map[git.ID]bool{}
+	kept, trees := map[blobKey]bool{}, map[git.ID]bool{}
 	for _, s := range except {
-		for _, f := range s.files.cells {
-			if c := r.blobs.cells[f.value.key]; c != nil {
-				kept[f.value.key] = c
-			}
+		for _, f := range s.files.All() {
+			kept[f.key] = true
 		}
 		for _, p := range s.packages {
 			trees[p.Tree] = true
 		}
 	}
-	r.blobs.cells = kept
+	r.blobs.DeleteFunc(func(key blobKey) bool { return !kept[key] })
 	for tree := range r.packages.Range {
 		if !trees[tree.(git.ID)] {
 			r.packages.Delete(tree)
@@ -103,11 +103,13 @@ type Surface struct {
 	saved  index
 	workspace
 
-	entries  memo[string, Entry]
-	files    memo[string, *file]
-	outputs  memo[string, []tsconfig.Output]
-	members  memo[membersKey, Table]
-	locals   memo[*Package, *program]
+	entries  memo.Map[string, Entry]
+	files    memo.Map[string, *file]
+	outputs  memo.Map[string, []tsconfig.Output]
+	tables   memo.Map[string, Table]
+	members  memo.Map[*types.Type, Table]
+	universe *types.Universe
+	locals   memo.Map[*Package, *program]
 	sources  []sourceFile // of the whole workspace, once all were read without a doubt
 	whole    func() *program
 	anywhere func() *anywhere
@@ -123,6 +125,7 @@ type Surface struct {
 func (r *Reader) Open(ctx context.Context, commit *git.Commit) (*Surface, error) {
 	s := &Surface{Commit: commit, ctx: ctx, reader: r}
 	s.whole, s.anywhere = sync.OnceValue(s.readWhole), sync.OnceValue(s.readAnywhere)
+	s.universe = types.NewUniverse(view{Surface: s, program: s.whole})
 	if !s.restore() {
 		if err := s.readWorkspace(); err != nil {
 			return nil, cmp.Or(ctx.Err(), err)
@@ -133,33 +136,6 @@ func (r *Reader) Open(ctx context.Context, commit *git.Commit) (*Surface, error)
 		s.byName[p.Name] = p
 	}
 	return s, nil
-}
-
-// A memo computes the value for each key once.
-type memo[K comparable, V any] struct {
-	mu    sync.Mutex
-	cells map[K]*cell[V]
-}
-
-type cell[V any] struct {
-	once  sync.Once
-	value V
-}
-
-// get returns the value for key. compute must not ask for the same key.
-func (m *memo[K, V]) get(key K, compute func() V) V {
-	m.mu.Lock()
-	c := m.cells[key]
-	if c == nil {
-		if m.cells == nil {
-			m.cells = map[K]*cell[V]{}
-		}
-		c = new(cell[V])
-		m.cells[key] = c
-	}
-	m.mu.Unlock()
-	c.once.Do(func() { c.value = compute() })
-	return c.value
 }
 
 // inParallel returns do(item) for each item. It does not stop on cancellation, after which every

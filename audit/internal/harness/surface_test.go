@@ -197,14 +197,22 @@ func TestMembers(t *testing.T) {
 		export interface Indexed { [key: string]: 1; k: 1 }
 		export class Failure extends Error { code = 1 }
 		export enum Level { Low }
-		export const object = { p: 1 }, inferred = f()`}))
+		export const object = { p: 1 }, inferred = f()
+		export const cast = function () {} as Far
+		export interface First extends Base, Other {}
+		interface Other { a: 2 }
+		export class Both { static Config = 1 }
+		export namespace Both { export interface Config {} }`}))
 	for name, want := range map[string]string{
-		"Omitted": "b r", "Either": "a b i", "Inner": "c", "Loose": "a b", "Generic": "g ?", "Mapped": "?", "Namespace": "I shown",
+		"Omitted": "b r", "Either": "a b i", "Inner": "c", "Loose": "a b", "Generic": "g ?", "Mapped": "a", "Namespace": "I shown",
 		"Declared": "h", "Outside": "o ?", "Picked": "o", "Indexed": "k ?", "Failure": "cause code message name stack",
-		"Level": "Low", "object": "p", "inferred": "?", "none": "?",
+		"object": "p", "inferred": "?", "cast": " ?", "none": "?",
 	} {
 		assert.Equal(t, want, names(s.Members(s.Export("a", name))), name)
 	}
+	assert.Equal(t, []string{"a: 1"}, s.Members(s.Export("a", "First")).Get("a").Signatures())
+	assert.Len(t, s.Statics(s.Export("a", "Both")).Get("Config").Decls, 2)
+	assert.Equal(t, "Low", names(s.Statics(s.Export("a", "Level"))))
 	assert.True(t, s.Members(s.Export("a", "Loose")).Get("a").Decls[0].Has(ts.Optional))
 }
 
@@ -216,7 +224,7 @@ func TestFollowingTypes(t *testing.T) {
 	assert.Equal(t, "create", names(s.Statics(s.Export("@h/session", "default"))))
 
 	get := store.Get("get").Decls[0]
-	session := s.MembersOf(get, ts.ParseType(get.Returns))
+	session := s.MembersOf(get.Overload().Result())
 	assert.Equal(t, "goal header id", names(session))
 	assert.Equal(t, "id title", names(s.Members(session.Get("header"))))
 	assert.Equal(t, "Session is a type parameter", s.Resolve(store.Get("first").Decls[0], "Session").Reason)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -16,6 +17,9 @@ type Decl struct {
 
 	scope *scope
 	owner *Decl // what d is a member of
+	// overload or member is set where d was found in a type, whose type arguments then apply to it.
+	overload *types.Signature
+	member   *types.Member
 }
 
 // Place returns the declaration's file and line.
@@ -102,14 +106,13 @@ func (b *builder) merge(t Table) {
 	}
 }
 
-// inherit adds the symbols of a table whose names are not taken.
-func (b *builder) inherit(t Table) {
-	b.doubt(t.Incomplete)
-	for _, symbol := range t.Symbols {
-		if _, taken := b.symbols[symbol.Name]; !taken {
-			b.add(symbol)
-		}
+// Join returns the table with the symbols of all the tables.
+func Join(tables ...Table) Table {
+	var b builder
+	for _, t := range tables {
+		b.merge(t)
 	}
+	return b.table()
 }
 
 func (b *builder) table() Table {

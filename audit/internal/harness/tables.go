@@ -16,20 +16,19 @@ import (
 // The Client's program is what the "./client" entry points import. The Host's is what the other entry
 // points import from their own packages.
 func (s *Surface) Context(side string) Table {
-	var b builder
-	b.merge(s.Services(side))
-	if cordis := s.cordis(); cordis == nil {
-		b.doubt("cordis is outside the workspace")
-	} else {
-		b.inherit(s.cordisMembers(s.whole(), "Context", side))
-	}
-	return b.table()
+	return s.tables.Get("context "+side, func() Table {
+		services := s.Services(side)
+		if s.cordis() == nil {
+			return Join(services, Table{Incomplete: "cordis is outside the workspace"})
+		}
+		return Join(services, s.cordisMembers(s.whole(), "Context", side).filter(func(own Symbol) bool { return !services.Get(own.Name).Present() }))
+	})
 }
 
 // Services returns what packages other than cordis add to its Context on one side. A service that is
 // only registered at run time, by ctx.provide('name') or super(ctx, 'name'), has a type only where that file writes one.
 func (s *Surface) Services(side string) Table {
-	return s.members.get(membersKey{what: "services " + side}, func() Table { return s.services(s.whole(), side) })
+	return s.tables.Get("services "+side, func() Table { return s.services(s.whole(), side) })
 }
 
 func (s *Surface) services(p *program, side string) Table {
@@ -50,7 +49,7 @@ func (s *Surface) services(p *program, side string) Table {
 
 // Events returns the members of cordis's Events on one side, or on both for "".
 func (s *Surface) Events(side string) Table {
-	return s.members.get(membersKey{what: "events " + side}, func() Table { return s.cordisMembers(s.whole(), "Events", side) })
+	return s.tables.Get("events "+side, func() Table { return s.cordisMembers(s.whole(), "Events", side) })
 }
 
 func (s *Surface) cordis() *Package {
@@ -61,16 +60,16 @@ func (s *Surface) cordis() *Package {
 }
 
 func (s *Surface) cordisMembers(p *program, name, side string) Table {
-	b, w := builder{incomplete: p.doubt}, s.newWalk(p, side)
+	b := builder{incomplete: p.doubt}
 	if cordis := s.cordis(); cordis != nil {
 		if symbol := s.ownExport(cordis.Name, name); !symbol.Absent() {
-			b.merge(w.symbol(symbol))
+			b.merge(s.membersIn(p, side, symbol))
 		}
 	}
 	for _, at := range p.targets() {
 		decls := p.augments[at]
 		if at.name == name && isCordis(decls[0].scope.block.Name) {
-			b.merge(w.symbol(Symbol{Name: name, Decls: s.augmented(at, decls)}))
+			b.merge(s.membersIn(p, side, Symbol{Name: name, Decls: s.augmented(at, decls)}))
 		}
 	}
 	// Where a shared file shows the Client a key of the Host, the Client's own declaration counts.
@@ -107,7 +106,7 @@ func (s *Surface) Slots() Table { return s.keysOf(slotsName) }
 
 // keysOf returns the members of the exported interfaces with that name, wherever they are declared.
 func (s *Surface) keysOf(name string) Table {
-	return s.members.get(membersKey{what: "keys " + name}, func() Table {
+	return s.tables.Get("keys "+name, func() Table {
 		p := s.whole()
 		b, found := builder{incomplete: p.doubt}, false
 		for _, d := range p.declaredAs(func(d *ts.Decl) bool { return d.Name == name && d.Has(ts.Exported) }) {

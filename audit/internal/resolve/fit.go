@@ -6,6 +6,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -41,8 +42,9 @@ type Outcome struct {
 	Arg *project.Arg
 	Key *project.Key
 	// Want is the type that the value must have, and decls declare the part in question.
-	Want  []variant
-	Decls []harness.Decl
+	Want    *types.Type
+	Decls   []harness.Decl
+	members harness.Table
 }
 
 // A Fit holds the outcomes of the demands that the commit's source can answer.
@@ -60,7 +62,7 @@ func (f Fit) Faults() (count int) {
 // A position is where a value goes.
 type position struct {
 	path   string
-	want   []variant
+	want   *types.Type
 	owners []harness.Decl
 	// result is set inside what a function returns, and is where that function is given.
 	result textfile.Site
@@ -76,7 +78,7 @@ func (r *Release) fit(arg *project.Arg, to position) Fit {
 }
 
 func (r *Release) fitValue(arg *project.Arg, to position) (f Fit) {
-	if len(to.want) == 0 || !slices.ContainsFunc(to.want, func(v variant) bool { return !isUnknown(v) }) {
+	if !slices.ContainsFunc(to.want.Parts(), func(part *types.Type) bool { return !hasAnyForm(part) }) {
 		return nil
 	}
 	for i := range arg.Others {
@@ -93,8 +95,8 @@ func (r *Release) fitValue(arg *project.Arg, to position) (f Fit) {
 	}
 	if form := arg.Form; known && form != "" && len(forms) > 0 {
 		// A list and a function are objects too, of a type that requires nothing that they lack.
-		isObject := (form == project.ListForm || form == project.FunctionForm) && slices.ContainsFunc(to.want, func(v variant) bool {
-			return v.form == project.ObjectForm && (form == project.FunctionForm || !slices.ContainsFunc(v.members.Symbols, func(member harness.Symbol) bool {
+		isObject := (form == project.ListForm || form == project.FunctionForm) && slices.ContainsFunc(to.want.Parts(), func(part *types.Type) bool {
+			return formOf(part) == project.ObjectForm && (form == project.FunctionForm || !slices.ContainsFunc(r.MembersOf(part).Symbols, func(member harness.Symbol) bool {
 				return member.Name != "length" && isRequired(member, arg)
 			}))
 		})
@@ -104,7 +106,7 @@ func (r *Release) fitValue(arg *project.Arg, to position) (f Fit) {
 	case project.ObjectForm:
 		return append(f, r.fitObject(arg, to)...)
 	case project.ListForm:
-		return append(f, r.fit(arg.Inner, position{to.path + "[]", r.inside(to.want, project.ListForm), to.owners, to.result})...)
+		return append(f, r.fit(arg.Inner, position{to.path + "[]", r.ValueOf(r.element(to.want)), to.owners, to.result})...)
 	case project.FunctionForm:
 		return append(f, r.fitFunction(arg, to)...)
 	}
@@ -119,79 +121,72 @@ func (r *Release) fitFunction(arg *project.Arg, to position) Fit {
 	_, most := signature.Arity()
 	met := most < 0 || most >= arg.Reads
 	f := Fit{{Demand: Demand{TakesParams, arg.Given, to.path, "", arg.At}, Met: met, Arg: arg, Decls: []harness.Decl{signature}}}
-	result := r.ValueOf(r.Awaited(nameless(r.variants(typed{r.parse(signature.Returns), signature, boundOf(to.want)}))))
 	// A function may return anything where nothing is wanted.
-	if arg.Inner != nil && signature.Returns != "void" {
-		f = append(f, r.fit(arg.Inner, position{to.path + "()", result, []harness.Decl{signature}, arg.Given})...)
+	if result := signature.Overload().Result(); arg.Inner != nil && result != types.Void {
+		f = append(f, r.fit(arg.Inner, position{to.path + "()", r.awaited(result), []harness.Decl{signature}, arg.Given})...)
 	}
 	return f
 }
 
-// maxCandidates is the most variants, left after the tags have spoken, that an object is tried against.
+// maxCandidates is the most parts of a union, left after the tags have spoken, that an object is tried against.
 const maxCandidates = 8
 
-// fitObject checks an object against the variant that suits it best.
-func (r *Release) fitObject(arg *project.Arg, to position) Fit {
-	if slices.ContainsFunc(to.want, isUnknown) {
+// fitObject checks an object against the part of a union that suits it best.
+func (r *Release) fitObject(arg *project.Arg, to position) (best Fit) {
+	if slices.ContainsFunc(to.want.Parts(), hasAnyForm) {
 		return nil
 	}
-	candidates := slices.DeleteFunc(slices.Clone(to.want), func(v variant) bool { return v.form != project.ObjectForm })
+	candidates := r.Types().Filter(to.want, func(part *types.Type) bool { return formOf(part) == project.ObjectForm })
 	for i := range arg.Keys {
 		key := &arg.Keys[i]
-		if len(candidates) < 2 || len(key.Value.Texts) != 1 || key.Value.Doubtful {
+		if len(candidates.Parts()) < 2 || len(key.Value.Texts) != 1 || key.Value.Doubtful {
 			continue
 		}
-		// A property that every variant has as a literal says which is meant.
+		// A property that every part has as a literal says which is meant.
 		tags := r.property(candidates, key.Name)
-		if slices.ContainsFunc(tags, func(v variant) bool { return !v.literal }) ||
-			slices.ContainsFunc(candidates, func(v variant) bool { return !v.members.Get(key.Name).Present() }) {
+		if slices.ContainsFunc(tags.Parts(), func(tag *types.Type) bool { return !tag.Literal }) ||
+			slices.ContainsFunc(candidates.Parts(), func(part *types.Type) bool { return part.Members().Get(key.Name) == nil }) {
 			continue
 		}
 		left := r.narrow(candidates, key.Name, key.Value.Texts[0])
-		if len(left) == 0 {
-			tags = slices.Clone(tags)
-			tags[0].open = slices.ContainsFunc(candidates, func(v variant) bool { return v.open })
-			return r.fit(&key.Value, position{to.path + "." + key.Name, tags, to.owners, to.result})
+		if len(left.Parts()) == 0 {
+			return r.fit(&key.Value, position{to.path + "." + key.Name, r.Types().Union(candidates.Flags, tags), to.owners, to.result})
 		}
 		candidates = left
 	}
-	var best Fit
-	if len(candidates) > maxCandidates {
+	if len(candidates.Parts()) > maxCandidates {
 		return nil
 	}
-	for i, v := range candidates {
-		if f := r.fitVariant(arg, v, r.tableOf(candidates), to); i == 0 || f.Faults() < best.Faults() {
+	for i, part := range candidates.Parts() {
+		if f := r.fitPart(arg, part, r.MembersOf(candidates), to); i == 0 || f.Faults() < best.Faults() {
 			best = f
 		}
 	}
 	return best
 }
 
-// fitVariant checks an object against one variant. It may set any property that the table has.
-func (r *Release) fitVariant(arg *project.Arg, v variant, table harness.Table, to position) (f Fit) {
+// fitPart checks an object against one part of a union. It may set any property that the table has.
+func (r *Release) fitPart(arg *project.Arg, part *types.Type, table harness.Table, to position) (f Fit) {
+	members := r.MembersOf(r.Types().Union(to.want.Flags&types.Subtype, part))
 	whole := Demand{Kind: HasRequired, At: arg.Given, Path: to.path, made: arg.At}
 	if to.result.Line > 0 {
 		whole.At = to.result
 	}
-	for _, member := range v.members.Symbols {
-		if whole.Name = member.Name; arg.Closed && KeyOf(*arg, member.Name) == nil && (isRequired(member, arg) || v.members.Incomplete != "") {
+	for _, member := range members.Symbols {
+		if whole.Name = member.Name; arg.Closed && KeyOf(*arg, member.Name) == nil && (isRequired(member, arg) || members.Incomplete != "") {
 			f = append(f, Outcome{Demand: whole, Met: !isRequired(member, arg), Arg: arg, Decls: member.Decls})
 		}
 	}
-	if whole.Name = ""; v.members.Incomplete == "" {
-		f = append(f, Outcome{Demand: whole, Met: true, Arg: arg, Want: []variant{v}})
+	if whole.Name = ""; members.Incomplete == "" {
+		f = append(f, Outcome{Demand: whole, Met: true, Arg: arg, members: members})
 	}
 	for i := range arg.Keys {
 		key := &arg.Keys[i]
-		member := table.Get(key.Name)
-		if member.Present() || member.Absent() {
-			f = append(f, Outcome{
-				Demand: Demand{KeyExists, key.At, to.path, key.Name, arg.At}, Met: member.Present(),
-				Arg: arg, Key: key, Want: []variant{objectWith(table, nil)}, Decls: member.Decls,
-			})
+		if member := table.Get(key.Name); member.Present() || member.Absent() {
+			f = append(f, Outcome{Demand: Demand{KeyExists, key.At, to.path, key.Name, arg.At}, Met: member.Present(), Arg: arg, Key: key, members: table, Decls: member.Decls})
 		}
-		if own := v.members.Get(key.Name); own.Present() && !IsPrivate(own.Decls) {
-			f = append(f, r.fit(&key.Value, position{to.path + "." + key.Name, r.held(own, v.bound), own.Decls, to.result})...)
+		if own := members.Get(key.Name); own.Present() && !IsPrivate(own.Decls) {
+			f = append(f, r.fit(&key.Value, position{to.path + "." + key.Name, r.property(part, key.Name), own.Decls, to.result})...)
 		}
 	}
 	return f
@@ -215,7 +210,7 @@ func (r *Release) FitArguments(ref *project.Ref) (best Fit) {
 	for n, d := range r.Fitting(ref) {
 		var f Fit
 		for i := range ref.Args {
-			f = append(f, r.fit(&ref.Args[i], position{want: r.parameterOf(d, r.boundIn(ref, d, i), i), owners: []harness.Decl{d}})...)
+			f = append(f, r.fit(&ref.Args[i], position{want: r.ArgumentType(ref, d, i), owners: []harness.Decl{d}})...)
 		}
 		if n == 0 || f.Faults() < best.Faults() {
 			best = f
@@ -225,4 +220,4 @@ func (r *Release) FitArguments(ref *project.Ref) (best Fit) {
 }
 
 // Table returns the members of the object type that o is about.
-func (o Outcome) Table() harness.Table { return o.Want[0].members }
+func (o Outcome) Table() harness.Table { return o.members }

@@ -14,6 +14,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/memo"
 )
 
 // A Release follows a project's chains through the declarations of one commit.
@@ -22,17 +23,9 @@ type Release struct {
 	// Name is the commit's version if it is tagged with it, and else its short id.
 	Name string
 	// base is the release whose services settle which side a file is on.
-	base     *Release
-	targets  map[*project.Ref]*Target
-	steps    map[step]*Target
-	contexts map[string]harness.Table
-	types    map[string]ts.Type
-	// expanded holds the variants of each type, and typeDepth counts the types that are being taken apart.
-	expanded  map[typeKey][]variant
-	typeDepth int
-	// tables and properties hold the members of a list of variants, and what each of them holds.
-	tables     map[variantsKey]harness.Table
-	properties map[variantsKey][]variant
+	base    *Release
+	targets map[*project.Ref]*Target
+	steps   memo.Map[step, *Target]
 	// sides holds the side that a file means, of a service that both have.
 	sides map[fileService]string
 	// endpoints is read when it is first needed.
@@ -41,11 +34,7 @@ type Release struct {
 
 // NewRelease returns a release that remembers where each ref led. It is not safe for concurrent use.
 func NewRelease(s *harness.Surface) *Release {
-	r := &Release{
-		Surface: s, targets: map[*project.Ref]*Target{}, steps: map[step]*Target{}, sides: map[fileService]string{},
-		contexts: map[string]harness.Table{}, types: map[string]ts.Type{},
-		expanded: map[typeKey][]variant{}, tables: map[variantsKey]harness.Table{}, properties: map[variantsKey][]variant{},
-	}
+	r := &Release{Surface: s, targets: map[*project.Ref]*Target{}, sides: map[fileService]string{}}
 	r.Name, r.base = NameOf(s.Commit), r
 	return r
 }
@@ -60,10 +49,10 @@ func (r *Release) Resolve(ref *project.Ref) *Target {
 		switch t = r.offered(ref); {
 		case t != nil:
 		case ref.Of == nil:
-			t = remember(r.steps, r.stepOf(ref, nil), func() *Target { return r.root(ref) })
+			t = r.steps.Get(r.stepOf(ref, nil), func() *Target { return r.root(ref) })
 		case r.Resolve(ref.Of).Found():
 			of := r.Resolve(ref.Of)
-			t = remember(r.steps, r.stepOf(ref, of), func() *Target { return r.step(ref, of) })
+			t = r.steps.Get(r.stepOf(ref, of), func() *Target { return r.step(ref, of) })
 		}
 		r.targets[ref] = t
 	}
@@ -104,7 +93,7 @@ func (r *Release) root(ref *project.Ref) *Target {
 		_, status := r.Package(ref.Name)
 		return &Target{Symbol: harness.Symbol{Status: status, Name: ref.Name}}
 	case project.Inject, project.Service, project.Lookup, project.Provide:
-		return LookUp(r.ContextOf(r.base.sideOf(ref)), ref.Name)
+		return LookUp(r.Context(r.base.sideOf(ref)), ref.Name)
 	case project.Listen, project.Emit:
 		return LookUp(r.Events(""), ref.Name)
 	case project.Record:
@@ -115,9 +104,8 @@ func (r *Release) root(ref *project.Ref) *Target {
 	return nil
 }
 
-func (r *Release) ContextOf(side string) harness.Table {
-	return remember(r.contexts, side, func() harness.Table { return r.Context(side) })
-}
+// ContextOf is [harness.Surface.Context].
+func (r *Release) ContextOf(side string) harness.Table { return r.Context(side) }
 
 // sideOf returns the side on which to look for a service: that of its file,
 // unless only the other side has it, or has more of what the file asks of it.
@@ -126,7 +114,7 @@ func (r *Release) sideOf(service *project.Ref) string {
 	if service.File.Side == project.Client {
 		own, other = other, own
 	}
-	here, there := LookUp(r.ContextOf(own), service.Name), LookUp(r.ContextOf(other), service.Name)
+	here, there := LookUp(r.Context(own), service.Name), LookUp(r.Context(other), service.Name)
 	if !here.Found() || !there.Found() || here.Decls[0].Decl == there.Decls[0].Decl {
 		if !here.Found() && there.Found() {
 			return other
@@ -136,9 +124,8 @@ func (r *Release) sideOf(service *project.Ref) string {
 	key := fileService{service.File, service.Name}
 	if r.sides[key] == "" {
 		lacking := func(t *Target) (count int) {
-			members, _ := r.members(t)
 			for name := range service.File.Asks[service.Name] {
-				if members.Get(name).Absent() {
+				if r.MembersOf(r.ValueOf(t)).Get(name).Absent() {
 					count++
 				}
 			}
@@ -154,10 +141,6 @@ func (r *Release) sideOf(service *project.Ref) string {
 type fileService struct {
 	file *project.File
 	name string
-}
-
-func (r *Release) parse(text string) ts.Type {
-	return remember(r.types, text, func() ts.Type { return ts.ParseType(text) })
 }
 
 // Unreadable says why some of the commit's sources are unknown, or is empty.
@@ -204,13 +187,3 @@ func NameOf(commit *git.Commit) string {
 
 // Follow makes r look for each service on the side on which an earlier release does.
 func (r *Release) Follow(earlier *Release) { r.base = earlier }
-
-// remember returns the value that a map has for a key, having computed it if there is none.
-func remember[K comparable, V any](known map[K]V, key K, compute func() V) V {
-	value, ok := known[key]
-	if !ok {
-		value = compute()
-		known[key] = value
-	}
-	return value
-}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 )
 
 // Signatures returns the overloads of what a Call or a New calls.
@@ -14,44 +14,27 @@ func (r *Release) Signatures(call *project.Ref) []harness.Decl {
 	if r == nil {
 		return nil
 	}
+	members := r.MembersOf(r.ValueOf(r.Resolve(call.Of)))
 	if call.Op == project.New {
-		return r.overloads(r.Resolve(call.Of), "constructor")
+		return members.Get("constructor").Decls
 	}
-	return r.overloads(r.Resolve(call.Of), "")
+	return members.Get("").Decls
 }
 
-// overloads returns the signatures of a function, or else those of its member with that name.
-func (r *Release) overloads(t *Target, member string) []harness.Decl {
-	if !t.Found() {
-		return nil
-	}
-	table, _ := r.members(t)
-	return table.Get(member).Decls
-}
-
-// boundOf returns what the type parameters in a function's signatures stand for.
-func boundOf(function []variant) *bindings {
-	var bound *bindings
-	for _, v := range function {
-		if v.form == project.FunctionForm && bound != nil && v.bound != bound {
-			return nil
-		} else if v.form == project.FunctionForm {
-			bound = v.bound
+// instantiate returns the overload d as a call has it, given the strings that it passes anywhere but at except.
+func instantiate(call *project.Ref, d harness.Decl, except int) *types.Signature {
+	given := map[int]string{}
+	for i, arg := range call.Args {
+		if i != except && len(arg.Texts) == 1 && !arg.Doubtful {
+			given[i] = arg.Texts[0]
 		}
 	}
-	return bound
+	return d.Overload().Given(given)
 }
 
-// boundIn returns what type parameters stand for in one call. One that is the whole type of an
-// argument other than except stands for that argument, if it is a known string.
-func (r *Release) boundIn(call *project.Ref, d harness.Decl, except int) *bindings {
-	given := map[typeParam]typed{}
-	for i, arg := range call.Args[:min(len(call.Args), len(d.Params))] {
-		if name := d.Params[i].Type; i != except && len(arg.Texts) == 1 && !arg.Doubtful && d.HasTypeParam(name) {
-			given[typeParam{d.Decl, name}] = literalType(arg.Texts[0])
-		}
-	}
-	return boundOf(r.ValueOf(r.Resolve(call.Of))).with(given)
+// ArgumentType returns what the overload d takes as one of a call's arguments.
+func (r *Release) ArgumentType(call *project.Ref, d harness.Decl, index int) *types.Type {
+	return instantiate(call, d, index).Param(index)
 }
 
 // Fitting returns the overloads that take as many arguments as call has.
@@ -65,7 +48,7 @@ func (r *Release) Fitting(call *project.Ref) []harness.Decl {
 // list returns the list on which call calls a method, or nil.
 func (r *Release) list(call *project.Ref) *Target {
 	if call.Op == project.Call && call.Of.Op == project.Member {
-		if list := r.Resolve(call.Of.Of); r.element(list) != nil {
+		if list := r.Resolve(call.Of.Of); r.element(r.ValueOf(list)) != nil {
 			return list
 		}
 	}
@@ -76,7 +59,7 @@ func (r *Release) result(call *project.Ref) *Target {
 	if list := r.list(call); list != nil {
 		switch call.Of.Name {
 		case "find", "findLast", "at":
-			return r.element(list)
+			return r.element(r.ValueOf(list))
 		case "filter", "slice", "toReversed", "toSorted":
 			return list
 		}
@@ -86,17 +69,17 @@ func (r *Release) result(call *project.Ref) *Target {
 	if len(fit) == 0 {
 		return nil
 	}
-	var results []variant
+	var results []*types.Type
 	for _, d := range fit {
-		results = append(results, r.variants(typed{r.parse(d.Returns), d, r.boundIn(call, d, -1)})...)
+		results = append(results, instantiate(call, d, -1).Result())
 	}
-	return nameless(results)
+	return nameless(r.Types().Union(0, results...))
 }
 
 // parameter returns a parameter of a listener or a callback.
 func (r *Release) parameter(ref *project.Ref, of *Target) *Target {
 	if list := r.list(ref.Of); list != nil && ref.Index == 0 && project.VisitsElements(ref.Of.Of.Name) {
-		return r.element(list)
+		return r.element(r.ValueOf(list))
 	}
 	callback := r.ValueOf(of)
 	if IsCall(ref.Of) {
@@ -104,7 +87,7 @@ func (r *Release) parameter(ref *project.Ref, of *Target) *Target {
 		if len(fit) != 1 {
 			return nil
 		}
-		callback = r.parameterOf(fit[0], r.boundIn(ref.Of, fit[0], -1), ref.Argument)
+		callback = instantiate(ref.Of, fit[0], -1).Param(ref.Argument)
 	}
 	for name := range strings.FieldsFuncSeq(ref.Name, func(r rune) bool { return r == '.' }) {
 		callback = r.property(callback, name)
@@ -113,21 +96,13 @@ func (r *Release) parameter(ref *project.Ref, of *Target) *Target {
 	if !ok || ref.Index >= len(signature.Params) {
 		return nil
 	}
-	return nameless(r.parameterOf(signature, boundOf(callback), ref.Index))
-}
-
-// parameterOf returns what a function takes at a position.
-func (r *Release) parameterOf(d harness.Decl, bound *bindings, index int) []variant {
-	if index >= len(d.Params) || slices.ContainsFunc(d.Params[:index+1], func(p ts.Param) bool { return p.Rest }) {
-		return anything
-	}
-	return r.variants(typed{r.parse(d.Params[index].Type), d, bound})
+	return nameless(signature.Overload().Param(ref.Index))
 }
 
 // onlySignature returns the signature of a function that has no other.
-func (r *Release) onlySignature(function []variant) (harness.Decl, bool) {
-	signatures := r.tableOf(function).Get("").Decls
-	if len(signatures) != 1 || slices.ContainsFunc(function, isUnknown) {
+func (r *Release) onlySignature(function *types.Type) (harness.Decl, bool) {
+	signatures := r.MembersOf(function).Get("").Decls
+	if len(signatures) != 1 || slices.ContainsFunc(function.Parts(), hasAnyForm) {
 		return harness.Decl{}, false
 	}
 	return signatures[0], true
@@ -136,10 +111,10 @@ func (r *Release) onlySignature(function []variant) (harness.Decl, bool) {
 // Expected returns, for each overload, the members of the type of an argument, or of a Literal.
 func (r *Release) Expected(ref *project.Ref, argument int) (all []harness.Table) {
 	if !IsCall(ref) {
-		return []harness.Table{r.tableOf(r.ValueOf(r.Resolve(ref)))}
+		return []harness.Table{r.MembersOf(r.ValueOf(r.Resolve(ref)))}
 	}
 	for _, d := range r.Fitting(ref) {
-		all = append(all, r.tableOf(r.parameterOf(d, r.boundIn(ref, d, argument), argument)))
+		all = append(all, r.MembersOf(r.ArgumentType(ref, d, argument)))
 	}
 	return all
 }

@@ -1,11 +1,13 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/audit/ledger"
 )
 
@@ -16,10 +18,10 @@ type Target struct {
 	harness.Symbol
 	// Among is the table in which the symbol was looked up.
 	Among harness.Table
-	// value is what the target may be. For a symbol, [Release.ValueOf] works it out when it is needed.
-	value []variant
-	// owners are the variants of which the symbol is a member.
-	owners []variant
+	// value is the target's type. For a symbol, [Release.ValueOf] works it out when it is needed.
+	value *types.Type
+	// owner is the type of which the symbol is a member.
+	owner *types.Type
 }
 
 // Declarations returns those of the symbol, or nil.
@@ -41,24 +43,21 @@ func LookUp(table harness.Table, name string) *Target {
 	return &Target{Symbol: table.Get(name), Among: table}
 }
 
-// nameless returns the target that may be any of the variants.
-func nameless(value []variant) *Target {
-	if value == nil {
-		value = anything
-	}
-	return &Target{Symbol: harness.Symbol{Status: harness.Status{State: ledger.Present}}, value: value}
+// nameless returns the target that has a type. A nil type is one that is not known.
+func nameless(value *types.Type) *Target {
+	return &Target{Symbol: harness.Symbol{Status: harness.Status{State: ledger.Present}}, value: cmp.Or(value, types.Inferred)}
 }
 
-// ValueOf returns what a target may be.
-func (r *Release) ValueOf(t *Target) []variant {
+// ValueOf returns the type of a target.
+func (r *Release) ValueOf(t *Target) *types.Type {
 	switch {
 	case !t.Found():
-		return anything
+		return types.Inferred
 	case t.value != nil:
-	case t.owners != nil:
-		t.value = r.property(t.owners, t.Name)
+	case t.owner != nil:
+		t.value = r.property(t.owner, t.Name)
 	default:
-		t.value = r.held(t.Symbol, nil)
+		t.value = r.Surface.ValueOf(t.Symbol)
 	}
 	return t.value
 }
@@ -74,19 +73,19 @@ func (r *Release) step(ref *project.Ref, of *Target) *Target {
 		if slices.ContainsFunc(of.Decls, func(d harness.Decl) bool { return d.Kind == ts.Property }) {
 			return nil
 		}
-		return &Target{Symbol: of.Symbol, value: r.instances(of.Symbol, nil)}
+		return &Target{Symbol: of.Symbol, value: r.TypeOf(of.Symbol)}
 	case project.Literal:
 		return of
 	case project.Compare:
 		compared := nameless(r.ValueOf(of))
-		compared.owners = of.owners
+		compared.owner = of.owner
 		return compared
 	case project.Narrow:
 		return r.narrowed(ref, of)
 	case project.Await:
 		return r.Awaited(of)
 	case project.Element:
-		return r.element(of)
+		return r.element(r.ValueOf(of))
 	case project.Call:
 		return r.result(ref)
 	case project.Parameter:
@@ -96,51 +95,80 @@ func (r *Release) step(ref *project.Ref, of *Target) *Target {
 }
 
 func (r *Release) member(of *Target, name string) *Target {
-	if table, ok := r.members(of); ok {
-		t := LookUp(table, name)
-		t.owners = r.ValueOf(of)
-		return t
+	owner := r.ValueOf(of)
+	// The methods of lists and promises are the language's.
+	if owner.Has(types.Array, types.Promise) && !owner.Has(types.Object) && !slices.ContainsFunc(owner.Parts(), hasAnyForm) {
+		if owner.Has(types.Array) {
+			return nameless(nil)
+		}
+		return nil
 	}
-	if r.element(of) != nil {
-		return nameless(nil) // a method of lists
-	}
-	return nil
+	t := LookUp(r.MembersOf(owner), name)
+	t.owner = owner
+	return t
 }
 
-// narrowed returns the variants of a target that pass a test.
-func (r *Release) narrowed(ref *project.Ref, of *Target) *Target {
-	if ref.Of.Op == project.Record {
-		data := harness.Symbol{Status: of.Status, Name: "data", Decls: of.Decls}
-		return nameless([]variant{objectWith(harness.Table{Symbols: []harness.Symbol{data}, Incomplete: "only a record's data is known"}, nil)})
+// property returns the type of a property, over all the parts of a type that may have it.
+func (r *Release) property(owner *types.Type, name string) *types.Type {
+	var held []*types.Type
+	for _, part := range owner.Parts() {
+		if m := part.Members().Get(name); m != nil {
+			held = append(held, m.Type())
+		} else if owner.Flags&types.Subtype != 0 || !r.MembersOf(part).Get(name).Absent() {
+			held = append(held, types.Inferred)
+		}
 	}
-	if left := r.narrow(r.ValueOf(of), ref.Field, ref.Name); len(left) > 0 {
+	return r.Types().Union(0, held...)
+}
+
+// narrow returns the parts of a type whose property may be that string.
+func (r *Release) narrow(t *types.Type, property, text string) *types.Type {
+	return r.Types().Filter(t, func(part *types.Type) bool { return Allows(r.property(part, property), text) })
+}
+
+// narrowed returns what a target is where it passes a test.
+func (r *Release) narrowed(ref *project.Ref, of *Target) *Target {
+	if ref.Of.Op == project.Record && len(of.Decls) > 0 {
+		return nameless(r.Types().Holder("data", of.Decls[0], r.ValueOf(of)))
+	}
+	if left := r.narrow(r.ValueOf(of), ref.Field, ref.Name); len(left.Parts()) > 0 {
 		return nameless(left)
 	}
 	return nil // the comparison is what fails
 }
 
+// Awaited returns what awaiting a target gives.
 func (r *Release) Awaited(of *Target) *Target {
-	value := r.ValueOf(of)
-	if !slices.ContainsFunc(value, func(v variant) bool { return v.form == project.PromiseForm }) {
+	if !r.ValueOf(of).Has(types.Promise) {
 		return of
 	}
-	promised := r.inside(value, project.PromiseForm)
-	return nameless(append(promised, slices.DeleteFunc(slices.Clone(value), func(v variant) bool { return v.form == project.PromiseForm })...))
+	return nameless(r.awaited(r.ValueOf(of)))
 }
 
-// element returns what a list holds, or nil if t is not one.
-func (r *Release) element(t *Target) *Target {
-	if inner := r.inside(r.ValueOf(t), project.ListForm); inner != nil {
-		return nameless(inner)
+func (r *Release) awaited(t *types.Type) *types.Type {
+	if !t.Has(types.Promise) {
+		return t
 	}
-	return nil
+	return r.Types().Map(t, func(part *types.Type) *types.Type {
+		if part.Kind == types.Promise {
+			return part.Elem()
+		}
+		return part
+	})
 }
 
-// members returns the members of a target, unless it is a promise or a list.
-func (r *Release) members(t *Target) (harness.Table, bool) {
-	value := r.ValueOf(t)
-	if !slices.ContainsFunc(value, variant.hasMembers) && slices.ContainsFunc(value, func(v variant) bool { return v.inner.Text != "" }) {
-		return harness.Table{}, false
+// element returns what the lists among the parts of a type hold, or nil if there are none.
+func (r *Release) element(t *types.Type) *Target {
+	isList := func(part *types.Type) bool { return part.Kind != types.Promise && part.Elem() != nil }
+	if !slices.ContainsFunc(t.Parts(), isList) {
+		return nil
 	}
-	return r.tableOf(value), true
+	return nameless(r.Types().Map(t, func(part *types.Type) *types.Type {
+		if isList(part) {
+			return part.Elem()
+		} else if hasAnyForm(part) {
+			return types.Inferred
+		}
+		return nil
+	}))
 }

@@ -160,13 +160,8 @@ func (d *Decl) Arity() (least, most int) {
 	return least, len(d.Params)
 }
 
-// ReturnsPromise reports whether every call of d gives a promise.
-func (d *Decl) ReturnsPromise() bool {
-	if d.Returns == "" {
-		return d.Has(Async)
-	}
-	return !slices.ContainsFunc(ParseType(d.Returns).Parts(), func(t Type) bool { return t.Name != "Promise" && t.Name != "PromiseLike" })
-}
+// DeclaresType reports whether d gives its name to a type.
+func (d *Decl) DeclaresType() bool { return d.Kind >= Class && d.Kind <= Enum }
 
 // Signature prints d on one line, as a declaration file would, without the members of a class, an
 // interface or an enum. Layout, comments and function bodies have no effect on it.

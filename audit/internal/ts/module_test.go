@@ -121,16 +121,16 @@ func TestSignatureIgnoresLayout(t *testing.T) {
 
 func TestCalls(t *testing.T) {
 	for text, want := range map[string]string{
-		"function f(a, b?, c = 1)":                "1 3 false",
-		"function f(a, ...b): Promise<A> | void":  "1 -1 false",
-		"async function f(a: void) {}":            "0 1 true",
-		"async function* f() {}":                  "0 0 false",
-		"declare const f: (a: A) => (Promise<B>)": "1 1 true",
-		"declare const f: () => Promise<B>[]":     "0 0 false",
+		"function f(a, b?, c = 1)":                "1 3",
+		"function f(a, ...b): Promise<A> | void":  "1 -1",
+		"async function f(a: void) {}":            "0 1",
+		"async function* f() {}":                  "0 0",
+		"declare const f: (a: A) => (Promise<B>)": "1 1",
+		"declare const f: () => Promise<B>[]":     "0 0",
 	} {
 		d := read(t, text).Decls[0]
 		least, most := d.Arity()
-		assert.Equal(t, want, fmt.Sprint(least, most, d.ReturnsPromise()), text)
+		assert.Equal(t, want, fmt.Sprint(least, most), text)
 	}
 	d := read(t, "class A<in T extends U, const V = W<X, Y>> {}").Decls[0]
 	assert.Equal(t, []bool{true, true, false, false}, []bool{d.HasTypeParam("T"), d.HasTypeParam("V"), d.HasTypeParam("U"), d.HasTypeParam("Y")})

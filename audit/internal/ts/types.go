@@ -62,14 +62,6 @@ func (t Type) IsNothing() bool {
 	return t.Kind == NamedType && (t.Text == "undefined" || t.Text == "null" || t.Text == "void" || t.Text == "never")
 }
 
-// Element returns the type of an array's elements, however the array is spelled.
-func (t Type) Element() (Type, bool) {
-	if t.Kind == ArrayType || t.Kind == NamedType && t.From == "" && len(t.Args) == 1 && (t.Name == "Array" || t.Name == "ReadonlyArray") {
-		return t.Args[0], true
-	}
-	return Type{}, false
-}
-
 // A TypeParam is "Name extends Constraint = Default". A type that is not written has no Text.
 type TypeParam struct {
 	Name                string

@@ -28,6 +28,8 @@ const (
 // A Value is an expression made of literals, names and calls. "as" and "satisfies" are dropped.
 type Value struct {
 	Kind ValueKind
+	// Const is set by "as const".
+	Const bool
 	// Key is the value's name in the object that holds it. A computed key makes an [OtherValue] with no Key.
 	Key   string
 	Text  string
@@ -76,7 +78,7 @@ func (f *File) value(i, end, depth int) Value {
 		}
 	}
 	for next < end && (f.Is(next, "as") || f.Is(next, "satisfies")) {
-		next = f.TypeEnd(next + 1)
+		v.Const, next = v.Const || f.Is(next+1, "const"), f.TypeEnd(next+1)
 	}
 	if next != end {
 		return Value{}

@@ -1,0 +1,216 @@
+package types
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/dshlock/dshlock/audit/internal/ts"
+)
+
+// A scope gives the names in a type expression their meaning.
+type scope struct {
+	*Universe
+	in     Decl
+	params *binding
+	// depth and guesses count towards maxInstanceDepth and maxGuesses. undecided is set in the
+	// branches of a conditional type whose test has no answer.
+	depth, guesses int
+	undecided      bool
+}
+
+// A binding says what a type parameter stands for. It hides the outer ones of its name.
+type binding struct {
+	name  string
+	value *lazy[*Type]
+	outer *binding
+}
+
+// param returns what t stands for if it names a type parameter, and otherwise nil.
+func (sc scope) param(t ts.Type) *Type {
+	for b := sc.params; b != nil && t.Kind == ts.NamedType && t.From == ""; b = b.outer {
+		if b.name == t.Name {
+			return b.value.get()
+		}
+	}
+	return nil
+}
+
+func (sc scope) with(name string, value *Type) scope {
+	sc.params = &binding{name, &lazy[*Type]{value: value}, sc.params}
+	return sc
+}
+
+// enter returns the scope inside a declaration that has those type arguments. A parameter that is
+// given none has its default, if defaults is set, and may otherwise be whatever meets its constraint.
+func (sc scope) enter(d Decl, args []*Type, defaults bool) scope {
+	if sc.in = d; d.Syntax().TypeParams == "" {
+		return sc
+	}
+	for i, p := range ts.ParseTypeParams(d.Syntax().TypeParams) {
+		sc.params = &binding{p.Name, sc.later(func() *Type {
+			switch {
+			case i < len(args) && args[i] != nil:
+				return args[i]
+			case defaults && p.Default.Text != "":
+				return sc.eval(p.Default)
+			}
+			return sc.union(Inexact|Subtype, sc.text(cmp.Or(p.Constraint.Text, "unknown")))
+		}), sc.params}
+	}
+	return sc
+}
+
+func (sc scope) parse(text string) ts.Type {
+	if _, ok := sc.parsed[text]; !ok {
+		sc.parsed[text] = ts.ParseType(text)
+	}
+	return sc.parsed[text]
+}
+
+func (sc scope) text(text string) *Type {
+	if text == "" {
+		return Inferred
+	}
+	return sc.eval(sc.parse(text))
+}
+
+var tooLarge = &Type{Reason: "it is past the limit of " + strconv.Itoa(maxSteps) + " types"}
+
+func (sc scope) eval(t ts.Type) *Type {
+	if sc.steps++; sc.steps > maxSteps {
+		return tooLarge
+	}
+	switch t.Kind {
+	case ts.NamedType:
+		return sc.named(t)
+	case ts.QueryType:
+		return sc.value(sc.resolver.Lookup(sc.in, t))
+	case ts.LiteralType:
+		return sc.literal(String, t.Name)
+	case ts.NumberType:
+		return sc.number(t.Name)
+	case ts.TemplateType:
+		return &Type{Kind: String, branded: true}
+	case ts.ObjectType, ts.FunctionType:
+		return sc.object(func(m *Members) { sc.declare(m, sc.inline(t.Members...), anyMember) })
+	case ts.ArrayType:
+		return &Type{Kind: Array, elem: sc.later(func() *Type { return sc.eval(t.Args[0]) })}
+	case ts.TupleType:
+		return sc.tuple(t)
+	case ts.UnionType:
+		return sc.union(0, each(t.Args, sc.eval)...)
+	case ts.IntersectionType:
+		all := keywords["unknown"]
+		for _, part := range t.Args {
+			all = sc.intersect(all, sc.eval(part))
+		}
+		return all
+	case ts.KeyofType:
+		return sc.keysOf(sc.eval(t.Args[0]))
+	case ts.IndexedType:
+		return sc.indexed(t)
+	case ts.MappedType:
+		return sc.mapped(t)
+	case ts.ConditionalType:
+		return sc.conditional(t)
+	}
+	return sc.needsChecker(t)
+}
+
+func (u *Universe) needsChecker(t ts.Type) *Type { return u.opaque("%s needs a type checker", t.Text) }
+
+func (u *Universe) number(digits string) *Type {
+	value, err := strconv.ParseFloat(digits, 64)
+	if err != nil {
+		return u.opaque("%s is no JSON number", digits)
+	}
+	return u.literal(Number, strconv.FormatFloat(value, 'f', -1, 64))
+}
+
+func (sc scope) tuple(t ts.Type) *Type {
+	tuple := &Type{Kind: Array}
+	var all []*lazy[*Type]
+	for i, element := range t.Args {
+		all = append(all, sc.later(func() *Type {
+			if element.Rest {
+				return sc.index(sc.eval(element), keywords["number"])
+			}
+			return sc.eval(element)
+		}))
+		if !element.Rest && len(tuple.Places) == i {
+			tuple.Places = append(tuple.Places, &Member{Symbol: Symbol{Name: strconv.Itoa(i)}, Optional: element.Optional, typ: all[i]})
+		}
+	}
+	tuple.elem = sc.later(func() *Type { return sc.union(0, each(all, (*lazy[*Type]).get)...) })
+	return tuple
+}
+
+func (sc scope) named(t ts.Type) *Type {
+	if known := cmp.Or(sc.param(t), keywords[t.Name]); known != nil && t.From == "" {
+		return known
+	}
+	switch symbol := sc.resolver.Lookup(sc.in, t); {
+	case len(symbol.Decls) == 0:
+		return sc.library(t, symbol.Doubt)
+	case t.Name == "this":
+		return sc.union(Inexact, sc.instance(symbol, nil, false))
+	default:
+		return sc.instance(symbol, each(t.Args, sc.eval), true)
+	}
+}
+
+func declaresType(d Decl) bool { return d.Syntax().DeclaresType() }
+
+// instance returns the type that a symbol declares, given its type arguments; see [scope.enter].
+func (sc scope) instance(symbol Symbol, args []*Type, defaults bool) *Type {
+	at := slices.IndexFunc(symbol.Decls, declaresType)
+	if at < 0 {
+		return sc.opaque("%s is a value, not a type", symbol.Name)
+	}
+	first, inner := symbol.Decls[at], scope{Universe: sc.Universe}
+	d := first.Syntax()
+	if len(args) > 0 {
+		inner.depth = sc.depth + 1
+	}
+	if len(args) > 0 && d.Kind == ts.Alias {
+		if inner.guesses = sc.guesses; sc.undecided {
+			inner.guesses++
+		}
+	}
+	if inner.depth > maxInstanceDepth || inner.guesses > maxGuesses {
+		return sc.opaque("%s is too many generic types deep", d.Name)
+	}
+	k := key{op: "instance", text: strconv.FormatBool(defaults && d.TypeParams != ""), decl: d, file: first.Place().File, count: inner.guesses}
+	return sc.intern(k, args, func() *Type {
+		var t *Type
+		switch {
+		case d.Kind == ts.Enum:
+			t = sc.enum(d)
+		case d.Kind == ts.Alias && d.Members == nil:
+			t = inner.enter(first, args, defaults).text(d.Type)
+		default:
+			t = sc.object(func(m *Members) { inner.declareInstance(m, symbol, args, defaults) })
+		}
+		// An alias of a type with a name is that type, but each alias of a brand or of a generic type is a name of its own.
+		if t.Name != "" && (len(args) > 0 || len(t.Args) == 0 && t.Kind != String && t.Kind != Number) || t.Kind == Opaque || t.Kind == Native || t == Never || t == Void {
+			return t
+		}
+		named := *t
+		if named.Name, named.File, named.Args, named.universe = d.Name, k.file, args, sc.Universe; t.Kind == Union {
+			named.Operands = []*Type{t}
+		}
+		return &named
+	})
+}
+
+func (u *Universe) enum(d *ts.Decl) *Type {
+	return u.union(0, each(d.Members, func(member ts.Decl) *Type {
+		if member.Value == nil {
+			return u.opaque("the values of %s are not written out", d.Name)
+		}
+		value := *scope{Universe: u}.constant(ts.Value{Kind: member.Value.Kind, Text: member.Value.Text}, true)
+		value.branded = true
+		return &value
+	})...)
+}

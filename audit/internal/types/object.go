@@ -1,0 +1,169 @@
+package types
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/ts"
+)
+
+// Members are the members of an object type.
+type Members struct {
+	// List is in the order of the source, with what is inherited first. Call signatures are the
+	// member with the empty name, and construct signatures the member "constructor".
+	List []*Member
+	// Index is the index signature, or nil.
+	Index *Member
+	// Incomplete says why there may be more.
+	Incomplete string
+	// Types names the classes and interfaces whose members these are, without their bases.
+	Types []string
+	// Open is set for an interface, to which plugins can add, and Class for an instance of a class.
+	Open, Class bool
+
+	byName map[string]int
+	// erased says that the compiler may see only the index signature, which is all that Omit leaves beside one.
+	erased bool
+}
+
+// A Member is a property, or a method with all its overloads.
+type Member struct {
+	Symbol
+	Optional bool
+	// Signatures are those of the declarations that can be called.
+	Signatures []*Signature
+
+	typ *lazy[*Type]
+}
+
+// Type returns what the member holds where it is present.
+func (m *Member) Type() *Type { return m.typ.force() }
+
+// Has reports whether the member's first declaration has any of the flags.
+func (m *Member) Has(flags ts.Flags) bool { return len(m.Decls) > 0 && m.Decls[0].Syntax().Has(flags) }
+
+// Get returns the member with a name, or nil. The nil *Members has none.
+func (m *Members) Get(name string) *Member {
+	if m == nil || m.byName[name] == 0 {
+		return nil
+	}
+	return m.List[m.byName[name]-1]
+}
+
+// set adds a member, in place of the one with its name.
+func (m *Members) set(member *Member) {
+	if m.byName[member.Name] == 0 {
+		m.List = append(m.List, nil)
+		m.byName[member.Name] = len(m.List)
+	}
+	m.List[m.byName[member.Name]-1] = member
+}
+
+func (m *Members) doubt(reason string) { m.Incomplete = cmp.Or(m.Incomplete, reason) }
+
+// include adds the members of an object type. They take the place of those with their names only if override is set.
+func (m *Members) include(t *Type, override bool) {
+	other := t.members.get()
+	if other == nil {
+		m.doubt(cmp.Or(t.Reason, "it is made from a type that is no plain object"))
+		return
+	}
+	for _, member := range other.List {
+		if override || m.Get(member.Name) == nil {
+			m.set(member)
+		}
+	}
+	m.Index, m.erased = cmp.Or(other.Index, m.Index), m.erased || other.erased
+	m.doubt(other.Incomplete)
+}
+
+// object returns an object type whose members fill lists when they are first needed.
+func (u *Universe) object(fill func(*Members)) *Type {
+	return &Type{Kind: Object, members: &lazy[*Members]{universe: u, value: &Members{Incomplete: circular.Reason}, compute: func() *Members {
+		m := &Members{byName: map[string]int{}}
+		fill(m)
+		return m
+	}}}
+}
+
+// inline returns members that have no place but that of the scope's declaration.
+func (sc scope) inline(members ...ts.Decl) []ts.Decl {
+	members = slices.Clone(members)
+	for i := range members {
+		members[i].Line = sc.in.Syntax().Line
+	}
+	return members
+}
+
+func anyMember(*ts.Decl) bool { return true }
+
+func isStatic(d *ts.Decl) bool { return d.Has(ts.Static) || d.Kind == ts.Constructor }
+
+// declare adds those members of the scope's declaration that keep accepts. Members with one name merge.
+func (sc scope) declare(m *Members, members []ts.Decl, keep func(*ts.Decl) bool) {
+	for i := range members {
+		switch d := &members[i]; {
+		case !keep(d):
+		case d.Kind == ts.IndexSignature:
+			m.Index = sc.member(nil, sc.in.Member(d))
+		default:
+			m.set(sc.member(m.Get(d.Name), sc.in.Member(d)))
+		}
+	}
+}
+
+// member returns the member that d declares, merged with its earlier declarations, if there are any.
+func (sc scope) member(earlier *Member, d Decl) *Member {
+	m := &Member{Symbol: Symbol{Name: d.Syntax().Name}, Optional: d.Syntax().Has(ts.Optional)}
+	if earlier != nil {
+		*m = *earlier
+	}
+	held := m.typ
+	if m.Decls, sc.in = append(slices.Clip(m.Decls), d), d; d.Syntax().Has(ts.Callable) {
+		m.Signatures = append(slices.Clip(m.Signatures), sc.signature(nil))
+	}
+	m.typ = sc.later(func() *Type {
+		if m.Signatures != nil {
+			return sc.object(func(function *Members) {
+				function.set(&Member{Symbol: Symbol{Decls: each(m.Signatures, (*Signature).Decl)}, Signatures: m.Signatures, typ: m.typ})
+				// A function expression may be cast, or be given properties later.
+				if d.Syntax().Type == "" && (d.Syntax().Kind == ts.Variable || d.Syntax().Kind == ts.Property) {
+					function.doubt("the type of " + m.Name + " is inferred")
+				}
+			})
+		}
+		// The Host and the Client each give some members of Context a type of their own.
+		return sc.union(0, held.get(), sc.held())
+	})
+	return m
+}
+
+// declareInstance lists the members of a class, an interface or an alias of one object type.
+func (sc scope) declareInstance(m *Members, symbol Symbol, args []*Type, defaults bool) {
+	symbol = sc.resolver.Merge(symbol)
+	m.doubt(symbol.Doubt)
+	own := sc.object(func(own *Members) {
+		for _, decl := range slices.DeleteFunc(slices.Clone(symbol.Decls), func(d Decl) bool { return !declaresType(d) }) {
+			d, inner := decl.Syntax(), sc.enter(decl, args, defaults)
+			m.Types, m.Open, m.Class = append(m.Types, d.Name), m.Open || d.Kind == ts.Interface, m.Class || d.Kind == ts.Class
+			inner.declare(own, d.Members, func(member *ts.Decl) bool { return d.Kind != ts.Class || !isStatic(member) })
+			for _, text := range d.Bases {
+				inner.inherit(m, text)
+			}
+		}
+	})
+	m.include(own, true)
+}
+
+// inherit adds the members of a base of the scope's declaration.
+func (sc scope) inherit(m *Members, text string) {
+	isClass := sc.in.Syntax().Kind == ts.Class
+	for _, base := range sc.text(text).Parts() {
+		if isClass && isErrorClass(base) {
+			base = sc.eval(ts.Type{Kind: ts.ObjectType, Members: errorMembers})
+		}
+		if m.include(base, false); !isClass && base.Kind == Object && len(base.members.get().List) == 0 && m.Index == nil {
+			m.doubt("what a build generates adds to " + text)
+		}
+	}
+}
