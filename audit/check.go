@@ -6,6 +6,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/contract"
 	"github.com/dshlock/dshlock/audit/internal/verify"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // Resolve names the selected channel's exact commit, its standing, and where
@@ -21,10 +22,17 @@ func (p *Project) Resolve(ctx context.Context) (*report.Report, error) {
 	}
 	r := verdict.PinReport()
 	if len(others) > 0 {
-		r.Check("pins", report.AsWarnings(p.standing.DisagreeingPins(ctx, verdict, others))...)
+		diag.Check(r, "pins", diag.AsWarnings(p.standing.DisagreeingPins(ctx, verdict, others))...)
 	}
 	return r, nil
 }
+
+// A Kind says what findings with one Code mean: it has a Summary of one sentence, a longer Doc,
+// the Topic under which the manual lists it, and whether it is Waivable.
+type Kind = diag.Kind
+
+// Kinds returns every kind of finding, by topic and then by code.
+func Kinds() []Kind { return diag.Kinds() }
 
 // VerifyOptions say how much [Project.Verify] asks for.
 type VerifyOptions struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // A Description is a commit's API, or a part of it, as plain data.
@@ -117,7 +118,7 @@ func notFound(s *harness.Surface, name string) error {
 	if near := advice.Nearest(name, slices.Concat(s.Known(), exports, membersBeside(s, name))); len(near) > 0 {
 		return fmt.Errorf("commit %.12s has nothing named %s; the nearest is %s", s.Commit.ID, name, strings.Join(near, " or "))
 	}
-	return report.Errorf("commit %.12s has nothing named %s; %s lists what there is", s.Commit.ID, name, report.ShowAPI.With(resolve.NameOf(s.Commit)))
+	return diag.NewError("commit %.12s has nothing named %s; %s lists what there is", s.Commit.ID, name, report.ShowAPI.With(resolve.NameOf(s.Commit)))
 }
 
 // membersBeside returns, for a name such as "ctx.commands.run", the full names of its owner's members.

@@ -1,7 +1,5 @@
 package report
 
-import "slices"
-
 // An Edit replaces the bytes of a file from Start up to, but not including, End.
 // Both count the file as it is stored, with its byte order mark.
 type Edit struct {
@@ -22,16 +20,6 @@ type Fixed struct {
 	Install string `json:"install,omitempty"`
 	// Then says what is left to do, in order.
 	Then []Text `json:"then"`
-}
-
-// Editing returns f with edits that mend it.
-func (f Finding) Editing(edits ...Edit) Finding {
-	for _, e := range edits {
-		if !slices.Contains(f.Edits, e) {
-			f.Edits = append(slices.Clip(f.Edits), e)
-		}
-	}
-	return f
 }
 
 // Edits returns the edits of the findings that are not waived. Findings that

@@ -1,12 +1,6 @@
 package report
 
-import (
-	"cmp"
-	"fmt"
-	"slices"
-
-	"github.com/dshlock/dshlock/internal/files/textfile"
-)
+import "github.com/dshlock/dshlock/internal/files/textfile"
 
 type (
 	// A Place is a File, with slashes, and a Line of it. Line counts from 1, and is 0 for a whole file.
@@ -17,6 +11,9 @@ type (
 	// A Span is the bytes of a file's text, as UTF-8 with no byte order mark, from Start up to End.
 	Span = textfile.Span
 )
+
+// A Code names a kind of finding.
+type Code string
 
 // A Severity says whether a finding fails a report.
 type Severity string
@@ -83,68 +80,6 @@ type Related struct {
 	Text string `json:"text"`
 }
 
-// Errorf returns an error finding of this kind.
-func (c Code) Errorf(at textfile.Locator, format string, args ...any) Finding {
-	return Finding{Code: c, Severity: Error, Site: at.Locate(), Message: fmt.Sprintf(format, args...)}
-}
-
-// Warningf returns a warning of this kind.
-func (c Code) Warningf(at textfile.Locator, format string, args ...any) Finding {
-	return c.Errorf(at, format, args...).As(Warning)
-}
-
-// Notef returns a note of this kind.
-func (c Code) Notef(at textfile.Locator, format string, args ...any) Finding {
-	return c.Errorf(at, format, args...).As(Note)
-}
-
-// As returns f with another severity.
-func (f Finding) As(severity Severity) Finding {
-	f.Severity = severity
-	return f
-}
-
-// Fixf returns f with its next step.
-func (f Finding) Fixf(format string, args ...any) Finding {
-	f.Fix = Textf(format, args...)
-	return f
-}
-
-// With returns f with further lines of detail.
-func (f Finding) With(details ...string) Finding {
-	f.Details = slices.Concat(f.Details, details)
-	return f
-}
-
-// Quoting returns f with related places, and a line of detail for each.
-func (f Finding) Quoting(places ...Related) Finding {
-	f.Related = slices.Concat(f.Related, places)
-	for _, p := range places {
-		f = f.With(fmt.Sprintf("%s: %s (%s)", p.Role, p.Text, p.Place))
-	}
-	return f
-}
-
-// AsWarnings returns the findings with their errors made warnings.
-func AsWarnings(findings []Finding) []Finding {
-	findings = slices.Clone(findings)
-	for i, f := range findings {
-		if f.Severity == Error {
-			findings[i].Severity = Warning
-		}
-	}
-	return findings
-}
-
-// Unreported drops the findings at lines for which earlier has an error already.
-func Unreported(earlier, findings []Finding) []Finding {
-	reported := map[Place]bool{}
-	for _, f := range earlier {
-		reported[f.Place] = reported[f.Place] || f.Severity == Error
-	}
-	return slices.DeleteFunc(findings, func(f Finding) bool { return reported[f.Place] })
-}
-
 // Count returns how many of the findings have that severity.
 func Count(findings []Finding, severity Severity) int {
 	n := 0
@@ -154,19 +89,4 @@ func Count(findings []Finding, severity Severity) int {
 		}
 	}
 	return n
-}
-
-// Sort orders findings by severity, errors first. Within one severity, what is
-// about packaging comes last; the rest of the order is by place.
-func Sort(findings []Finding) {
-	rank := func(f Finding) int {
-		rank := 2 * slices.Index([]Severity{Error, Warning, Note}, f.Severity)
-		if kind, _ := f.Code.Kind(); kind.Topic == Dependencies || f.Breaks == Install {
-			rank++
-		}
-		return rank
-	}
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
 }

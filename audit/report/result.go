@@ -3,7 +3,6 @@ package report
 import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/reviews"
-	"github.com/dshlock/dshlock/internal/files/txn"
 )
 
 // A Result is what an operation gives besides its checks and findings. Each
@@ -96,19 +95,6 @@ type Fetched struct {
 	Commit string `json:"commit"`
 	// Tags are the release tags that point at it.
 	Tags []string `json:"tags"`
-}
-
-// ChangesOf lists the files of a transaction.
-func ChangesOf(changes []txn.Change) *Changes {
-	listed := &Changes{}
-	for _, change := range changes {
-		if change.New == nil {
-			listed.Deleted = append(listed.Deleted, change.Name)
-		} else {
-			listed.Written = append(listed.Written, change.Name)
-		}
-	}
-	return listed
 }
 
 // Since is what a review compared its commit with.

@@ -19,7 +19,7 @@ type phrase struct {
 }
 
 // Textf returns a text as [fmt.Sprintf] would make it. An argument that is an
-// [Action], a [Verb], a Text or an error from [Errorf] is kept for [Text.Spell].
+// [Action], a [Verb], a Text or an error of this module is kept for [Text.Spell].
 func Textf(format string, args ...any) Text { return Text{&phrase{format: format, args: args}} }
 
 // Reason returns the text of an error, or the empty text for nil.
@@ -43,15 +43,16 @@ func (t Text) Excused() Text {
 	return Text{&phrase{t.phrase.format, t.phrase.args, true}}
 }
 
-func (t Text) excuses() bool {
+// IsExcused reports whether t, or a text that it includes, is [Text.Excused].
+func (t Text) IsExcused() bool {
 	return !t.IsZero() && (t.phrase.excuses || slices.ContainsFunc(t.phrase.args, func(arg any) bool {
 		quoted, _ := arg.(Text)
 		if err, ok := arg.(error); ok {
-			if inner, ok := errors.AsType[*textError](err); ok {
-				quoted = inner.text
+			if inner, ok := errors.AsType[textError](err); ok {
+				quoted = inner.Text()
 			}
 		}
-		return quoted.excuses()
+		return quoted.IsExcused()
 	}))
 }
 
@@ -105,26 +106,16 @@ func (t Text) String() string { return t.Spell(Action.String) }
 // MarshalText returns what String does.
 func (t Text) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
 
-// Errorf returns an error whose message is a [Text]. It wraps the arguments that are errors.
-func Errorf(format string, args ...any) error { return &textError{Textf(format, args...)} }
-
-type textError struct{ text Text }
-
-func (e *textError) Error() string { return e.text.String() }
-
-func (e *textError) Unwrap() (wrapped []error) {
-	for _, arg := range e.text.phrase.args {
-		if err, ok := arg.(error); ok {
-			wrapped = append(wrapped, err)
-		}
-	}
-	return wrapped
+// A textError is an error whose message may name actions.
+type textError interface {
+	error
+	Text() Text
 }
 
-// spellError returns err's message, in which the part that came from [Errorf] is spelled.
+// spellError returns err's message, in which the part that came from a [textError] is spelled.
 func spellError(err error, spell func(Action) string) string {
-	if inner, ok := errors.AsType[*textError](err); ok {
-		return strings.Replace(err.Error(), inner.Error(), inner.text.Spell(spell), 1)
+	if inner, ok := errors.AsType[textError](err); ok {
+		return strings.Replace(err.Error(), inner.Error(), inner.Text().Spell(spell), 1)
 	}
 	return err.Error()
 }

@@ -21,7 +21,7 @@ func (t Text) MarshalBinary() ([]byte, error) {
 		return nil, nil
 	}
 	const mark = "\x00action\x00"
-	stored := storedText{excuses: t.excuses()}
+	stored := storedText{excuses: t.IsExcused()}
 	stored.words = strings.Split(t.Spell(func(a Action) string {
 		stored.actions = append(stored.actions, a)
 		return mark

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/cli"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
@@ -161,8 +161,8 @@ func TestLinks(t *testing.T) {
 func TestFindingsPage(t *testing.T) {
 	var page strings.Builder
 	page.WriteString("# Findings\n\nEvery kind of finding, by its code. `dshlock explain CODE` says more. Only an error fails a report.\n")
-	topic := report.Topic(-1)
-	for _, e := range report.Kinds() {
+	topic := diag.Topic(-1)
+	for _, e := range diag.Kinds() {
 		if e.Topic != topic {
 			topic = e.Topic
 			fmt.Fprintf(&page, "\n## %s\n\n", topic)

@@ -7,20 +7,20 @@ import (
 	"strconv"
 
 	"github.com/dshlock/dshlock/audit/internal/resolve"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeNodeRange = report.Declare(report.Kind{
-	Code: "node-range", Topic: report.Dependencies, Waivable: true,
+var codeNodeRange = diag.Declare(diag.Kind{
+	Code: "node-range", Topic: diag.Dependencies, Waivable: true,
 	Summary: "A package that installs the dsh program admits a version of Node that the Harness does not.",
 	Doc:     "Its users get no warning from their package manager, and the Harness fails when it starts. Narrow `engines.node`.",
 })
 
 // nodeRanges finds the shells whose engines.node is wider than the Harness's.
 // A plugin is left alone: it runs in a Harness that its user has started already.
-func nodeRanges(tree *npm.Tree, to *resolve.Release) (findings []report.Finding) {
+func nodeRanges(tree *npm.Tree, to *resolve.Release) (findings []diag.Finding) {
 	for _, manifest := range tree.Manifests {
 		own := manifest.Doc.Get("engines", "node")
 		if !npm.IsRange(own.Str()) || !own.Is(jsondoc.String) || !manifest.Asks(npm.Dependencies, npm.CLI) && !manifest.Asks(npm.OptionalDependencies, npm.CLI) {
@@ -28,7 +28,7 @@ func nodeRanges(tree *npm.Tree, to *resolve.Release) (findings []report.Finding)
 		}
 		needed := nodeOf(to)
 		if version := admittedOnlyBy(own.Text, needed); version != "" {
-			findings = append(findings, codeNodeRange.Warningf(own.Place, "engines.node %s admits Node %s, and %s needs %s", own.Text, version, to.Name, needed).
+			findings = append(findings, diag.Warningf(codeNodeRange, own.Place, "engines.node %s admits Node %s, and %s needs %s", own.Text, version, to.Name, needed).
 				Fixf("use %q, or a range within it", needed))
 		}
 	}

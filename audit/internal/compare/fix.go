@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -38,7 +39,7 @@ func Fix(ctx context.Context, s *standing.Standing, options Options) (*report.Re
 		r, err = Run(ctx, now, options)
 	}
 	if err != nil {
-		return nil, s, report.Errorf("%s made, but the project could not be judged again: %s", report.Counted(len(fixed.Edits), "edit"), err)
+		return nil, s, diag.NewError("%s made, but the project could not be judged again: %s", diag.Counted(len(fixed.Edits), "edit"), err)
 	}
 	if slices.ContainsFunc(fixed.Edits, isOfManifest) {
 		tree, err := now.Pins.Tree(ctx)
@@ -70,7 +71,7 @@ func stepsAfter(r *report.Report, fixed *report.Fixed, again report.Action) (ste
 		again = report.Compat.With(again.Args[0])
 	}
 	if n := report.Count(r.Findings, report.Error); n > 0 {
-		steps = append(steps, report.Textf("mend the %s above, and check with %s", report.Counted(n, "error"), again))
+		steps = append(steps, report.Textf("mend the %s above, and check with %s", diag.Counted(n, "error"), again))
 	}
 	if fixed.Install != "" {
 		steps = append(steps, report.Textf("run `%s`, since no lockfile was edited", fixed.Install))

@@ -9,11 +9,12 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeRangeAdmits = report.Declare(report.Kind{
-	Code: "range-admits-break", Topic: report.Dependencies, Waivable: true,
+var codeRangeAdmits = diag.Declare(diag.Kind{
+	Code: "range-admits-break", Topic: diag.Dependencies, Waivable: true,
 	Summary: "A peer range or `engines.dsh` admits a release on which the package is broken.",
 	Doc: "Users of that release can install the package, and it then fails. Mend the break, or narrow the " +
 		"range to the releases that passed.",
@@ -32,7 +33,7 @@ func Matrix(ctx context.Context, here *standing.Standing, options Options) (*rep
 		return nil, err
 	}
 	r := &report.Report{Result: report.Result{Matrix: matrixOf(reports), Read: judge.ReadOf(s.project)}}
-	var broken []report.Finding
+	var broken []diag.Finding
 	for _, row := range r.Matrix.Rows {
 		broken = append(broken, brokenPromises(s.packages, row)...)
 	}
@@ -90,7 +91,7 @@ func matrixOf(reports []*report.Report) *report.Matrix {
 
 // rowOf sorts a report's findings, and sums the report up in one row.
 func rowOf(r *report.Report) report.Row {
-	report.Sort(r.Findings)
+	diag.Sort(r.Findings)
 	row := report.Row{
 		Version: r.Version, Commit: r.Commit, Status: r.Status(), Report: r,
 		Errors: report.Count(r.Findings, report.Error), Warnings: report.Count(r.Findings, report.Warning),
@@ -105,10 +106,10 @@ func rowOf(r *report.Report) report.Row {
 
 // checkMatrix adds the check of r's matrix, with some findings. If every release
 // has a break, the errors of the newest are findings too.
-func checkMatrix(r *report.Report, findings ...report.Finding) {
+func checkMatrix(r *report.Report, findings ...diag.Finding) {
 	rows := r.Matrix.Rows
 	if last := rows[len(rows)-1]; r.Matrix.Newest == nil {
-		findings = append(findings, last.Report.Findings[:last.Errors]...)
+		findings = append(findings, diag.FindingsOf(last.Report)[:last.Errors]...)
 	}
 	incomplete, excused := 0, true
 	for _, row := range rows {
@@ -123,11 +124,11 @@ func checkMatrix(r *report.Report, findings ...report.Finding) {
 	if excused {
 		doubt = doubt.Excused()
 	}
-	r.CheckOrSkip("matrix", doubt, findings...)
+	diag.CheckOrSkip(r, "matrix", doubt, findings...)
 }
 
 // brokenPromises finds the packages that have an error in a row, and whose own ranges admit its release.
-func brokenPromises(packages *npm.Tree, row report.Row) (findings []report.Finding) {
+func brokenPromises(packages *npm.Tree, row report.Row) (findings []diag.Finding) {
 	told := map[*npm.Manifest]bool{}
 	for _, f := range row.Report.Findings[:row.Errors] {
 		manifest := packages.Holding(f.File)
@@ -136,7 +137,7 @@ func brokenPromises(packages *npm.Tree, row report.Row) (findings []report.Findi
 		}
 		told[manifest] = true
 		if claim, admits := deps.Admitting(manifest, row.Version); admits {
-			findings = append(findings, codeRangeAdmits.Errorf(claim.At, "the range %s admits %s, on which this package is broken", claim.Spec, row.Version).
+			findings = append(findings, diag.Errorf(codeRangeAdmits, claim.At, "the range %s admits %s, on which this package is broken", claim.Spec, row.Version).
 				Quoting(report.Related{Role: "breaks", Place: f.Place, Text: f.Message}).
 				Fixf("mend what %s finds, or narrow the range", report.Compat.With(row.Version)))
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -90,11 +91,11 @@ func (s *subject) addUntouched(ctx context.Context, r *report.Report, m *move, t
 	c, touched := r.Comparison, verdict.Touched()
 	c.Untouched, c.Catalog, c.Reshaped = untouched(m.changes, touched, s.options.ListChanges), m.catalog, m.names.Reshaped
 	if m.catalogErr != nil {
-		r.Skipf("catalog", "%s", report.Textf("the packages, toolchain and skills could not be compared: %v", m.catalogErr).Excused())
+		diag.Skipf(r, "catalog", "%s", report.Textf("the packages, toolchain and skills could not be compared: %v", m.catalogErr).Excused())
 	}
 	var err error
 	if c.ReadingList, err = readingList(ctx, s.from, to, touched); err != nil {
-		r.Skipf("reading-list", "%s", report.Textf("the changed files could not be listed: %v", err).Excused())
+		diag.Skipf(r, "reading-list", "%s", report.Textf("the changed files could not be listed: %v", err).Excused())
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/sourcemap"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -24,7 +25,7 @@ func addOrigins(r *report.Report, files textfile.Files) {
 				if len(text) > maxQuoted {
 					text = ""
 				}
-				*f = f.Quoting(report.Related{Role: "source", Place: at, Text: cmp.Or(text, "the line that this was built from")})
+				*f = report.Finding(diag.Finding(*f).Quoting(report.Related{Role: "source", Place: at, Text: cmp.Or(text, "the line that this was built from")}))
 			}
 		}
 	}

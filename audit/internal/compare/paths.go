@@ -15,6 +15,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/waiver"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -101,7 +102,7 @@ func (b *batch) checkItem(ctx context.Context, item *gather.Item) *checked {
 	if c.read = err == nil; !c.read {
 		for _, t := range b.targets {
 			r := &report.Report{Commit: t.Base.ID, Version: t.version}
-			r.Skipf("project", "it could not be read: %s", report.Reason(err))
+			diag.Skipf(r, "project", "it could not be read: %s", report.Reason(err))
 			c.reports = append(c.reports, r)
 		}
 	}
@@ -126,7 +127,7 @@ func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) erro
 	}
 	for _, r := range c.reports {
 		if s.earlier.missing != nil && c.item.Kind == gather.ProfileItself {
-			r.Skipf("installed-release", "the plugins were not compared with the release that runs them now: %s", report.Reason(s.earlier.missing))
+			diag.Skipf(r, "installed-release", "the plugins were not compared with the release that runs them now: %s", report.Reason(s.earlier.missing))
 		}
 	}
 	last := c.reports[len(c.reports)-1]
@@ -162,7 +163,7 @@ func (b *batch) subjectOf(ctx context.Context, item *gather.Item, dir *confined.
 // already, those that only its developers could meet.
 func (s *subject) dropBuildOnlyFindings(r *report.Report) {
 	requests := s.packages.Requests()
-	r.Revise(func(f report.Finding) []report.Finding {
+	diag.Revise(r, func(f diag.Finding) []diag.Finding {
 		asked := func(dev bool) bool {
 			return slices.ContainsFunc(requests, func(r npm.Request) bool { return r.At == f.Place && dev == (r.Section == npm.DevDependencies) })
 		}
@@ -170,6 +171,6 @@ func (s *subject) dropBuildOnlyFindings(r *report.Report) {
 			return nil
 		}
 		f.Edits = nil // its files are not for its user to change
-		return []report.Finding{f}
+		return []diag.Finding{f}
 	})
 }

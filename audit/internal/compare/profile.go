@@ -8,10 +8,11 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/rows"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeBundleMissing = report.Declare(report.Kind{
-	Code: "bundle-missing", Topic: report.Uses, Waivable: true,
+var codeBundleMissing = diag.Declare(diag.Kind{
+	Code: "bundle-missing", Topic: diag.Uses, Waivable: true,
 	Summary: "A profile lists, in `dsh.profile.bundles`, a package that is no bundle.",
 	Doc: "The Harness does not boot such a profile. It is an error for a bundle that comes with the Harness and that " +
 		"the commit does not have. It is a warning for an installed package that has no `dsh.bundle`, which no move causes.",
@@ -35,7 +36,7 @@ func (b *batch) compose(ctx context.Context, all []*checked) {
 // composeProfile composes one profile on the target with that index.
 func composeProfile(to *resolve.Release, own *checked, parts []*checked, target int) {
 	var stack, others []*rows.Layer
-	var findings []report.Finding
+	var findings []diag.Finding
 	var doubt report.Text
 	layerOf := func(c *checked) *rows.Layer { return &rows.Layer{Part: c.part, Report: c.reports[target]} }
 	listed := map[*checked]bool{}
@@ -49,12 +50,12 @@ func composeProfile(to *resolve.Release, own *checked, parts []*checked, target 
 		case found:
 			stack = append(stack, &rows.Layer{Part: bundle})
 		case i < 0:
-			f := codeBundleMissing.Errorf(entry.Place, "%s has no bundle %s, so the profile does not boot", to.Name, entry.Str())
+			f := diag.Errorf(codeBundleMissing, entry.Place, "%s has no bundle %s, so the profile does not boot", to.Name, entry.Str())
 			f.Breaks = report.Run
 			findings = append(findings, f.Fixf("take it out of dsh.profile.bundles, or list the bundle that took its place"))
 		case !listed[parts[i]]:
 			if listed[parts[i]], stack = true, append(stack, layerOf(parts[i])); parts[i].read && !parts[i].bundle {
-				findings = append(findings, codeBundleMissing.Warningf(entry.Place, "%s has no dsh.bundle in its package.json, and the Harness refuses to boot with such a bundle", entry.Str()).
+				findings = append(findings, diag.Warningf(codeBundleMissing, entry.Place, "%s has no dsh.bundle in its package.json, and the Harness refuses to boot with such a bundle", entry.Str()).
 					Fixf("take it out of dsh.profile.bundles, and load it by a row in %s", gather.PatchFile))
 			}
 		}
@@ -67,7 +68,7 @@ func composeProfile(to *resolve.Release, own *checked, parts []*checked, target 
 		}
 	}
 	rows.Compose(to, stack, others)
-	own.reports[target].CheckOrSkip("bundles", doubt, findings...)
+	diag.CheckOrSkip(own.reports[target], "bundles", doubt, findings...)
 	for _, c := range parts {
 		c.waivers.Apply(c.reports[target])
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/internal/progress"
@@ -87,7 +88,7 @@ func (s *subject) checkTargets(ctx context.Context) (reports []*report.Report, e
 		case err != nil && (!s.matrix || ctx.Err() != nil):
 			return nil, err
 		case err != nil:
-			r.Skipf(noSource, "%v", err)
+			diag.Skipf(r, noSource, "%v", err)
 		case s.shipped:
 			s.dropBuildOnlyFindings(r)
 			s.project.Waivers.Apply(r)
@@ -145,7 +146,7 @@ func (s *subject) checkUses(ctx context.Context, r *report.Report, to *resolve.R
 		verdict.AddTypes(compiled())
 	}
 	if judge.Reading(r, s.project); !s.project.HasCode() && s.project.Uses == 0 && !s.hasOnlyPatches() {
-		r.Skipf("uses", "%s", s.nothingRead())
+		diag.Skipf(r, "uses", "%s", s.nothingRead())
 	}
 	verdict.AddTo(r)
 	for i, f := range r.Findings {
@@ -183,6 +184,6 @@ func (s *subject) checkLoadable(r *report.Report, to *resolve.Release) (err erro
 		release.Files = edit.In(s.standing.Dir)
 	}
 	findings := append(deps.Loadable(s.packages, release), nodeRanges(s.packages, to)...)
-	r.CheckOrSkip("dependencies", cmp.Or(doubt, deps.GateDoubt(s.packages, release)), findings...)
+	diag.CheckOrSkip(r, "dependencies", cmp.Or(doubt, deps.GateDoubt(s.packages, release)), findings...)
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -79,7 +80,7 @@ func summedChecks(projects []report.Project) []report.Check {
 	}
 	for i, check := range checks {
 		if check.Status == report.Skipped {
-			checks[i].Reason = report.Textf("%s: %s", report.Some(names[i], 3), check.Reason)
+			checks[i].Reason = report.Textf("%s: %s", diag.Some(names[i], 3), check.Reason)
 		}
 	}
 	return checks

@@ -14,12 +14,13 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/parallel"
 )
 
-var codeCompilerMissing = report.Declare(report.Kind{
-	Code: "compiler-missing", Topic: report.Uses, Waivable: true,
+var codeCompilerMissing = diag.Declare(diag.Kind{
+	Code: "compiler-missing", Topic: diag.Uses, Waivable: true,
 	Summary: "The project has TypeScript, and there is no `tsc` to check changes of shape with.",
 	Doc: "Install TypeScript 5, 6 or 7 so that `tsc` is on PATH, or name a compiler. dshlock never runs the " +
 		"project's own copy unless you name it. If you skip the compiler, the result is incomplete.",
@@ -31,7 +32,7 @@ type compiler struct {
 	// skipped says why the compiler cannot run, or is empty.
 	skipped report.Text
 	// missing holds an error if the compiler is wanted and there is none.
-	missing []report.Finding
+	missing []diag.Finding
 	checker *typecheck.Checker
 	before  func() (*typecheck.Result, error)
 }
@@ -57,7 +58,7 @@ func (s *subject) findCompiler(ctx context.Context) (*compiler, error) {
 	case errors.Is(err, typecheck.ErrNoTypeScript):
 		return nil, nil
 	case errors.Is(err, typecheck.ErrNoCompiler):
-		missing := codeCompilerMissing.Errorf(textfile.Place{File: s.project.Files[first].Name, Line: 1}, "the project has TypeScript, and its types cannot be checked: %v", err).
+		missing := diag.Errorf(codeCompilerMissing, textfile.Place{File: s.project.Files[first].Name, Line: 1}, "the project has TypeScript, and its types cannot be checked: %v", err).
 			Fixf("run `npm install --global typescript`, or pass %s; or pass %s for an incomplete result", report.Compiler, report.NoTypes)
 		if own := typecheck.OwnCompiler(s.standing.Dir.Path); own != "" {
 			if short, err := filepath.Rel(s.standing.Sources.Here, own); err == nil {
@@ -65,7 +66,7 @@ func (s *subject) findCompiler(ctx context.Context) (*compiler, error) {
 			}
 			missing = missing.Fixf("to run the project's own compiler, pass %s; or pass %s for an incomplete result", report.Compiler.With(own), report.NoTypes)
 		}
-		return &compiler{skipped: report.Textf("%s; install TypeScript, or name its compiler in %s", err, report.Compiler), missing: []report.Finding{missing}}, nil
+		return &compiler{skipped: report.Textf("%s; install TypeScript, or name its compiler in %s", err, report.Compiler), missing: []diag.Finding{missing}}, nil
 	case err != nil:
 		return nil, err
 	}
@@ -99,6 +100,6 @@ func (s *subject) startTypes(ctx context.Context, to *resolve.Release) func() ([
 // needCompiler makes r fail if the compiler is wanted and there is none.
 func (s *subject) needCompiler(r *report.Report) {
 	if s.compiler != nil && s.compiler.missing != nil {
-		r.Check("compiler", s.compiler.missing...)
+		diag.Check(r, "compiler", s.compiler.missing...)
 	}
 }

@@ -8,17 +8,18 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/codegen"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeContractStale = report.Declare(report.Kind{
-	Code: "contract-stale", Topic: report.Stored,
+var codeContractStale = diag.Declare(diag.Kind{
+	Code: "contract-stale", Topic: diag.Stored,
 	Summary: "A generated Go contract is not what dshlock generates now.",
 	Doc:     "It was edited, or its capability document, a review or dshlock itself has changed since.",
 })
 
-var codeContractOther = report.Declare(report.Kind{
-	Code: "contract-other-commit", Topic: report.Stored,
+var codeContractOther = diag.Declare(diag.Kind{
+	Code: "contract-other-commit", Topic: diag.Stored,
 	Summary: "A generated Go contract is for another commit than the pin.",
 	Doc:     "That is an error on the default channel, and a warning on one that you are only trying out.",
 })
@@ -28,7 +29,7 @@ type Checked struct {
 	// Count is how many there are.
 	Count int
 	// Other are the findings of contracts for another commit, and Stale those of the rest.
-	Other, Stale []report.Finding
+	Other, Stale []diag.Finding
 	// Skipped says why one could not be checked, or is empty.
 	Skipped report.Text
 }
@@ -40,7 +41,7 @@ func Check(ctx context.Context, s *standing.Standing, v *standing.Verdict) (Chec
 	for _, g := range found {
 		switch {
 		case v.Commit != "" && (g.Commit != v.Commit || g.OverlayDigest != v.OverlayDigest):
-			checked.Other = append(checked.Other, codeContractOther.Errorf(g.at(), "this contract was made for %s, not for the pinned commit", describe(s, g.Commit, g.OverlayDigest)).
+			checked.Other = append(checked.Other, diag.Errorf(codeContractOther, g.at(), "this contract was made for %s, not for the pinned commit", describe(s, g.Commit, g.OverlayDigest)).
 				Fixf("run %s", g.Regenerating(s, v.Pin)))
 		case v.Snapshot == nil:
 			checked.Skipped = report.Textf("only an audited commit has a contract; settle the pin's standing first")
@@ -68,7 +69,7 @@ func describe(s *standing.Standing, commit, overlayDigest string) string {
 }
 
 // stale generates a contract or a file of types again from the inputs that it records, and compares.
-func stale(ctx context.Context, s *standing.Standing, g *Generated, snapshot *ledger.Snapshot) ([]report.Finding, error) {
+func stale(ctx context.Context, s *standing.Standing, g *Generated, snapshot *ledger.Snapshot) ([]diag.Finding, error) {
 	have, err := s.Dir.ReadText(g.Name)
 	if err != nil {
 		return nil, err
@@ -84,8 +85,8 @@ func stale(ctx context.Context, s *standing.Standing, g *Generated, snapshot *le
 	if err != nil {
 		again := g.Regenerating(s, s.Pin)
 		again.Verb, again.Args = report.Generate, append(again.Args, "FILE")
-		return []report.Finding{
-			codeContractStale.Errorf(g.at(), "this contract cannot be made again: %v", err).Fixf("mend that, or run %s", again),
+		return []diag.Finding{
+			diag.Errorf(codeContractStale, g.at(), "this contract cannot be made again: %v", err).Fixf("mend that, or run %s", again),
 		}, nil
 	}
 	want, err := codegen.Generate(snapshot.Contract(document), g.Options)
@@ -96,7 +97,7 @@ func stale(ctx context.Context, s *standing.Standing, g *Generated, snapshot *le
 }
 
 // difference returns a finding unless have is want, line ends aside.
-func difference(name string, have, want []byte, again report.Action) []report.Finding {
+func difference(name string, have, want []byte, again report.Action) []diag.Finding {
 	if have = textfile.LF(have); bytes.Equal(have, want) {
 		return nil
 	}
@@ -105,5 +106,5 @@ func difference(name string, have, want []byte, again report.Action) []report.Fi
 		same++
 	}
 	at := textfile.Place{File: name, Line: textfile.Index(have).At(same)}
-	return []report.Finding{codeContractStale.Errorf(at, "this contract is not what dshlock generates now").With(textfile.Diff(name, have, want)...).Fixf("run %s", again)}
+	return []diag.Finding{diag.Errorf(codeContractStale, at, "this contract is not what dshlock generates now").With(textfile.Diff(name, have, want)...).Fixf("run %s", again)}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/codegen"
 	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/files/txn"
 )
@@ -66,7 +67,7 @@ func Generate(ctx context.Context, s *standing.Standing, options Options) (*repo
 	}
 	out.want, r.File = want, out.shown
 	outputs := []*output{out}
-	var notes []report.Finding
+	var notes []diag.Finding
 	if beside, err := typesBeside(out, options.Types); err != nil {
 		return nil, err
 	} else if beside != nil {
@@ -79,7 +80,7 @@ func Generate(ctx context.Context, s *standing.Standing, options Options) (*repo
 	again := Generated{Name: out.shown, hasTypes: len(outputs) > 1}.Regenerating(s, s.Pin)
 	outputs = slices.DeleteFunc(outputs, func(o *output) bool { return bytes.Equal(textfile.LF(o.text), o.want) })
 	if options.Check || len(outputs) == 0 {
-		r.Check("contracts", append(differences(s, outputs, again), notes...)...)
+		diag.Check(r, "contracts", append(differences(s, outputs, again), notes...)...)
 		return r, nil
 	}
 	files := txn.Files{}
@@ -87,16 +88,17 @@ func Generate(ctx context.Context, s *standing.Standing, options Options) (*repo
 		files[o.name] = o.want
 	}
 	changes, err := txn.Update(ctx, out.dir, func() (txn.Files, error) { return files, nil })
-	r.Changes, r.Findings = report.ChangesOf(changes), append(r.Findings, notes...)
+	r.Changes = diag.ChangesOf(changes)
+	diag.Add(r, notes...)
 	return r, err
 }
 
 // differences returns a finding for each stale output, with the action that writes it.
-func differences(s *standing.Standing, stale []*output, again report.Action) []report.Finding {
-	var findings []report.Finding
+func differences(s *standing.Standing, stale []*output, again report.Action) []diag.Finding {
+	var findings []diag.Finding
 	for _, o := range stale {
 		if o.old == nil {
-			findings = append(findings, codeContractStale.Errorf(s.Pin.At, "%s has not been generated", o.shown).Fixf("run %s", again))
+			findings = append(findings, diag.Errorf(codeContractStale, s.Pin.At, "%s has not been generated", o.shown).Fixf("run %s", again))
 		} else {
 			findings = append(findings, difference(o.shown, o.text, o.want, again)...)
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/codegen"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 )
 
@@ -93,9 +94,9 @@ func (o *output) read(types bool) (err error) {
 	o.old, err = readGenerated(o.dir, o.name)
 	switch {
 	case o.old == nil && len(o.text) > 0:
-		return cmp.Or(err, report.Errorf("%s: dshlock did not generate this file, and leaves it alone; pass another %s", o.shown, report.OutputFile))
+		return cmp.Or(err, diag.NewError("%s: dshlock did not generate this file, and leaves it alone; pass another %s", o.shown, report.OutputFile))
 	case o.old != nil && err == nil && o.old.Types != types:
-		return report.Errorf("%s: the contract and the types cannot share this file; pass another %s", o.shown, report.OutputFile)
+		return diag.NewError("%s: the contract and the types cannot share this file; pass another %s", o.shown, report.OutputFile)
 	}
 	return nil
 }

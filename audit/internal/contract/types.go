@@ -11,11 +11,12 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/codegen"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeUntyped = report.Declare(report.Kind{
-	Code: "type-left-as-json", Topic: report.Stored,
+var codeUntyped = diag.Declare(diag.Kind{
+	Code: "type-left-as-json", Topic: diag.Stored,
 	Summary: "A type of the Harness could not be worked out from its source, and is a json.RawMessage in the generated Go.",
 	Doc:     "Nothing is lost in decoding, but a change to that type is no compile error.",
 })
@@ -55,19 +56,19 @@ func typesBeside(contract *output, wanted bool) (*output, error) {
 		return nil, nil
 	}
 	if out.name == contract.name {
-		return nil, report.Errorf("%s is the name of the file of types; pass another %s", out.shown, report.OutputFile)
+		return nil, diag.NewError("%s is the name of the file of types; pass another %s", out.shown, report.OutputFile)
 	}
 	return out, out.read(true)
 }
 
 // untyped returns a note that lists the types that are left as JSON, if there are any.
-func untyped(name string, types *codegen.Types) []report.Finding {
+func untyped(name string, types *codegen.Types) []diag.Finding {
 	if len(types.Untyped) == 0 {
 		return nil
 	}
-	note := codeUntyped.Notef(textfile.Place{File: name, Line: 1}, "some types could not be worked out, and are left as JSON")
+	note := diag.Notef(codeUntyped, textfile.Place{File: name, Line: 1}, "some types could not be worked out, and are left as JSON")
 	for _, place := range types.Untyped {
 		note = note.With(place.Name + ": " + place.Reason)
 	}
-	return []report.Finding{note}
+	return []diag.Finding{note}
 }

@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeTwice = report.Declare(report.Kind{
-	Code: "dependency-twice", Topic: report.Dependencies, Waivable: true,
+var codeTwice = diag.Declare(diag.Kind{
+	Code: "dependency-twice", Topic: diag.Dependencies, Waivable: true,
 	Summary: "A lockfile installs more than one copy of a DSH package.",
 	Doc: "Copies have separate classes and symbols, so with two of `dsh-tools` every tool call fails. Two versions " +
 		"make two copies, and so does one version with two sets of peers. It is an error for a package of the host in a " +
@@ -18,8 +19,8 @@ var codeTwice = report.Declare(report.Kind{
 		"lockfile do, and for one version in a workspace, whose packages may never share a process.",
 })
 
-var codeHost = report.Declare(report.Kind{
-	Code: "host-dependency", Topic: report.Dependencies, Waivable: true,
+var codeHost = diag.Declare(diag.Kind{
+	Code: "host-dependency", Topic: diag.Dependencies, Waivable: true,
 	Summary: "A plugin lists a package of the host under `dependencies`, so installing it loads a second copy.",
 	Doc: "Host packages are Cordis and those that the Harness's own packages take as peers; without a catalog, " +
 		"only the best known are checked. Move the row to `peerDependencies`. A package that itself depends on " +
@@ -28,8 +29,8 @@ var codeHost = report.Declare(report.Kind{
 })
 
 // lockedTwice finds packages of which an install makes more than one copy.
-func lockedTwice(tree *npm.Tree, release Release) []report.Finding {
-	var findings []report.Finding
+func lockedTwice(tree *npm.Tree, release Release) []diag.Finding {
+	var findings []diag.Finding
 	for _, lockfile := range tree.Lockfiles {
 		// Several links may lead to one folder.
 		copies := slices.DeleteFunc(slices.Clone(lockfile.Copies), func(c npm.Copy) bool { return c.Origin == npm.Linked || c.Origin == npm.Aliased })
@@ -37,7 +38,7 @@ func lockedTwice(tree *npm.Tree, release Release) []report.Finding {
 			if len(group) == 1 {
 				continue
 			}
-			finding := codeTwice.Errorf(group[1].At, "%s is locked %d times, and two copies in one process do not recognize each other's values", group[0].Name, len(group)).
+			finding := diag.Errorf(codeTwice, group[1].At, "%s is locked %d times, and two copies in one process do not recognize each other's values", group[0].Name, len(group)).
 				Fixf("give every package the same DSH version, then run your package manager's dedupe")
 			for _, c := range group[:min(len(group), 5)] {
 				finding = finding.With(fmt.Sprintf("line %d: %s", c.At.Line, cmp.Or(c.Version, string(c.Origin))))
@@ -81,8 +82,8 @@ func (r Release) shares(name string) bool {
 }
 
 // secondCopies finds plugins that install a package that the host has already.
-func secondCopies(tree *npm.Tree, release Release) []report.Finding {
-	var findings []report.Finding
+func secondCopies(tree *npm.Tree, release Release) []diag.Finding {
+	var findings []diag.Finding
 	for _, manifest := range tree.Manifests {
 		if isHost(manifest) {
 			continue
@@ -90,7 +91,7 @@ func secondCopies(tree *npm.Tree, release Release) []report.Finding {
 		for _, request := range manifest.Requests {
 			installs := request.Section == npm.Dependencies || request.Section == npm.OptionalDependencies
 			if installs && release.shares(request.Name) && request.Origin() != npm.Workspace {
-				findings = append(findings, codeHost.Errorf(request.At, "%s under %q installs a second copy beside the host's", request.Name, request.Section).
+				findings = append(findings, diag.Errorf(codeHost, request.At, "%s under %q installs a second copy beside the host's", request.Name, request.Section).
 					Fixf(`move it to "peerDependencies", and to "devDependencies" for your own build`))
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -63,7 +64,7 @@ func Applies(tree *npm.Tree) bool {
 }
 
 // Pinned checks a project that says it is on the release.
-func Pinned(tree *npm.Tree, release Release) []report.Finding {
+func Pinned(tree *npm.Tree, release Release) []diag.Finding {
 	copies := slices.Concat(lockedTwice(tree, release), secondCopies(tree, release))
 	if release.Version == "" {
 		return copies
@@ -74,14 +75,14 @@ func Pinned(tree *npm.Tree, release Release) []report.Finding {
 
 // Loadable checks that the release could install and load the project,
 // whichever release the project is developed on.
-func Loadable(tree *npm.Tree, release Release) []report.Finding {
+func Loadable(tree *npm.Tree, release Release) []diag.Finding {
 	// A second copy is the same on every release, so no move breaks by it.
-	copies := slices.Concat(lockedTwice(tree, release), report.AsWarnings(secondCopies(tree, release)))
+	copies := slices.Concat(lockedTwice(tree, release), diag.AsWarnings(secondCopies(tree, release)))
 	return slices.Concat(rejectingRanges(tree, release, false), copies, unpublished(tree, release), toMove(tree, release))
 }
 
 // Outdated checks only that the project's versions and ranges admit a version.
-func Outdated(tree *npm.Tree, version string) []report.Finding {
+func Outdated(tree *npm.Tree, version string) []diag.Finding {
 	release := Release{Version: version}
 	return slices.Concat(otherVersions(tree, release), rejectingRanges(tree, release, true))
 }

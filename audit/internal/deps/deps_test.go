@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git/gittest"
@@ -112,8 +113,8 @@ func TestASecondCopyIsOnlyAWarningInAComparison(t *testing.T) {
 func TestWarningsOfOtherVersionsAreFoldedForEachFile(t *testing.T) {
 	const code report.Code = "dependency-version"
 	at := func(file string, line int) textfile.Place { return textfile.Place{File: file, Line: line} }
-	folded := deps.FoldVersions([]report.Finding{
-		code.Warningf(at("a", 1), ""), code.Warningf(at("a", 2), ""), code.Warningf(at("b", 1), ""), code.Errorf(at("a", 3), ""), code.Errorf(at("a", 4), ""),
+	folded := deps.FoldVersions([]diag.Finding{
+		diag.Warningf(code, at("a", 1), ""), diag.Warningf(code, at("a", 2), ""), diag.Warningf(code, at("b", 1), ""), diag.Errorf(code, at("a", 3), ""), diag.Errorf(code, at("a", 4), ""),
 	})
 	var got []string
 	for _, f := range folded {

@@ -6,12 +6,13 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/edit"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeMove = report.Declare(report.Kind{
-	Code: "dependency-to-move", Topic: report.Dependencies, Waivable: true,
+var codeMove = diag.Declare(diag.Kind{
+	Code: "dependency-to-move", Topic: diag.Dependencies, Waivable: true,
 	Summary: "A manifest, a catalog or an override names DSH packages at another release than the one checked.",
 	Doc: "Nothing is broken. The note carries the edits that move those rows, each keeping its `^` or `~`. " +
 		"There is none for a commit that is not a release, since the registry has no packages of it.",
@@ -20,7 +21,7 @@ var codeMove = report.Declare(report.Kind{
 const workspaceFile = "pnpm-workspace.yaml"
 
 // toMove returns a note for each file that names the release's packages at another version.
-func toMove(tree *npm.Tree, release Release) (notes []report.Finding) {
+func toMove(tree *npm.Tree, release Release) (notes []diag.Finding) {
 	if release.Files == nil {
 		return nil
 	}
@@ -34,7 +35,7 @@ func toMove(tree *npm.Tree, release Release) (notes []report.Finding) {
 	}
 	all = firstOfEach(all, func(e report.Edit) report.Edit { return e })
 	for _, edits := range groupBy(all, func(e report.Edit) string { return e.File }) {
-		notes = append(notes, codeMove.Notef(edits[0].At, "a move to %s changes %s in this file", release.Version, report.Counted(len(edits), "DSH version")).
+		notes = append(notes, diag.Notef(codeMove, edits[0].At, "a move to %s changes %s in this file", release.Version, diag.Counted(len(edits), "DSH version")).
 			Fixf("ask for %s, and install again", release.Version).Editing(edits...))
 	}
 	return notes

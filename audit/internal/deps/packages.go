@@ -4,17 +4,18 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeMissing = report.Declare(report.Kind{
-	Code: "dependency-missing", Topic: report.Dependencies, Waivable: true,
+var codeMissing = diag.Declare(diag.Kind{
+	Code: "dependency-missing", Topic: diag.Dependencies, Waivable: true,
 	Summary: "A manifest asks for a DSH package that the pinned commit does not have.",
 	Doc:     "The registry may still serve an older release of it, which then mixes two versions of DSH.",
 })
 
-var codeUnpublished = report.Declare(report.Kind{
-	Code: "dependency-unpublished", Topic: report.Dependencies, Waivable: true,
+var codeUnpublished = diag.Declare(diag.Kind{
+	Code: "dependency-unpublished", Topic: diag.Dependencies, Waivable: true,
 	Summary: "A package that you publish needs a private package of the Harness.",
 	Doc:     "Those are not part of a release. Keep them under `devDependencies`, or do not publish.",
 })
@@ -28,19 +29,19 @@ func unlisted(tree *npm.Tree, release Release) []npm.Request {
 }
 
 // missing finds packages that the release does not have.
-func missing(tree *npm.Tree, release Release) (findings []report.Finding) {
+func missing(tree *npm.Tree, release Release) (findings []diag.Finding) {
 	if !release.Whole {
 		return nil
 	}
 	for _, request := range unlisted(tree, release) {
-		findings = append(findings, codeMissing.Errorf(request.At, "%s has no package %s", release.Version, request.Name).
+		findings = append(findings, diag.Errorf(codeMissing, request.At, "%s has no package %s", release.Version, request.Name).
 			Fixf("remove it, or use the package that took its place; %s lists what there is", report.ListExports))
 	}
 	return findings
 }
 
 // unpublished finds published packages that need one that the registry never gets.
-func unpublished(tree *npm.Tree, release Release) (findings []report.Finding) {
+func unpublished(tree *npm.Tree, release Release) (findings []diag.Finding) {
 	for _, manifest := range tree.Manifests {
 		for _, request := range manifest.Requests {
 			if manifest.Doc.Get("private").True() || request.Section == npm.DevDependencies || request.OptionalPeer {
@@ -49,7 +50,7 @@ func unpublished(tree *npm.Tree, release Release) (findings []report.Finding) {
 			if pkg, listed := release.Packages[request.Name]; !pkg.Private && (listed || !slices.Contains(release.Private, request.Name)) {
 				continue
 			}
-			findings = append(findings, codeUnpublished.Errorf(request.At, "%s is private in %s, so users of this package cannot count on installing it", request.Name, release.Version).
+			findings = append(findings, diag.Errorf(codeUnpublished, request.At, "%s is private in %s, so users of this package cannot count on installing it", request.Name, release.Version).
 				Fixf(`remove it from %q, or mark this package "private": true`, request.Section))
 		}
 	}

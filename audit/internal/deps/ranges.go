@@ -8,11 +8,12 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeRange = report.Declare(report.Kind{
-	Code: "range-rejects", Topic: report.Dependencies, Waivable: true,
+var codeRange = diag.Declare(diag.Kind{
+	Code: "range-rejects", Topic: diag.Dependencies, Waivable: true,
 	Summary: "A peer range or `engines.dsh` rejects the release.",
 	Doc: "npm admits a pre-release only where the range names one with the same x.y.z, so `^0.1.0-rc.6` rejects " +
 		"`0.1.1-rc.2`; `*` is the exception. That alone is one warning for the manifest, as DSH installs plugins " +
@@ -71,7 +72,7 @@ func readBy(gate harness.BootGate, claims []claim) []claim {
 
 // rejectingRanges finds the ranges that leave the release out. Those that its
 // boot gate refuses are errors, and so are the rest where it is the project's pin.
-func rejectingRanges(tree *npm.Tree, release Release, pinned bool) (findings []report.Finding) {
+func rejectingRanges(tree *npm.Tree, release Release, pinned bool) (findings []diag.Finding) {
 	version := release.Version
 	for _, manifest := range tree.Manifests {
 		claims := claimsOf(manifest)
@@ -82,7 +83,7 @@ func rejectingRanges(tree *npm.Tree, release Release, pinned bool) (findings []r
 		gate := release.bootGate()
 		var loaded []claim
 		for _, c := range claims {
-			f := codeRange.Errorf(c.At, "%s rejects %s", c, version).Fixf("use %q", widened(c.Spec, version)).Editing(release.widening(c)...)
+			f := diag.Errorf(codeRange, c.At, "%s rejects %s", c, version).Fixf("use %q", widened(c.Spec, version)).Editing(release.widening(c)...)
 			switch {
 			case !pinned && !c.isEngine() && release.lacks(c.Name): // no range mends that
 			case slices.Contains(readBy(gate, claims), c) && c.stoppedBy(gate, version):
@@ -104,9 +105,9 @@ func rejectingRanges(tree *npm.Tree, release Release, pinned bool) (findings []r
 }
 
 // stillLoaded is the one warning for a manifest's ranges that no gate enforces.
-func stillLoaded(claims []claim, version string) report.Finding {
+func stillLoaded(claims []claim, version string) diag.Finding {
 	first := claims[0]
-	f := codeRange.Warningf(first.At, "%s rejects %s", first, version).Fixf("use %q", widened(first.Spec, version))
+	f := diag.Warningf(codeRange, first.At, "%s rejects %s", first, version).Fixf("use %q", widened(first.Spec, version))
 	if first.isEngine() {
 		return f.With("this release does not read engines.dsh, but later ones refuse a plugin by it")
 	}
@@ -118,7 +119,7 @@ func stillLoaded(claims []claim, version string) report.Finding {
 	if others == nil {
 		return f
 	}
-	return f.With("likewise "+report.Some(others, 5)).Fixf("%s, and widen the others in the same way", f.Fix)
+	return f.With("likewise "+diag.Some(others, 5)).Fixf("%s, and widen the others in the same way", f.Fix)
 }
 
 // GateDoubt says why it is not known whether the release loads the project, or is empty.

@@ -11,7 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/internal/harness"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/git/gittest"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -42,7 +42,7 @@ func treeOf(t *testing.T, files gittest.Files) *npm.Tree {
 	return tree
 }
 
-func severities(findings []report.Finding) string {
+func severities(findings []diag.Finding) string {
 	var all []string
 	for _, f := range findings {
 		all = append(all, string(f.Severity))

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeDrift = report.Declare(report.Kind{
-	Code: "vendored-version", Topic: report.Dependencies, Waivable: true,
+var codeDrift = diag.Declare(diag.Kind{
+	Code: "vendored-version", Topic: diag.Dependencies, Waivable: true,
 	Summary: "Cordis, or another package that the commit vendors, is at another version than the commit's.",
 	Doc: "The Harness asks for these by range, so a fresh install takes later ones, with which 0.1.0-rc.8 does not " +
 		"boot. That is an error for a project that ships the Harness. For a plugin, whose host brings its own, it " +
@@ -19,7 +20,7 @@ var codeDrift = report.Declare(report.Kind{
 })
 
 // drifted finds the vendored packages that are not at the commit's own version.
-func drifted(tree *npm.Tree, release Release) []report.Finding {
+func drifted(tree *npm.Tree, release Release) []diag.Finding {
 	copies := slices.Concat(tree.Locked(), tree.AllInstalled(), tree.Forced())
 	// A fork may call itself by the right version.
 	isFork := func(c npm.Copy) bool {
@@ -38,12 +39,12 @@ func drifted(tree *npm.Tree, release Release) []report.Finding {
 	if isFork(c) {
 		what = c.Origin.Phrase()
 	}
-	f := codeDrift.Errorf(c.At, "%s is %s, but %s was built with %s", c.Name, what, release.Version, release.Packages[c.Name].Vendored).
+	f := diag.Errorf(codeDrift, c.At, "%s is %s, but %s was built with %s", c.Name, what, release.Version, release.Packages[c.Name].Vendored).
 		With(alsoOf(group)...).Fixf("%s", holding(tree, release))
 	if !slices.ContainsFunc(tree.Manifests, isHost) {
 		f = f.As(report.Warning)
 	}
-	return []report.Finding{f}
+	return []diag.Finding{f}
 }
 
 // holding says how to hold the commit's vendored packages, in the terms of the project's package manager.
@@ -78,7 +79,7 @@ func Undecided(tree *npm.Tree, release Release) report.Text {
 		}
 	}
 	if len(open) > 0 {
-		return report.Textf("no lockfile says which release is installed for %s; commit a lockfile, or ask for exact versions", report.Some(open, 3))
+		return report.Textf("no lockfile says which release is installed for %s; commit a lockfile, or ask for exact versions", diag.Some(open, 3))
 	}
 	if len(tree.Lockfiles) > 0 || len(tree.Links) > 0 || !slices.ContainsFunc(tree.Manifests, isHost) {
 		return report.Text{}

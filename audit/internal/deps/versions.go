@@ -6,19 +6,20 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeVersion = report.Declare(report.Kind{
-	Code: "dependency-version", Topic: report.Dependencies, Waivable: true,
+var codeVersion = diag.Declare(diag.Kind{
+	Code: "dependency-version", Topic: diag.Dependencies, Waivable: true,
 	Summary: "A DSH package is asked for, locked or installed at another version than the pin.",
 	Doc: "What you build and test is then not the audited commit. Move every DSH package to the pinned version and " +
 		"install again. Each direct dependency is reported at its own line; indirect ones of the same version " +
 		"share one finding.",
 })
 
-var codeModified = report.Declare(report.Kind{
-	Code: "dependency-modified", Topic: report.Dependencies, Waivable: true,
+var codeModified = diag.Declare(diag.Kind{
+	Code: "dependency-modified", Topic: diag.Dependencies, Waivable: true,
 	Summary: "A DSH package is aliased, or comes from git or from a tarball that the project does not hold.",
 	Doc: "The pin names a commit, but this copy is other code, which the audit does not cover. A patch or a " +
 		"tarball inside the project can be covered by a review; these cannot.",
@@ -26,8 +27,8 @@ var codeModified = report.Declare(report.Kind{
 
 // otherVersions finds packages that are asked for, locked or installed at
 // another version than the release's.
-func otherVersions(tree *npm.Tree, release Release) []report.Finding {
-	var findings []report.Finding
+func otherVersions(tree *npm.Tree, release Release) []diag.Finding {
+	var findings []diag.Finding
 	direct := map[string]bool{}
 	for _, request := range slices.Concat(tree.Requests(), tree.Overrides) {
 		direct[request.Name] = true
@@ -35,7 +36,7 @@ func otherVersions(tree *npm.Tree, release Release) []report.Finding {
 			continue
 		}
 		if admitted, _ := npm.Admits(request.Spec, release.Version); !admitted {
-			findings = append(findings, codeVersion.Errorf(request.At, "%s is asked for at %s, which excludes the pinned %s", request.Name, request.Spec, release.Version).
+			findings = append(findings, diag.Errorf(codeVersion, request.At, "%s is asked for at %s, which excludes the pinned %s", request.Name, request.Spec, release.Version).
 				Fixf("ask for %s, and install again", release.Version))
 		}
 	}
@@ -47,10 +48,10 @@ func otherVersions(tree *npm.Tree, release Release) []report.Finding {
 
 // strays reports each direct dependency at its own line. A release has over
 // two hundred packages, so the others of one version share a finding.
-func strays(copies []npm.Copy, direct map[string]bool, version, how, fix string) []report.Finding {
-	var findings []report.Finding
-	stray := func(c npm.Copy) report.Finding {
-		return codeVersion.Errorf(c.At, "%s is %s at %s, not at the pinned %s", c.Name, how, c.Version, version).Fixf(fix, version)
+func strays(copies []npm.Copy, direct map[string]bool, version, how, fix string) []diag.Finding {
+	var findings []diag.Finding
+	stray := func(c npm.Copy) diag.Finding {
+		return diag.Errorf(codeVersion, c.At, "%s is %s at %s, not at the pinned %s", c.Name, how, c.Version, version).Fixf(fix, version)
 	}
 	copies = slices.DeleteFunc(slices.Clone(copies), func(c npm.Copy) bool { return !isStray(c, version) })
 	for _, group := range groupBy(copies, func(c npm.Copy) string {
@@ -65,14 +66,14 @@ func strays(copies []npm.Copy, direct map[string]bool, version, how, fix string)
 }
 
 // modified finds packages whose code is not the release's, whatever their version.
-func modified(tree *npm.Tree) []report.Finding {
+func modified(tree *npm.Tree) []diag.Finding {
 	// A link is checked as a checkout, and a workspace package is the project's own.
 	copies := slices.DeleteFunc(tree.Modified(), func(c npm.Copy) bool { return c.Origin == npm.Linked || c.Origin == npm.Workspace })
 	copies = firstOfEach(copies, func(c npm.Copy) string { return c.Name })
-	var findings []report.Finding
+	var findings []diag.Finding
 	for _, group := range groupBy(copies, func(c npm.Copy) string { return string(c.Origin) }) {
 		c := group[0]
-		findings = append(findings, codeModified.Errorf(c.At, "%s is %s, which the audit of the pinned commit does not cover", c.Name, c.Origin.Phrase()).
+		findings = append(findings, diag.Errorf(codeModified, c.At, "%s is %s, which the audit of the pinned commit does not cover", c.Name, c.Origin.Phrase()).
 			With(alsoOf(group)...).Fixf("use the registry's release, or check the difference yourself and waive this"))
 	}
 	return findings
@@ -120,21 +121,21 @@ func alsoOf(group []npm.Copy) []string {
 	if names == nil {
 		return nil
 	}
-	return []string{"likewise " + report.Some(names, 5)}
+	return []string{"likewise " + diag.Some(names, 5)}
 }
 
 // FoldVersions leaves one warning of other versions for each file. While a channel
 // is tried out, every package is at another version, and that is one piece of news.
-func FoldVersions(findings []report.Finding) (folded []report.Finding) {
-	isNews := func(f report.Finding) bool { return f.Code == codeVersion && f.Severity == report.Warning }
-	for _, group := range groupBy(findings, func(f report.Finding) string {
+func FoldVersions(findings []diag.Finding) (folded []diag.Finding) {
+	isNews := func(f diag.Finding) bool { return f.Code == codeVersion && f.Severity == report.Warning }
+	for _, group := range groupBy(findings, func(f diag.Finding) string {
 		if isNews(f) {
 			return f.File
 		}
 		return ""
 	}) {
 		if len(group) > 1 && isNews(group[0]) {
-			group = []report.Finding{group[0].With("the same goes for " + report.Counted(len(group)-1, "more line") + " of this file")}
+			group = []diag.Finding{group[0].With("the same goes for " + diag.Counted(len(group)-1, "more line") + " of this file")}
 		}
 		folded = append(folded, group...)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/files/txn"
@@ -15,15 +16,15 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeStray = report.Declare(report.Kind{
-	Code: "skill-stray-file", Topic: report.Stored,
+var codeStray = diag.Declare(diag.Kind{
+	Code: "skill-stray-file", Topic: diag.Stored,
 	Summary: "A channel's copy of a product skill has a file that the Harness's does not.",
 	Doc: "The Node scripts that share the lock's format leave an earlier release's files behind. That is a warning, " +
 		"and an error for a release or a promotion.",
 })
 
 // ForRelease returns the findings of [Baseline.ReadSkills] with each stray file made an error.
-func ForRelease(findings []report.Finding) []report.Finding {
+func ForRelease(findings []diag.Finding) []diag.Finding {
 	for i, f := range findings {
 		if f.Code == codeStray {
 			findings[i] = f.As(report.Error)
@@ -80,7 +81,7 @@ func Scan(ctx context.Context, commit *git.Commit, origin catalog.Origin) (*Base
 
 // ReadCatalog reads the catalog that a pin binds. If the file is missing or is not the one
 // that the pin binds, the baseline is nil and the findings say why.
-func ReadCatalog(dir *confined.Dir, pin *lock.Pin) (*Baseline, []report.Finding, error) {
+func ReadCatalog(dir *confined.Dir, pin *lock.Pin) (*Baseline, []diag.Finding, error) {
 	text, findings, err := Read(dir, pin.Catalog, restore(pin))
 	if text == nil {
 		return nil, findings, err
@@ -101,8 +102,8 @@ func restore(pin *lock.Pin) report.Text {
 
 // ReadSkills reads the pin's copies of the product skills into b, and checks
 // them against its catalog.
-func (b *Baseline) ReadSkills(ctx context.Context, dir *confined.Dir, pin *lock.Pin) ([]report.Finding, error) {
-	var findings []report.Finding
+func (b *Baseline) ReadSkills(ctx context.Context, dir *confined.Dir, pin *lock.Pin) ([]diag.Finding, error) {
+	var findings []diag.Finding
 	err := b.eachSkillFile(func(name string, skill catalog.Skill, file catalog.File) error {
 		// The Node scripts keep no copy of a skill that lies outside the folder that they know.
 		if skill.Role != catalog.Product && !dir.Exists(skillPath(pin.Channel, skill.Name)) {
@@ -121,7 +122,7 @@ func (b *Baseline) ReadSkills(ctx context.Context, dir *confined.Dir, pin *lock.
 		for _, name := range files {
 			rest, inside := strings.CutPrefix(name, folder)
 			if _, listed := b.skills[skill.Name+"/"+rest]; inside && !listed && dir.Exists(name) {
-				findings = append(findings, codeStray.Warningf(textfile.Place{File: name, Line: 1}, "the skill %s has no such file in the Harness", skill.Name).Fixf("delete it"))
+				findings = append(findings, diag.Warningf(codeStray, textfile.Place{File: name, Line: 1}, "the skill %s has no such file in the Harness", skill.Name).Fixf("delete it"))
 			}
 		}
 	}

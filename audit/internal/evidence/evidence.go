@@ -9,26 +9,27 @@ import (
 	"path"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeMissing = report.Declare(report.Kind{
-	Code: "file-missing", Topic: report.Stored,
+var codeMissing = diag.Declare(diag.Kind{
+	Code: "file-missing", Topic: diag.Stored,
 	Summary: "A catalog, report, skill file or patch that the lock binds is not there.",
 })
 
-var codeDigest = report.Declare(report.Kind{
-	Code: "digest-mismatch", Topic: report.Stored,
+var codeDigest = diag.Declare(diag.Kind{
+	Code: "digest-mismatch", Topic: diag.Stored,
 	Summary: "A file does not have the SHA-256 that binds it.",
 	Doc: "Such files are written by `switch`, `attest` and `promote`, and are not for editing or formatting. " +
 		"Exclude `baselines/` from your formatter.",
 })
 
-var codeResaved = report.Declare(report.Kind{
-	Code: "file-resaved", Topic: report.Stored,
+var codeResaved = diag.Declare(diag.Kind{
+	Code: "file-resaved", Topic: diag.Stored,
 	Summary: "A bound file matches its digest only without its CRLF line ends or byte order mark.",
 	Doc: "Git on Windows does this to a checkout. dshlock reads the file as it was stored, but other tools hash " +
 		"its raw bytes and reject it. Add `/baselines/** -text` to `.gitattributes`.",
@@ -45,10 +46,10 @@ func Path(channel, key string) string { return path.Join(Folder, channel, key+".
 //
 // A file that only differs by its line ends or its encoding is read as it was
 // stored, with a warning, since tools that hash raw bytes reject it.
-func ReadBound(dir *confined.Dir, name, digest string, at textfile.Place, fix report.Text) ([]byte, []report.Finding, error) {
+func ReadBound(dir *confined.Dir, name, digest string, at textfile.Place, fix report.Text) ([]byte, []diag.Finding, error) {
 	data, err := dir.ReadRaw(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, []report.Finding{codeMissing.Errorf(at, "%s is missing", name).Fixf("%s", fix)}, nil
+		return nil, []diag.Finding{diag.Errorf(codeMissing, at, "%s is missing", name).Fixf("%s", fix)}, nil
 	} else if err != nil {
 		return nil, nil, err
 	}
@@ -57,18 +58,18 @@ func ReadBound(dir *confined.Dir, name, digest string, at textfile.Place, fix re
 		return data, nil, nil
 	}
 	if stored := asStored(data); jsondoc.Digest(stored) == digest {
-		return stored, []report.Finding{
-			codeResaved.Warningf(textfile.Place{File: name, Line: 1}, "%s matches its digest only without its CRLF line ends or byte order mark", name).
+		return stored, []diag.Finding{
+			diag.Warningf(codeResaved, textfile.Place{File: name, Line: 1}, "%s matches its digest only without its CRLF line ends or byte order mark", name).
 				Fixf("add `/%s -text` to .gitattributes, and check the file out again", attributePattern(name)),
 		}, nil
 	}
-	return nil, []report.Finding{
-		codeDigest.Errorf(at, "%s does not have the digest that binds it", name).With("bound:  "+digest, "actual: "+actual).Fixf("%s", fix),
+	return nil, []diag.Finding{
+		diag.Errorf(codeDigest, at, "%s does not have the digest that binds it", name).With("bound:  "+digest, "actual: "+actual).Fixf("%s", fix),
 	}, nil
 }
 
 // Read is [ReadBound] for a file that a pin binds.
-func Read(dir *confined.Dir, artifact *lock.Artifact, fix report.Text) ([]byte, []report.Finding, error) {
+func Read(dir *confined.Dir, artifact *lock.Artifact, fix report.Text) ([]byte, []diag.Finding, error) {
 	return ReadBound(dir, artifact.Path.Text, artifact.Digest.Text, artifact.Digest.At, fix)
 }
 

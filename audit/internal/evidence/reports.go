@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -24,14 +25,14 @@ const (
 	Passed     = "passed"
 )
 
-var codeBinding = report.Declare(report.Kind{
-	Code: "evidence-mismatch", Topic: report.Stored,
+var codeBinding = diag.Declare(diag.Kind{
+	Code: "evidence-mismatch", Topic: diag.Stored,
 	Summary: "A report is about another catalog, channel, commit or Registry report than the lock's.",
 	Doc:     "Attest the registry again, and then a run of your tests.",
 })
 
-var codeRelease = report.Declare(report.Kind{
-	Code: "release-not-ready", Topic: report.Stored,
+var codeRelease = diag.Declare(diag.Kind{
+	Code: "release-not-ready", Topic: diag.Stored,
 	Summary: "A release or a promotion lacks ready Registry evidence, or passed and current verification evidence.",
 	Doc: "Verification is bound to the project's tracked and unignored files, so any change to them needs another " +
 		"attested run. A release also needs evidence that the registry can deliver the commit, but a channel whose " +
@@ -84,9 +85,9 @@ type Reports struct {
 }
 
 // ReadReports reads a pin's evidence, and checks that it is about that pin.
-func ReadReports(dir *confined.Dir, pin *lock.Pin) (*Reports, []report.Finding, error) {
+func ReadReports(dir *confined.Dir, pin *lock.Pin) (*Reports, []diag.Finding, error) {
 	r := &Reports{pin: pin, dir: dir}
-	var findings, more []report.Finding
+	var findings, more []diag.Finding
 	var err error
 	if r.Registry, findings, err = r.read(dir, pin.Registry, r.remakeRegistry()); err != nil {
 		return nil, nil, err
@@ -96,11 +97,11 @@ func ReadReports(dir *confined.Dir, pin *lock.Pin) (*Reports, []report.Finding, 
 	}
 	findings = append(findings, more...)
 	if pin.Delivery.Text == lock.FromRegistry && r.Registry != nil && r.Registry.Get("status").Str() != Ready {
-		findings = append(findings, codeRelease.Warningf(pin.Delivery.At, "the project is delivered from the Registry, and its report is not ready").
+		findings = append(findings, diag.Warningf(codeRelease, pin.Delivery.At, "the project is delivered from the Registry, and its report is not ready").
 			Fixf("check the Registry again with the tool that made this lock"))
 	}
 	if row := firstUnavailable(r.Registry); row != nil && r.Registry.Get("status").Str() == Ready {
-		findings = append(findings, codeBinding.Errorf(row.Place, "the report is ready, but %s is not available", row.Get("requirement").Str()).Fixf("%s", r.remakeRegistry()))
+		findings = append(findings, diag.Errorf(codeBinding, row.Place, "the report is ready, but %s is not available", row.Get("requirement").Str()).Fixf("%s", r.remakeRegistry()))
 	}
 	return r, findings, nil
 }
@@ -114,7 +115,7 @@ func (r *Reports) remakeVerification() report.Text {
 	return report.Textf("run %s", Testing(r.dir).On(r.pin.Channel))
 }
 
-func (r *Reports) read(dir *confined.Dir, artifact *lock.Artifact, fix report.Text) (*jsondoc.Value, []report.Finding, error) {
+func (r *Reports) read(dir *confined.Dir, artifact *lock.Artifact, fix report.Text) (*jsondoc.Value, []diag.Finding, error) {
 	if artifact == nil {
 		return nil, nil, nil
 	}
@@ -128,7 +129,7 @@ func (r *Reports) read(dir *confined.Dir, artifact *lock.Artifact, fix report.Te
 	}
 	agree := func(what, said, want string, at textfile.Place) {
 		if want != "" && !strings.EqualFold(said, want) {
-			findings = append(findings, codeBinding.Errorf(at, "%s gives %s as %q, and the lock as %q", artifact.Path.Text, what, said, want).Fixf("%s", fix))
+			findings = append(findings, diag.Errorf(codeBinding, at, "%s gives %s as %q, and the lock as %q", artifact.Path.Text, what, said, want).Fixf("%s", fix))
 		}
 	}
 	agree("the catalog's digest", doc.Get("catalogSha256").Str(), r.pin.CatalogDigest.Text, doc.PlaceOf("catalogSha256"))
@@ -142,12 +143,12 @@ func (r *Reports) read(dir *confined.Dir, artifact *lock.Artifact, fix report.Te
 }
 
 // checkRegistryBinding returns a finding unless verification names the pin's Registry report.
-func (r *Reports) checkRegistryBinding() []report.Finding {
+func (r *Reports) checkRegistryBinding() []diag.Finding {
 	if r.pin.Registry == nil || strings.EqualFold(r.Verification.Get("registrySha256").Str(), r.pin.Registry.Digest.Text) {
 		return nil
 	}
-	return []report.Finding{
-		codeBinding.Errorf(r.Verification.PlaceOf("registrySha256"), "verification did not pass on the present Registry report").Fixf("%s", r.remakeVerification()),
+	return []diag.Finding{
+		diag.Errorf(codeBinding, r.Verification.PlaceOf("registrySha256"), "verification did not pass on the present Registry report").Fixf("%s", r.remakeVerification()),
 	}
 }
 
@@ -155,16 +156,16 @@ func (r *Reports) checkRegistryBinding() []report.Finding {
 // must be ready, and verification must have passed on that same report, with
 // the project's files as they are now. A project that is delivered from source
 // needs nothing of the Registry.
-func (r *Reports) Gate(ctx context.Context, files *Files) []report.Finding {
-	var findings []report.Finding
+func (r *Reports) Gate(ctx context.Context, files *Files) []diag.Finding {
+	var findings []diag.Finding
 	need := func(artifact *lock.Artifact, doc *jsondoc.Value, kind, want string, fix report.Text) bool {
 		status := doc.Get("status").Str()
 		switch {
 		case artifact == nil:
-			findings = append(findings, codeRelease.Errorf(r.pin.At, "this pin has no %s evidence", kind).
+			findings = append(findings, diag.Errorf(codeRelease, r.pin.At, "this pin has no %s evidence", kind).
 				Fixf("use a lock with channels, and run %s, %s, %s and %s", report.Switch, report.AttestRegistry, Testing(r.dir), report.Promote))
 		case status != want:
-			findings = append(findings, codeRelease.Errorf(artifact.Digest.At, "%s evidence is %s, not %s", kind, cmp.Or(status, "unreadable"), want).Fixf("%s", fix))
+			findings = append(findings, diag.Errorf(codeRelease, artifact.Digest.At, "%s evidence is %s, not %s", kind, cmp.Or(status, "unreadable"), want).Fixf("%s", fix))
 		}
 		return status == want
 	}
@@ -180,7 +181,7 @@ func (r *Reports) Gate(ctx context.Context, files *Files) []report.Finding {
 		findings = append(findings, r.checkRegistryBinding()...)
 	}
 	if attested := strings.ToLower(r.Verification.Get("projectDigest").Str()); attested != files.Digest {
-		stale := codeRelease.Errorf(r.Verification.PlaceOf("projectDigest"), "the project's files have changed since verification passed").Fixf("%s", run)
+		stale := diag.Errorf(codeRelease, r.Verification.PlaceOf("projectDigest"), "the project's files have changed since verification passed").Fixf("%s", run)
 		if attested == files.digestAsStored(ctx) {
 			stale = stale.With("they differ only by CRLF line ends").Fixf("check them out with LF (`* text=auto eol=lf` in .gitattributes), or %s", run)
 		}
@@ -191,12 +192,12 @@ func (r *Reports) Gate(ctx context.Context, files *Files) []report.Finding {
 
 // ForRegistry checks that these reports are enough for other, a pin whose packages come from
 // the Registry. It returns a finding if they are not.
-func (r *Reports) ForRegistry(other *lock.Pin) []report.Finding {
+func (r *Reports) ForRegistry(other *lock.Pin) []diag.Finding {
 	if r.Registry.Get("status").Str() == Ready {
 		return r.checkRegistryBinding()
 	}
-	return []report.Finding{
-		codeRelease.Errorf(other.Delivery.At, "%s is delivered from the Registry, and %s has no ready Registry evidence", other.Channel, r.pin.Channel).
+	return []diag.Finding{
+		diag.Errorf(codeRelease, other.Delivery.At, "%s is delivered from the Registry, and %s has no ready Registry evidence", other.Channel, r.pin.Channel).
 			Fixf("%s, and attest your tests again", r.remakeRegistry()),
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -54,7 +55,7 @@ func (p Patches) changesBehind(ctx context.Context, name string, targets []strin
 		patch.Sources = append(patch.Sources, report.PatchSource{Path: c.Path, FileChange: change, Behind: behind[c.Path] || all})
 	}
 	if reason := cmp.Or(p.From.Unreadable(), p.To.Unreadable()); !reason.IsZero() {
-		return patch, report.Errorf("%s", reason)
+		return patch, diag.NewError("%s", reason)
 	}
 	return patch, ctx.Err()
 }

@@ -8,13 +8,14 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
-var codeBothChanged = report.Declare(report.Kind{
-	Code: "fork-overlaps", Topic: report.Source, Waivable: true,
+var codeBothChanged = diag.Declare(diag.Kind{
+	Code: "fork-overlaps", Topic: diag.Source, Waivable: true,
 	Summary: "The project's overlay or vendored Harness changes files that the move changes too.",
 	Doc: "These are the files to merge. Your other changes carry over as they are, though what they call may have " +
 		"changed. A file that you changed to just what the new commit has is not counted.",
@@ -36,18 +37,18 @@ func (f Fork) Plan(ctx context.Context, store *cache.Cache, r *report.Report, to
 	key := cache.NewKey("fork", f.Base.Tree.String(), f.Own.Tree.String(), to.Tree.String())
 	plan, err := cache.Memo(store, key, func() (*report.Fork, error) { return f.overlap(ctx, to) })
 	if err != nil {
-		r.Skipf("fork", "the project's changes to the Harness could not be compared with the move: %v", err)
+		diag.Skipf(r, "fork", "the project's changes to the Harness could not be compared with the move: %v", err)
 		return nil
 	}
 	plan.Folder = f.Folder
-	var findings []report.Finding
+	var findings []diag.Finding
 	if len(plan.Both) > 0 {
-		findings = append(findings, codeBothChanged.Warningf(f.At, "%s changes %s of the Harness, and the move to %s changes %d of them too",
-			cmp.Or(f.Folder, "the overlay"), report.Counted(plan.Changed, "file"), name, len(plan.Both)).
+		findings = append(findings, diag.Warningf(codeBothChanged, f.At, "%s changes %s of the Harness, and the move to %s changes %d of them too",
+			cmp.Or(f.Folder, "the overlay"), diag.Counted(plan.Changed, "file"), name, len(plan.Both)).
 			With("the other findings are against "+name+" as it is, without your changes").
 			Fixf("merge each of the files that are listed as changed on both sides"))
 	}
-	r.Check("fork", findings...)
+	diag.Check(r, "fork", findings...)
 	return plan
 }
 

@@ -10,14 +10,15 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
-var codePatchOutdated = report.Declare(report.Kind{
-	Code: "patch-outdated", Topic: report.Dependencies, Waivable: true,
+var codePatchOutdated = diag.Declare(diag.Kind{
+	Code: "patch-outdated", Topic: diag.Dependencies, Waivable: true,
 	Summary: "The project patches a package of the Harness that the move changes or removes.",
 	Doc: "A patch edits built files, which no commit has. The finding names the sources from which those files are " +
 		"built, where they changed. A package manager ties a patch to one version, so even that of a package which " +
@@ -44,14 +45,14 @@ func (p Patches) AddTo(ctx context.Context, r *report.Report) []report.Patch {
 	}
 	list, err := parallel.Map(ctx, patches, func(patch npm.Patch) (report.Patch, error) { return p.follow(ctx, patch) })
 	if err != nil {
-		r.Skipf("patches", "the patches could not be compared with the move: %v", err)
+		diag.Skipf(r, "patches", "the patches could not be compared with the move: %v", err)
 		return nil
 	}
-	var findings []report.Finding
+	var findings []diag.Finding
 	for i, followed := range list {
 		findings = append(findings, p.finding(patches[i].At, followed))
 	}
-	r.Check("patches", findings...)
+	diag.Check(r, "patches", findings...)
 	return list
 }
 
@@ -104,23 +105,23 @@ func targetsOf(patch, pkg string) (targets []string) {
 	return slices.Compact(slices.Sorted(slices.Values(targets)))
 }
 
-func (p Patches) finding(at textfile.Place, patch report.Patch) report.Finding {
+func (p Patches) finding(at textfile.Place, patch report.Patch) diag.Finding {
 	var behind []report.PatchSource
 	for _, source := range patch.Sources {
 		if source.Behind {
 			behind = append(behind, source)
 		}
 	}
-	edits := cmp.Or(report.Some(patch.Edits, 3), "the package")
+	edits := cmp.Or(diag.Some(patch.Edits, 3), "the package")
 	switch {
 	case patch.Gone:
-		return codePatchOutdated.Warningf(at, "this patch is of %s, which is gone in %s", patch.Package, p.To.Name).
+		return diag.Warningf(codePatchOutdated, at, "this patch is of %s, which is gone in %s", patch.Package, p.To.Name).
 			Fixf("drop the patch, or make it again for the package that took over")
 	case patch.Sources == nil:
-		return codePatchOutdated.Warningf(at, "%s, which this patches, changes only in version in %s", patch.Package, p.To.Name).
+		return diag.Warningf(codePatchOutdated, at, "%s, which this patches, changes only in version in %s", patch.Package, p.To.Name).
 			Fixf("apply the same patch to %s", p.Version)
 	}
-	f := codePatchOutdated.Warningf(at, "%s, which this patches, has changes to %s in %s", patch.Package, total(patch.Sources), p.To.Name)
+	f := diag.Warningf(codePatchOutdated, at, "%s, which this patches, has changes to %s in %s", patch.Package, total(patch.Sources), p.To.Name)
 	if behind == nil {
 		return f.With("no source of "+edits+" is among them").Fixf("apply the same patch to %s, and test it", p.Version)
 	}
@@ -129,7 +130,7 @@ func (p Patches) finding(at textfile.Place, patch report.Patch) report.Finding {
 	for _, source := range behind {
 		files = append(files, fmt.Sprintf("%s (%s)", source.Path, source.FileChange))
 	}
-	return f.With(fmt.Sprintf("behind %s: %s", edits, total(behind)), "in "+patch.Folder+": "+report.Some(files, 3)).
+	return f.With(fmt.Sprintf("behind %s: %s", edits, total(behind)), "in "+patch.Folder+": "+diag.Some(files, 3)).
 		Fixf("make the patch again for %s, after reading those changes", p.Version)
 }
 
@@ -138,5 +139,5 @@ func total(sources []report.PatchSource) string {
 	for _, source := range sources {
 		sum.Added, sum.Removed = sum.Added+source.Added, sum.Removed+source.Removed
 	}
-	return fmt.Sprintf("%s (%s)", report.Counted(len(sources), "file"), sum)
+	return fmt.Sprintf("%s (%s)", diag.Counted(len(sources), "file"), sum)
 }

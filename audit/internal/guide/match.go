@@ -9,12 +9,13 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeGuide = report.Declare(report.Kind{
-	Code: "upgrade-guide", Topic: report.Uses, Waivable: true,
+var codeGuide = diag.Declare(diag.Kind{
+	Code: "upgrade-guide", Topic: diag.Uses, Waivable: true,
 	Summary: "An upgrade guide of the Harness, between the two commits, names something that the project uses.",
 	Doc: "The guides describe changes of behaviour, which no declaration shows. Read the guide's Migration section. " +
 		"A guide that names only a whole package or service that the project uses is listed without a warning.",
@@ -48,7 +49,7 @@ type Project struct {
 // returns every guide, with the lines that use its names.
 func (s *Set) AddTo(r *report.Report, p Project) (listed []report.Guide) {
 	if s.doubt != nil {
-		r.Skipf("guides", "%s", report.Textf("the Harness's upgrade guides could not be read: %v", s.doubt).Excused())
+		diag.Skipf(r, "guides", "%s", report.Textf("the Harness's upgrade guides could not be read: %v", s.doubt).Excused())
 	}
 	if s.doubt != nil || len(s.guides) == 0 {
 		return nil
@@ -59,7 +60,7 @@ func (s *Set) AddTo(r *report.Report, p Project) (listed []report.Guide) {
 			count[n.Text]++
 		}
 	}
-	var findings []report.Finding
+	var findings []diag.Finding
 	for _, g := range s.guides {
 		var narrow, broad []match
 		for _, n := range g.Names {
@@ -80,12 +81,12 @@ func (s *Set) AddTo(r *report.Report, p Project) (listed []report.Guide) {
 		}
 		listed = append(listed, g.Guide)
 	}
-	report.Sort(findings)
+	diag.Sort(findings)
 	var reason report.Text
 	if unread := p.Spelled.Unread; len(unread) > 0 {
 		reason = report.Textf("not every file could be searched for the guides' names: %v", unread[0])
 	}
-	r.CheckOrSkip("guides", reason, findings...)
+	diag.CheckOrSkip(r, "guides", reason, findings...)
 	return listed
 }
 
@@ -120,9 +121,9 @@ func tidy(matches []match) []match {
 }
 
 // finding is the one warning for a guide: at the first use, with the others as related places.
-func (g guide) finding(matches []match) report.Finding {
+func (g guide) finding(matches []match) diag.Finding {
 	first := matches[0]
-	f := codeGuide.Warningf(first.Site, "the upgrade guide %q names %s", g.Title, first.Text).
+	f := diag.Warningf(codeGuide, first.Site, "the upgrade guide %q names %s", g.Title, first.Text).
 		Quoting(report.Related{Role: "guide", Commit: g.Commit, Place: textfile.Place{File: g.Path, Line: first.Row}, Text: cmp.Or(g.Description, g.Title)})
 	var others []string
 	for _, m := range matches[1:] {
@@ -130,7 +131,7 @@ func (g guide) finding(matches []match) report.Finding {
 		others = append(others, fmt.Sprintf("%s (%s)", m.Place, m.Text))
 	}
 	if others != nil {
-		f = f.With("also at " + report.Some(others, 5))
+		f = f.With("also at " + diag.Some(others, 5))
 	}
 	if g.Undone {
 		return f.Fixf("this move undoes the change; read %s in the Harness at %.12s", g.Path, g.Commit)

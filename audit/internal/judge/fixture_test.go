@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dshlock/dshlock/audit/internal/audittest"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 func TestFixtures(t *testing.T) {
@@ -42,8 +42,8 @@ func TestFixtures(t *testing.T) {
 
 func TestEveryKindOfUseHasAFixture(t *testing.T) {
 	count := 0
-	for _, kind := range report.Kinds() {
-		if kind.Topic == report.Uses {
+	for _, kind := range diag.Kinds() {
+		if kind.Topic == diag.Uses {
 			assert.FileExists(t, "testdata/findings/"+string(kind.Code)+".txtar")
 			count++
 		}

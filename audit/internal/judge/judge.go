@@ -22,6 +22,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -72,7 +73,7 @@ func (v *Verdict) AddTypes(diagnostics []typecheck.Diagnostic, doubt report.Text
 func (v *Verdict) AddTo(r *report.Report) {
 	add := func(id string, o *analysis.Outcome) {
 		if o != nil {
-			r.CheckOrSkip(id, o.Doubt, o.Final()...)
+			diag.CheckOrSkip(r, id, o.Doubt, o.Final()...)
 		}
 	}
 	if v.hasImports {
@@ -112,7 +113,7 @@ func touched(pass *analysis.Pass) map[textfile.Place]bool {
 func Reading(r *report.Report, p *project.Survey) {
 	r.Read = ReadOf(p)
 	if reasons := p.Unread; len(reasons) > 0 {
-		r.Skipf("files", "%s could not be read: %s; mend each, or have git ignore it", report.Counted(len(reasons), "file"), report.Some(reasons, 3))
+		diag.Skipf(r, "files", "%s could not be read: %s; mend each, or have git ignore it", diag.Counted(len(reasons), "file"), diag.Some(reasons, 3))
 	}
 }
 

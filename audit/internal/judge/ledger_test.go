@@ -13,6 +13,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/rules"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 )
 
@@ -29,7 +31,9 @@ func load(t testing.TB, f audittest.Fixture) *project.Project {
 func expectOfLedger(t *testing.T, f audittest.Fixture) {
 	all := ledger.Builtin()
 	i := slices.IndexFunc(all, func(s *ledger.Snapshot) bool { return s.Version == strings.TrimSpace(f["snapshot"]) })
-	f.Expect(t, judge.AgainstLedger(load(t, f), all[i]))
+	r := &report.Report{}
+	diag.Add(r, judge.AgainstLedger(load(t, f), all[i])...)
+	f.Expect(t, r.Findings)
 }
 
 func TestRelying(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -28,19 +29,19 @@ func (v *Verdict) AddRemoved(s *project.Survey, removed reviews.Removed) {
 }
 
 // AgainstRemoved is [Verdict.AddRemoved] where there is no source.
-func AgainstRemoved(p *project.Project, version string, removed reviews.Removed) []report.Finding {
+func AgainstRemoved(p *project.Project, version string, removed reviews.Removed) []diag.Finding {
 	return withoutSource(p, rules.Reviewed(version, removed))
 }
 
 // AgainstLedger checks a project's uses against what the ledger knows of a snapshot, which may be nil.
-func AgainstLedger(p *project.Project, snapshot *ledger.Snapshot) []report.Finding {
+func AgainstLedger(p *project.Project, snapshot *ledger.Snapshot) []diag.Finding {
 	if snapshot == nil {
 		return nil
 	}
 	return withoutSource(p, rules.Ledger(snapshot))
 }
 
-func withoutSource(p *project.Project, rule analysis.Rule) []report.Finding {
+func withoutSource(p *project.Project, rule analysis.Rule) []diag.Finding {
 	pass := analysis.NewPass(p, nil, nil)
 	pass.Run(rule)
 	imports, uses := pass.Findings()

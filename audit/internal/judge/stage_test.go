@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git/gittest"
 )
 
@@ -29,7 +30,7 @@ import { Hook } from '@deepseek-ai/dsh-hooks'
 import { trim as run } from '@deepseek-ai/dsh-util'
 `))
 	findings := f.Run(t).Compat(t).Findings
-	report.Sort(findings)
+	diag.Sort(findings)
 	var got []string
 	for _, found := range findings {
 		if found.Severity == report.Error {

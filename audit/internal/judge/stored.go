@@ -6,12 +6,12 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeStoredVersionChanged = report.Declare(report.Kind{
-	Code: "stored-version-changed", Topic: report.Uses, Waivable: true,
+var codeStoredVersionChanged = diag.Declare(diag.Kind{
+	Code: "stored-version-changed", Topic: diag.Uses, Waivable: true,
 	Summary: "The Session format or a storage domain has another version at the new commit.",
 	Doc: "This concerns your users' data, whatever the project's code does. A Harness does not read what a later " +
 		"version wrote, so there is no way back once it has run. Back up DSH's home, and test with a `DSH_HOME` " +
@@ -38,7 +38,7 @@ func storedVersions(pass *analysis.Pass) *analysis.Outcome {
 			unknown = append(unknown, "the version of "+what)
 			continue
 		}
-		f := codeStoredVersionChanged.Warningf(textfile.Place{}, "%s goes from version %d to %d in %s", what, old.Number, now.Number, pass.To.Name).
+		f := diag.Warningf(codeStoredVersionChanged, textfile.Place{}, "%s goes from version %d to %d in %s", what, old.Number, now.Number, pass.To.Name).
 			With("declared in " + now.Place.String()).
 			Fixf("back up DSH's home first, and test the move in a home of its own")
 		switch {

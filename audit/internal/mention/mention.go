@@ -21,18 +21,19 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
-var codeRemoved = report.Declare(report.Kind{
-	Code: "name-removed", Topic: report.Uses, Waivable: true,
+var codeRemoved = diag.Declare(diag.Kind{
+	Code: "name-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "The project spells an endpoint, record type, flag, global, variable, CSS name or stored file that is gone.",
 	Doc: "The name is found as text, in any language, so this is a warning: the line may mean something else. It is " +
 		"reported once for each file, and never in a comment, a test or a document.",
 })
 
-var codeChanged = report.Declare(report.Kind{
-	Code: "name-changed", Topic: report.Uses, Waivable: true,
+var codeChanged = diag.Declare(diag.Kind{
+	Code: "name-changed", Topic: diag.Uses, Waivable: true,
 	Summary: "The project spells an endpoint with other arguments, a record type with another shape, or a stored file with another version.",
 	Doc: "The name is found as text, in any language, so this is a warning. An endpoint is not reported where " +
 		"the lines around it already have the new arguments.",
@@ -117,7 +118,7 @@ func (m *Move) AddTo(ctx context.Context, r *report.Report, p *project.Survey, f
 	for _, f := range r.Findings {
 		said[f.File] += f.Message + "\n"
 	}
-	var findings []report.Finding
+	var findings []diag.Finding
 	for _, c := range m.Changes {
 		hits := slices.DeleteFunc(slices.Clone(found.Hits[c.term()]), func(h spelled.Hit) bool {
 			return strings.Contains(said[h.File], c.Name) || !c.concerns(h)
@@ -139,22 +140,22 @@ func (m *Move) AddTo(ctx context.Context, r *report.Report, p *project.Survey, f
 			findings, hits = append(findings, m.finding(c, hits[:n])), hits[n:]
 		}
 	}
-	findings = report.Unreported(r.Findings, findings)
-	report.Sort(findings)
+	findings = diag.Unreported(r.Findings, findings)
+	diag.Sort(findings)
 	var reason report.Text
 	if doubt != nil {
 		reason = report.Textf("not every name that the project spells could be compared: %v", doubt)
 	}
-	r.CheckOrSkip("names", reason, findings...)
+	diag.CheckOrSkip(r, "names", reason, findings...)
 }
 
 // finding words a change for the hits of one file.
-func (m *Move) finding(c change, hits []spelled.Hit) report.Finding {
+func (m *Move) finding(c change, hits []spelled.Hit) diag.Finding {
 	code, how := codeChanged, c.How
 	if how == "" {
 		code, how = codeRemoved, "is gone"
 	}
-	f := code.Warningf(hits[0], "the %s %s %s in %s, so %s", c.Kind, c.Name, how, m.to.Name, cmp.Or(c.Effect, kindOf(c.Kind).effect)).Quoting(c.Quotes...)
+	f := diag.Warningf(code, hits[0], "the %s %s %s in %s, so %s", c.Kind, c.Name, how, m.to.Name, cmp.Or(c.Effect, kindOf(c.Kind).effect)).Quoting(c.Quotes...)
 	var texts []string
 	hurting := slices.DeleteFunc(slices.Clone(c.Fields), func(f field) bool {
 		return !slices.ContainsFunc(hits, func(h spelled.Hit) bool { return f.hurts(c.Kind, h) })
@@ -168,7 +169,7 @@ func (m *Move) finding(c change, hits []spelled.Hit) report.Finding {
 		lines = append(lines, strconv.Itoa(h.Line))
 	}
 	if lines != nil {
-		f = f.With(fmt.Sprintf("also on %s of this file: %s", report.Counted(len(lines), "more line"), report.Some(lines, 10)))
+		f = f.With(fmt.Sprintf("also on %s of this file: %s", diag.Counted(len(lines), "more line"), diag.Some(lines, 10)))
 	}
 	return f.Fixf("%s", cmp.Or(c.Fix, advice(hurting), "do without it, or see what took its place in the Harness's file above"))
 }

@@ -9,14 +9,15 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/verify"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeBlocked = report.Declare(report.Kind{
-	Code: "registry-blocked", Topic: report.Stored,
+var codeBlocked = diag.Declare(diag.Kind{
+	Code: "registry-blocked", Topic: diag.Stored,
 	Summary: "The registry lacks a package that a Tool needs at this commit, or that package is never published.",
 })
 
@@ -49,7 +50,7 @@ func record(ctx context.Context, s *standing.Standing, write func(*edit) error) 
 		err := write(e)
 		return e.done(), err
 	})
-	return report.ChangesOf(changes), err
+	return diag.ChangesOf(changes), err
 }
 
 // AttestRegistry asks npm whether the registry has the Tool's closure for a
@@ -79,12 +80,12 @@ func AttestRegistry(ctx context.Context, s *standing.Standing, registry string) 
 	if err != nil {
 		return nil, err
 	}
-	var blocked []report.Finding
+	var blocked []diag.Finding
 	for _, row := range answer.Unavailable() {
-		blocked = append(blocked, codeBlocked.Errorf(s.Pin.Registry.Status.At, "%s blocks delivery from the Registry: %s", row.Requirement, row.Reason).
+		blocked = append(blocked, diag.Errorf(codeBlocked, s.Pin.Registry.Status.At, "%s blocks delivery from the Registry: %s", row.Requirement, row.Reason).
 			Fixf("wait for it to be published, then run this again; or, if the project needs no package from it, set the channel's delivery.mode to \"source\""))
 	}
-	r.Check("registry", blocked...)
+	diag.Check(r, "registry", blocked...)
 	if r.Registry = answer.Status; len(blocked) == 0 {
 		r.Next = []report.Action{evidence.Testing(s.Dir).On(channel)}
 	}

@@ -12,19 +12,20 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/verify"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/progress"
 	"github.com/dshlock/dshlock/internal/shell"
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeRunFailed = report.Declare(report.Kind{
-	Code: "run-failed", Topic: report.Stored,
+var codeRunFailed = diag.Declare(diag.Kind{
+	Code: "run-failed", Topic: diag.Stored,
 	Summary: "The command of `attest run` failed, so the channel is unverified.",
 })
 
-var codeRunChanged = report.Declare(report.Kind{
-	Code: "inputs-changed", Topic: report.Stored,
+var codeRunChanged = diag.Declare(diag.Kind{
+	Code: "inputs-changed", Topic: diag.Stored,
 	Summary: "Files of the project changed while `attest run` ran, so it is not known what passed.",
 	Doc:     "Have git ignore build output, coverage and logs.",
 })
@@ -72,7 +73,7 @@ func AttestRun(ctx context.Context, s *standing.Standing, options RunOptions) (*
 		return nil, err
 	}
 	if runErr != nil {
-		findings = append(findings, codeRunFailed.Errorf(pin.At, "`%s` failed on channel %s: %v", command, pin.Channel, runErr).Fixf("mend what it reports, then run it again"))
+		findings = append(findings, diag.Errorf(codeRunFailed, pin.At, "`%s` failed on channel %s: %v", command, pin.Channel, runErr).Fixf("mend what it reports, then run it again"))
 	}
 	v.Changes, err = record(ctx, s, func(e *edit) error {
 		after, err := evidence.ReadFiles(ctx, s.Dir)
@@ -80,12 +81,12 @@ func AttestRun(ctx context.Context, s *standing.Standing, options RunOptions) (*
 			return err
 		}
 		if changed := before.Changed(after); len(changed) > 0 {
-			findings = append(findings, codeRunChanged.Errorf(pin.At, "files changed while the command ran: %s", report.Some(changed, 5)).
+			findings = append(findings, diag.Errorf(codeRunChanged, pin.At, "files changed while the command ran: %s", diag.Some(changed, 5)).
 				Fixf("have git ignore what the command writes, then run it again"))
 		}
 		// A failure clears an earlier pass.
 		doc := evidence.BlankVerification(pin.Channel, pin.CatalogDigest.Text)
-		if report.Count(findings, report.Error) == 0 {
+		if diag.Count(findings, report.Error) == 0 {
 			doc = evidence.PassedVerification(pin, command, after.Digest, time.Now())
 		}
 		e.setReport(pin.Channel, lock.VerificationKey, doc)
@@ -94,7 +95,7 @@ func AttestRun(ctx context.Context, s *standing.Standing, options RunOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	v.Check("run", findings...)
+	diag.Check(v.Report, "run", findings...)
 	switch {
 	case v.Stops():
 	case pin.Registry.Status.Text != evidence.Ready && pin.Delivery.Text != lock.FromSource:

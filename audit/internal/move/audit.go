@@ -3,7 +3,6 @@ package move
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/compare"
 	"github.com/dshlock/dshlock/audit/internal/judge"
@@ -12,17 +11,18 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeRelies = report.Declare(report.Kind{
-	Code: "capability-lost", Topic: report.Pins,
+var codeRelies = diag.Declare(diag.Kind{
+	Code: "capability-lost", Topic: diag.Pins,
 	Summary: "A line relies on a capability that the switch loses, and may or may not still work.",
 	Doc:     "The capability's own explanation says what changes.",
 })
 
-var codePending = report.Declare(report.Kind{
-	Code: "acceptance-pending", Topic: report.Pins,
+var codePending = diag.Declare(diag.Kind{
+	Code: "acceptance-pending", Topic: diag.Pins,
 	Summary: "The snapshot has a known risk that tests of correctness do not clear.",
 	Doc:     "Measure it on your own workload, then record the agreed budget in a review of the snapshot.",
 })
@@ -67,28 +67,28 @@ func Audit(ctx context.Context, s *standing.Standing, options compare.Options) (
 	}
 	r.From, r.Audited = from.Commit, &report.Audited{Left: from.Snapshot, Comparison: ledger.Compare(from.Snapshot, to.Snapshot)}
 	for _, item := range r.Audited.Pending {
-		r.Findings = append(r.Findings, codePending.Warningf(s.Place(), "acceptance of %s is pending", item.ID).With(item.Text).
+		diag.Add(r, diag.Warningf(codePending, s.Place(), "acceptance of %s is pending", item.ID).With(item.Text).
 			Fixf("measure it, and run %s with the agreed budget after the =", report.AcceptBudget.With(r.Version, item.ID)))
 	}
 	if err := compareSources(ctx, s, r, p, options); err != nil {
 		return nil, err
 	}
-	r.Check("capabilities", relying(r, p.Project(), to.Snapshot)...)
+	diag.Check(r, "capabilities", relying(r, p.Project(), to.Snapshot)...)
 	p.Waivers.Check(r)
 	return r, nil
 }
 
 // relying returns the project's lines that need what the target lacks.
-func relying(r *report.Report, p *project.Project, to *ledger.Snapshot) []report.Finding {
-	findings := report.Unreported(r.Findings, judge.AgainstLedger(p, to))
-	var others []report.Finding
+func relying(r *report.Report, p *project.Project, to *ledger.Snapshot) []diag.Finding {
+	findings := diag.Unreported(r.Findings, judge.AgainstLedger(p, to))
+	var others []diag.Finding
 	for _, change := range r.Audited.Lost {
 		for _, line := range rules.Relying(p, change.Capability) {
-			others = append(others, codeRelies.Warningf(textfile.Place{File: line.File, Line: line.Line}, "%s relies on %s, which %s lacks", line.Use, change.Capability, to.Version).
+			others = append(others, diag.Warningf(codeRelies, textfile.Place{File: line.File, Line: line.Line}, "%s relies on %s, which %s lacks", line.Use, change.Capability, to.Version).
 				Fixf("check that the line still holds; see %s", report.Explain.With(change.Capability)))
 		}
 	}
-	return append(findings, report.Unreported(slices.Concat(r.Findings, findings), others)...)
+	return append(findings, diag.Unreported(append(diag.FindingsOf(r), findings...), others)...)
 }
 
 // compareSources adds what the two commits' sources show, or lists that as skipped.
@@ -105,7 +105,7 @@ func compareSources(ctx context.Context, s *standing.Standing, r *report.Report,
 			if p.Uses == 0 {
 				why = why.Excused() // nothing of the project was to be judged
 			}
-			r.Skipf("source", "%s", why)
+			diag.Skipf(r, "source", "%s", why)
 			judge.Reading(r, p)
 			return nil
 		} else if err != nil {

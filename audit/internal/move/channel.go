@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -38,7 +39,7 @@ func baselineOf(ctx context.Context, s *standing.Standing, pin *lock.Pin, id str
 		if stored == nil || stored.Outline.Upstream.Commit != id || stored.Outline.Upstream.Origin != from {
 			continue
 		}
-		if findings, err := stored.ReadSkills(ctx, s.Dir, other); err == nil && report.Count(findings, report.Error) == 0 {
+		if findings, err := stored.ReadSkills(ctx, s.Dir, other); err == nil && diag.Count(findings, report.Error) == 0 {
 			return stored, nil
 		}
 	}
@@ -77,9 +78,9 @@ func onChannel(ctx context.Context, s *standing.Standing, chosen string) (*stand
 	}
 	switch file := s.Pins.File; {
 	case file.Kind != lock.Reference:
-		return nil, report.Errorf("this needs a lock with channels, and this project is pinned by %s; run %s", file.Name, report.Init)
+		return nil, diag.NewError("this needs a lock with channels, and this project is pinned by %s; run %s", file.Name, report.Init)
 	case !file.HasChannels:
-		return nil, report.Errorf("this needs a lock with channels, and %s has one pin; move it away, and run %s", file.Name, report.Init.With(s.Pin.Commit))
+		return nil, diag.NewError("this needs a lock with channels, and %s has one pin; move it away, and run %s", file.Name, report.Init.With(s.Pin.Commit))
 	}
 	return s.Select(cmp.Or(chosen, lock.Edge))
 }
@@ -87,7 +88,7 @@ func onChannel(ctx context.Context, s *standing.Standing, chosen string) (*stand
 // needCatalog returns an error if the selected channel has no files to attest.
 func needCatalog(s *standing.Standing) error {
 	if s.Pin.Catalog == nil || s.Pin.Registry == nil {
-		return report.Errorf("%s: channel %s has no catalog and evidence files; %s writes edge's", s.Pin.At, s.Pin.Channel, report.Switch.With(s.Pin.Commit))
+		return diag.NewError("%s: channel %s has no catalog and evidence files; %s writes edge's", s.Pin.At, s.Pin.Channel, report.Switch.With(s.Pin.Commit))
 	}
 	return ownsFolder(s, s.Pin.Channel)
 }

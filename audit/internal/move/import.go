@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/progress"
@@ -90,7 +91,7 @@ func RecordImport(ctx context.Context, s *standing.Standing, draft *Import) (*re
 		return nil, err
 	}
 	r := draft.Report
-	if r.Changes = report.ChangesOf(changes); len(changes) > 0 && s.Pin != nil {
+	if r.Changes = diag.ChangesOf(changes); len(changes) > 0 && s.Pin != nil {
 		r.Next = []report.Action{s.On(s.Pin, report.Verify.With())}
 	}
 	return r, nil

@@ -5,17 +5,18 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeImportConflict = report.Declare(report.Kind{
-	Code: "import-conflict", Topic: report.Pins,
+var codeImportConflict = diag.Declare(diag.Kind{
+	Code: "import-conflict", Topic: diag.Pins,
 	Summary: "A review to import contradicts one that the project has, or a built-in snapshot.",
 	Doc: "They give one commit different facts, or one tag to different commits. Nothing is imported until that is " +
 		"settled. Your own review of the commit reads the source, and so shows which is right.",
 })
 
-var codeImportWithdrawn = report.Declare(report.Kind{
-	Code: "import-withdrawn", Topic: report.Pins,
+var codeImportWithdrawn = diag.Declare(diag.Kind{
+	Code: "import-withdrawn", Topic: diag.Pins,
 	Summary: "A review that the project imported is no longer in the file that it came from.",
 	Doc:     "The copy stays, and still counts, until you delete it.",
 })
@@ -24,7 +25,7 @@ var codeImportWithdrawn = report.Declare(report.Kind{
 func planImport(s *standing.Standing, from string, file *reviews.File) *Import {
 	draft := &Import{Report: &report.Report{}, from: from, file: file}
 	listed := &report.Imported{From: from}
-	var findings []report.Finding
+	var findings []diag.Finding
 	for _, theirs := range file.Records {
 		record, outcome := theirs.Imported(from), report.ImportIndirect
 		if theirs.ImportedFrom == "" {
@@ -45,12 +46,12 @@ func planImport(s *standing.Standing, from string, file *reviews.File) *Import {
 	}
 	for _, ours := range s.Reviews.Records {
 		if ours.ImportedFrom == from && file.Find(ours.Commit, ours.OverlayDigest) == nil {
-			findings = append(findings, codeImportWithdrawn.Warningf(ours.PlaceOf("commit"), "%s no longer has %s's review of %s", from, ours.ReviewedBy, ours.Version).
+			findings = append(findings, diag.Warningf(codeImportWithdrawn, ours.PlaceOf("commit"), "%s no longer has %s's review of %s", from, ours.ReviewedBy, ours.Version).
 				Fixf("ask why; then delete the record, or make the review your own: %s", s.Reviewing(s.Pin, ours.Commit)))
 		}
 	}
 	draft.Report.Imported = listed
-	draft.Report.Check("import", findings...)
+	diag.Check(draft.Report, "import", findings...)
 	return draft
 }
 
@@ -68,7 +69,7 @@ func outcomeOf(record, ours *reviews.Record) report.ImportOutcome {
 
 // conflictOf returns the first contradiction between a record and the project's
 // records, the built-in snapshots, or the records that are imported with it.
-func conflictOf(s *standing.Standing, record *reviews.Record, with []*reviews.Record) (report.Finding, bool) {
+func conflictOf(s *standing.Standing, record *reviews.Record, with []*reviews.Record) (diag.Finding, bool) {
 	const cause = "%s's review of %s contradicts %s: %s"
 	review := s.Reviewing(s.Pin, record.Commit)
 	same := s.Reviews.Find(record.Commit, record.OverlayDigest)
@@ -77,14 +78,14 @@ func conflictOf(s *standing.Standing, record *reviews.Record, with []*reviews.Re
 			continue
 		}
 		if how := record.Contradicts(ours.Snapshot()); how != "" {
-			return codeImportConflict.Errorf(ours.PlaceOf("commit"), cause, record.ReviewedBy, record.Version, ours.ReviewedBy+"'s", how).
+			return diag.Errorf(codeImportConflict, ours.PlaceOf("commit"), cause, record.ReviewedBy, record.Version, ours.ReviewedBy+"'s", how).
 				Fixf("have theirs mended; or if yours is wrong, delete it, or run %s", review), true
 		}
 	}
 	for _, builtin := range ledger.Builtin() {
 		// The project's own review may have corrected it.
 		if how := record.Contradicts(s.Snapshot(builtin.Commit, "")); how != "" {
-			return codeImportConflict.Errorf(s.Place(), cause, record.ReviewedBy, record.Version, "the built-in snapshot", how).
+			return diag.Errorf(codeImportConflict, s.Place(), cause, record.ReviewedBy, record.Version, "the built-in snapshot", how).
 				Fixf("have theirs mended; only your own review corrects a built-in fact: %s", s.Reviewing(s.Pin, builtin.Commit)), true
 		}
 	}
@@ -93,11 +94,11 @@ func conflictOf(s *standing.Standing, record *reviews.Record, with []*reviews.Re
 			continue
 		}
 		if how := record.Contradicts(other.Snapshot()); how != "" {
-			return codeImportConflict.Errorf(s.Place(), cause, record.ReviewedBy, record.Version, other.ReviewedBy+"'s in the same file", how).
+			return diag.Errorf(codeImportConflict, s.Place(), cause, record.ReviewedBy, record.Version, other.ReviewedBy+"'s in the same file", how).
 				Fixf("have one of them mended"), true
 		}
 	}
-	return report.Finding{}, false
+	return diag.Finding{}, false
 }
 
 // sameSubject reports whether two records speak of one commit or of one release.

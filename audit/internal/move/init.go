@@ -11,12 +11,13 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeNoCatalog = report.Declare(report.Kind{
-	Code: "catalog-absent", Topic: report.Stored,
+var codeNoCatalog = diag.Declare(diag.Kind{
+	Code: "catalog-absent", Topic: diag.Stored,
 	Summary: "The lock was written without the Harness source, so it binds no catalog or evidence yet.",
 	Doc: "`resolve`, `verify` and `generate` work without them. `attest`, `promote` and the Node scripts that " +
 		"share this lock format need them: fetch the source, then switch to the same commit.",
@@ -28,10 +29,10 @@ var codeNoCatalog = report.Declare(report.Kind{
 // overwrites a lock.
 func Init(ctx context.Context, s *standing.Standing, ref string) (*report.Report, error) {
 	var r *report.Report
-	var chosen []report.Finding
+	var chosen []diag.Finding
 	changes, err := update(ctx, s, func(s *standing.Standing) (txn.Files, error) {
 		if s.Dir.Exists(lock.FileName) {
-			return nil, report.Errorf("%s exists, and init never overwrites a lock; %s moves it", lock.FileName, report.Switch)
+			return nil, diag.NewError("%s exists, and init never overwrites a lock; %s moves it", lock.FileName, report.Switch)
 		}
 		v, why, err := startingPoint(ctx, s, ref)
 		if err != nil {
@@ -64,17 +65,17 @@ func Init(ctx context.Context, s *standing.Standing, ref string) (*report.Report
 		return nil, err
 	}
 	// A lock may name an unaudited commit, so here that is only a warning. Other commands refuse it.
-	v.Findings, v.Refused, v.Doubt = slices.Concat(chosen, report.AsWarnings(v.Findings)), false, report.Text{}
+	v.Findings, v.Refused, v.Doubt = slices.Concat(chosen, diag.AsWarnings(v.Findings)), false, report.Text{}
 	if s.Pin.Catalog == nil {
 		v.Findings = append(v.Findings, noCatalog(s, s.Pin))
 	}
 	r = v.Report()
-	r.Changes = report.ChangesOf(changes)
+	r.Changes = diag.ChangesOf(changes)
 	return r, nil
 }
 
-func noCatalog(s *standing.Standing, pin *lock.Pin) report.Finding {
-	return codeNoCatalog.Notef(pin.At, "the source is not here, so the lock binds no catalog or evidence files yet").
+func noCatalog(s *standing.Standing, pin *lock.Pin) diag.Finding {
+	return diag.Notef(codeNoCatalog, pin.At, "the source is not here, so the lock binds no catalog or evidence files yet").
 		Fixf("before you attest, run %s and %s", s.Fetching(pin, pin.Commit), report.Switch.With(pin.Commit))
 }
 

@@ -8,13 +8,14 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeChosen = report.Declare(report.Kind{
-	Code: "release-chosen", Topic: report.Pins,
+var codeChosen = diag.Declare(diag.Kind{
+	Code: "release-chosen", Topic: diag.Pins,
 	Summary: "No commit was named for the first lock, so dshlock chose one; this says which, and why.",
 	Doc: "It is the project's present pin, else the commit of the checkout that it links to, else the baseline. " +
 		"Where the project's ranges reject the baseline, it is the newest reviewed release that they admit; if there " +
@@ -23,7 +24,7 @@ var codeChosen = report.Declare(report.Kind{
 
 // startingPoint chooses the commit for a first lock. Unless ref names the commit, it also
 // gives the reason for its choice. If there is no commit, the verdict's findings say why.
-func startingPoint(ctx context.Context, s *standing.Standing, ref string) (*standing.Verdict, []report.Finding, error) {
+func startingPoint(ctx context.Context, s *standing.Standing, ref string) (*standing.Verdict, []diag.Finding, error) {
 	at := func(commit string) *standing.Verdict {
 		return &standing.Verdict{Commit: commit, Snapshot: s.Snapshot(commit, "")}
 	}
@@ -46,7 +47,7 @@ func startingPoint(ctx context.Context, s *standing.Standing, ref string) (*stan
 			return nil, nil, tree.Unreadable
 		}
 		snapshot, why := chooseRelease(ctx, s, tree)
-		return at(snapshot.Commit), []report.Finding{why}, nil
+		return at(snapshot.Commit), []diag.Finding{why}, nil
 	}
 	links, err := s.Links(ctx)
 	if err != nil {
@@ -57,18 +58,18 @@ func startingPoint(ctx context.Context, s *standing.Standing, ref string) (*stan
 		if err != nil {
 			return nil, nil, err
 		}
-		return v, []report.Finding{codeChosen.Notef(pin.At, "the lock starts at %s, which this line pins", cmp.Or(v.Version(), v.Commit))}, nil
+		return v, []diag.Finding{diag.Notef(codeChosen, pin.At, "the lock starts at %s, which this line pins", cmp.Or(v.Version(), v.Commit))}, nil
 	}
 	repo, err := s.Sources.Open(links[0].Root)
 	if err != nil {
 		return nil, nil, err
 	}
 	head, err := repo.Resolve("HEAD")
-	return at(head), []report.Finding{codeChosen.Notef(pin.Modified.At, "the lock starts at commit %.12s, the HEAD of the checkout that this line links to", head)}, err
+	return at(head), []diag.Finding{diag.Notef(codeChosen, pin.Modified.At, "the lock starts at commit %.12s, the HEAD of the checkout that this line links to", head)}, err
 }
 
 // chooseRelease picks an audited release for a project that pins none.
-func chooseRelease(ctx context.Context, s *standing.Standing, tree *npm.Tree) (*ledger.Snapshot, report.Finding) {
+func chooseRelease(ctx context.Context, s *standing.Standing, tree *npm.Tree) (*ledger.Snapshot, diag.Finding) {
 	var ranges []npm.Request
 	for _, manifest := range tree.Manifests {
 		for _, request := range manifest.Requests {
@@ -86,12 +87,12 @@ func chooseRelease(ctx context.Context, s *standing.Standing, tree *npm.Tree) (*
 	baseline := ledger.Baseline()
 	const startOver = "to start at another release, delete the files that were written, and name it to %s"
 	if len(ranges) == 0 {
-		return baseline, codeChosen.Notef(textfile.Place{File: lock.FileName}, "the project names no DSH release, so the lock starts at %s, the audited baseline", baseline.Version).
+		return baseline, diag.Notef(codeChosen, textfile.Place{File: lock.FileName}, "the project names no DSH release, so the lock starts at %s, the audited baseline", baseline.Version).
 			Fixf(startOver, report.Init)
 	}
 	i := rejecting(baseline.Version)
 	if i < 0 {
-		return baseline, codeChosen.Notef(ranges[0].At, "the project has only ranges, so the lock starts at %s, the audited baseline, which they admit", baseline.Version).
+		return baseline, diag.Notef(codeChosen, ranges[0].At, "the project has only ranges, so the lock starts at %s, the audited baseline, which they admit", baseline.Version).
 			Fixf(startOver, report.Init)
 	}
 	reviewed := slices.DeleteFunc(slices.Clone(s.Snapshots), func(snapshot *ledger.Snapshot) bool {
@@ -99,9 +100,9 @@ func chooseRelease(ctx context.Context, s *standing.Standing, tree *npm.Tree) (*
 	})
 	if len(reviewed) > 0 {
 		newest := slices.MaxFunc(reviewed, func(a, b *ledger.Snapshot) int { return npm.CompareVersions(a.Version, b.Version) })
-		return newest, codeChosen.Notef(ranges[i].At, "the range %s rejects the baseline, so the lock starts at %s, the newest reviewed release that the project's ranges admit", ranges[i].Spec, newest.Version)
+		return newest, diag.Notef(codeChosen, ranges[i].At, "the range %s rejects the baseline, so the lock starts at %s, the newest reviewed release that the project's ranges admit", ranges[i].Spec, newest.Version)
 	}
-	why := codeChosen.Warningf(ranges[i].At, "the project has only ranges, so the lock starts at %s, the audited baseline, although %s rejects it", baseline.Version, ranges[i].Spec)
+	why := diag.Warningf(codeChosen, ranges[i].At, "the project has only ranges, so the lock starts at %s, the audited baseline, although %s rejects it", baseline.Version, ranges[i].Spec)
 	releases, _ := s.Releases(ctx) // it fails where there are none
 	for _, release := range slices.Backward(releases) {
 		if rejecting(release.Version) < 0 {

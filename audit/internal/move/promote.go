@@ -8,6 +8,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/verify"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -25,7 +26,7 @@ func Promote(ctx context.Context, s *standing.Standing) (*report.Report, error) 
 			return nil, err
 		}
 		if stable := s.Channel(lock.Stable); stable != nil && stable.Delivery.Text == lock.FromRegistry && s.Pin.Delivery.Text == lock.FromSource {
-			v.Check("delivery", v.Reports.ForRegistry(stable)...)
+			diag.Check(v.Report, "delivery", v.Reports.ForRegistry(stable)...)
 		}
 		if r = v.Report; r.Stops() {
 			return nil, nil
@@ -38,7 +39,7 @@ func Promote(ctx context.Context, s *standing.Standing) (*report.Report, error) 
 	if err != nil || r.Stops() {
 		return r, err
 	}
-	r.Channel, r.Changes = lock.Stable, report.ChangesOf(changes)
+	r.Channel, r.Changes = lock.Stable, diag.ChangesOf(changes)
 	return r, nil
 }
 

@@ -15,13 +15,14 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/git/gitcmd"
 )
 
-var codeEvidenceFailed = report.Declare(report.Kind{
-	Code: "evidence-failed", Topic: report.Pins,
+var codeEvidenceFailed = diag.Declare(diag.Kind{
+	Code: "evidence-failed", Topic: diag.Pins,
 	Summary: "A review was recorded although the check of the project against its commit found errors.",
 	Doc:     "The commit is audited all the same, and the record lists the errors. Mend them before you rely on it.",
 })
@@ -62,7 +63,7 @@ func DraftReview(ctx context.Context, s *standing.Standing, options ReviewOption
 		options.By = string(name)
 	}
 	if options.By = strings.TrimSpace(options.By); options.By == "" {
-		return nil, report.Errorf("a review must say who made it: pass %s, or set git's user.name", report.Reviewer)
+		return nil, diag.NewError("a review must say who made it: pass %s, or set git's user.name", report.Reviewer)
 	}
 	if options.To == "" {
 		if err := s.NeedPin(ctx, report.Textf(", or name the commit to review")); err != nil {
@@ -90,7 +91,7 @@ func DraftReview(ctx context.Context, s *standing.Standing, options ReviewOption
 	}
 	for _, id := range options.Rules {
 		if _, known := ledger.BehaviourByID(contracts.Rule(id)); !known {
-			return nil, report.Errorf("unknown rule %q; %s lists them", id, report.Explain)
+			return nil, diag.NewError("unknown rule %q; %s lists them", id, report.Explain)
 		}
 		record.Rules[contracts.Rule(id)] = reviews.Rule{StatedBy: options.By}
 	}
@@ -182,8 +183,8 @@ func RecordReview(ctx context.Context, s *standing.Standing, draft *Draft) (*rep
 	shown := draft.Evidence
 	r.Reviewed = &report.Reviewed{Record: record, Evidence: report.Evidence{Status: shown.Status(), Checks: shown.Checks, Findings: shown.Findings}}
 	if count := report.Count(shown.Findings, report.Error); count > 0 {
-		r.Findings = append(r.Findings, codeEvidenceFailed.Warningf(s.Reviews.Find(record.Commit, record.OverlayDigest).PlaceOf("evidence"),
-			"the review is recorded with %s in its evidence", report.Counted(count, "error")).Fixf("mend what %s shows", report.Compat.With(record.Commit)))
+		diag.Add(r, diag.Warningf(codeEvidenceFailed, s.Reviews.Find(record.Commit, record.OverlayDigest).PlaceOf("evidence"),
+			"the review is recorded with %s in its evidence", diag.Counted(count, "error")).Fixf("mend what %s shows", report.Compat.With(record.Commit)))
 	}
 	next := report.Switch.With(standing.SnapshotName(snapshot))
 	if s.Pin == nil {
@@ -191,6 +192,6 @@ func RecordReview(ctx context.Context, s *standing.Standing, draft *Draft) (*rep
 	} else if v, err := s.Selected(ctx); err == nil && v.Snapshot == snapshot {
 		next = s.On(s.Pin, report.Verify.With())
 	}
-	r.Changes, r.Next = report.ChangesOf(changes), []report.Action{next}
+	r.Changes, r.Next = diag.ChangesOf(changes), []report.Action{next}
 	return r, nil
 }

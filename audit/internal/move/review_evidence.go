@@ -13,6 +13,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -48,7 +49,7 @@ func (d *Draft) gather(ctx context.Context, s *standing.Standing, to *standing.T
 		had = append(had, to.Base)
 	}
 	if from == nil {
-		d.Evidence.Skipf("comparison", "%s", d.Since.Why)
+		diag.Skipf(d.Evidence, "comparison", "%s", d.Since.Why)
 	} else {
 		had = append(had, from.Base)
 		if err := d.compareWith(ctx, s, from); err != nil {
@@ -137,7 +138,7 @@ func summarize(r *report.Report) *reviews.Evidence {
 		e.Skipped = append(e.Skipped, check.ID)
 	}
 	findings := slices.Clone(r.Findings)
-	report.Sort(findings)
+	diag.Sort(findings)
 	for _, f := range findings[:min(e.Errors, maxBreaks)] {
 		e.Breaks = append(e.Breaks, reviews.Break{Code: string(f.Code), Place: f.Place, Message: git.RedactText(f.Message)})
 	}

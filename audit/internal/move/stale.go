@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/shell"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -59,7 +60,7 @@ func staleAfter(ctx context.Context, s *standing.Standing, target *ledger.Snapsh
 			}
 		}
 		if len(places) > 0 {
-			add("%s: move the DSH packages and ranges to %s, and install again", report.Some(places, 5), target.Version)
+			add("%s: move the DSH packages and ranges to %s, and install again", diag.Some(places, 5), target.Version)
 		}
 		if len(tree.Links) > 0 {
 			add("%s: check out %s in the linked Harness", tree.Links[0].At, target.Commit)

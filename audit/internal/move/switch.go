@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/files/txn"
@@ -37,7 +38,7 @@ func Switch(ctx context.Context, s *standing.Standing, channel string, options S
 	}
 	moved, was := movedPin(s)
 	if channel != "" && channel != moved {
-		return nil, report.Errorf("switch writes only %s, not %s; %s moves stable", moved, channel, report.Promote)
+		return nil, diag.NewError("switch writes only %s, not %s; %s moves stable", moved, channel, report.Promote)
 	}
 	left := cmp.Or(was, s.Pin).Commit
 	readOnly := s.Pins.File.Kind != lock.Reference
@@ -62,7 +63,7 @@ func Switch(ctx context.Context, s *standing.Standing, channel string, options S
 	if err != nil || r.Stops() {
 		return r, err
 	}
-	r.Changes, r.Switched = report.ChangesOf(changes), &report.Switched{Stale: staleAfter(ctx, s, target)}
+	r.Changes, r.Switched = diag.ChangesOf(changes), &report.Switched{Stale: staleAfter(ctx, s, target)}
 	r.Changes.DryRun = options.DryRun
 	for _, change := range changes {
 		if options.DryRun && change.Name == lock.FileName {
@@ -137,7 +138,7 @@ func switched(ctx context.Context, s *standing.Standing, target *ledger.Snapshot
 	upstream := forRepository(standing.IdentityOfSnapshot(target), pin)
 	if err == nil {
 		if upstream = standing.IdentityOfOutline(baseline.Outline); upstream.DocsDigest != target.DocsDigest || upstream.Version != target.Version {
-			return nil, report.Errorf("%s: the audit of %s does not match its source; run %s", pin.At, target.Commit, s.Reviewing(pin, target.Commit))
+			return nil, diag.NewError("%s: the audit of %s does not match its source; run %s", pin.At, target.Commit, s.Reviewing(pin, target.Commit))
 		}
 	} else if _, missing := standing.NotFetched(err); !missing || pin.Catalog != nil {
 		return nil, err

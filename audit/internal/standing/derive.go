@@ -7,6 +7,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -66,11 +67,11 @@ func (s *Standing) derive(ctx context.Context, v *Verdict) (err error) {
 	switch v.Commit, tagged, err = s.ReleaseCommit(ctx, v.Pin, version); {
 	case err != nil:
 	case v.Commit == "":
-		v.refuse(codeUnknown.Errorf(v.Pin.At, "DSH %s is not audited, and its commit is not known yet", version).Fixf("%s", s.stepsToAuditRelease(ctx, v.Pin, version)))
+		v.refuse(diag.Errorf(codeUnknown, v.Pin.At, "DSH %s is not audited, and its commit is not known yet", version).Fixf("%s", s.stepsToAuditRelease(ctx, v.Pin, version)))
 	case tagged:
-		v.add(codeDerived.Notef(v.Pin.At, "the commit is derived from the tag %s, which the registry's %s stands for", git.ReleasePrefix+version, version))
+		v.add(diag.Notef(codeDerived, v.Pin.At, "the commit is derived from the tag %s, which the registry's %s stands for", git.ReleasePrefix+version, version))
 	default:
-		v.add(codeDerived.Notef(v.Pin.At, "no tag of %s is known, so the commit is the reviewed one that declares that version", version))
+		v.add(diag.Notef(codeDerived, v.Pin.At, "no tag of %s is known, so the commit is the reviewed one that declares that version", version))
 	}
 	return err
 }
@@ -106,13 +107,13 @@ func (s *Standing) commitDeclaring(ctx context.Context, pin *lock.Pin, version s
 
 // Unaudited returns the findings that refuse packages at an unaudited release. It returns none
 // if the release is audited.
-func (s *Standing) Unaudited(ctx context.Context, pin *lock.Pin, version string, at textfile.Place) ([]report.Finding, error) {
+func (s *Standing) Unaudited(ctx context.Context, pin *lock.Pin, version string, at textfile.Place) ([]diag.Finding, error) {
 	commit, _, err := s.ReleaseCommit(ctx, pin, version)
 	if err != nil || s.Snapshot(commit, "") != nil {
 		return nil, err
 	}
-	return []report.Finding{
-		codeUnaudited.Errorf(at, "the project runs packages of %s, which is not audited", version).
+	return []diag.Finding{
+		diag.Errorf(codeUnaudited, at, "the project runs packages of %s, which is not audited", version).
 			Fixf("move them to the pinned release and install again; or %s", s.stepsToAuditRelease(ctx, pin, version)),
 	}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
@@ -81,7 +82,7 @@ func (s *Standing) fetchFrom(ctx context.Context, remote string, refs []string) 
 	}
 	untagged := s.untagged(strings.TrimPrefix(gone.Ref, git.ReleasePrefix))
 	if len(untagged) != 1 {
-		return nil, report.Errorf("%s; if that release has no tag, run %s with %s on a clone that has the history: it names the commit to review", err, report.Verify, report.HarnessRoot)
+		return nil, diag.NewError("%s; if that release has no tag, run %s with %s on a clone that has the history: it names the commit to review", err, report.Verify, report.HarnessRoot)
 	}
 	refs[slices.Index(refs, gone.Ref)] = untagged[0]
 	return s.fetchFrom(ctx, remote, refs)
@@ -118,7 +119,7 @@ func (s *Standing) fetchBelow(ctx context.Context, r *report.Report) error {
 			inner, err = below.Fetch(ctx, FetchOptions{})
 		}
 		if _, noRef := errors.AsType[*git.NoRefError](err); err != nil && !noRef && !errors.Is(err, ErrNoOneRelease) {
-			failed = cmp.Or(failed, report.Errorf("%s: %s", n.Folder, err))
+			failed = cmp.Or(failed, diag.NewError("%s: %s", n.Folder, err))
 		} else if inner != nil {
 			r.Fetched = append(r.Fetched, inner.Fetched...)
 		}

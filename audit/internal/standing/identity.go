@@ -7,13 +7,14 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock"
 )
 
 // CodeLedgerMismatch is the kind of finding for a pin that contradicts its audit.
-var CodeLedgerMismatch = report.Declare(report.Kind{
-	Code: "ledger-mismatch", Topic: report.Pins,
+var CodeLedgerMismatch = diag.Declare(diag.Kind{
+	Code: "ledger-mismatch", Topic: diag.Pins,
 	Summary: "The pin names an audited commit, but gives a version, tag or digest that its audit does not.",
 	Doc:     "Either the commit or that value was edited by hand. A switch writes them together, so switch again.",
 })
@@ -70,14 +71,14 @@ func claim(pin *lock.Pin, key string) lock.Field {
 // Disagreements returns a finding for each claim of a pin that differs from truth. The
 // argument who names the origin of truth in the messages. If truth has no tag or no catalog
 // digest, the pin may claim any.
-func Disagreements(pin *lock.Pin, truth lock.Upstream, code report.Code, who string) []report.Finding {
-	var findings []report.Finding
+func Disagreements(pin *lock.Pin, truth lock.Upstream, code report.Code, who string) []diag.Finding {
+	var findings []diag.Finding
 	for _, s := range Statements(truth) {
 		claimed := claim(pin, s.Key)
 		if claimed.Text == "" || claimed.Text == s.Value || s.Value == "" && (s.Key == "tag" || s.Key == "catalogDigest") {
 			continue
 		}
-		findings = append(findings, code.Errorf(claimed.At, "the pin gives %s as %s, but %s has %s", s.Key, claimed.Text, who, cmp.Or(s.Value, "none")).
+		findings = append(findings, diag.Errorf(code, claimed.At, "the pin gives %s as %s, but %s has %s", s.Key, claimed.Text, who, cmp.Or(s.Value, "none")).
 			Fixf("correct whichever of the commit and this value is wrong; %s writes them together", report.Switch))
 	}
 	return findings
@@ -100,7 +101,7 @@ func SnapshotOrigin(s *ledger.Snapshot) catalog.Origin {
 }
 
 // againstSnapshot checks a pin against the audit of its commit.
-func againstSnapshot(pin *lock.Pin, s *ledger.Snapshot) []report.Finding {
+func againstSnapshot(pin *lock.Pin, s *ledger.Snapshot) []diag.Finding {
 	truth := IdentityOfSnapshot(s)
 	if PinOrigin(pin, s.Tag) != SnapshotOrigin(s) {
 		truth.CatalogDigest = "" // a catalog holds its repository's URL, so this one is checked by its content

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -60,7 +61,7 @@ func (s *Standing) Repositories(ctx context.Context, pin *lock.Pin, anywhere boo
 	if path, by := s.NamedRoot(pin); path != "" {
 		repo, err := s.Sources.Open(path)
 		if err != nil {
-			return nil, report.Errorf("%s: %s", by, err)
+			return nil, diag.NewError("%s: %s", by, err)
 		}
 		return []*git.Repo{repo}, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -65,7 +66,7 @@ func (e *NotFetchedError) Fix() report.Text {
 func (e *NotFetchedError) Error() string { return e.Unwrap().Error() }
 
 // Unwrap returns the same message as an error that keeps its actions.
-func (e *NotFetchedError) Unwrap() error { return report.Errorf("%s; %s", e.Cause(), e.Fix()) }
+func (e *NotFetchedError) Unwrap() error { return diag.NewError("%s; %s", e.Cause(), e.Fix()) }
 
 // NotFetched returns the [*NotFetchedError] in err, if there is one.
 func NotFetched(err error) (*NotFetchedError, bool) { return errors.AsType[*NotFetchedError](err) }

@@ -5,11 +5,12 @@ import (
 	"fmt"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codePinsDisagree = report.Declare(report.Kind{
-	Code: "pins-disagree", Topic: report.Pins,
+var codePinsDisagree = diag.Declare(diag.Kind{
+	Code: "pins-disagree", Topic: diag.Pins,
 	Summary: "Two files of the project pin different commits or versions.",
 	Doc: "The first of these counts: `dsh-reference.lock.json`, `upstream.json`, `vendor/harness-upstream.json`, a " +
 		"submodule, `dsh-source.json`, a lockfile, `package.json`. `resolve` warns, and `verify` fails on the " +
@@ -17,15 +18,15 @@ var codePinsDisagree = report.Declare(report.Kind{
 })
 
 // DisagreeingPins compares the project's other pin files with the selected pin.
-func (s *Standing) DisagreeingPins(ctx context.Context, v *Verdict, others []*lock.File) []report.Finding {
-	var findings []report.Finding
+func (s *Standing) DisagreeingPins(ctx context.Context, v *Verdict, others []*lock.File) []diag.Finding {
+	var findings []diag.Finding
 	for _, file := range others {
 		other := file.Default
 		if same := file.Channel(v.Pin.Channel); same != nil && file.HasChannels {
 			other = same
 		}
 		if says, want := s.difference(ctx, v, other); says != want {
-			findings = append(findings, codePinsDisagree.Errorf(other.At, "this pins %s, but %s, which takes precedence, pins %s", says, v.Pin.At, want).
+			findings = append(findings, diag.Errorf(codePinsDisagree, other.At, "this pins %s, but %s, which takes precedence, pins %s", says, v.Pin.At, want).
 				Fixf("move both to the same release"))
 		}
 	}
@@ -53,8 +54,8 @@ func (s *Standing) difference(ctx context.Context, v *Verdict, other *lock.Pin) 
 
 // OtherChannels returns, as warnings, what is wrong with the standing of the
 // channels that are not selected.
-func (s *Standing) OtherChannels(ctx context.Context) ([]report.Finding, error) {
-	var findings []report.Finding
+func (s *Standing) OtherChannels(ctx context.Context) ([]diag.Finding, error) {
+	var findings []diag.Finding
 	for _, pin := range s.Pins.File.Pins {
 		if pin == s.Pin {
 			continue

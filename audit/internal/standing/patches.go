@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -68,8 +68,8 @@ func (s *Standing) judgePatches(ctx context.Context, v *Verdict) error {
 		}
 	}
 	if len(open) > 0 {
-		v.refuse(codePatched.Errorf(open[0].At, "%s is %s, and no review of %s covers that", open[0].Package, open[0].Origin.Phrase(), version).
-			With("not reviewed: "+report.Some(files, 5)).Fixf("read each file, and record your audit: %s", s.Reviewing(v.Pin, ref)))
+		v.refuse(diag.Errorf(codePatched, open[0].At, "%s is %s, and no review of %s covers that", open[0].Package, open[0].Origin.Phrase(), version).
+			With("not reviewed: "+diag.Some(files, 5)).Fixf("read each file, and record your audit: %s", s.Reviewing(v.Pin, ref)))
 	}
 	return nil
 }

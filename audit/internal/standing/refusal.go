@@ -7,10 +7,11 @@ import (
 
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/lock"
 )
 
-func (v *Verdict) refuse(why report.Finding) {
+func (v *Verdict) refuse(why diag.Finding) {
 	v.Refused = true
 	v.add(why)
 }
@@ -27,10 +28,10 @@ func (s *Standing) stepsToAudit(ctx context.Context, pin *lock.Pin, ref string) 
 	return steps
 }
 
-func (s *Standing) unaudited(ctx context.Context, pin *lock.Pin, commit string) report.Finding {
-	why := codeUnaudited.Errorf(pin.At, "commit %s is not audited, and dshlock does not extrapolate", commit)
+func (s *Standing) unaudited(ctx context.Context, pin *lock.Pin, commit string) diag.Finding {
+	why := diag.Errorf(codeUnaudited, pin.At, "commit %s is not audited, and dshlock does not extrapolate", commit)
 	if overlay := pin.Overlay; overlay != nil {
-		why = codePatched.Errorf(overlay.Patch.Digest.At, "commit %s with the overlay %s is not audited; an audit covers one commit with one patch", commit, overlay.Patch.Path.Text)
+		why = diag.Errorf(codePatched, overlay.Patch.Digest.At, "commit %s with the overlay %s is not audited; an audit covers one commit with one patch", commit, overlay.Patch.Path.Text)
 	}
 	if claimed := s.Release(pin.Version.Text); claimed != nil && claimed.Commit != commit {
 		why = why.With(fmt.Sprintf("it says %s, but the audited %[1]s is %s; a version string identifies no API", claimed.Version, claimed.Commit))
@@ -38,9 +39,9 @@ func (s *Standing) unaudited(ctx context.Context, pin *lock.Pin, commit string) 
 	return why.Fixf("%s", s.stepsToAudit(ctx, pin, commit))
 }
 
-func modifiedCopy(pin *lock.Pin) report.Finding {
+func modifiedCopy(pin *lock.Pin) diag.Finding {
 	c, ref := pin.Modified, pin.Version.Text
-	why := codePatched.Errorf(c.At, "%s is %s, which stands for no commit of the Harness", c.Name, c.Origin)
+	why := diag.Errorf(codePatched, c.At, "%s is %s, which stands for no commit of the Harness", c.Name, c.Origin)
 	if ref == "" {
 		return why.Fixf("use the registry's release; or pin what the copy was made from: %s takes the commit of a linked checkout that is there, and else needs its release or commit, as in %s",
 			report.Init, report.Init.With(ledger.Baseline().Version))

@@ -13,6 +13,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -116,7 +117,7 @@ func (s *Standing) NeedPin(ctx context.Context, otherwise report.Text) error {
 			break
 		}
 	}
-	return report.Errorf("%s in this folder or above it (a range is not a pin): run %s, or lock exact DSH versions%s", ErrNoPin, report.Init, otherwise)
+	return diag.NewError("%s in this folder or above it (a range is not a pin): run %s, or lock exact DSH versions%s", ErrNoPin, report.Init, otherwise)
 }
 
 // Place returns the line for a finding about the project as a whole.

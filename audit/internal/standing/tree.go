@@ -6,13 +6,14 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/evidence"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/git/overlay"
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeOverlay = report.Declare(report.Kind{
-	Code: "overlay-mismatch", Topic: report.Source,
+var codeOverlay = diag.Declare(diag.Kind{
+	Code: "overlay-mismatch", Topic: diag.Source,
 	Summary: "The overlay is for another commit, or its patch does not apply to the pinned one.",
 })
 
@@ -50,7 +51,7 @@ func (s *Standing) Tree(ctx context.Context, ref string) (*Tree, error) {
 			return nil, err
 		} else if patched == nil {
 			fault := findings[len(findings)-1]
-			return nil, fault.Errorf("%w", report.Errorf("%s; %s", fault.Message, fault.Fix))
+			return nil, fault.Errorf("%w", diag.NewError("%s; %s", fault.Message, fault.Fix))
 		}
 		tree.Commit, tree.OverlayDigest = patched, pin.OverlayDigest()
 	}
@@ -73,19 +74,19 @@ func (s *Standing) Patched(ctx context.Context) *Tree {
 
 // ApplyOverlay checks a pin's overlay and, if commit is not nil, applies it.
 // The result is nil where that fails.
-func (s *Standing) ApplyOverlay(ctx context.Context, pin *lock.Pin, commit *git.Commit) (*git.Commit, []report.Finding, error) {
+func (s *Standing) ApplyOverlay(ctx context.Context, pin *lock.Pin, commit *git.Commit) (*git.Commit, []diag.Finding, error) {
 	o := pin.Overlay
 	patch, findings, err := evidence.Read(s.Dir, &o.Patch, report.Textf("restore the patch from git, or put its new digest in the lock and review it"))
 	const rebase = "rebase the patch on the pinned commit, update the lock, and review it"
 	if o.Base.Text != "" && o.Base.Text != pin.Commit {
-		return nil, append(findings, codeOverlay.Errorf(o.Base.At, "the overlay is for commit %s, not for the pinned one", o.Base.Text).Fixf(rebase)), err
+		return nil, append(findings, diag.Errorf(codeOverlay, o.Base.At, "the overlay is for commit %s, not for the pinned one", o.Base.Text).Fixf(rebase)), err
 	}
 	if patch == nil || commit == nil {
 		return nil, findings, err
 	}
 	patched, err := overlay.Apply(ctx, commit, patch)
 	if errors.Is(err, overlay.ErrRejected) && ctx.Err() == nil {
-		return nil, append(findings, codeOverlay.Errorf(o.Patch.Path.At, "%v", err).Fixf(rebase)), nil
+		return nil, append(findings, diag.Errorf(codeOverlay, o.Patch.Path.At, "%v", err).Fixf(rebase)), nil
 	} else if err != nil {
 		return nil, nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/git/overlay"
@@ -118,7 +119,7 @@ func (s *Standing) judgeVendored(ctx context.Context, v *Verdict) error {
 		return err
 	}
 	if len(vendored.Others) > 0 {
-		v.Doubt = report.Textf("only one copy of the Harness is checked, and %s is another; remove it, or have git ignore it", report.Some(vendored.Others, 3))
+		v.Doubt = report.Textf("only one copy of the Harness is checked, and %s is another; remove it, or have git ignore it", diag.Some(vendored.Others, 3))
 	}
 	if s.Snapshot(v.Commit, vendored.Digest) != nil {
 		v.OverlayDigest = vendored.Digest
@@ -137,8 +138,8 @@ func (s *Standing) judgeVendored(ctx context.Context, v *Verdict) error {
 	differing, err := vendored.Differing(ctx, commit)
 	if len(differing) > 0 {
 		v.OverlayDigest = vendored.Digest
-		v.refuse(codePatched.Errorf(vendored.At, "%s differs from the pinned commit in %s, and no review covers that", vendored.Folder, report.Counted(len(differing), "file")).
-			With(report.Some(differing, 5)).Fixf("restore the commit's files, or read the differences and record your audit: %s", s.Reviewing(v.Pin, v.Commit)))
+		v.refuse(diag.Errorf(codePatched, vendored.At, "%s differs from the pinned commit in %s, and no review covers that", vendored.Folder, diag.Counted(len(differing), "file")).
+			With(diag.Some(differing, 5)).Fixf("restore the commit's files, or read the differences and record your audit: %s", s.Reviewing(v.Pin, v.Commit)))
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock"
@@ -23,7 +24,7 @@ type Verdict struct {
 	OverlayDigest string
 	// Snapshot is nil where the commit is not audited.
 	Snapshot *ledger.Snapshot
-	Findings []report.Finding
+	Findings []diag.Finding
 	Refused  bool
 	// Doubt says why it is not known whether the project runs that commit, or is empty.
 	Doubt report.Text
@@ -31,7 +32,7 @@ type Verdict struct {
 
 // Usable reports whether the commit is audited and nothing is wrong with the pin.
 func (v *Verdict) Usable() bool {
-	return v.Snapshot != nil && v.Doubt.IsZero() && report.Count(v.Findings, report.Error) == 0
+	return v.Snapshot != nil && v.Doubt.IsZero() && diag.Count(v.Findings, report.Error) == 0
 }
 
 // Version returns the commit's version as its audit or else the pin gives it, or "".
@@ -54,7 +55,7 @@ func (v *Verdict) Report() *report.Report {
 	if v.Pin != nil {
 		r.Channel = v.Pin.Channel
 	}
-	r.CheckOrSkip("standing", v.Doubt, v.Findings...)
+	diag.CheckOrSkip(r, "standing", v.Doubt, v.Findings...)
 	return r
 }
 
@@ -73,7 +74,7 @@ func Name(snapshot *ledger.Snapshot) string {
 	return string(snapshot.Standing)
 }
 
-func (v *Verdict) add(findings ...report.Finding) { v.Findings = append(v.Findings, findings...) }
+func (v *Verdict) add(findings ...diag.Finding) { v.Findings = append(v.Findings, findings...) }
 
 // Selected returns the verdict on the selected channel.
 func (s *Standing) Selected(ctx context.Context) (*Verdict, error) {
@@ -128,7 +129,7 @@ func (s *Standing) judgeRuntime(ctx context.Context, v *Verdict) error {
 	if len(refusals) > 0 {
 		v.refuse(refusals[0])
 	} else {
-		v.add(codeRuntime.Warningf(runtime.At, "the project runs the packages of %s, and pins the source of %s", runtime.Text, v.Snapshot.Version).
+		v.add(diag.Warningf(codeRuntime, runtime.At, "the project runs the packages of %s, and pins the source of %s", runtime.Text, v.Snapshot.Version).
 			Fixf("pin the source and the packages to one release"))
 	}
 	return err
@@ -171,33 +172,33 @@ func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*
 	} else if git.IsHex(name, 40) {
 		v.Commit = strings.ToLower(name)
 	}
-	v.refuse(codeUnaudited.Errorf(s.Place(), "%s is not an audited snapshot, and dshlock does not extrapolate", name).
+	v.refuse(diag.Errorf(codeUnaudited, s.Place(), "%s is not an audited snapshot, and dshlock does not extrapolate", name).
 		With("audited: "+s.auditedNames()).Fixf("%s", s.stepsToAudit(ctx, s.Pin, ref)))
 	return v, nil
 }
 
-func mixedVersions(pin *lock.Pin) report.Finding {
+func mixedVersions(pin *lock.Pin) diag.Finding {
 	var versions, where []string
 	for _, c := range pin.Mixed {
 		versions = append(versions, c.Version)
 		where = append(where, fmt.Sprintf("%s: %s at %s", c.Version, c.Name, c.At))
 	}
-	return codeMixed.Errorf(pin.At, "the project is on %d DSH versions at once, so no one commit describes it: %s", len(versions), strings.Join(versions, ", ")).
+	return diag.Errorf(codeMixed, pin.At, "the project is on %d DSH versions at once, so no one commit describes it: %s", len(versions), strings.Join(versions, ", ")).
 		With(where...).Fixf("move every DSH package to one version, such as %s, and install again", versions[len(versions)-1])
 }
 
 // NotCurrent returns the findings for a pin on a superseded or a historical snapshot. They
 // depend on whether the pin's file has channels.
-func NotCurrent(s *ledger.Snapshot, hasChannels bool, at textfile.Place) []report.Finding {
+func NotCurrent(s *ledger.Snapshot, hasChannels bool, at textfile.Place) []diag.Finding {
 	baseline := ledger.Baseline().Version
 	move := report.Textf("run %s, then %s", report.Audit.With(baseline), report.Switch.With(baseline))
 	switch {
 	case s.Standing == ledger.StandingSuperseded:
-		return []report.Finding{codeSuperseded.Notef(at, "%s supersedes %s", baseline, s.Version).Fixf("%s", move)}
+		return []diag.Finding{diag.Notef(codeSuperseded, at, "%s supersedes %s", baseline, s.Version).Fixf("%s", move)}
 	case s.Standing == ledger.StandingHistorical && hasChannels:
-		return []report.Finding{codeHistorical.Errorf(at, "%s is historical, and no channel may select it", s.Version).Fixf("%s", move)}
+		return []diag.Finding{diag.Errorf(codeHistorical, at, "%s is historical, and no channel may select it", s.Version).Fixf("%s", move)}
 	case s.Standing == ledger.StandingHistorical:
-		return []report.Finding{codeHistorical.Warningf(at, "%s is historical: its APIs and its Session format are not those of the baseline, %s", s.Version, baseline).Fixf("%s", move)}
+		return []diag.Finding{diag.Warningf(codeHistorical, at, "%s is historical: its APIs and its Session format are not those of the baseline, %s", s.Version, baseline).Fixf("%s", move)}
 	}
 	return nil
 }

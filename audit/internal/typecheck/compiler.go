@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/programs"
 )
 
@@ -36,7 +37,7 @@ func findCompiler(ctx context.Context, given, root string) (*compiler, error) {
 		}
 	} else if c.path, err = c.search.Find("tsc"); err != nil {
 		if own, ok := errors.AsType[*programs.OwnError](err); ok {
-			return nil, report.Errorf("%s but %s, which the project could have put there; to run it, pass %s", ErrNoCompiler, own.Path, report.Compiler.With(own.Path))
+			return nil, diag.NewError("%s but %s, which the project could have put there; to run it, pass %s", ErrNoCompiler, own.Path, report.Compiler.With(own.Path))
 		}
 		return nil, ErrNoCompiler
 	}

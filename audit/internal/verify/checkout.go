@@ -9,27 +9,28 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/shell"
 )
 
-var codeCheckoutCommit = report.Declare(report.Kind{
-	Code: "checkout-commit", Topic: report.Source,
+var codeCheckoutCommit = diag.Declare(diag.Kind{
+	Code: "checkout-commit", Topic: diag.Source,
 	Summary: "A linked checkout of the Harness, or its submodule, is at another commit than the pin.",
 	Doc:     "If that commit is not audited, this is an error on every channel, and for a submodule a refusal.",
 })
 
-var codeCheckoutDirty = report.Declare(report.Kind{
-	Code: "checkout-dirty", Topic: report.Source,
+var codeCheckoutDirty = diag.Declare(diag.Kind{
+	Code: "checkout-dirty", Topic: diag.Source,
 	Summary: "The project links to a checkout that has changed or untracked files.",
 	Doc: "What runs is then not the commit. With an overlay, the checkout must be the commit with exactly that " +
 		"patch.",
 })
 
-var codeCheckoutEnv = report.Declare(report.Kind{
-	Code: "checkout-env", Topic: report.Source,
+var codeCheckoutEnv = diag.Declare(diag.Kind{
+	Code: "checkout-env", Topic: diag.Source,
 	Summary: "The project links to a checkout with a `.env` at its root.",
 	Doc:     "Git ignores that file, but it changes how the Harness runs.",
 })
@@ -40,7 +41,7 @@ func (g gate) checkCheckouts(ctx context.Context, src Source) error {
 	if err != nil || len(links) == 0 || g.verdict.Commit == "" {
 		return err
 	}
-	var findings []report.Finding
+	var findings []diag.Finding
 	var skip report.Text
 	for _, l := range links {
 		if l.Root == "" {
@@ -53,11 +54,11 @@ func (g gate) checkCheckouts(ctx context.Context, src Source) error {
 		}
 		findings = append(findings, found...)
 	}
-	g.report.CheckOrSkip("checkout", skip, findings...)
+	diag.CheckOrSkip(g.report, "checkout", skip, findings...)
 	return nil
 }
 
-func (g gate) checkCheckout(ctx context.Context, src Source, l standing.Link) ([]report.Finding, error) {
+func (g gate) checkCheckout(ctx context.Context, src Source, l standing.Link) ([]diag.Finding, error) {
 	repo, err := g.Sources.Open(l.Root)
 	if err != nil {
 		return nil, err
@@ -66,12 +67,12 @@ func (g gate) checkCheckout(ctx context.Context, src Source, l standing.Link) ([
 	if err != nil {
 		return nil, err
 	}
-	var findings []report.Finding
+	var findings []diag.Finding
 	if state.DotEnv {
-		findings = append(findings, codeCheckoutEnv.Errorf(l.At, "the linked checkout %s has a .env, which changes how the Harness runs", l.Root).Fixf("move it out of the checkout"))
+		findings = append(findings, diag.Errorf(codeCheckoutEnv, l.At, "the linked checkout %s has a .env, which changes how the Harness runs", l.Root).Fixf("move it out of the checkout"))
 	}
 	if state.Head != g.verdict.Commit {
-		moved := codeCheckoutCommit.Errorf(l.At, "the linked checkout %s is at %s, not at the pinned commit", l.Root, state.Head).
+		moved := diag.Errorf(codeCheckoutCommit, l.At, "the linked checkout %s is at %s, not at the pinned commit", l.Root, state.Head).
 			Fixf("run `%s`", shell.Line("git", "-C", l.Root, "checkout", g.verdict.Commit))
 		if slices.ContainsFunc(g.Snapshots, func(s *ledger.Snapshot) bool { return s.Commit == state.Head }) {
 			return g.onPin(append(findings, moved)), nil
@@ -89,7 +90,7 @@ func (g gate) checkCheckout(ctx context.Context, src Source, l standing.Link) ([
 		}
 	}
 	if len(changed) > 0 {
-		findings = append(findings, codeCheckoutDirty.Errorf(l.At, "the linked checkout %s is not clean: %s", l.Root, report.Some(changed, 5)).Fixf("%s", fix))
+		findings = append(findings, diag.Errorf(codeCheckoutDirty, l.At, "the linked checkout %s is not clean: %s", l.Root, diag.Some(changed, 5)).Fixf("%s", fix))
 	}
 	return g.onPin(findings), nil
 }
@@ -119,8 +120,8 @@ func besidesOverlay(ctx context.Context, src Source, root string, changed []stri
 }
 
 // Checkouts checks the linked checkouts once more, after something may have changed them.
-func Checkouts(ctx context.Context, s *standing.Standing, v *Verified) ([]report.Finding, error) {
+func Checkouts(ctx context.Context, s *standing.Standing, v *Verified) ([]diag.Finding, error) {
 	g := gate{s, v.Verdict, Attesting, &report.Report{}}
 	err := g.checkCheckouts(ctx, v.Source)
-	return g.report.Findings, err
+	return diag.FindingsOf(g.report), err
 }

@@ -1,11 +1,13 @@
 package verify
 
 import (
+	"slices"
+
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
-	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // checkFacts rechecks the audit's facts against the source.
@@ -13,7 +15,7 @@ func (g gate) checkFacts(src Source, p *project.Survey, hasContract bool) {
 	switch {
 	case g.verdict.Snapshot == nil:
 	case src.Surface == nil:
-		g.report.Skipf("capabilities", "%s", g.ofAudit(src.Missing))
+		diag.Skipf(g.report, "capabilities", "%s", g.ofAudit(src.Missing))
 	default:
 		g.checkCapabilities(src, src.Surface.Facts(), p.Roots, hasContract)
 	}
@@ -35,12 +37,12 @@ func (g gate) checkCode(src Source, p *project.Survey) {
 		first := len(g.report.Findings)
 		verdict.AddTo(g.report)
 		for i := first; i < len(g.report.Findings) && src.Commit != src.Base; i++ {
-			g.report.Findings[i] = g.report.Findings[i].With("this is " + release.Name + " with the project's own changes to it")
+			g.report.Findings[i].Details = append(slices.Clip(g.report.Findings[i].Details), "this is "+release.Name+" with the project's own changes to it")
 		}
 	default:
-		g.report.Skipf("imports", "%s", src.Missing)
+		diag.Skipf(g.report, "imports", "%s", src.Missing)
 		found := judge.AgainstLedger(p.Project(), g.verdict.Snapshot)
-		g.report.CheckOrSkip("uses", src.Missing, append(found, report.Unreported(found, judge.AgainstRemoved(p.Project(), g.verdict.Version(), g.removed(src)))...)...)
+		diag.CheckOrSkip(g.report, "uses", src.Missing, append(found, diag.Unreported(found, judge.AgainstRemoved(p.Project(), g.verdict.Version(), g.removed(src)))...)...)
 	}
 	p.Waivers.Check(g.report)
 }

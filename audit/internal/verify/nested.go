@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/pinfiles"
 )
@@ -55,7 +56,7 @@ func (g gate) checkNested(ctx context.Context, n pinfiles.Nested, read *report.R
 	if skips := slices.Concat(v.Unchecked(), v.Skipped()); len(skips) > 0 {
 		doubt = report.Textf("%s: %s", skips[0].ID, skips[0].Reason.In(fromHere))
 	}
-	g.report.CheckOrSkip("project "+n.Folder, doubt, v.Findings...)
+	diag.CheckOrSkip(g.report, "project "+n.Folder, doubt, diag.FindingsOf(v.Report)...)
 	g.report.Refused = g.report.Refused || v.Refused
 	read.Files, read.Uses = read.Files+v.Read.Files, read.Uses+v.Read.Uses
 	return nil

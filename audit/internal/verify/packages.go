@@ -8,6 +8,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/internal/evidence"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -20,7 +21,7 @@ func (g gate) checkPins(ctx context.Context) error {
 	}
 	others = slices.DeleteFunc(slices.Clone(others), func(f *lock.File) bool { return f.Kind == lock.Packages })
 	if len(others) > 0 {
-		g.report.Check("pins", g.onPin(g.DisagreeingPins(ctx, g.verdict, others))...)
+		diag.Check(g.report, "pins", g.onPin(g.DisagreeingPins(ctx, g.verdict, others))...)
 	}
 	return nil
 }
@@ -55,7 +56,7 @@ func (g gate) checkDependencies(ctx context.Context, src Source, stored *evidenc
 		}
 		findings = append(findings, g.refusing(refusals...)...)
 	}
-	g.report.CheckOrSkip("dependencies", cmp.Or(deps.Undecided(tree, release), skip), findings...)
+	diag.CheckOrSkip(g.report, "dependencies", cmp.Or(deps.Undecided(tree, release), skip), findings...)
 	return nil
 }
 

@@ -9,26 +9,27 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeSourceMismatch = report.Declare(report.Kind{
-	Code: "source-mismatch", Topic: report.Source,
+var codeSourceMismatch = diag.Declare(diag.Kind{
+	Code: "source-mismatch", Topic: diag.Source,
 	Summary: "The commit's version, toolchain or digests are not what the pin or the ledger says.",
 	Doc: "The source is read from git objects and checked against their ids, so it is the other side that is " +
 		"wrong.",
 })
 
-var codeCommitMissing = report.Declare(report.Kind{
-	Code: "commit-missing", Topic: report.Source,
+var codeCommitMissing = diag.Declare(diag.Kind{
+	Code: "commit-missing", Topic: diag.Source,
 	Summary: "The repository that a flag or a variable names does not have the pinned commit.",
 	Doc: "No other repository is tried then. Fetch the commit there with git, or stop naming that repository and " +
 		"let dshlock fetch the source.",
 })
 
-var codeTagMoved = report.Declare(report.Kind{
-	Code: "tag-mismatch", Topic: report.Source,
+var codeTagMoved = diag.Declare(diag.Kind{
+	Code: "tag-mismatch", Topic: diag.Source,
 	Summary: "The pin's release tag points at another commit.",
 	Doc:     "The tag was moved, the repository is a fork with tags of its own, or the pin is wrong.",
 })
@@ -48,7 +49,7 @@ type Source struct {
 // checkSource finds the commit, and checks the pin and the audit against it.
 func (g gate) checkSource(ctx context.Context) (Source, error) {
 	skip := func(why report.Text) (Source, error) {
-		g.report.Skipf("source", "%s", g.ofAudit(why))
+		diag.Skipf(g.report, "source", "%s", g.ofAudit(why))
 		return Source{Missing: why}, nil
 	}
 	if g.verdict.Commit == "" {
@@ -60,7 +61,7 @@ func (g gate) checkSource(ctx context.Context) (Source, error) {
 		if missing.Root == "" {
 			return skip(why)
 		}
-		g.report.Check("source", codeCommitMissing.Errorf(g.Pin.At, "%s", missing.Cause()).Fixf("%s", missing.Fix()))
+		diag.Check(g.report, "source", diag.Errorf(codeCommitMissing, g.Pin.At, "%s", missing.Cause()).Fixf("%s", missing.Fix()))
 		return Source{Missing: why}, nil
 	} else if err != nil {
 		return Source{}, err
@@ -80,7 +81,7 @@ func (g gate) checkSource(ctx context.Context) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	g.report.Check("source", append(standing.Disagreements(g.Pin, standing.IdentityOfOutline(outline), codeSourceMismatch, "the source"), audited...)...)
+	diag.Check(g.report, "source", append(standing.Disagreements(g.Pin, standing.IdentityOfOutline(outline), codeSourceMismatch, "the source"), audited...)...)
 	return src, g.checkTag(ctx, src)
 }
 
@@ -94,7 +95,7 @@ func (g gate) ofAudit(why report.Text) report.Text {
 }
 
 // auditAgainstSource checks the identity that the audit gives its commit.
-func (g gate) auditAgainstSource(ctx context.Context, src Source) ([]report.Finding, error) {
+func (g gate) auditAgainstSource(ctx context.Context, src Source) ([]diag.Finding, error) {
 	s := g.verdict.Snapshot
 	if s == nil {
 		return nil, nil
@@ -110,7 +111,7 @@ func (g gate) auditAgainstSource(ctx context.Context, src Source) ([]report.Find
 	if s.Tree != "" {
 		said, actual = append(said, standing.Statement{Key: "tree", Value: s.Tree}), append(actual, standing.Statement{Key: "tree", Value: src.Base.Tree.String()})
 	}
-	var findings []report.Finding
+	var findings []diag.Finding
 	for i, claimed := range said {
 		if claimed == actual[i] {
 			continue
@@ -119,7 +120,7 @@ func (g gate) auditAgainstSource(ctx context.Context, src Source) ([]report.Find
 		if record := g.Reviews.Find(s.Commit, s.OverlayDigest); record != nil {
 			findings = append(findings, g.edited(record, cause, claimed.Key))
 		} else {
-			findings = append(findings, codeSourceMismatch.Errorf(g.Pin.At, "%s", cause).Fixf("dshlock's built-in ledger is wrong about this commit; please report it"))
+			findings = append(findings, diag.Errorf(codeSourceMismatch, g.Pin.At, "%s", cause).Fixf("dshlock's built-in ledger is wrong about this commit; please report it"))
 		}
 	}
 	return findings, nil
@@ -146,15 +147,15 @@ func (g gate) checkTag(ctx context.Context, src Source) error {
 			if g.Pin.Tag != (lock.Field{}) {
 				at = g.Pin.Tag.At
 			}
-			g.report.Check("tag", codeTagMoved.Errorf(at, "the tag %s points at %s in %s, not at the pinned commit", tag, id, repo.Path).
+			diag.Check(g.report, "tag", diag.Errorf(codeTagMoved, at, "the tag %s points at %s in %s, not at the pinned commit", tag, id, repo.Path).
 				Fixf("find out which of them moved; %s shows what differs", report.Compat.With(id)))
 			return nil
 		}
 	}
 	if seen {
-		g.report.Check("tag")
+		diag.Check(g.report, "tag")
 		return nil
 	}
-	g.report.Skipf("tag", "%s", report.Reason(g.Lacks(g.Pin, tag)).Excused())
+	diag.Skipf(g.report, "tag", "%s", report.Reason(g.Lacks(g.Pin, tag)).Excused())
 	return nil
 }

@@ -8,11 +8,12 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
-var codeCatalogMismatch = report.Declare(report.Kind{
-	Code: "catalog-mismatch", Topic: report.Stored,
+var codeCatalogMismatch = diag.Declare(diag.Kind{
+	Code: "catalog-mismatch", Topic: diag.Stored,
 	Summary: "A channel's catalog is about another commit, or gives other values than the lock.",
 })
 
@@ -27,7 +28,7 @@ func (g gate) checkCatalog(ctx context.Context) (*evidence.Baseline, error) {
 		return nil, err
 	}
 	if stored == nil {
-		g.report.Check("catalog", findings...)
+		diag.Check(g.report, "catalog", findings...)
 		return nil, nil
 	}
 	foreign, err := g.checkMirrorCatalog(stored)
@@ -35,21 +36,21 @@ func (g gate) checkCatalog(ctx context.Context) (*evidence.Baseline, error) {
 		return nil, err
 	}
 	findings = append(findings, standing.Disagreements(g.Pin, standing.IdentityOfOutline(stored.Outline), codeCatalogMismatch, "its catalog")...)
-	g.report.Check("catalog", append(findings, foreign...)...)
+	diag.Check(g.report, "catalog", append(findings, foreign...)...)
 	if len(stored.Outline.ProductSkills) == 0 {
 		return stored, nil
 	}
 	if findings, err = stored.ReadSkills(ctx, g.Dir, g.Pin); g.purpose == Releasing {
 		findings = evidence.ForRelease(findings)
 	}
-	g.report.Check("skills", findings...)
+	diag.Check(g.report, "skills", findings...)
 	return stored, err
 }
 
 // checkMirrorCatalog checks a catalog that was made from a mirror of the Harness. Such a catalog
 // names another repository or tag, so its digest is not the audited one. Nothing else in it
 // may differ.
-func (g gate) checkMirrorCatalog(stored *evidence.Baseline) ([]report.Finding, error) {
+func (g gate) checkMirrorCatalog(stored *evidence.Baseline) ([]diag.Finding, error) {
 	s := g.verdict.Snapshot
 	if s == nil || standing.PinOrigin(g.Pin, s.Tag) == standing.SnapshotOrigin(s) {
 		return nil, nil
@@ -62,8 +63,8 @@ func (g gate) checkMirrorCatalog(stored *evidence.Baseline) ([]report.Finding, e
 	if strings.EqualFold(jsondoc.Digest(parsed.Stored()), s.CatalogDigest) {
 		return nil, nil
 	}
-	return []report.Finding{
-		standing.CodeLedgerMismatch.Errorf(g.Pin.Catalog.Digest.At, "%s is not the catalog that was audited for this commit", g.Pin.Catalog.Path.Text).
+	return []diag.Finding{
+		diag.Errorf(standing.CodeLedgerMismatch, g.Pin.Catalog.Digest.At, "%s is not the catalog that was audited for this commit", g.Pin.Catalog.Path.Text).
 			Fixf("write it again with %s", report.Switch.With(s.Commit)),
 	}, nil
 }
@@ -77,7 +78,7 @@ func (g gate) checkReports() (*evidence.Reports, error) {
 	}
 	reports, findings, err := evidence.ReadReports(g.Dir, &pin)
 	if err == nil && (g.Pin.Registry != nil || g.Pin.Verification != nil) {
-		g.report.Check("evidence", findings...)
+		diag.Check(g.report, "evidence", findings...)
 	}
 	return reports, err
 }

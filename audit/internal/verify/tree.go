@@ -6,11 +6,12 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 )
 
-var codeVendoredOther = report.Declare(report.Kind{
-	Code: "vendored-other-channel", Topic: report.Source,
+var codeVendoredOther = diag.Declare(diag.Kind{
+	Code: "vendored-other-channel", Topic: diag.Source,
 	Summary: "The project's copy of the Harness is that of another channel.",
 	Doc:     "That is an error on the default channel, and a warning on one that you are only trying out.",
 })
@@ -24,7 +25,7 @@ func (g gate) checkOverlay(ctx context.Context, src Source) (Source, error) {
 	if src.Commit = patched; patched == nil && src.Base != nil {
 		src.Missing = report.Textf("the overlay cannot be applied; mend it first")
 	}
-	g.report.Check("overlay", findings...)
+	diag.Check(g.report, "overlay", findings...)
 	return src, err
 }
 
@@ -36,8 +37,8 @@ func (g gate) checkVendored(ctx context.Context, src Source) (Source, error) {
 		return src, err
 	}
 	if own, _ := g.VendoredFor(ctx, g.Pin); own == nil {
-		f := codeVendoredOther.Errorf(vendored.At, "%s is a copy of %s, which another channel pins", vendored.Folder, vendored.Version).Fixf("vendor the pinned commit")
-		g.report.Check("vendored", g.onPin([]report.Finding{f})...)
+		f := diag.Errorf(codeVendoredOther, vendored.At, "%s is a copy of %s, which another channel pins", vendored.Folder, vendored.Version).Fixf("vendor the pinned commit")
+		diag.Check(g.report, "vendored", g.onPin([]diag.Finding{f})...)
 		return src, nil
 	}
 	if src.Commit == nil {

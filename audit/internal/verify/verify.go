@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/parallel"
 )
 
@@ -108,7 +109,7 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 	var read report.Read
 	for _, n := range nested {
 		if err := g.checkNested(ctx, n, &read); err != nil {
-			return nil, report.Errorf("%s: %s", n.Folder, err)
+			return nil, diag.NewError("%s: %s", n.Folder, err)
 		}
 	}
 	g.checkCode(running, p)
@@ -117,7 +118,7 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 		if v.Files, err = evidence.ReadFiles(ctx, s.Dir); err != nil {
 			return nil, err
 		}
-		v.Check("release", v.Reports.Gate(ctx, v.Files)...)
+		diag.Check(v.Report, "release", v.Reports.Gate(ctx, v.Files)...)
 	}
 	if purpose != Checking {
 		g.needAll(v.Source)
@@ -125,8 +126,8 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 	return v, ctx.Err()
 }
 
-var codeSkipped = report.Declare(report.Kind{
-	Code: "check-skipped", Topic: report.Stored,
+var codeSkipped = diag.Declare(diag.Kind{
+	Code: "check-skipped", Topic: diag.Stored,
 	Summary: "An attestation, a promotion or a release needs a check that did not run.",
 	Doc:     "They need the Harness source, and every check of the project's own files. Nothing is recorded or moved.",
 })
@@ -139,23 +140,23 @@ func (g gate) needAll(src Source) {
 		skips = g.report.Skipped()
 	}
 	if len(skips) > 0 && !g.report.Stops() {
-		g.report.Check("complete", codeSkipped.Errorf(g.Pin.At, "the check %q did not run, and evidence must rest on it", skips[0].ID).Fixf("%s", skips[0].Reason))
+		diag.Check(g.report, "complete", diag.Errorf(codeSkipped, g.Pin.At, "the check %q did not run, and evidence must rest on it", skips[0].ID).Fixf("%s", skips[0].Reason))
 	}
 }
 
 // refusing makes the report a refusal, if there are findings that say why, and returns them.
-func (g gate) refusing(why ...report.Finding) []report.Finding {
+func (g gate) refusing(why ...diag.Finding) []diag.Finding {
 	g.report.Refused = g.report.Refused || len(why) > 0
 	return why
 }
 
 // onPin returns findings that say that the project is not on the pin: errors,
 // or warnings for a channel that it is only trying out.
-func (g gate) onPin(findings []report.Finding) []report.Finding {
+func (g gate) onPin(findings []diag.Finding) []diag.Finding {
 	if g.purpose != Checking || g.Pin == g.Pins.File.Default {
 		return findings
 	}
-	return report.AsWarnings(findings)
+	return diag.AsWarnings(findings)
 }
 
 func (g gate) checkChannels(ctx context.Context) error {
@@ -163,7 +164,7 @@ func (g gate) checkChannels(ctx context.Context) error {
 		return nil
 	}
 	findings, err := g.OtherChannels(ctx)
-	g.report.Check("channels", findings...)
+	diag.Check(g.report, "channels", findings...)
 	return err
 }
 
@@ -171,7 +172,7 @@ func (g gate) checkChannels(ctx context.Context) error {
 func (g gate) checkContracts(ctx context.Context) (bool, error) {
 	checked, err := contract.Check(ctx, g.Standing, g.verdict)
 	if checked.Count > 0 {
-		g.report.CheckOrSkip("contracts", checked.Skipped, append(g.onPin(checked.Other), checked.Stale...)...)
+		diag.CheckOrSkip(g.report, "contracts", checked.Skipped, append(g.onPin(checked.Other), checked.Stale...)...)
 	}
 	return checked.Count > len(checked.Other), err
 }

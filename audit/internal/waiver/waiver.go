@@ -15,17 +15,18 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeInvalid = report.Declare(report.Kind{
-	Code: "waiver-invalid", Topic: report.Waivers,
+var codeInvalid = diag.Declare(diag.Kind{
+	Code: "waiver-invalid", Topic: diag.Waivers,
 	Summary: "A waiver gives no reason, or names a finding that does not exist or cannot be waived.",
 	Doc:     "Only findings in a project's own code and dependencies can be waived. A refusal never can.",
 })
 
-var codeUnused = report.Declare(report.Kind{
-	Code: "waiver-unused", Topic: report.Waivers,
+var codeUnused = diag.Declare(diag.Kind{
+	Code: "waiver-unused", Topic: diag.Waivers,
 	Summary: "A waiver matches no finding of this run.",
 	Doc:     "Delete it, unless it is for a release of DSH that this run did not look at.",
 })
@@ -62,11 +63,11 @@ func (s Set) Apply(r *report.Report) (used []bool) {
 		}
 	}
 	used = make([]bool, len(s))
-	r.Revise(func(f report.Finding) []report.Finding {
+	diag.Revise(r, func(f diag.Finding) []diag.Finding {
 		if i, ok := waivers[target{f.Code, f.Place}]; ok {
 			used[i], f.Severity, f.Waived = true, report.Note, s[i].Reason
 		}
-		return []report.Finding{f}
+		return []diag.Finding{f}
 	})
 	return used
 }
@@ -76,28 +77,28 @@ func (s Set) Check(r *report.Report) {
 	if len(s) == 0 {
 		return
 	}
-	var findings []report.Finding
+	var findings []diag.Finding
 	for i, used := range s.Apply(r) {
 		if fault, invalid := s[i].fault(); invalid {
 			findings = append(findings, fault)
 		} else if !used {
-			findings = append(findings, codeUnused.Warningf(s[i].At, "this waiver of %s matches no finding of this run", s[i].Code).
+			findings = append(findings, diag.Warningf(codeUnused, s[i].At, "this waiver of %s matches no finding of this run", s[i].Code).
 				Fixf("delete it, unless it is for another release of DSH"))
 		}
 	}
-	r.Check("waivers", findings...)
+	diag.Check(r, "waivers", findings...)
 }
 
-func (w Waiver) fault() (f report.Finding, invalid bool) {
-	switch kind, known := w.Code.Kind(); {
+func (w Waiver) fault() (f diag.Finding, invalid bool) {
+	switch kind, known := diag.KindOf(w.Code); {
 	case w.Code == retired:
-		return codeUnused.Warningf(w.At, "%s is no longer reported", w.Code).Fixf("delete this waiver"), true
+		return diag.Warningf(codeUnused, w.At, "%s is no longer reported", w.Code).Fixf("delete this waiver"), true
 	case !known:
-		return codeInvalid.Errorf(w.At, "%q is not the code of a finding", w.Code).Fixf("use the code in brackets after the finding; %s lists them", report.Explain), true
+		return diag.Errorf(codeInvalid, w.At, "%q is not the code of a finding", w.Code).Fixf("use the code in brackets after the finding; %s lists them", report.Explain), true
 	case !kind.Waivable:
-		return codeInvalid.Errorf(w.At, "%s cannot be waived", w.Code).Fixf("delete the waiver; %s says what to do", report.Explain.With(string(w.Code))), true
+		return diag.Errorf(codeInvalid, w.At, "%s cannot be waived", w.Code).Fixf("delete the waiver; %s says what to do", report.Explain.With(string(w.Code))), true
 	case w.Reason == "":
-		return codeInvalid.Errorf(w.At, "this waiver of %s gives no reason", w.Code).Fixf("say why the finding does not matter, as in `dshlock-ignore %s: REASON`", w.Code), true
+		return diag.Errorf(codeInvalid, w.At, "this waiver of %s gives no reason", w.Code).Fixf("say why the finding does not matter, as in `dshlock-ignore %s: REASON`", w.Code), true
 	}
 	return f, false
 }

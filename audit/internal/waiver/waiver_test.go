@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -31,15 +32,15 @@ func TestComments(t *testing.T) {
 }
 
 var (
-	removed = report.Declare(report.Kind{Code: "member-removed", Waivable: true})
-	event   = report.Declare(report.Kind{Code: "event-removed", Waivable: true})
+	removed = diag.Declare(diag.Kind{Code: "member-removed", Waivable: true})
+	event   = diag.Declare(diag.Kind{Code: "event-removed", Waivable: true})
 )
 
 func TestAWaiverTakesOneKindOnOneLine(t *testing.T) {
 	at := func(line int) textfile.Place { return textfile.Place{File: "f", Line: line} }
 	r := &report.Report{}
-	r.Check("one", removed.Errorf(at(1), ""))
-	r.Check("two", event.Errorf(at(1), ""), removed.Errorf(at(2), ""))
+	diag.Check(r, "one", diag.Errorf(removed, at(1), ""))
+	diag.Check(r, "two", diag.Errorf(event, at(1), ""), diag.Errorf(removed, at(2), ""))
 	InComments("f", []byte("a() // dshlock-ignore member-removed: gated\nb() // dshlock-ignore member-removed\nc() // dshlock-ignore member-removed: old")).Check(r)
 
 	assert.Equal(t, []report.Check{{ID: "one", Status: report.Passed}, {ID: "two", Status: report.Failed}, {ID: "waivers", Status: report.Failed}}, r.Checks)

@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -64,7 +65,7 @@ func WhereNow(pass *analysis.Pass, u analysis.Use) (lines []string, allExported 
 
 // someHomes lists the specifiers that export a name now, and says so if none declares it as before.
 func someHomes(pass *analysis.Pass, name *project.Ref, specifiers []string) string {
-	text, before := report.Some(specifiers, MaxSuggestions), pass.From.Resolve(name)
+	text, before := diag.Some(specifiers, MaxSuggestions), pass.From.Resolve(name)
 	if before.Found() && !slices.ContainsFunc(specifiers, func(specifier string) bool {
 		return slices.Equal(pass.To.Export(specifier, name.Name).Signatures(), before.Signatures())
 	}) {
@@ -141,7 +142,7 @@ func TypeNames(text string) []string {
 
 // AfterPackage gives f the next step for a package that is gone. A successor
 // is named only where no import shows what the project needs of it.
-func AfterPackage(pass *analysis.Pass, u analysis.Use, f report.Finding, old *harness.Package) report.Finding {
+func AfterPackage(pass *analysis.Pass, u analysis.Use, f diag.Finding, old *harness.Package) diag.Finding {
 	moved, allExported := WhereNow(pass, u)
 	f = f.With(moved...).Editing(MovingImports(pass, u.Ref)...)
 	imported := slices.ContainsFunc(old.Specifiers(), func(specifier string) bool {

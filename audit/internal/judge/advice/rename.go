@@ -13,6 +13,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -133,7 +134,7 @@ func isOnlySuccessor(u analysis.Use, name string) bool {
 }
 
 // elsewhere gives f its next step if a member is now inside another, or on a service.
-func elsewhere(pass *analysis.Pass, u analysis.Use, f report.Finding) (report.Finding, bool) {
+func elsewhere(pass *analysis.Pass, u analysis.Use, f diag.Finding) (diag.Finding, bool) {
 	if !u.IsImport() {
 		if n, ok := nested(pass, u, resolve.Taken, u.After.Among); ok {
 			return f.Quoting(pass.To.Quote("new", n.Member.Decls)...).Fixf("it moved into %s: use %s", n.Holder.Name, n), true

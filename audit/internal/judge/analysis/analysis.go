@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -47,7 +48,7 @@ func IsCompiled(ref *project.Ref) bool { return ts.IsTypeScript(ref.File.Name) &
 
 // A Diagnostic is what a rule found. Its Finding has no severity yet.
 type Diagnostic struct {
-	report.Finding
+	diag.Finding
 	Effect Effect
 	// Unknown says why the commit's answer is unknown. It is empty where the answer is no.
 	Unknown string
@@ -90,6 +91,6 @@ const (
 )
 
 // Findingf returns a finding with no severity.
-func Findingf(code report.Code, at textfile.Locator, format string, args ...any) report.Finding {
-	return report.Finding{Code: code, Site: at.Locate(), Message: fmt.Sprintf(format, args...)}
+func Findingf(code report.Code, at textfile.Locator, format string, args ...any) diag.Finding {
+	return diag.Finding{Code: code, Site: at.Locate(), Message: fmt.Sprintf(format, args...)}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -18,11 +19,11 @@ type Outcome struct {
 }
 
 // Final returns the findings as a report has them.
-func (o Outcome) Final() (findings []report.Finding) {
+func (o Outcome) Final() (findings []diag.Finding) {
 	for _, f := range o.Findings {
 		findings = append(findings, f.Final())
 	}
-	report.Sort(findings)
+	diag.Sort(findings)
 	return findings
 }
 
@@ -65,7 +66,7 @@ func (p *Pass) NoAnswer(things []string) report.Text {
 	if len(things) == 0 {
 		return report.Text{}
 	}
-	return report.Textf("the source of %s gives no answer for %s; check by hand, or run %s if the clone lacks objects", p.To.Name, report.Some(things, 3), report.Fetch)
+	return report.Textf("the source of %s gives no answer for %s; check by hand, or run %s if the clone lacks objects", p.To.Name, diag.Some(things, 3), report.Fetch)
 }
 
 // withoutLesser leaves each use with what one rule says: the first that finds an error, or else

@@ -8,17 +8,18 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // A Finding is a diagnostic that has been given its severity.
 type Finding struct {
-	report.Finding
+	diag.Finding
 	// Excuse says why a break is not proved. The compiler may still prove it.
 	Excuse string
 }
 
 // Final returns f as a report has it: an excuse makes it a warning, and is its last line.
-func (f Finding) Final() report.Finding {
+func (f Finding) Final() diag.Finding {
 	if f.Excuse == "" {
 		return f.Finding
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 var (
@@ -21,7 +22,7 @@ var (
 )
 
 // withNextStep gives the finding for one of the compiler's errors a next step that names the Harness's types in it.
-func withNextStep(pass *analysis.Pass, f report.Finding, d typecheck.Diagnostic) report.Finding {
+func withNextStep(pass *analysis.Pass, f diag.Finding, d typecheck.Diagnostic) diag.Finding {
 	const noOverload = 2769 // the compiler then explains only the last overload
 	for _, ref := range pass.Project.Refs {
 		if d.Code == noOverload && resolve.IsCall(ref) && ref.Place() == d.Place && len(pass.To.Signatures(ref)) > 1 {

@@ -11,11 +11,12 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeTypeError = report.Declare(report.Kind{
-	Code: "type-error", Topic: report.Uses, Waivable: true,
+var codeTypeError = diag.Declare(diag.Kind{
+	Code: "type-error", Topic: diag.Uses, Waivable: true,
 	Summary: "The TypeScript compiler accepts this line against the old commit and rejects it against the new one.",
 	Doc: "An error on a line that has a finding of another kind is quoted there. So are errors that follow from a " +
 		"lost type, such as a parameter that is now implicitly `any`.",
@@ -101,7 +102,7 @@ func (m *merger) place(d typecheck.Diagnostic) {
 		m.quote(f, "tsc: "+text)
 		return
 	}
-	f := analysis.Finding{Finding: codeTypeError.Errorf(d.Place, "this no longer compiles against %s: %s", m.pass.To.Name, text).
+	f := analysis.Finding{Finding: diag.Errorf(codeTypeError, d.Place, "this no longer compiles against %s: %s", m.pass.To.Name, text).
 		With(d.Details[:min(len(d.Details), maxFolded)]...)}
 	f.Finding = withNextStep(m.pass, f.Finding, d)
 	f.Breaks = report.Build

@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -21,7 +22,7 @@ type composition struct {
 	// applied holds the patches that found their row, and skipped those that did not.
 	applied map[*project.CordisRow]bool
 	skipped []*composedRow
-	found   map[*Layer][]report.Finding
+	found   map[*Layer][]diag.Finding
 	// unused holds, for each layer, the places in the configs that a later patch replaces.
 	unused map[*Layer]map[textfile.Site]bool
 }
@@ -37,7 +38,7 @@ type composedRow struct {
 // Compose revises the verdicts on a profile's parts by what each does to the
 // others. The patches of the stack apply in order; those of the others do not.
 func Compose(r *resolve.Release, stack, others []*Layer) {
-	c := &composition{to: r, byID: map[string]*composedRow{}, applied: map[*project.CordisRow]bool{}, found: map[*Layer][]report.Finding{}, unused: map[*Layer]map[textfile.Site]bool{}}
+	c := &composition{to: r, byID: map[string]*composedRow{}, applied: map[*project.CordisRow]bool{}, found: map[*Layer][]diag.Finding{}, unused: map[*Layer]map[textfile.Site]bool{}}
 	for _, layer := range stack {
 		for _, row := range layer.rows {
 			c.apply(&composedRow{CordisRow: row, layer: layer, off: row.Disabled})
@@ -45,7 +46,7 @@ func Compose(r *resolve.Release, stack, others []*Layer) {
 	}
 	for _, patch := range c.skipped {
 		if later := c.byID[patch.ID]; later != nil && later.layer != patch.layer {
-			c.found[patch.layer] = append(c.found[patch.layer], codeRowRemoved.Warningf(patch.At,
+			c.found[patch.layer] = append(c.found[patch.layer], diag.Warningf(codeRowRemoved, patch.At,
 				"%s adds the row '%s' only after this patch, so the patch is skipped", later.layer.Name, patch.ID).
 				Fixf("list %s before %s in the profile's dsh.profile.bundles", later.layer.Name, patch.layer.Name))
 		}
@@ -115,9 +116,9 @@ func (c *composition) collide(row, other *composedRow) {
 	if quoted.File = path.Join(other.layer.Path, quoted.File); other.layer.Report == nil {
 		quoted.Commit = c.to.Commit.ID
 	}
-	f := codeRowTaken.Errorf(row.At, "%s has a row '%s' too, so %s does not boot with both", other.layer.Name, row.ID, c.to.Name)
+	f := diag.Errorf(codeRowTaken, row.At, "%s has a row '%s' too, so %s does not boot with both", other.layer.Name, row.ID, c.to.Name)
 	if f.Breaks = report.Run; !c.to.RefusesDuplicateRows() {
-		f = codeRowTaken.Warningf(row.At, "%s has a row '%s' too, so the later row takes the place of the earlier", other.layer.Name, row.ID)
+		f = diag.Warningf(codeRowTaken, row.At, "%s has a row '%s' too, so the later row takes the place of the earlier", other.layer.Name, row.ID)
 	}
 	c.found[row.layer] = append(c.found[row.layer], f.Quoting(quoted).Fixf("give one of the rows another id, or take one of the two out of the profile"))
 }
@@ -141,7 +142,7 @@ func (c *composition) revise(layer *Layer, stacked bool, running []*Layer) {
 		rows[row.At], byID[row.ID] = row, append(byID[row.ID], projectRow{CordisRow: row})
 	}
 	on, off := c.loads(layer.Name)
-	layer.Report.Revise(func(f report.Finding) []report.Finding {
+	diag.Revise(layer.Report, func(f diag.Finding) []diag.Finding {
 		row, revised := rows[f.Site], analysis.Finding{Finding: f}
 		switch need, needs := layer.needs[f.Site]; {
 		case needs && slices.Contains(unsupplied, f.Code) &&
@@ -149,7 +150,7 @@ func (c *composition) revise(layer *Layer, stacked bool, running []*Layer) {
 			return nil
 		case stacked && row != nil && f.Code == codeRowTaken && earlierRow(byID[row.ID], row) == nil: // alone, it could only guess at the profile's bundles
 			return nil
-		case f.Code == codeRowRemoved && (c.applied[row] || slices.ContainsFunc(c.found[layer], func(found report.Finding) bool { return found.Site == f.Site })):
+		case f.Code == codeRowRemoved && (c.applied[row] || slices.ContainsFunc(c.found[layer], func(found diag.Finding) bool { return found.Site == f.Site })):
 			return nil
 		case f.Severity != report.Error:
 		// Only the whole profile shows that a line does not run.
@@ -158,9 +159,9 @@ func (c *composition) revise(layer *Layer, stacked bool, running []*Layer) {
 		case off && !on && !slices.ContainsFunc(layer.rows, func(row *project.CordisRow) bool { return row.At.File == f.File }):
 			revised.Excuse = "the profile disables each row that loads this plugin"
 		}
-		return []report.Finding{revised.Final()}
+		return []diag.Finding{revised.Final()}
 	})
 	if len(layer.rows) > 0 && stacked {
-		layer.Report.Check("composition", c.found[layer]...)
+		diag.Check(layer.Report, "composition", c.found[layer]...)
 	}
 }

@@ -10,18 +10,19 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeConfigRejected = report.Declare(report.Kind{
-	Code: "config-rejected", Topic: report.Uses, Waivable: true,
+var codeConfigRejected = diag.Declare(diag.Kind{
+	Code: "config-rejected", Topic: diag.Uses, Waivable: true,
 	Summary: "The `config` of a cordis row does not fit the schema of the package that the row loads.",
 	Doc: "A required key is missing, or a value has the wrong type, is none of those listed, or is out of " +
 		"range. The row then fails to load. A patch replaces a row's whole config, so it must repeat every " +
 		"required key. `!!js` values and disabled rows are not checked.",
 })
 
-var codeConfigKeyRemoved = report.Declare(report.Kind{
-	Code: "config-key-removed", Topic: report.Uses, Waivable: true,
+var codeConfigKeyRemoved = diag.Declare(diag.Kind{
+	Code: "config-key-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "The `config` of a cordis row sets a key that its package took at the earlier commit, and no longer does.",
 	Doc:     "The row loads, as a schema lets unknown keys through, and the setting has no effect.",
 })
@@ -104,8 +105,8 @@ func staysOff(pass *analysis.Pass, rows []*project.CordisRow) bool {
 		!slices.ContainsFunc(withID(pass, id), func(other projectRow) bool { return other.Patch && other.Switched })
 }
 
-func explainMisfit(pass *analysis.Pass, m loader.Misfit, row *project.CordisRow, specifier string) report.Finding {
-	var f report.Finding
+func explainMisfit(pass *analysis.Pass, m loader.Misfit, row *project.CordisRow, specifier string) diag.Finding {
+	var f diag.Finding
 	switch m.Kind {
 	case loader.MissingKey:
 		f = analysis.Findingf(codeConfigRejected, m.At, "%s requires %s in %s, so the row fails to load", specifier, m.Path, pass.To.Name).Fixf("set %s", m.Path)

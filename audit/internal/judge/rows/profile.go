@@ -8,6 +8,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -50,7 +51,7 @@ func PartOf(p *project.Survey, patchFiles []string) Part {
 func Bundle(r *resolve.Release, name string) (part Part, found bool, err error) {
 	p, status := r.Package(name)
 	if p == nil && !status.Absent() {
-		return part, false, report.Errorf("%s", status.Reason)
+		return part, false, diag.NewError("%s", status.Reason)
 	} else if p == nil || len(p.Patches) == 0 {
 		return part, false, nil
 	}

@@ -6,11 +6,11 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeRowTaken = report.Declare(report.Kind{
-	Code: "row-taken", Topic: report.Uses, Waivable: true,
+var codeRowTaken = diag.Declare(diag.Kind{
+	Code: "row-taken", Topic: diag.Uses, Waivable: true,
 	Summary: "A cordis file adds a row with an id that another row has.",
 	Doc: "It is an error where the commit's loader refuses that, and the other row is in the same list or in a " +
 		"bundle that every new profile has. It is a warning where only some profiles have the other row, or " +

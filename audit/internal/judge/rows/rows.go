@@ -11,10 +11,11 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeRowRemoved = report.Declare(report.Kind{
-	Code: "row-removed", Topic: report.Uses, Waivable: true,
+var codeRowRemoved = diag.Declare(diag.Kind{
+	Code: "row-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "A cordis file patches a row that none of the Harness's bundles has, by its id or by its `name`.",
 	Doc: "The loader skips such a patch, unless another plugin adds the row. So a renamed row runs with its " +
 		"default settings, even if the patch disabled it. In a patch, `name` adds no row: it is a guard, and the " +
@@ -56,7 +57,7 @@ func rowRemoved(pass *analysis.Pass, u analysis.Use) {
 	f = f.Quoting(quoteRow(pass.From, "was", old[u.Name][0])).Fixf("remove the patch")
 	added := slices.DeleteFunc(slices.Collect(maps.Keys(now.Rows)), func(id string) bool { return old[id] != nil })
 	if names := advice.Likely(u.Name, added); len(names) > 0 {
-		f = f.Fixf("the row was probably replaced by %s: patch that", report.Some(names, 0))
+		f = f.Fixf("the row was probably replaced by %s: patch that", diag.Some(names, 0))
 	}
 	pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Advisory, Held: true})
 }

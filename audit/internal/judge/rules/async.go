@@ -4,18 +4,18 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeBecameAsync = report.Declare(report.Kind{
-	Code: "became-async", Topic: report.Uses, Waivable: true,
+var codeBecameAsync = diag.Declare(diag.Kind{
+	Code: "became-async", Topic: diag.Uses, Waivable: true,
 	Summary: "A function returns a promise, and the call is not awaited.",
 	Doc: "The code then takes the promise for the result, or goes on before the work is done. `await` works on " +
 		"both commits. It is a warning where the result is returned or passed on, to code that may await it.",
 })
 
-var codeBecameSync = report.Declare(report.Kind{
-	Code: "became-sync", Topic: report.Uses, Waivable: true,
+var codeBecameSync = diag.Declare(diag.Kind{
+	Code: "became-sync", Topic: diag.Uses, Waivable: true,
 	Summary: "The project calls `then`, `catch` or `finally` on the result of a function that returns no promise.",
 	Doc:     "`await` works on both commits.",
 })

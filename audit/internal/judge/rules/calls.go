@@ -11,12 +11,12 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // CodeArgumentsChanged is known to the fold of the compiler's errors.
-var CodeArgumentsChanged = report.Declare(report.Kind{
-	Code: "arguments-changed", Topic: report.Uses, Waivable: true,
+var CodeArgumentsChanged = diag.Declare(diag.Kind{
+	Code: "arguments-changed", Topic: diag.Uses, Waivable: true,
 	Summary: "A call does not fit the function's signature.",
 	Doc: "Either the number of arguments is wrong, or a parameter that the call passes has moved. It is a warning " +
 		"where the file has calls of both forms or asks for the method's `length`, and for an extra last argument " +
@@ -153,11 +153,11 @@ func arities(overloads []harness.Decl) string {
 		}
 		switch least, most := d.Arity(); {
 		case most < 0:
-			text += "at least " + report.Counted(least, "argument")
+			text += "at least " + diag.Counted(least, "argument")
 		case least < most:
 			text += fmt.Sprintf("%d to %d arguments", least, most)
 		default:
-			text += report.Counted(least, "argument")
+			text += diag.Counted(least, "argument")
 		}
 	}
 	return text

@@ -10,11 +10,11 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeDeclarationChanged = report.Declare(report.Kind{
-	Code: "declaration-changed", Topic: report.Uses, Waivable: true,
+var codeDeclarationChanged = diag.Declare(diag.Kind{
+	Code: "declaration-changed", Topic: diag.Uses, Waivable: true,
 	Summary: "The type of something that this line passes, sets or reads has changed, in a way that may break it.",
 	Doc: "The finding quotes the old and the new text. What cannot affect the line is no change: a new optional " +
 		"argument or member, a renamed parameter or type, a type that takes more than it did, the result of a " +

@@ -6,11 +6,11 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeNewlyDeprecated = report.Declare(report.Kind{
-	Code: "newly-deprecated", Topic: report.Uses, Waivable: true,
+var codeNewlyDeprecated = diag.Declare(diag.Kind{
+	Code: "newly-deprecated", Topic: diag.Uses, Waivable: true,
 	Summary: "The project uses something that the new commit marks `@deprecated`, and the earlier one did not.",
 	Doc:     "It still works. The finding quotes the tag's text. Each file hears of a declaration once; tests do not.",
 })

@@ -8,34 +8,35 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codePackageRemoved = report.Declare(report.Kind{
-	Code: "package-removed", Topic: report.Uses, Waivable: true,
+var codePackageRemoved = diag.Declare(diag.Kind{
+	Code: "package-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "An import, a row of a cordis file or a package.json names a package that is gone.",
 	Doc: "The finding says which package exports each imported name now, or which new package took this one's " +
 		"place. It is a warning where the project allows for the absence: a `require` or `import()` inside a " +
 		"`try`, a disabled row, a development or optional dependency, or types that the project declares itself.",
 })
 
-var codeSubpathRemoved = report.Declare(report.Kind{
-	Code: "subpath-removed", Topic: report.Uses, Waivable: true,
+var codeSubpathRemoved = diag.Declare(diag.Kind{
+	Code: "subpath-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "The package is still there, but its `exports` no longer list this subpath.",
 	Doc: "Node refuses a subpath that `exports` does not list, even if the file exists. Import the names from an " +
 		"entry point that is left.",
 })
 
-var codeExportRemoved = report.Declare(report.Kind{
-	Code: "export-removed", Topic: report.Uses, Waivable: true,
+var codeExportRemoved = diag.Declare(diag.Kind{
+	Code: "export-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "A module no longer exports a name that the project imports, re-exports or reads from its namespace.",
 	Doc: "The finding names the module that exports it now, or a new export with a similar name or the same " +
 		"declaration. A `declare module` of your own satisfies the compiler, but not the loader: it makes this a " +
 		"warning only for an import of types.",
 })
 
-var codeImportUnresolved = report.Declare(report.Kind{
-	Code: "import-unresolved", Topic: report.Uses, Waivable: true,
+var codeImportUnresolved = diag.Declare(diag.Kind{
+	Code: "import-unresolved", Topic: diag.Uses, Waivable: true,
 	Summary: "An import or a cordis row fails at this commit, and is not known to have worked at another.",
 	Doc: "The project may be written for another Harness, or for a fork. Packages of the project itself, and " +
 		"`@deepseek-ai` packages that are neither in the workspace nor named `dsh-…`, are not checked.",
@@ -63,12 +64,12 @@ func missingModule(pass *analysis.Pass, u analysis.Use) {
 	case u.Lost():
 		moved, _ := advice.WhereNow(pass, u)
 		d.Finding = analysis.Findingf(codeSubpathRemoved, u.At, "%s is no longer an entry point in %s", u.Name, pass.To.Name).
-			With("was: "+cmp.Or(pass.From.Entry(u.Name).File, u.Name), "now: "+report.Some(p.Specifiers(), 8)+" ("+p.ManifestPath()+")").
+			With("was: "+cmp.Or(pass.From.Entry(u.Name).File, u.Name), "now: "+diag.Some(p.Specifiers(), 8)+" ("+p.ManifestPath()+")").
 			With(moved...).Editing(advice.MovingImports(pass, u.Ref)...).
 			Fixf("use an entry point that is left; %s shows the main one", report.ShowAPI.With(pass.To.Name, p.Name))
 	case p != nil:
 		d.Finding = analysis.Findingf(codeImportUnresolved, u.At, "%s is not an entry point in %s", u.Name, pass.To.Name).
-			Fixf("use one of %s", report.Some(p.Specifiers(), 8))
+			Fixf("use one of %s", diag.Some(p.Specifiers(), 8))
 	case strings.HasPrefix(name, advice.PackagePrefix):
 		moved, _ := advice.WhereNow(pass, u)
 		d.Finding = analysis.Findingf(codeImportUnresolved, u.At, "%s has no package %s", pass.To.Name, name).With(moved...).
@@ -98,7 +99,7 @@ func missingExport(pass *analysis.Pass, u analysis.Use) {
 		d.Finding = analysis.Findingf(codeImportUnresolved, u.At, "%s does not export %s in %s", u.Of.Name, u.Name, pass.To.Name).
 			Fixf("%s lists what it exports", report.ListExports.With(pass.To.Name, u.Of.Name))
 		if others := advice.MovedTo(pass, u.Ref); len(others) > 0 {
-			d.Finding = d.Fixf("import it from %s", report.Some(others, advice.MaxSuggestions))
+			d.Finding = d.Fixf("import it from %s", diag.Some(others, advice.MaxSuggestions))
 		}
 	default:
 		return

@@ -8,19 +8,20 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeCapabilityAbsent = report.Declare(report.Kind{
-	Code: "capability-absent", Topic: report.Uses, Waivable: true,
+var codeCapabilityAbsent = diag.Declare(diag.Kind{
+	Code: "capability-absent", Topic: diag.Uses, Waivable: true,
 	Summary: "A line relies on a capability that the ledger records as absent at the pinned snapshot.",
 	Doc: "The code is probably written for another snapshot. The capability's own explanation says which ones have " +
 		"it. This check needs no source, and covers only the ledger's capabilities.",
 })
 
-var codeCapabilityUnknown = report.Declare(report.Kind{
-	Code: "capability-unknown", Topic: report.Uses, Waivable: true,
+var codeCapabilityUnknown = diag.Declare(diag.Kind{
+	Code: "capability-unknown", Topic: diag.Uses, Waivable: true,
 	Summary: "A line relies on a capability of which the ledger does not know whether the pinned snapshot has it.",
 	Doc:     "Fetch the Harness source, which then answers in place of the ledger.",
 })

@@ -8,10 +8,11 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeMemberRemoved = report.Declare(report.Kind{
-	Code: "member-removed", Topic: report.Uses, Waivable: true,
+var codeMemberRemoved = diag.Declare(diag.Kind{
+	Code: "member-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "A property or method that the project uses is not in its class or interface, or is private.",
 	Doc: "The line may be in an interface of your own: where a Harness value is cast to one, each member that it " +
 		"declares counts as used. It is a warning where the project tests for the member or declares it optional.",
@@ -46,5 +47,5 @@ func publicNames(table harness.Table) string {
 	if names == nil {
 		return "none"
 	}
-	return report.Some(names, 12)
+	return diag.Some(names, 12)
 }

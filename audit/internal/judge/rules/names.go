@@ -9,25 +9,26 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeEventRemoved = report.Declare(report.Kind{
-	Code: "event-removed", Topic: report.Uses, Waivable: true,
+var codeEventRemoved = diag.Declare(diag.Kind{
+	Code: "event-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "The project listens to, or emits, an event that the commit does not declare.",
 	Doc: "Nothing fails when the code runs: the listener is never called. Only names in the Harness's own " +
 		"namespaces are checked, such as `session/…`. To support two commits, listen to both names in the same " +
 		"file, which makes this a warning.",
 })
 
-var codeRecordRemoved = report.Declare(report.Kind{
-	Code: "record-removed", Topic: report.Uses, Waivable: true,
+var codeRecordRemoved = diag.Declare(diag.Kind{
+	Code: "record-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "The project tests for, or writes, a type of Session record that the commit does not have.",
 	Doc: "Code that folds such records finds none, and gives empty results without an error. Keep the line, with a " +
 		"waiver, if it must go on reading Sessions that an older Harness wrote.",
 })
 
-var codeSlotRemoved = report.Declare(report.Kind{
-	Code: "slot-removed", Topic: report.Uses, Waivable: true,
+var codeSlotRemoved = diag.Declare(diag.Kind{
+	Code: "slot-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "The project fills or draws a slot of the browser's interface that the commit does not declare.",
 	Doc:     "`slots.inject` waits for the slot to be declared, so the component never appears.",
 })
@@ -77,7 +78,7 @@ func missing(pass *analysis.Pass, u analysis.Use, code report.Code, noun, conseq
 }
 
 // replaced returns the diagnostic, with its next step, for a finding about a name that the commit lacks.
-func replaced(pass *analysis.Pass, u analysis.Use, f report.Finding) analysis.Diagnostic {
+func replaced(pass *analysis.Pass, u analysis.Use, f diag.Finding) analysis.Diagnostic {
 	d := analysis.Diagnostic{Finding: f, Effect: analysis.Ignored}
 	if u.Op == project.Inject || u.Op == project.Service {
 		d.Effect = analysis.Fails

@@ -10,18 +10,19 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codePropertyRemoved = report.Declare(report.Kind{
-	Code: "property-removed", Topic: report.Uses, Waivable: true,
+var codePropertyRemoved = diag.Declare(diag.Kind{
+	Code: "property-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "An object literal that goes to the Harness sets a property that its type does not have.",
 	Doc: "The Harness ignores the value. It is an error in TypeScript, which rejects the literal, and a warning in " +
 		"JavaScript or where the literal sets the new properties too. A method that overrode one of a Harness " +
 		"class, and no longer does, is a warning too.",
 })
 
-var codePropertyRequired = report.Declare(report.Kind{
-	Code: "property-required", Topic: report.Uses, Waivable: true,
+var codePropertyRequired = diag.Declare(diag.Kind{
+	Code: "property-required", Topic: diag.Uses, Waivable: true,
 	Summary: "An object that goes to the Harness lacks a property that its type requires.",
 	Doc: "Arguments, what callbacks return, a service that the project provides in the Harness's place, and classes " +
 		"that extend the Harness's are checked. An object with a cast, or with parts that are not known, is not.",
@@ -67,7 +68,7 @@ type valueCheck struct {
 // diagnose returns the diagnostic for a value that does not suit its type. A value that suited the
 // earlier commit fails now; of any other, only the compiler is known to object. Unless whole is set,
 // the project may have added to the value or replaced it on its way.
-func (c valueCheck) diagnose(o resolve.Outcome, f report.Finding, held, whole bool) analysis.Diagnostic {
+func (c valueCheck) diagnose(o resolve.Outcome, f diag.Finding, held, whole bool) analysis.Diagnostic {
 	d := analysis.Diagnostic{Finding: f, Effect: analysis.Mistyped, Held: held, Value: o.Arg.Doubt, Part: o.Path + "." + o.Name}
 	if held {
 		d.Effect = analysis.Fails
@@ -180,7 +181,7 @@ func (c valueCheck) owners(o resolve.Outcome) []harness.Table {
 func (c valueCheck) keyMoved(o resolve.Outcome, d analysis.Diagnostic, n advice.Nesting) {
 	d.Effect, d.Finding = analysis.Ignored, d.Quoting(c.To.Quote("new", n.Member.Decls)...).Fixf("move it to %s", n)
 	if others := n.AlsoRequired(); len(others) > 0 {
-		d.Finding = d.Fixf("%s; %s also needs %s", d.Fix, n.Holder.Name, report.Some(others, 5))
+		d.Finding = d.Fixf("%s; %s also needs %s", d.Fix, n.Holder.Name, diag.Some(others, 5))
 	}
 	if holder := resolve.KeyOf(*o.Arg, n.Holder.Name); holder != nil && (!holder.Value.Closed || resolve.KeyOf(holder.Value, n.Member.Name) != nil) {
 		d.Alternative, d.Finding = c.use.Ref, d.Fixf("remove it once no release that you support reads it")

@@ -10,10 +10,11 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeRemoteCallRejected = report.Declare(report.Kind{
-	Code: "remote-call-rejected", Topic: report.Uses, Waivable: true,
+var codeRemoteCallRejected = diag.Declare(diag.Kind{
+	Code: "remote-call-rejected", Topic: diag.Uses, Waivable: true,
 	Summary: "A call of a Remote endpoint does not fit it, or names one that the commit does not have.",
 	Doc: "`ctx.remote` throws if it is given too few or too many arguments. The gateway, whether called as " +
 		"`typertGateway.invoke` or through `connection.rpc.call`, refuses `args` that lack a field or have one " +

@@ -6,10 +6,11 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeServiceRemoved = report.Declare(report.Kind{
-	Code: "service-removed", Topic: report.Uses, Waivable: true,
+var codeServiceRemoved = diag.Declare(diag.Kind{
+	Code: "service-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "The project injects or reads a service that the commit does not have on that side.",
 	Doc: "A plugin that injects a missing service waits for ever; `ctx.name` throws, and `ctx.get('name')` gives " +
 		"`undefined`. Another plugin may provide the service, so this is an error only where the other commit of " +
@@ -17,8 +18,8 @@ var codeServiceRemoved = report.Declare(report.Kind{
 		"not checked.",
 })
 
-var codeInjectGrouped = report.Declare(report.Kind{
-	Code: "inject-grouped", Topic: report.Uses, Waivable: true,
+var codeInjectGrouped = diag.Declare(diag.Kind{
+	Code: "inject-grouped", Topic: diag.Uses, Waivable: true,
 	Summary: "A plugin's `inject` has the form `{required: […], optional: […]}`, which the Harness's cordis does not know.",
 	Doc:     "Each key of the object names a service, so the plugin never starts.",
 })

@@ -9,12 +9,12 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // CodeModuleUnshared is known to the fold of the compiler's errors.
-var CodeModuleUnshared = report.Declare(report.Kind{
-	Code: "module-unshared", Topic: report.Uses, Waivable: true,
+var CodeModuleUnshared = diag.Declare(diag.Kind{
+	Code: "module-unshared", Topic: diag.Uses, Waivable: true,
 	Summary: "Browser code needs a module that the shell does not share with every bundle.",
 	Doc: "A bundle leaves the shared modules external and requires them as it loads: those of `PLATFORM_MODULES`, " +
 		"and the packages with `dsh.client.immediately`. If one is missing, the whole Client half fails to " +

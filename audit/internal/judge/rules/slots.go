@@ -11,18 +11,19 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeSlotOptionRequired = report.Declare(report.Kind{
-	Code: "slot-option-required", Topic: report.Uses, Waivable: true,
+var codeSlotOptionRequired = diag.Declare(diag.Kind{
+	Code: "slot-option-required", Topic: diag.Uses, Waivable: true,
 	Summary: "A registration lacks the option that its slot's kind needs.",
 	Doc: "A keyed slot needs `key`, a list `id`, and a chain `select`; `slots.register` throws without it. To " +
 		"support two commits, give both options: one that the kind does not need is ignored.",
 })
 
-var codeSlotTaken = report.Declare(report.Kind{
-	Code: "slot-taken", Topic: report.Uses, Waivable: true,
+var codeSlotTaken = diag.Declare(diag.Kind{
+	Code: "slot-taken", Topic: diag.Uses, Waivable: true,
 	Summary: "The Harness fills the same single slot, or the same key or id of a slot, itself.",
 	Doc: "Of two registrations with the same `priority`, the second throws; with different ones, the lowest is " +
 		"drawn. It is a warning, as a profile may lack the row that fills the slot. A project that sets " +

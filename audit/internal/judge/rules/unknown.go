@@ -7,10 +7,11 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeUseUnknown = report.Declare(report.Kind{
-	Code: "use-unknown", Topic: report.Uses, Waivable: true,
+var codeUseUnknown = diag.Declare(diag.Kind{
+	Code: "use-unknown", Topic: diag.Uses, Waivable: true,
 	Summary: "The commit's source does not say whether it has what this line uses.",
 	Doc: "A file may be missing from the clone or fail to parse, or a name may come from outside the workspace; " +
 		"the check is then incomplete. For an entry point that only a build makes, such as `./typert`, this is a " +

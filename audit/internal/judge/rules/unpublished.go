@@ -8,12 +8,12 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
-var codeSubpathUnpublished = report.Declare(report.Kind{
-	Code: "subpath-unpublished", Topic: report.Uses, Waivable: true,
+var codeSubpathUnpublished = diag.Declare(diag.Kind{
+	Code: "subpath-unpublished", Topic: diag.Uses, Waivable: true,
 	Summary: "An import leads to a file that is in the Harness's repository, but not in the published package.",
 	Doc: "Most packages export `./src/*` for the Harness's own use, and their `files` leave `src` out. It is an " +
 		"error where the project takes the package from a registry, and is not reported where it takes it from " +
@@ -27,7 +27,7 @@ func subpathUnpublished(pass *analysis.Pass, u analysis.Use) {
 	}
 	d := analysis.Diagnostic{Effect: analysis.Fails}
 	d.Finding = analysis.Findingf(codeSubpathUnpublished, u.At, "%s is not in the published package of %s", u.Name, pass.To.Name).
-		With(`the "files" of `+p.ManifestPath()+" leave it out").Fixf("use one of %s", report.Some(p.Specifiers(), 8))
+		With(`the "files" of `+p.ManifestPath()+" leave it out").Fixf("use one of %s", diag.Some(p.Specifiers(), 8))
 	if len(pass.Named(project.Dependency, p.Name)) == 0 {
 		d.Unknown = "no package.json asks for the package, so it may come from a checkout of the Harness"
 	}

@@ -7,18 +7,18 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
-	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeValueRemoved = report.Declare(report.Kind{
-	Code: "value-removed", Topic: report.Uses, Waivable: true,
+var codeValueRemoved = diag.Declare(diag.Kind{
+	Code: "value-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "The project passes, or compares with, a string that is not in the Harness's union of strings.",
 	Doc: "This covers the `kind` or `type` that tells the variants of a union apart. A comparison is then never " +
 		"true, which is a warning in JavaScript, where it may serve an older Harness.",
 })
 
-var codeTypeChanged = report.Declare(report.Kind{
-	Code: "type-changed", Topic: report.Uses, Waivable: true,
+var codeTypeChanged = diag.Declare(diag.Kind{
+	Code: "type-changed", Topic: diag.Uses, Waivable: true,
 	Summary: "A value has another form than the project gives or expects: a string, a number, a list, an object or a function.",
 	Doc: "It is an error where the project's own value is seen to have the wrong form. It is a warning where only " +
 		"the declaration is seen to change, or where something that the project reads into may now be missing.",
@@ -34,7 +34,7 @@ func valueRemoved(pass *analysis.Pass, u analysis.Use) {
 		return
 	}
 	f := analysis.Findingf(codeValueRemoved, u.At, "%s is never '%s' in %s", u, u.Name, pass.To.Name).
-		Fixf("compare with one of %s", report.Some(resolve.Literals(now), 12))
+		Fixf("compare with one of %s", diag.Some(resolve.Literals(now), 12))
 	pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Harmless, Held: held, Part: u.Name})
 }
 
@@ -50,7 +50,7 @@ func (c valueCheck) textRejected(o resolve.Outcome) {
 		return
 	}
 	f := analysis.Findingf(codeValueRemoved, o.At, "%s cannot be '%s' in %s", c.subject(o), o.Name, c.To.Name).
-		Quoting(c.WasAndNow(before.Decls, o.Decls)...).Fixf("use one of %s", report.Some(resolve.Literals(o.Want), 12))
+		Quoting(c.WasAndNow(before.Decls, o.Decls)...).Fixf("use one of %s", diag.Some(resolve.Literals(o.Want), 12))
 	d := c.diagnose(o, f, before.Met, written)
 	if !written && len(o.Arg.Texts) > 1 {
 		d.Unknown = "it may be one of the other strings that flow here"
@@ -104,8 +104,8 @@ func typeChanged(pass *analysis.Pass, u analysis.Use) {
 	}
 }
 
-var codeParametersChanged = report.Declare(report.Kind{
-	Code: "parameters-changed", Topic: report.Uses, Waivable: true,
+var codeParametersChanged = diag.Declare(diag.Kind{
+	Code: "parameters-changed", Topic: diag.Uses, Waivable: true,
 	Summary: "A listener, a callback or an overriding method reads a parameter that the Harness does not pass there.",
 	Doc:     "Either it is not passed at all, or it is in another position than it was.",
 })
@@ -117,14 +117,14 @@ func (c valueCheck) paramsChanged(o resolve.Outcome) {
 	if c.use.Op == project.Listen {
 		function = "the listener for " + c.use.String()
 	}
-	d := c.diagnose(o, report.Finding{}, before.Met, o.Arg.Fresh && !c.use.Args[0].Instance)
+	d := c.diagnose(o, diag.Finding{}, before.Met, o.Arg.Fresh && !c.use.Args[0].Instance)
 	switch _, most := now.Arity(); {
 	case before.Met && shifted(before.Decls[0], now, read) != "":
 		d.Finding = analysis.Findingf(codeParametersChanged, o.At, "%s is given %s in another position in %s", function, shifted(before.Decls[0], now, read), c.To.Name)
 	case o.Met:
 		return
 	default:
-		d.Finding = analysis.Findingf(codeParametersChanged, o.At, "%s reads %s, and is given %d in %s", function, report.Counted(read, "parameter"), most, c.To.Name)
+		d.Finding = analysis.Findingf(codeParametersChanged, o.At, "%s reads %s, and is given %d in %s", function, diag.Counted(read, "parameter"), most, c.To.Name)
 		if d.Untyped = o.Path != ""; o.Arg.Needs <= most { // the function allows for those that are missing
 			d.Effect, d.Untyped = analysis.Harmless, true
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/ledger"
-	"github.com/dshlock/dshlock/audit/report"
 )
 
 // A topic is something that explain knows.
@@ -24,7 +23,7 @@ type topic struct {
 
 func topics(snapshots []*ledger.Snapshot) []topic {
 	var all []topic
-	for _, e := range report.Kinds() {
+	for _, e := range audit.Kinds() {
 		all = append(all, topic{Kind: "finding", Name: string(e.Code), Summary: e.Summary, Text: append([]string{string(e.Code), ""}, strings.Split(e.Text(), "\n")...)})
 	}
 	for _, c := range ledger.Capabilities() {

@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 func (a *app) review() *cobra.Command {
@@ -87,7 +88,7 @@ func (a *app) recordReview(cmd *cobra.Command, p *audit.Project, options audit.R
 	fmt.Fprintln(out)
 	question := "Record " + draft.Record.Commit + " as audited by " + draft.Record.ReviewedBy
 	if count := draft.Record.Evidence.Errors; count > 0 {
-		question += ", with " + report.Counted(count, "error") + " in its evidence"
+		question += ", with " + diag.Counted(count, "error") + " in its evidence"
 	}
 	return a.onceConfirmed(cmd, p, yes, question+"?", func(ctx context.Context) (*report.Report, error) { return p.RecordReview(ctx, draft) })
 }
@@ -102,7 +103,7 @@ func (a *app) importReviews(cmd *cobra.Command, p *audit.Project, source string,
 	if draft.Report.Stops() || len(draft.Records) == 0 {
 		return a.finish(cmd, p, draft.Report)
 	}
-	question := "Trust " + report.Counted(len(draft.Records), "review") + " as if made here?"
+	question := "Trust " + diag.Counted(len(draft.Records), "review") + " as if made here?"
 	return a.onceConfirmed(cmd, p, yes, question, func(ctx context.Context) (*report.Report, error) { return p.RecordImport(ctx, draft) })
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // comparison words what else differs between two commits. Unless full is set, long lists are cut.
@@ -31,7 +32,7 @@ func (s *sections) comparison(c *report.Comparison, full bool) {
 		s.add("Changes that the project does not touch", append([]string{counts}, linesOf(u.List, report.APIChange.String)...)...)
 	}
 	if len(c.Reshaped) > 0 {
-		s.add("Session records that changed shape with no new format number", report.Some(c.Reshaped, 2*most))
+		s.add("Session records that changed shape with no new format number", diag.Some(c.Reshaped, 2*most))
 	}
 	if c.Catalog != nil {
 		s.add("Packages, toolchain and skills", catalogLines(c.Catalog, most)...)
@@ -48,7 +49,7 @@ func (s *sections) fork(f *report.Fork) {
 		return fmt.Sprintf("%s (yours %s; the Harness's %s)", b.Path, b.Project, b.Harness)
 	})
 	if others := f.Changed - len(f.Both); others > 0 {
-		lines = append(lines, "nothing to merge in "+report.Counted(others, "other file")+" that you changed")
+		lines = append(lines, "nothing to merge in "+diag.Counted(others, "other file")+" that you changed")
 	}
 	s.add("Files changed on both sides: in "+cmp.Or(f.Folder, "the overlay")+", and by the move", lines...)
 }
@@ -79,11 +80,11 @@ func guideLines(guides []report.Guide, most int) (lines []string) {
 		}
 		if lines = append(lines, fmt.Sprintf("%s (%s)", g.Title, g.Path)); len(g.Uses) > 0 {
 			uses := linesOf(g.Uses, func(u report.GuideUse) string { return fmt.Sprintf("%s (%s)", u.Place, u.Name) })
-			lines = append(lines, "  used at "+report.Some(uses, most))
+			lines = append(lines, "  used at "+diag.Some(uses, most))
 		}
 	}
 	if others > 0 {
-		lines = append(lines, report.Counted(others, "guide")+" with no name that the project uses; --changes lists them")
+		lines = append(lines, diag.Counted(others, "guide")+" with no name that the project uses; --changes lists them")
 	}
 	return lines
 }
@@ -91,9 +92,9 @@ func guideLines(guides []report.Guide, most int) (lines []string) {
 func catalogLines(c *report.CatalogChanges, most int) []string {
 	lines := deltaLines("packages", c.Packages, most)
 	if len(c.Bumped) > 0 {
-		bumped := "changed in version only: " + report.Counted(len(c.Bumped), "package")
+		bumped := "changed in version only: " + diag.Counted(len(c.Bumped), "package")
 		if most == 0 {
-			bumped += ": " + report.Some(c.Bumped, most)
+			bumped += ": " + diag.Some(c.Bumped, most)
 		}
 		lines = append(lines, bumped)
 	}
@@ -104,7 +105,7 @@ func catalogLines(c *report.CatalogChanges, most int) []string {
 func deltaLines(what string, d report.Delta, most int) (lines []string) {
 	for i, names := range [][]string{d.Removed, d.Changed, d.Added} {
 		if len(names) > 0 {
-			lines = append(lines, fmt.Sprintf("%s %s: %s", what, []string{"removed", "changed", "added"}[i], report.Some(names, most)))
+			lines = append(lines, fmt.Sprintf("%s %s: %s", what, []string{"removed", "changed", "added"}[i], diag.Some(names, most)))
 		}
 	}
 	return lines
@@ -123,7 +124,7 @@ func readingLines(list []report.Reading, most int) (lines []string) {
 		lines = append(lines, r.Package)
 		for i, files := range [][]string{slices.Concat(r.Declaring, r.Sources), r.Tests, r.Docs} {
 			if label := []string{"sources", "tests", "docs"}[i]; len(files) > 0 {
-				lines = append(lines, fmt.Sprintf("  %s: %s", label, report.Some(shorten(files), most)))
+				lines = append(lines, fmt.Sprintf("  %s: %s", label, diag.Some(shorten(files), most)))
 			}
 		}
 	}

@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // edits lists the edits that were made, and says how to have those made that the findings carry.
 func (s *sections) edits(r *report.Report, o Options) {
 	if n := len(r.Edits()); n > 0 && o.Command == "compat" {
-		s.add("Certain edits", "run this again with --fix to make "+report.Counted(n, "edit"))
+		s.add("Certain edits", "run this again with --fix to make "+diag.Counted(n, "edit"))
 	}
 	if r.Fixed == nil {
 		return

@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
 )
 
@@ -54,7 +55,7 @@ func recordLines(record *reviews.Record) (lines []string) {
 		if record.ComparedWith != nil {
 			with = record.ComparedWith.Version
 		}
-		add("compared with %s; in their project: %s, with %s", with, e.Status, report.Counted(e.Errors, "error"))
+		add("compared with %s; in their project: %s, with %s", with, e.Status, diag.Counted(e.Errors, "error"))
 	}
 	for _, id := range slices.Sorted(maps.Keys(record.Rules)) {
 		if by := record.Rules[id].StatedBy; by != "" {

@@ -16,6 +16,7 @@ import (
 	"unicode"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 )
@@ -50,7 +51,7 @@ func Report(w io.Writer, format string, r *report.Report, o Options) error {
 	var out bytes.Buffer
 	sorted := *r
 	sorted.Findings = slices.Clone(r.Findings)
-	report.Sort(sorted.Findings)
+	diag.Sort(sorted.Findings)
 	formats[format](&out, &sorted, o)
 	_, err := w.Write(out.Bytes())
 	return err
@@ -107,7 +108,7 @@ func tally(r *report.Report) string {
 	var parts []string
 	count := func(n int, noun string) {
 		if n > 0 {
-			parts = append(parts, report.Counted(n, noun))
+			parts = append(parts, diag.Counted(n, noun))
 		}
 	}
 	count(report.Count(r.Findings, report.Error), "error")

@@ -12,6 +12,7 @@ import (
 	_ "github.com/dshlock/dshlock/audit" // declares the kinds of finding
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/cmd/dshlock/internal/render"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -23,8 +24,8 @@ func rendered(t *testing.T, format string, r *report.Report, o render.Options) s
 
 func TestText(t *testing.T) {
 	r := &report.Report{Channel: "stable", Version: "1.0.0", Commit: "abc", Standing: "reviewed"}
-	r.Check("imports", report.Code("export-removed").Errorf(textfile.Place{File: "a.ts", Line: 19}, "X is gone").With("was: class X").Fixf("use Y\ninstall"))
-	r.Skipf("types", "no tsc")
+	diag.Check(r, "imports", diag.Errorf(report.Code("export-removed"), textfile.Place{File: "a.ts", Line: 19}, "X is gone").With("was: class X").Fixf("use Y\ninstall"))
+	diag.Skipf(r, "types", "no tsc")
 	o := render.Options{FromHere: "..", SourceLine: func(textfile.Place) string { return "\timport { X } from 'x'\r" }}
 	assert.Equal(t, `stable: 1.0.0 abc (reviewed)
 
@@ -45,8 +46,8 @@ failed: 1 error, 1 skipped check
 func TestTextFromOutsideStaysText(t *testing.T) {
 	const hostile = "::stop-commands::x\n::error::x\r\x1b[2J\u202e ##[error] ``` <img> @all 100% https://ada:hunter2@example.com/a?token=hunter2"
 	r := &report.Report{Version: "1.0.0"}
-	r.Check("uses", report.Code("export-removed").Errorf(textfile.Place{File: "::a,b\n.ts", Line: 1}, "%s", hostile).With(hostile).Fixf("%s", hostile))
-	r.Skipf("types", "%s", hostile)
+	diag.Check(r, "uses", diag.Errorf(report.Code("export-removed"), textfile.Place{File: "::a,b\n.ts", Line: 1}, "%s", hostile).With(hostile).Fixf("%s", hostile))
+	diag.Skipf(r, "types", "%s", hostile)
 	r.Switched = &report.Switched{Stale: []report.Text{report.Textf("%s", hostile)}}
 	r.Next = []report.Action{report.Fetch.With(hostile)}
 	for _, format := range render.Formats() {
@@ -77,11 +78,11 @@ func placed() (*report.Report, render.Options) {
 	const line = "/* é😀 */ gone()\r"
 	site := textfile.StartsOf([]byte(line)).Find([]byte(line), textfile.Place{File: "a.ts", Line: 1}, "gone")
 	code := report.Code("export-removed")
-	waived := code.Notef(textfile.Place{File: "b.ts", Line: 2}, "also gone")
+	waived := diag.Notef(code, textfile.Place{File: "b.ts", Line: 2}, "also gone")
 	waived.Waived = "old hosts"
 	r := &report.Report{}
-	r.Check("uses", code.Errorf(site, "{0} is gone"), code.Warningf(textfile.Place{}, "nowhere"), waived)
-	r.Skipf("types", "no tsc")
+	diag.Check(r, "uses", diag.Errorf(code, site, "{0} is gone"), diag.Warningf(code, textfile.Place{}, "nowhere"), waived)
+	diag.Skipf(r, "types", "no tsc")
 	lines := map[string]string{"a.ts": line, "upstream.json": "{"}
 	return r, render.Options{FromRepository: "app", SourceLine: func(at textfile.Place) string { return lines[at.File] }}
 }
@@ -124,9 +125,9 @@ func TestSARIFIsWhatCodeScanningTakes(t *testing.T) {
 	assert.Contains(t, string(run.Invocations[0].ToolExecutionNotifications), "waived: old hosts")
 
 	r = &report.Report{}
-	kinds := report.Kinds()
+	kinds := diag.Kinds()
 	for i := range 25_002 {
-		r.Findings = append(r.Findings, kinds[i%len(kinds)].Code.Errorf(textfile.Place{File: "a.ts", Line: i + 1}, "x"))
+		diag.Add(r, diag.Errorf(kinds[i%len(kinds)].Code, textfile.Place{File: "a.ts", Line: i + 1}, "x"))
 	}
 	run = runOf(t, r, render.Options{})
 	assert.Equal(t, 25_000, len(run.Results))
@@ -139,7 +140,7 @@ func TestSARIFIsWhatCodeScanningTakes(t *testing.T) {
 func TestMarkdownFitsAComment(t *testing.T) {
 	r := &report.Report{}
 	for line := range 5000 {
-		r.Findings = append(r.Findings, report.Code("export-removed").Errorf(textfile.Place{File: "a.ts", Line: line + 1}, "gone"))
+		diag.Add(r, diag.Errorf(report.Code("export-removed"), textfile.Place{File: "a.ts", Line: line + 1}, "gone"))
 	}
 	out := rendered(t, "markdown", r, render.Options{Command: "compat"})
 	assert.Less(t, len(out), 65_536)
@@ -155,7 +156,7 @@ func TestActionsBecomeCommands(t *testing.T) {
 		"--tsc":    report.Compiler.With(),
 		"`-C app`": report.ProjectFolder.With("app"),
 	} {
-		wrapped := fmt.Errorf("cause: %w", report.Errorf("run %s", action))
+		wrapped := fmt.Errorf("cause: %w", diag.NewError("run %s", action))
 		assert.Equal(t, "cause: run "+want, render.Options{HarnessRoot: "../h"}.Say(report.Reason(wrapped)))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // How much of each list fits a review's screen.
@@ -24,7 +25,7 @@ const (
 func Draft(w io.Writer, d *audit.Draft, o Options) error {
 	r, most := *d.Evidence, fewNames
 	r.Findings = slices.Clone(r.Findings)
-	report.Sort(r.Findings)
+	diag.Sort(r.Findings)
 	if o.Full {
 		most = 0
 	}
@@ -64,7 +65,7 @@ func patchLine(p reviews.Patch) string {
 func sinceLines(d *audit.Draft, most int) (lines []string) {
 	list := func(what string, names []string) {
 		if len(names) > 0 {
-			lines = append(lines, what+": "+report.Some(names, most))
+			lines = append(lines, what+": "+diag.Some(names, most))
 		}
 	}
 	// A record also carries the names that went away before that commit.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 )
@@ -37,7 +38,7 @@ func sarif(out *bytes.Buffer, r *report.Report, o Options) {
 			continue
 		}
 		if len(results) == maxResults {
-			notify(report.Warning, "%s did not fit", report.Counted(len(r.Findings)-i, "more finding"))
+			notify(report.Warning, "%s did not fit", diag.Counted(len(r.Findings)-i, "more finding"))
 			break
 		}
 		if _, ok := ruleIndex[f.Code]; !ok {
@@ -76,7 +77,7 @@ func sarifMessage(text string) object {
 }
 
 func sarifRule(code report.Code) object {
-	kind, _ := code.Kind()
+	kind, _ := diag.KindOf(code)
 	help, full := sarifMessage(kind.Text()), sarifMessage(kind.Text())
 	if help["markdown"] = kind.Text(); len(sarifEscapes.Replace(kind.Text())) > maxDescription {
 		full = sarifMessage(kind.Summary)

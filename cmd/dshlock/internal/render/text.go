@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // maxSourceLine is the length past which a source line is minified code, and is not shown.
@@ -59,7 +60,7 @@ func textSections(out *bytes.Buffer, all sections, o Options) {
 func textEnd(out *bytes.Buffer, r *report.Report, o Options) {
 	textSections(out, sectionsOf(r, o), o)
 	if r.Read != nil {
-		fmt.Fprintf(out, "  read    %s, with %s of the Harness\n", report.Counted(r.Read.Files, "file"), report.Counted(r.Read.Uses, "use"))
+		fmt.Fprintf(out, "  read    %s, with %s of the Harness\n", diag.Counted(r.Read.Files, "file"), diag.Counted(r.Read.Uses, "use"))
 	}
 	for _, check := range r.Checks {
 		fmt.Fprintf(out, "  %s %s", o.paint(string(check.Status), fmt.Sprintf("%-7s", check.Status)), Plain(check.ID))

@@ -1,13 +1,12 @@
-package report
+package diag
 
 import (
 	"cmp"
 	"maps"
 	"slices"
-)
 
-// A Code names a kind of finding.
-type Code string
+	"github.com/dshlock/dshlock/audit/report"
+)
 
 // A Topic is a group of kinds in the manual.
 type Topic int
@@ -28,7 +27,7 @@ func (t Topic) String() string {
 
 // A Kind says what findings with one code mean, and what to do about them.
 type Kind struct {
-	Code  Code
+	Code  report.Code
 	Topic Topic
 	// Summary is one sentence. Doc says more, and may be empty.
 	Summary, Doc string
@@ -37,11 +36,11 @@ type Kind struct {
 	Waivable bool
 }
 
-var kinds = map[Code]Kind{}
+var kinds = map[report.Code]Kind{}
 
 // Declare makes a kind known, and returns its code. The check that finds it
 // calls Declare once, to set a package-level variable.
-func Declare(kind Kind) Code {
+func Declare(kind Kind) report.Code {
 	if _, taken := kinds[kind.Code]; taken {
 		panic("two kinds of finding have the code " + kind.Code)
 	}
@@ -56,8 +55,8 @@ func Kinds() []Kind {
 	})
 }
 
-// Kind returns the kind that has this code.
-func (c Code) Kind() (Kind, bool) {
+// KindOf returns the kind that has a code.
+func KindOf(c report.Code) (Kind, bool) {
 	kind, known := kinds[c]
 	return kind, known
 }
