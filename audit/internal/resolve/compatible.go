@@ -18,70 +18,58 @@ const (
 	Taken Direction = false // by the project from the Harness
 )
 
-// A Comparison says whether code that suited the declaration old may still suit now.
-type Comparison struct {
-	from, to *Release
-	old, now harness.Decl
-}
-
-// Compare returns the comparison of a declaration of from with one of to.
-func Compare(from, to *Release, old, now harness.Decl) Comparison {
-	return Comparison{from, to, old, now}
-}
-
-// Declaration compares two properties, variables, aliases or functions. One with no type written says nothing.
-func (c Comparison) Declaration(old, now *ts.Decl, way Direction) bool {
+// Suits reports whether code that was written for a property, a variable, an alias or a function may
+// still work with a later declaration of it. One with no type written says nothing.
+func Suits(old, now harness.Decl, way Direction) bool {
 	switch {
 	case way == Taken && now.Has(ts.Optional) && !old.Has(ts.Optional):
 		return false
-	case old.Has(ts.Callable) && now.Has(ts.Callable):
-		return c.Signature(old, now, way)
-	}
-	return old.Type == "" || now.Type == "" || ts.SameText(old, now) || suits(c.old.Held(), c.now.Held(), way, old.Has(ts.Optional) && now.Has(ts.Optional))
-}
-
-// Signature compares two functions. The arguments go the other way than the function does.
-func (c Comparison) Signature(old, now *ts.Decl, way Direction) bool {
-	if !old.Has(ts.Callable) || !now.Has(ts.Callable) || ts.SameText(old, now) {
+	case ts.SameText(old.Decl, now.Decl):
 		return true
+	case !old.Has(ts.Callable) || !now.Has(ts.Callable):
+		return old.Type == "" || now.Type == "" || suits(old.Held(), now.Held(), way, old.Has(ts.Optional) && now.Has(ts.Optional))
 	}
+	// The arguments go the other way than the function does.
 	wasLeast, _ := old.Arity()
 	least, _ := now.Arity()
-	return (way == Given || least <= wasLeast) && c.parameters(len(old.Params), !way) && suits(c.old.Overload().Result(), c.now.Overload().Result(), way, false)
+	return (way == Given || least <= wasLeast) && parametersSuit(old, now, len(old.Params), !way) && suits(old.Overload().Result(), now.Overload().Result(), way, false)
 }
 
-// parameters compares the first n parameters.
-func (c Comparison) parameters(n int, way Direction) bool {
-	for i, p := range c.old.Params[:n] {
-		if i >= len(c.now.Params) || !suits(c.old.Overload().Param(i), c.now.Overload().Param(i), way, p.Optional && c.now.Params[i].Optional) {
+// parametersSuit compares the first n parameters of two functions.
+func parametersSuit(old, now harness.Decl, n int, way Direction) bool {
+	for i, p := range old.Params[:n] {
+		if i >= len(now.Params) || !suits(old.Overload().Param(i), now.Overload().Param(i), way, p.Optional && now.Params[i].Optional) {
 			return false
 		}
 	}
 	return true
 }
 
-// Call reports whether the arguments that a call passes, and the result if it uses that, are as good as they were.
-func (c Comparison) Call(ref *project.Ref) bool {
-	if ts.SameText(c.old.Decl, c.now.Decl) {
-		return true
+// CallSuits reports whether the arguments that a call passes, and the result if it uses that, are as good as they were.
+func CallSuits(call *project.Ref, old, now harness.Decl) bool {
+	passed := len(old.Params)
+	if !call.Spread {
+		passed = min(passed, len(call.Args))
 	}
-	passed := len(c.old.Params)
-	if !ref.Spread {
-		passed = min(passed, len(ref.Args))
+	was, is := old.Overload().Result(), now.Overload().Result()
+	if call.Fate == project.Awaited {
+		was, is = was.Awaited(), is.Awaited()
 	}
-	old, now := c.old.Overload().Result(), c.now.Overload().Result()
-	if ref.Fate == project.Awaited {
-		old, now = c.from.awaited(old), c.to.awaited(now)
-	}
-	return c.parameters(passed, Given) && (ref.Fate == project.Dropped || suits(old, now, Taken, false))
+	return ts.SameText(old.Decl, now.Decl) || parametersSuit(old, now, passed, Given) && (call.Fate == project.Dropped || suits(was, is, Taken, false))
 }
 
-// Slot compares two declarations of a slot, apart from its kind.
-func (c Comparison) Slot() bool {
-	return ts.SameText(c.old.Decl, c.now.Decl) || !slices.ContainsFunc(c.from.MembersOf(c.old.Held()).Symbols, func(was harness.Symbol) bool {
-		is := c.to.MembersOf(c.now.Held()).Get(was.Name)
-		return was.Name != "kind" && (is.Absent() || is.Present() && !Compare(c.from, c.to, was.Decls[0], is.Decls[0]).Declaration(was.Decls[0].Decl, is.Decls[0].Decl, Taken))
+// SlotSuits is [Suits] for all that a slot declares but its kind.
+func SlotSuits(from, to *Release, old, now harness.Decl) bool {
+	return ts.SameText(old.Decl, now.Decl) || !slices.ContainsFunc(from.MembersOf(old.Held()).Symbols, func(was harness.Symbol) bool {
+		is := to.MembersOf(now.Held()).Get(was.Name)
+		return was.Name != "kind" && (is.Absent() || is.Present() && !Suits(was.Decls[0], is.Decls[0], Taken))
 	})
+}
+
+// SameParameter reports whether the ith parameter of one function and the jth of another have one name, and may have one type.
+func SameParameter(old harness.Decl, i int, now harness.Decl, j int) bool {
+	was, is := old.Overload().Param(i), now.Overload().Param(j)
+	return old.Params[i].Name == now.Params[j].Name && types.Assignable(was, is) != types.No && types.Assignable(is, was) != types.No
 }
 
 // suits reports whether code that was written for one type may still work with another. If

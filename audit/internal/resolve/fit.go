@@ -123,7 +123,7 @@ func (r *Release) fitFunction(arg *project.Arg, to position) Fit {
 	f := Fit{{Demand: Demand{TakesParams, arg.Given, to.path, "", arg.At}, Met: met, Arg: arg, Decls: []harness.Decl{signature}}}
 	// A function may return anything where nothing is wanted.
 	if result := signature.Overload().Result(); arg.Inner != nil && result != types.Void {
-		f = append(f, r.fit(arg.Inner, position{to.path + "()", r.awaited(result), []harness.Decl{signature}, arg.Given})...)
+		f = append(f, r.fit(arg.Inner, position{to.path + "()", result.Awaited(), []harness.Decl{signature}, arg.Given})...)
 	}
 	return f
 }

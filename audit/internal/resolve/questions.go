@@ -16,6 +16,18 @@ func AlwaysAsync(overloads []harness.Decl) bool { return allReturnPromise(overlo
 // NeverAsync reports whether no overload can give a promise.
 func NeverAsync(overloads []harness.Decl) bool { return allReturnPromise(overloads, types.No) }
 
+// WasSync reports whether none of the old overloads was declared to give a promise. A type that could
+// not be evaluated may be one, unless it is what a new overload's promise gives.
+func WasSync(old, now []harness.Decl) bool {
+	return len(old) > 0 && !slices.ContainsFunc(old, func(was harness.Decl) bool {
+		result := was.Overload().Result()
+		return result.Has(types.Promise) || result.Has(types.Opaque) && !slices.ContainsFunc(now, func(is harness.Decl) bool {
+			promised := is.Overload().Result().Awaited()
+			return promised.Has(types.Opaque) && types.Assignable(result, promised) == types.Yes
+		})
+	})
+}
+
 func allReturnPromise(overloads []harness.Decl, answer types.Answer) bool {
 	return len(overloads) > 0 && !slices.ContainsFunc(overloads, func(d harness.Decl) bool { return d.ReturnsPromise() != answer })
 }

@@ -104,9 +104,6 @@ func (r *Release) root(ref *project.Ref) *Target {
 	return nil
 }
 
-// ContextOf is [harness.Surface.Context].
-func (r *Release) ContextOf(side string) harness.Table { return r.Context(side) }
-
 // sideOf returns the side on which to look for a service: that of its file,
 // unless only the other side has it, or has more of what the file asks of it.
 func (r *Release) sideOf(service *project.Ref) string {

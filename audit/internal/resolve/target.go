@@ -142,19 +142,7 @@ func (r *Release) Awaited(of *Target) *Target {
 	if !r.ValueOf(of).Has(types.Promise) {
 		return of
 	}
-	return nameless(r.awaited(r.ValueOf(of)))
-}
-
-func (r *Release) awaited(t *types.Type) *types.Type {
-	if !t.Has(types.Promise) {
-		return t
-	}
-	return r.Types().Map(t, func(part *types.Type) *types.Type {
-		if part.Kind == types.Promise {
-			return part.Elem()
-		}
-		return part
-	})
+	return nameless(r.ValueOf(of).Awaited())
 }
 
 // element returns what the lists among the parts of a type hold, or nil if there are none.

@@ -105,6 +105,20 @@ func (t *Type) OrUndefined() *Type {
 // Elem returns what a promise gives, or what an array or another iterable holds. It is nil for any other type.
 func (t *Type) Elem() *Type { return t.elem.force() }
 
+// Awaited returns what awaiting a value of t gives.
+func (t *Type) Awaited() *Type {
+	i := slices.IndexFunc(t.Parts(), func(part *Type) bool { return part.Kind == Promise })
+	if i < 0 {
+		return t
+	}
+	return t.Parts()[i].elem.universe.Map(t, func(part *Type) *Type {
+		if part.Kind == Promise {
+			return part.Elem()
+		}
+		return part
+	})
+}
+
 // Members returns the members of an [Object]. It is nil for any other kind.
 func (t *Type) Members() *Members { return t.members.force() }
 

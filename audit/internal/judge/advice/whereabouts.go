@@ -50,7 +50,7 @@ func nested(pass *analysis.Pass, u analysis.Use, way resolve.Direction, owners .
 				continue
 			}
 			now := member.Decls[0]
-			if member.Name == u.Name && old[0].Has(ts.Callable) == now.Has(ts.Callable) && resolve.Compare(pass.From, pass.To, old[0], now).Declaration(old[0].Decl, now.Decl, way) {
+			if member.Name == u.Name && old[0].Has(ts.Callable) == now.Has(ts.Callable) && resolve.Suits(old[0], now, way) {
 				return Nesting{holder, member, members}, true
 			}
 			if sameButForName(old, member.Decls) && Likely(u.Name, []string{member.Name}) != nil {
@@ -88,7 +88,7 @@ func asMethod(pass *analysis.Pass, ref *project.Ref, old []harness.Decl) (servic
 	for _, side := range sides {
 		for _, s := range pass.To.Services(side).Symbols {
 			method = pass.To.MembersInside(s).Get(ref.Name)
-			if len(method.Decls) == 0 || resolve.IsPrivate(method.Decls) || pass.From.MembersInside(pass.From.ContextOf(side).Get(s.Name)).Get(ref.Name).Present() {
+			if len(method.Decls) == 0 || resolve.IsPrivate(method.Decls) || pass.From.MembersInside(pass.From.Context(side).Get(s.Name)).Get(ref.Name).Present() {
 				continue
 			}
 			if slices.EqualFunc(old[0].Params, method.Decls[0].Params, func(a, b ts.Param) bool {

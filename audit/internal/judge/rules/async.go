@@ -23,7 +23,7 @@ var codeBecameSync = diag.Declare(diag.Kind{
 func becameAsync(pass *analysis.Pass, u analysis.Use) {
 	old, now := pass.From.Fitting(u.Ref), pass.To.Fitting(u.Ref)
 	// A promise may be dropped on purpose. To take it for its result is wrong on any commit.
-	if held := resolve.NeverAsync(old); u.Fate != project.Awaited && (held || u.Fate == project.Opened) && resolve.AlwaysAsync(now) {
+	if held := resolve.WasSync(old, now); u.Fate != project.Awaited && (held || u.Fate == project.Opened) && resolve.AlwaysAsync(now) {
 		d := unawaited(u.Ref, pass.To.Name)
 		d.Finding, d.Held = d.Quoting(pass.WasAndNow(old, now)...), held
 		pass.Report(d)

@@ -132,13 +132,16 @@ func first(refs []*project.Ref, wanted func(*project.Ref) bool) *project.Ref {
 // signature has elsewhere, with something else in its place; or "".
 func shifted(old, now harness.Decl, n int) string {
 	for i, p := range old.Params[:min(n, len(old.Params))] {
-		at := slices.IndexFunc(now.Params, func(q ts.Param) bool { return q.Name == p.Name && q.Type == p.Type })
-		if at >= 0 && at != i && p.Name != "_" {
+		at := slices.IndexFunc(now.Params, func(q ts.Param) bool { return q.Name == p.Name })
+		kept := at >= 0 && resolve.SameParameter(old, i, now, at)
+		if kept && at != i && p.Name != "_" {
 			return p.Name
 		}
 		// The parameter may be gone, with the next one in its place.
-		if at < 0 && i < len(now.Params) && now.Params[i].Name != p.Name && now.Params[i].Name != "_" && slices.Contains(old.Params, now.Params[i]) {
-			return now.Params[i].Name
+		if !kept && i < len(now.Params) && now.Params[i].Name != p.Name && now.Params[i].Name != "_" {
+			if was := slices.IndexFunc(old.Params, func(q ts.Param) bool { return q.Name == now.Params[i].Name }); was >= 0 && resolve.SameParameter(old, was, now, i) {
+				return now.Params[i].Name
+			}
 		}
 	}
 	return ""

@@ -54,7 +54,7 @@ func changesOf(pass *analysis.Pass, u analysis.Use) []change {
 		old, now := pass.From.Fitting(u.Ref), pass.To.Fitting(u.Ref)
 		// Which of the old overloads the call meant is not known, so one that still holds is enough.
 		if len(old) == 0 || len(now) == 0 || slices.ContainsFunc(old, func(was harness.Decl) bool {
-			return slices.ContainsFunc(now, func(d harness.Decl) bool { return resolve.Compare(pass.From, pass.To, was, d).Call(u.Ref) })
+			return slices.ContainsFunc(now, func(d harness.Decl) bool { return resolve.CallSuits(u.Ref, was, d) })
 		}) {
 			return nil
 		}
@@ -64,18 +64,17 @@ func changesOf(pass *analysis.Pass, u analysis.Use) []change {
 	if u.Name == "" || len(old) != 1 || len(now) != 1 {
 		return nil
 	}
-	c := resolve.Compare(pass.From, pass.To, old[0], now[0])
 	switch {
 	case u.Op == project.Slot:
 		// A slot's kind has a rule of its own.
-		if !c.Slot() {
+		if !resolve.SlotSuits(pass.From, pass.To, old[0], now[0]) {
 			return []change{{old: old, now: now}}
 		}
 	case now[0].Kind == ts.Class && now[0].Has(ts.Abstract) && u.IsImport() && !u.TypeOnly:
 		return changedAbstracts(pass, u)
-	case u.Op == project.Listen && !c.Signature(old[0].Decl, now[0].Decl, resolve.Given),
+	case u.Op == project.Listen && !resolve.Suits(old[0], now[0], resolve.Given),
 		// Functions are judged where they are called, and object types where their members are used.
-		!old[0].Has(ts.Callable) && old[0].Members == nil && !c.Declaration(old[0].Decl, now[0].Decl, resolve.Taken):
+		!old[0].Has(ts.Callable) && old[0].Members == nil && !resolve.Suits(old[0], now[0], resolve.Taken):
 		return []change{{old: old, now: now}}
 	}
 	return nil
@@ -86,7 +85,7 @@ func changedAbstracts(pass *analysis.Pass, u analysis.Use) (changes []change) {
 	old := pass.From.Members(u.Before.Symbol)
 	for _, member := range pass.To.Members(u.After.Symbol).Symbols {
 		was, d := old.Get(member.Name), member.Decls[0]
-		if d.Has(ts.Abstract) && len(was.Decls) == 1 && !resolve.Compare(pass.From, pass.To, was.Decls[0], d).Declaration(was.Decls[0].Decl, d.Decl, resolve.Given) {
+		if d.Has(ts.Abstract) && len(was.Decls) == 1 && !resolve.Suits(was.Decls[0], d, resolve.Given) {
 			changes = append(changes, change{was.Decls, member.Decls, true})
 		}
 	}
@@ -108,7 +107,7 @@ func changedKeys(pass *analysis.Pass, u analysis.Use) (changes []change) {
 		}
 		for _, key := range arg.Keys {
 			was, is := old[0].Get(key.Name).Decls, now[0].Get(key.Name).Decls
-			if len(was) == 1 && len(is) == 1 && !resolve.Compare(pass.From, pass.To, was[0], is[0]).Declaration(was[0].Decl, is[0].Decl, resolve.Given) {
+			if len(was) == 1 && len(is) == 1 && !resolve.Suits(was[0], is[0], resolve.Given) {
 				changes = append(changes, change{was, is, true})
 			}
 		}
