@@ -15,6 +15,8 @@ type Entry struct {
 	// File is the source of a present entry. It is empty, and Reason says why, for one that only a
 	// build makes or that is not code.
 	File string
+	// Built says that the repository has no source for the entry, so that only a build could make it.
+	Built bool
 }
 
 // Wildcards maps each wildcard specifier that a package exports, such as "a/src/*", to the paths of
@@ -43,7 +45,7 @@ func (s *Surface) Entry(specifier string) Entry {
 }
 
 func presentEntry(specifier, file string) Entry {
-	entry := Entry{Status: present, File: file}
+	entry := Entry{Status: present, File: file, Built: file == ""}
 	if file == "" {
 		entry.Reason = specifier + " has no source code in the repository"
 	}
@@ -88,5 +90,5 @@ func (s *Surface) findEntry(specifier string) Entry {
 			}
 		}
 	}
-	return Entry{Status: missing}
+	return Entry{Status: missing, Built: !missing.Absent()}
 }

@@ -108,6 +108,7 @@ func canImport(pass *analysis.Pass, name *project.Ref, specifier string) bool {
 	return !analysis.OnlyTypes(pass.To.Export(specifier, name.Name)) && (shared || !external || name.File.Side != project.Client)
 }
 
+// NewExporters returns the specifiers that export a name now, and did not at the earlier commit.
 func NewExporters(pass *analysis.Pass, name string) []string {
 	return slices.DeleteFunc(slices.Clone(ExportersOf(pass, name)), func(specifier string) bool {
 		return pass.From != nil && pass.From.Export(specifier, name).Present()

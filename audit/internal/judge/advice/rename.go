@@ -100,11 +100,7 @@ func Replace(pass *analysis.Pass, u analysis.Use, d analysis.Diagnostic, otherwi
 	}
 	for _, name := range names {
 		d.Finding = d.Quoting(pass.To.Quote("new", u.After.Among.Get(name).Decls)...)
-		for _, other := range pass.Named(u.Op, name) {
-			if other.File == u.File && other.Mirror == "" && pass.To.Resolve(other).Found() && (other.Of == nil || other.Of.String() == u.Of.String()) {
-				d.Alternative = cmp.Or(d.Alternative, other)
-			}
-		}
+		d.Alternative = cmp.Or(d.Alternative, useOfSuccessor(pass, u, name))
 	}
 	if d.Alternative == nil && same && len(names) == 1 && isOnlySuccessor(u, names[0]) {
 		d.Finding = d.Editing(renaming(pass, u, names[0])...)
@@ -122,6 +118,18 @@ func Replace(pass *analysis.Pass, u analysis.Use, d analysis.Diagnostic, otherwi
 		d.Finding = d.Fixf("it was probably replaced by %s: compare the declarations before you use that%s", list, ownChange(pass, old))
 	}
 	return d
+}
+
+// useOfSuccessor returns a use, in u's file, of a name that may replace u's, or nil. A member
+// counts only if the earlier commit had u's: otherwise u is more likely a misspelling of it.
+func useOfSuccessor(pass *analysis.Pass, u analysis.Use, name string) *project.Ref {
+	for _, other := range pass.Named(u.Op, name) {
+		if other.File == u.File && other.Mirror == "" && pass.To.Resolve(other).Found() &&
+			(other.Of == nil || u.Before.Found() && other.Of.String() == u.Of.String()) {
+			return other
+		}
+	}
+	return nil
 }
 
 // isOnlySuccessor reports whether a new name stands in for u's name alone, and

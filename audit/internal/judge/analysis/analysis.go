@@ -52,7 +52,8 @@ type Diagnostic struct {
 	Effect Effect
 	// Unknown says why the commit's answer is unknown. It is empty where the answer is no.
 	Unknown string
-	// Held says that the same code is known to have suited another commit. A lost use need not say so.
+	// Held says that the code is known to be written for the Harness: it suited another commit,
+	// or it spells one of the Harness's own names. A lost use need not say so.
 	Held bool
 	// Value says how the value that is handed over is known, beyond how the use itself is.
 	Value project.Doubt

@@ -1,11 +1,7 @@
 package rules
 
 import (
-	"strings"
-
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
-	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 )
@@ -27,7 +23,7 @@ func useUnknown(pass *analysis.Pass, u analysis.Use) {
 		what = "the export " + u.Name
 	}
 	f := analysis.Findingf(codeUseUnknown, u.At, "it is unknown whether %s has %s: %s", pass.To.Name, what, u.After.Reason)
-	if !u.Before.Found() && isBuilt(pass.To, u.Ref) {
+	if !u.Before.Found() && pass.To.Entry(u.Root().Name).Built {
 		// No commit has the source of such an entry point, so no run could say more.
 		pass.Report(analysis.Diagnostic{Finding: f.Fixf("check it against the published package"), Effect: analysis.Note})
 		return
@@ -35,10 +31,4 @@ func useUnknown(pass *analysis.Pass, u analysis.Use) {
 	pass.Undecided("")
 	f = f.Fixf("check it in the Harness source; if objects are missing from the clone, run %s", report.Fetch)
 	pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Advisory, Held: u.Before.Found()})
-}
-
-// isBuilt reports whether an import is of something that only a build makes.
-func isBuilt(r *resolve.Release, ref *project.Ref) bool {
-	entry := r.Entry(ref.Root().Name)
-	return entry.Present() && entry.File == "" || strings.HasPrefix(entry.Reason, "only a build")
 }
