@@ -28,7 +28,9 @@ func (r *typeReader) annotate(at site, _ *cell) {
 		t = inner
 	}
 	switch typed := r.typeValue(at, at.unit, t, 0); {
-	case typed == nil || variable.inlet != nil:
+	case variable.inlet != nil:
+	case typed == nil:
+		r.eachOf(refKind, variable, func(*value) { variable.doubts |= widened })
 	case n.Flags.Has(summary.Implements):
 		if typed.kind == refKind && !typed.ref.partial {
 			r.eachOf(objectKind, variable, func(this *value) { r.expect(this.object.at, typed.ref, this, func(*Arg) {}) })

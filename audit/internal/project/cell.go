@@ -31,6 +31,8 @@ const (
 	mixed doubts = 1 << iota
 	// untyped: the compiler does not know the value by the Harness's type.
 	untyped
+	// widened: the value was given a type that could not be read.
+	widened
 )
 
 // A watcher is given each value of a cell, and has it go to the cell to, by way of do if that is set.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -58,6 +59,11 @@ func (l *layout) read(file *File) (c content, err error) {
 	return c, err
 }
 
+// uncheckedLine finds the comments that turn the compiler off for the next line, of which maxUnchecked count in a file.
+var uncheckedLine = regexp.MustCompile(`@ts-(ignore|expect-error)`)
+
+const maxUnchecked = 256
+
 // parse returns the unit for a file of code, or nil if it has none, and lets go of its text.
 func (l *layout) parse(c *content) *unit {
 	file, text := c.file, c.text
@@ -65,6 +71,9 @@ func (l *layout) parse(c *content) *unit {
 	switch c.text = nil; {
 	case err == nil:
 		file.describe(s)
+		for _, at := range uncheckedLine.FindAllIndex(text, maxUnchecked) {
+			file.unchecked = append(file.unchecked, file.locate(summary.Span{Start: int32(at[0])}).Line+1)
+		}
 		return &unit{Summary: s, file: file}
 	case mayUseHarness(file, text):
 		*c = content{err: err}

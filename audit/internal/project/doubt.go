@@ -17,11 +17,11 @@ const (
 	Proved Doubt = iota
 	// Ambiguous says that another value may be there too, for which the code is meant.
 	Ambiguous
-	// Widened says that a cast or a type of the project's allows more than the Harness's type does.
+	// Widened says that a cast, a type of the project's or a @ts-ignore allows more than the Harness's type does.
 	Widened
 	// Named says that the value comes from something that is a context only by its name.
 	Named
-	// Wrapped says that a Proxy may have changed the value.
+	// Wrapped says that a Proxy, or a method that the project replaces, may have changed the value.
 	Wrapped
 	// InTest says that the value is in a test, where all but an import may be a mock.
 	InTest
@@ -55,9 +55,6 @@ func (r *Ref) Doubt() (doubt Doubt) {
 	return doubt
 }
 
-// Certain reports whether r is known to be about the Harness, unless it is in a test.
-func (r *Ref) Certain() bool { return r.doubt == Proved && (r.Of == nil || r.Of.Certain()) }
-
 // raise makes reason the doubt, if it holds and there is no greater one.
 func (d *Doubt) raise(reason Doubt, holds bool) {
 	if holds {
@@ -66,8 +63,9 @@ func (d *Doubt) raise(reason Doubt, holds bool) {
 }
 
 // weigh gives a ref the doubts that follow from the cell that its step was taken from, once all values are known.
-func weigh(ref *Ref) {
+func (l *linker) weigh(ref *Ref) {
 	from, at := ref.from, ref.written
+	ref.doubt.raise(Widened, slices.Contains(ref.File.unchecked, ref.At.Line))
 	if from == nil {
 		return
 	}
@@ -79,7 +77,10 @@ func weigh(ref *Ref) {
 	}
 	ref.doubt.raise(Ambiguous, from.isMixed())
 	ref.untyped = from.doubts&untyped != 0
+	ref.doubt.raise(Widened, from.doubts&widened != 0)
 	switch ref.Op {
+	case Call:
+		ref.doubt.raise(Wrapped, ref.Of.Op == Member && l.patched[chainKey{of: ref.Of.Of.chain, name: ref.Of.Name}])
 	case Member:
 		_, cast := at.site(at.node.Of).definition()
 		ref.doubt.raise(Widened, cast && ref.untyped && !from.has(shapeKind))

@@ -69,6 +69,9 @@ func TestCastsAndWrappersRaiseDoubts(t *testing.T) {
 		"interface More extends Job { it: 1 }; (job as More).it":          project.Widened,
 		"(job as Job & { other?: string }).it":                            project.Proved,
 		"const loose = job as any; loose.it":                              project.Widened,
+		"(job as Unread).it":                                              project.Widened,
+		"// @ts-expect-error\njob.it":                                     project.Widened,
+		"// @ts-expect-error\nlog()\njob.it":                              project.Proved,
 		"(ctx as any).jobs.it":                                            project.Proved,
 		"job.state === 'it'":                                              project.Proved,
 		"const { state } = job; state === 'it'":                           project.Proved,
@@ -117,6 +120,8 @@ func TestAnObjectIsClosedUnlessItMayGetMoreKeys(t *testing.T) {
 		"const h = React.createElement; h(Tip, o, x)": "a children",
 		"React.createElement(Tip, o, ...all)":         "a children",
 		"Tip(Object.defineProperty(o, 'b', {}))":      "a …",
+		"Tip({ a: 1, __proto__: base })":              "a …",
+		"Tip(new Proxy(o, handler))":                  "a …",
 		"decorate(o); Tip(o)":                         "a …",
 	} {
 		text := "import React from 'react'\nimport { decorate } from 'other'\nimport { Tip } from '@deepseek-ai/ui'\nconst o = { a: 1 }\n" + body
@@ -144,4 +149,16 @@ func TestASubclassAddsItsMembersToItsBaseAlone(t *testing.T) {
 	assert.True(t, own.SubclassAdds("Jobs", "more"))
 	assert.False(t, own.SubclassAdds("Jobs", "other"))
 	assert.False(t, own.SubclassAdds("Tools", "more"))
+}
+
+func TestAMemberThatTheProjectSetsIsItsOwn(t *testing.T) {
+	for _, set := range []string{"ctx.jobs.it = f", "const k = 'it'; ctx.jobs[k] = f", "Object.assign(ctx.jobs, { it: f })", "Object.defineProperty(ctx.jobs, 'it', d)"} {
+		p := read(t, audittest.Write(t, gittest.Files{"a.js": "export function apply(ctx) { " + set + "\nctx.jobs.other()\nctx.jobs.it() }"}))
+		assert.True(t, p.Own.AddsMember("it"), set)
+		for _, ref := range p.Refs {
+			if ref.Op == project.Call {
+				assert.Equal(t, ref.Of.Name == "it", ref.Doubt() == project.Wrapped, "%s after %s", ref, set)
+			}
+		}
+	}
 }

@@ -23,7 +23,7 @@ func (l language) guess(at site, _ *cell) {
 	}
 	callee, _ := at.site(at.node.Of).definition()
 	if callee.node.Kind == summary.Member && callee.Nodes[callee.node.Of].Kind == summary.Module {
-		l.eachOf(objectKind, at.argument(0), func(v *value) { v.object.open = true })
+		l.open(at.argument(0))
 	}
 }
 
@@ -77,7 +77,10 @@ func (l language) invoke(at site, callee *value, out *cell) {
 	case receiver != nil:
 		l.promiseCall(at, receiver, callee.text, out)
 	case addsProperties(callee.text):
-		l.eachOf(objectKind, first, func(v *value) { v.object.open = true })
+		l.open(first)
+		l.eachOf(refKind, first, func(owner *value) {
+			l.eachOf(textKind, at.argument(1), func(name *value) { l.patch(at, owner, name.text) })
+		})
 		l.connect(first, out)
 	case callee.text == "Object.assign":
 		l.assign(at)
@@ -98,8 +101,20 @@ func (l language) invoke(at site, callee *value, out *cell) {
 	}
 }
 
+// open notes that the objects in a cell may have properties that are not written for them.
+func (l language) open(c *cell) {
+	l.eachOf(objectKind, c, func(v *value) { v.object.open = true })
+}
+
 // assign reads Object.assign, which adds the properties of its later arguments to the first.
 func (l language) assign(at site) {
+	l.eachOf(refKind, at.argument(0), func(owner *value) {
+		l.eachOf(objectKind, at.argument(1), func(added *value) {
+			for _, part := range added.object.parts {
+				l.patch(at, owner, part.Name)
+			}
+		})
+	})
 	l.eachOf(objectKind, at.argument(0), func(target *value) {
 		for i := 1; i < len(at.node.Args); i++ {
 			target.object.assigned = append(target.object.assigned, at.argument(i))
@@ -111,6 +126,7 @@ func (l language) assign(at site) {
 // proxy puts into out what new Proxy gives: its target, and what its handler may give in place of any property.
 func (l language) proxy(at site, out *cell) {
 	l.connect(at.argument(0), out)
+	l.open(at.argument(0))
 	wrapper := &object{at: site{unit: at.unit}, trap: l.newCell()}
 	l.eachOf(objectKind, at.argument(1), func(handler *value) {
 		l.eachOf(functionKind, l.field(handler.object, "get"), func(get *value) {

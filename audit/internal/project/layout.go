@@ -54,6 +54,8 @@ type File struct {
 	Asks map[string]map[string]bool `packed:"-"`
 
 	lines textfile.LineStarts `packed:"-"`
+	// unchecked lists the lines on which a comment has the compiler allow anything.
+	unchecked []int `packed:"-"`
 }
 
 // A layout is what the names of the files and the manifests say of a project.

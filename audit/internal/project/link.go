@@ -60,6 +60,8 @@ type linker struct {
 	callers map[*summary.Node][]site
 	// asks holds, for a call that asks whether something exists, the refs of that thing.
 	asks map[*summary.Node]*cell
+	// patched holds the members of the Harness's values that the project sets.
+	patched map[chainKey]bool
 	// mocked holds the modules that tests replace.
 	mocked map[mock]bool
 	types  *typeReader
@@ -73,6 +75,7 @@ func link(layout *layout, units []*unit) linked {
 	l := &linker{
 		layout: layout, units: make(map[string]*unit, len(units)), own: Own{}, chains: map[chainKey]int32{}, classMembers: map[string]bool{},
 		callers: map[*summary.Node][]site{}, asks: map[*summary.Node]*cell{}, described: map[*summary.Operand][]Arg{}, mocked: map[mock]bool{},
+		patched: map[chainKey]bool{},
 	}
 	l.types = &typeReader{linker: l, mirrors: mirrors{listed: map[mirrorKey]bool{}}}
 	plugins := newCordis(l)

@@ -74,6 +74,8 @@ func syntaxCases() []syntaxCase {
 		{"x = `${ctx.a} and ${`${ctx.b}`}`", "ctx.a ctx.b"},
 		{"x = y >= ctx.a || y >>> ctx.b.c > 1", "ctx.a ctx.b.c"},
 		{"if ('b' in ctx.a) ctx.a.b", "ctx.a.b? ctx.a.b?"},
+		{"const k = 'b'; if (k in ctx.a) ctx.a.b", "ctx.a.b? ctx.a.b?"},
+		{"const a = ctx.a; x = a.b ?? a.c; y = x ?? a.d", "ctx.a.b? ctx.a.c? ctx.a.d"},
 		{"if (ctx.a.b === undefined || ctx.a.c === 1) return", "ctx.a.b? ctx.a.c"},
 		{"class A { #a = ctx.a; static { ctx.b } get c() { return this.#a.c } }", "ctx.b ctx.a.c"},
 		{"class A { m() { this.a.b } constructor() { this.a = ctx.a } }", "ctx.a.b"},

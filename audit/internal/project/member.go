@@ -76,7 +76,7 @@ func (l *linker) inheritedMember(at site, instance *object, name string, out *ce
 func (l *linker) index(at site, owner *value, out *cell) {
 	from, key := at.cell(at.node.Of), at.cell(at.node.With)
 	l.element(at, from, owner, out)
-	if owner.kind == contextKind || owner.kind == objectKind {
+	if owner.kind == contextKind || owner.kind == objectKind || owner.kind == refKind && at.node.Flags.Has(summary.Tested) {
 		l.each(key, out, func(name *value) {
 			if name.kind == textKind {
 				l.member(at, from, owner, name.text, out)
@@ -128,8 +128,10 @@ func (l *linker) store(at site) {
 			owner.guess.refuted = true // cordis lets nothing be set that was not provided
 		case owner.kind == contextKind:
 			l.supplies(at.unit, owned{kind: ownService, name: n.Name})
+		case owner.kind == refKind && n.Flags.Has(summary.Computed):
+			l.eachOf(textKind, at.argument(0), func(name *value) { l.patch(at, owner, name.text) })
 		case owner.kind == refKind:
-			l.supplies(at.unit, owned{kind: ownMember, name: n.Name})
+			l.patch(at, owner, n.Name)
 		case n.With == summary.Nothing && owner.kind != objectKind:
 		case owner.kind == listKind:
 			l.connect(stored, owner.inner)
@@ -143,4 +145,11 @@ func (l *linker) store(at site) {
 			l.connect(stored, l.field(owner.object, n.Name))
 		}
 	})
+}
+
+// patch notes that the project sets a member of a value, if that is the Harness's.
+func (l *linker) patch(at site, owner *value, name string) {
+	if owner.kind == refKind && !at.file.Test {
+		l.own[owned{kind: ownMember, name: name}], l.patched[chainKey{of: owner.ref.chain, name: name}] = true, true
+	}
 }

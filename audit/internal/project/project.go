@@ -90,9 +90,8 @@ func (p *Project) join(groups []linked) {
 			ref.doubt.raise(InTest, ref.Op == Module && ref.File.Test && p.Own[owned{kind: ownAlias, name: ref.Name}])
 			if g := ref.guess; g != nil {
 				// Cordis gives ctx.name only to a plugin that injects it, so an inject bears the guess out.
-				ref.Presumed = ref.Op == Service && !g.confirmed && (g.unloaded || !injected[ref.Name])
 				ref.doubt.raise(Ambiguous, true)
-				ref.doubt.raise(Named, ref.Presumed)
+				ref.doubt.raise(Named, ref.Op == Service && !g.confirmed && (g.unloaded || !injected[ref.Name]))
 			}
 		}
 	}

@@ -99,10 +99,6 @@ type Ref struct {
 	// Optional says that the project allows for the thing's absence: it tests
 	// for it, marks it optional, or loads it inside a try.
 	Optional bool
-	// Presumed marks a Service that nothing injects, read from a variable that
-	// is a context only by its name. Cordis gives ctx.name only to a plugin that
-	// injects it, so this may be something else.
-	Presumed bool
 	// Counted says that the project allows for more than one signature of a
 	// Member: it asks for its length, or declares overloads.
 	Counted bool

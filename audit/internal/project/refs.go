@@ -117,7 +117,7 @@ func (l *linker) listed() (refs []*Ref) {
 	}
 	guarded := map[tested]bool{}
 	for _, ref := range l.made {
-		weigh(ref)
+		l.weigh(ref)
 		switch {
 		case ref.Op == Await || ref.Op == Member && IsPromiseMethod(ref.Name):
 			ref.Of.markFate(Awaited)

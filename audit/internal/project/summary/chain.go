@@ -19,7 +19,7 @@ func (s *scanner) chain(start int) (ID, int) {
 		}
 		switch open := s.callAt(i); {
 		case open >= 0:
-			v, i = s.call(Call, v, open), s.Next(open)
+			v, i = s.builtinTest(s.call(Call, v, open), open), s.Next(open)
 		case (s.Is(i, ".") || s.Is(i, "?.")) && s.Kind(i+1) == ts.Name:
 			v, i = s.access(v, s.Text(i+1), i+1, i+2)
 		case s.Is(i, "[") && s.Kind(i+1) == ts.String && s.Match(i) == i+2:
@@ -81,7 +81,7 @@ func (s *scanner) index(owner ID, open int) (ID, int) {
 	if s.isAssignment(next) {
 		v, end := s.expression(next + 1)
 		s.mark(v, PassedOn)
-		s.add(Node{Kind: Store, Flags: Computed, Of: owner, With: v}, open)
+		s.add(Node{Kind: Store, Flags: Computed, Of: owner, With: v, Args: []Operand{{Node: key}}}, open)
 		return v, end
 	}
 	if owner <= Nothing {

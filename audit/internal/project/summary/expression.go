@@ -28,11 +28,16 @@ func (s *scanner) alternatives(start int) (ID, int) {
 	defer s.restore(s.assumed())
 	for last := v; i > start && (s.Is(i, "||") || s.Is(i, "??")); {
 		at := i
+		earlier := *s.node(last)
 		if s.mark(last, Tested); s.Is(at, "??") {
 			last = s.derive(Defined, last, at)
 		}
 		s.branch(last, false)
 		last, i = s.conjunction(at + 1)
+		// In a.b ?? a.c, the code tries names until one is there.
+		if n := s.node(last); n.Kind == Member && earlier.Kind == Member && n.Of == earlier.Of {
+			s.mark(last, Tested)
+		}
 		v = s.join(Or, v, last, at)
 	}
 	return v, i
@@ -95,7 +100,10 @@ func (s *scanner) binary(left ID, operator string, i int) (ID, int) {
 	case "===", "!==", "==", "!=":
 		if v = s.equality(left, right); len(operator) == 3 && (s.Is(i-1, "null") || s.Is(start, "null")) {
 			v = Unknown // what is missing is undefined, and not null
-		} else if operator[0] == '!' {
+		} else if s.Is(start, "true") || s.Is(start, "false") {
+			v = s.implies(left)
+		}
+		if operator[0] == '!' {
 			v = s.derive(Not, v, i)
 		}
 		if s.namesType(i - 1) {
@@ -111,11 +119,9 @@ func (s *scanner) binary(left ID, operator string, i int) (ID, int) {
 			}
 		}
 	case "in":
-		if n := s.node(left); n.Kind == Text {
-			member := s.member(right, n.Name, i-1)
-			s.mark(member, Tested)
-			v = s.derive(Defined, member, i)
-		}
+		v = s.has(right, left, i-1)
+	case "instanceof":
+		v = s.implies(left)
 	}
 	return v, next
 }

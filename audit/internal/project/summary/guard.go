@@ -80,8 +80,37 @@ func (s *scanner) equality(value, other ID) ID {
 	case text.Name == "function":
 		return s.derive(Callable, operand.Of, -1)
 	default:
-		return s.join(And, s.derive(Defined, operand.Of, -1), Unknown, -1)
+		return s.implies(operand.Of)
 	}
+}
+
+// implies returns a condition of which all that is known is that it is false where v is undefined.
+func (s *scanner) implies(v ID) ID {
+	s.mark(v, Tested)
+	return s.join(And, s.derive(Defined, v, -1), Unknown, -1)
+}
+
+// has returns the condition that owner has the property key, which is written at token i.
+func (s *scanner) has(owner, key ID, i int) ID {
+	property := Node{Kind: Index, Flags: Tested, Of: owner, With: key}
+	if n := s.node(key); n.Kind == Text {
+		property = Node{Kind: Member, Flags: Tested, Of: owner, Name: n.Name}
+	}
+	return s.derive(Defined, s.add(property, i), i)
+}
+
+// builtinTest returns the condition that a call is, if it is of one of the language's own tests, and else the call.
+func (s *scanner) builtinTest(call ID, open int) ID {
+	callee, args := *s.node(s.node(call).Of), s.node(call).Args
+	switch name := s.node(callee.Of).Name + "." + callee.Name; {
+	case len(args) == 1 && name == "Array.isArray":
+		return s.implies(args[0].Node)
+	case len(args) == 1 && callee.Name == "hasOwnProperty":
+		return s.join(And, s.has(callee.Of, args[0].Node, open), Unknown, open)
+	case len(args) == 2 && (name == "Object.hasOwn" || name == "Reflect.has" || name == "hasOwnProperty.call"):
+		return s.join(And, s.has(args[0].Node, args[1].Node, open), Unknown, open)
+	}
+	return call
 }
 
 // narrow finds the comparisons such as a.kind === 'b' that a condition proves if it comes out as outcome.

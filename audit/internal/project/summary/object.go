@@ -50,7 +50,9 @@ func (s *scanner) objectProperty(i int, this *ID) (property Operand, next int) {
 // property starts the operand for the key at i.
 func (s *scanner) property(i int, flags Flags) Operand {
 	name, named := s.key(i)
-	if flags &= Static; !named {
+	if flags &= Static; name == "__proto__" {
+		flags |= Computed // it brings keys that are not followed
+	} else if !named {
 		flags |= Computed
 		s.group(i)
 	}

@@ -151,7 +151,7 @@ func (s *scanner) conditional(i int) int {
 	after := s.assumed()
 	defer func() { s.restore(after) }()
 	// allJump says that each branch so far jumps away.
-	for allJump := s.Is(i, "if"); ; {
+	for first, allJump := true, s.Is(i, "if"); ; first = false {
 		condition, body := s.group(i + 1)
 		outer := s.assumed()
 		s.branch(condition, true)
@@ -167,7 +167,12 @@ func (s *scanner) conditional(i int) int {
 			return i
 		}
 		if i++; !s.Is(i, "if") {
-			return s.inner(i)
+			if i = s.inner(i); s.jumped && first {
+				s.restore(outer)
+				s.assume(condition, true)
+				after = s.assumed()
+			}
+			return i
 		}
 	}
 }

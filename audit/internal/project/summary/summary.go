@@ -123,7 +123,7 @@ const (
 const (
 	// Flow assigns Of to the variable With.
 	Flow Kind = iota + 32
-	// Store assigns With to Of.Name or, if it is [Computed], to some property of Of.
+	// Store assigns With to Of.Name or, if it is [Computed], to the property Args[0] of Of.
 	Store
 	// Annotation gives the variable Of the type Types[With].
 	Annotation
