@@ -5,6 +5,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 )
 
 // annotate sets up a variable that has a type. One of the Harness's is what the
@@ -24,7 +25,7 @@ func (r *typeReader) annotate(at site, _ *cell) {
 		return
 	}
 	t := at.Types[n.With]
-	if op, inner := Peel(t); op == Await && at.Nodes[n.Of].Flags.Has(summary.Async) {
+	if op, inner := types.Peel(t); op == types.Promise && at.Nodes[n.Of].Flags.Has(summary.Async) {
 		t = inner
 	}
 	switch typed := r.typeValue(at, at.unit, t, 0); {
@@ -94,7 +95,7 @@ func (r *typeReader) literal(expected *Ref, v *value, from *cell) {
 	}
 	r.expect(at, expected, v, func(arg *Arg) {
 		arg.Fresh = at.flowsStraightTo(from)
-		arg.doubt(Ambiguous, !arg.Fresh && from.isMixed())
+		arg.Doubt.raise(Ambiguous, !arg.Fresh && from.isMixed())
 	})
 }
 

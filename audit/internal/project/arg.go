@@ -30,13 +30,6 @@ type Arg struct {
 	Fresh bool
 	// Doubt says why the Harness may get something else than is described.
 	Doubt Doubt
-	// Doubtful says that there is such a doubt.
-	Doubtful bool
-}
-
-func (a *Arg) doubt(reason Doubt, holds bool) {
-	a.Doubt.raise(reason, holds)
-	a.Doubtful = a.Doubt != Proved
 }
 
 // A Key is a property of an object.

@@ -69,7 +69,7 @@ func (d *describer) operand(at site, operand summary.Operand, depth int) Arg {
 	default:
 		return arg
 	}
-	arg.At, arg.Fresh, arg.Doubt, arg.Doubtful = arg.Given, true, Proved, false
+	arg.At, arg.Fresh, arg.Doubt = arg.Given, true, Proved
 	return arg
 }
 
@@ -83,13 +83,13 @@ func (d *describer) cell(given site, c *cell, written *summary.Node, depth int) 
 		} else if d.left--; d.left >= 0 && depth <= maxArgDepth {
 			if arg := d.value(v, written, depth); arg.Form != "" {
 				arg.Given = given.locate()
-				arg.doubt(Ambiguous, c.isMixed())
+				arg.Doubt.raise(Ambiguous, c.isMixed())
 				all = append(all, arg)
 			}
 		}
 	}
 	var arg Arg
-	arg.doubt(Ambiguous, c.doubts&mixed != 0)
+	arg.Doubt.raise(Ambiguous, c.doubts&mixed != 0)
 	if len(all) == 1 {
 		arg = all[0]
 	} else {
@@ -141,15 +141,15 @@ func (d *describer) value(v *value, written *summary.Node, depth int) (arg Arg) 
 // object lists the keys of an object, with those of its spreads, its base classes and later assignments.
 func (d *describer) object(whole *object, depth int) Arg {
 	arg := Arg{Form: ObjectForm, IsObject: true, Closed: true, At: whole.at.locate(), Instance: whole.inherits != nil}
-	arg.doubt(Widened, whole.cast)
+	arg.Doubt.raise(Widened, whole.cast)
 	add := func(o *object, at site, part summary.Operand) {
 		key := Key{Name: part.Name, At: at.part(part).locate(), Spread: o != whole || at.node.Kind == summary.Store}
 		// What a spread gives may be replaced by another part, or be one of several.
 		if first := slices.IndexFunc(arg.Keys, func(k Key) bool { return k.Name == key.Name }); first < 0 {
 			key.Value = d.operand(at, part, depth+1)
-			key.Value.doubt(Ambiguous, key.Spread && !arg.Closed)
+			key.Value.Doubt.raise(Ambiguous, key.Spread && !arg.Closed)
 		} else if arg.Keys[first].Spread {
-			arg.Keys[first].Value.doubt(Ambiguous, true)
+			arg.Keys[first].Value.Doubt.raise(Ambiguous, true)
 		}
 		arg.Keys = append(arg.Keys, key)
 	}

@@ -120,7 +120,7 @@ func (c *cordis) listen(at site, ctx *value) {
 			// Where a helper takes both, it is not known which listener goes with which name.
 			if len(ref.Args) > 0 && at.argument(0).isMixed() {
 				if ref.Args = slices.Clone(ref.Args); ref.Args[0].Fresh {
-					ref.Args[0].doubt(Ambiguous, true)
+					ref.Args[0].Doubt.raise(Ambiguous, true)
 				} else {
 					ref.Args = nil
 				}

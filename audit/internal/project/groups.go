@@ -83,9 +83,8 @@ func (l *layout) namedFiles(c *content) (names []string) {
 type linked struct {
 	refs []*Ref
 	own  Own
-	// chains is the number of different chains among the refs and the steps that lead to them.
-	chains int32
-	made   []*Ref
+	// made has the refs and the steps that lead to them.
+	made []*Ref
 }
 
 // linkGroup summarizes and links one group, and lets go of its code.

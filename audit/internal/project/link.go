@@ -114,7 +114,7 @@ func link(layout *layout, units []*unit) linked {
 		l.unlessKnown[i]()
 		l.settle()
 	}
-	return linked{refs: l.finish(units), own: l.own, chains: int32(len(l.chains)), made: l.made}
+	return linked{refs: l.finish(units), own: l.own, made: l.made}
 }
 
 // evaluate sets up what one node does with the values of its operands.

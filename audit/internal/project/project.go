@@ -72,14 +72,9 @@ func (s Survey) follow(layout *layout, all []content) *Project {
 
 // join adds what was found in each group. A service that one injects counts for all.
 func (p *Project) join(groups []linked) {
-	var chains int32
 	for _, group := range groups {
 		p.Refs = append(p.Refs, group.refs...)
 		maps.Copy(p.Own, group.own)
-		for _, ref := range group.made {
-			ref.chain += chains
-		}
-		chains += group.chains
 	}
 	injected := map[string]bool{}
 	for _, ref := range p.Refs {

@@ -151,9 +151,6 @@ func (r *Ref) Root() *Ref {
 	return r
 }
 
-// Chain numbers the steps that lead to r. Refs with one number have the same steps, and within a file the reverse holds too.
-func (r *Ref) Chain() int32 { return r.chain }
-
 // Untyped reports whether a cast or a type of the project's hides r from the compiler.
 func (r *Ref) Untyped() bool { return r.untyped || r.Mirror != "" || r.Of != nil && r.Of.Untyped() }
 

@@ -1,11 +1,11 @@
 package project
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 )
 
 // Bounds on the aliases, bases and wrappers that are looked through for one
@@ -23,35 +23,6 @@ type typeReader struct {
 	typeSteps int
 }
 
-// Peel takes off a type what makes no difference to its members: undefined
-// and null in a union, and wrappers such as Readonly. If what is left is a
-// promise or a list, it returns [Await] or [Element] and the type inside;
-// otherwise the op is 0.
-func Peel(t ts.Type) (Op, ts.Type) {
-	switch t.Kind {
-	case ts.UnionType:
-		parts := slices.DeleteFunc(t.Parts(), ts.Type.IsNothing)
-		if len(parts) == 1 {
-			return Peel(parts[0])
-		}
-	case ts.NamedType:
-		if len(t.Args) == 0 || t.From != "" {
-			break
-		}
-		switch t.Name {
-		case "Readonly", "NonNullable":
-			return Peel(t.Args[0])
-		case "Promise", "PromiseLike":
-			return Await, t.Args[0]
-		case "Array", "ReadonlyArray", "Set", "ReadonlySet", "Iterable", "IterableIterator", "AsyncIterable":
-			return Element, t.Args[0]
-		}
-	case ts.ArrayType:
-		return Element, t.Args[0]
-	}
-	return 0, t
-}
-
 func isContextType(o origin) bool {
 	return (isHarness(o.from) || o.from == "cordis") && (o.name == "Context" || o.name == "ClientContext")
 }
@@ -64,11 +35,11 @@ func (r *typeReader) typeValue(at site, u *unit, t ts.Type, depth int) *value {
 	if r.typeSteps++; depth > maxAliases || r.typeSteps > maxTypeSteps {
 		return nil
 	}
-	op, t := Peel(t)
+	op, t := types.Peel(t)
 	switch {
-	case op == Await:
+	case op == types.Promise:
 		return r.wrap(at, promiseKind, r.typeValue(at, u, t, depth+1))
-	case op == Element:
+	case op == types.Array:
 		return r.wrap(at, listKind, r.typeValue(at, u, t, depth+1))
 	case t.Kind == ts.NamedType:
 		return r.namedValue(at, u, t, depth)
@@ -171,9 +142,9 @@ func moveTo(line int, t *ts.Type) {
 	}
 }
 
-func parseTypes(texts []string) (types []ts.Type) {
+func parseTypes(texts []string) (parsed []ts.Type) {
 	for _, text := range texts {
-		types = append(types, ts.ParseType(text))
+		parsed = append(parsed, ts.ParseType(text))
 	}
-	return types
+	return parsed
 }

@@ -72,7 +72,7 @@ type position struct {
 func (r *Release) fit(arg *project.Arg, to position) Fit {
 	f := r.fitValue(arg, to)
 	for i := range f {
-		f[i].Doubtful = f[i].Doubtful || arg.Doubtful
+		f[i].Doubtful = f[i].Doubtful || arg.Doubt != project.Proved
 	}
 	return f
 }
@@ -139,7 +139,7 @@ func (r *Release) fitObject(arg *project.Arg, to position) (best Fit) {
 	candidates := r.Types().Filter(to.want, func(part *types.Type) bool { return formOf(part) == project.ObjectForm })
 	for i := range arg.Keys {
 		key := &arg.Keys[i]
-		if len(candidates.Parts()) < 2 || len(key.Value.Texts) != 1 || key.Value.Doubtful {
+		if len(candidates.Parts()) < 2 || len(key.Value.Texts) != 1 || key.Value.Doubt != project.Proved {
 			continue
 		}
 		// A property that every part has as a literal says which is meant.

@@ -77,7 +77,7 @@ func (r *Release) stepOf(ref *project.Ref, of *Target) step {
 			s.b = 1
 		}
 		for _, arg := range ref.Args {
-			if s.extra += " "; len(arg.Texts) == 1 && !arg.Doubtful {
+			if s.extra += " "; len(arg.Texts) == 1 && arg.Doubt == project.Proved {
 				s.extra += arg.Texts[0]
 			}
 		}

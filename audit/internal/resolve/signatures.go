@@ -25,7 +25,7 @@ func (r *Release) Signatures(call *project.Ref) []harness.Decl {
 func instantiate(call *project.Ref, d harness.Decl, except int) *types.Signature {
 	given := map[int]string{}
 	for i, arg := range call.Args {
-		if i != except && len(arg.Texts) == 1 && !arg.Doubtful {
+		if i != except && len(arg.Texts) == 1 && arg.Doubt == project.Proved {
 			given[i] = arg.Texts[0]
 		}
 	}
