@@ -23,8 +23,7 @@ import (
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
-// MaxHops is how many re-exports, aliases and base types are followed from one name. What lies past
-// it is unknown.
+// MaxHops is how many re-exports are followed from one name. What lies past it is unknown.
 const MaxHops = 200
 
 // A Status says whether a commit has something.

@@ -22,8 +22,10 @@ type Demand struct {
 	made textfile.Site
 }
 
+// A DemandKind says what a demand asks.
 type DemandKind uint8
 
+// The kinds of demand.
 const (
 	HasRequired DemandKind = iota // the object has all that is required or, with a name, that property
 	KeyExists                     // the type has the property that the object sets
@@ -38,18 +40,20 @@ type Outcome struct {
 	Met bool
 	// Doubtful says that something around the value may not be what goes to the Harness.
 	Doubtful bool
-	// Arg is the value, and key the property in question, if any.
+	// Arg is the value, and Key the property in question, if any.
 	Arg *project.Arg
 	Key *project.Key
-	// Want is the type that the value must have, and decls declare the part in question.
-	Want    *types.Type
-	Decls   []harness.Decl
+	// Want is the type that the value must have, and Decls declare the part in question.
+	Want  *types.Type
+	Decls []harness.Decl
+	// members are those of the object type, for a demand about an object's keys.
 	members harness.Table
 }
 
 // A Fit holds the outcomes of the demands that the commit's source can answer.
 type Fit []Outcome
 
+// Faults counts the demands that are not met.
 func (f Fit) Faults() (count int) {
 	for _, o := range f {
 		if !o.Met {

@@ -15,6 +15,7 @@ import (
 // Remote endpoints. Each namespace is a service too, named "remote.NAMESPACE".
 const remoteService = "remote"
 
+// API returns what the commit offers on the wire. The nil *Release offers nothing.
 func (r *Release) API() *wire.API {
 	if r == nil {
 		return &wire.API{}
