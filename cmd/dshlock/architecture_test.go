@@ -1,6 +1,10 @@
 package main
 
 import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"maps"
 	"os"
 	"os/exec"
@@ -52,6 +56,38 @@ func TestImportsRunDownTheArchitecturePage(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, packages, slices.Collect(maps.Keys(rowOf)), "the packages of docs/architecture.md")
+}
+
+// TestPublicSignaturesNameNoInternalType looks at what each importable package exports. An
+// internal type may be published only by an alias, which gives users a name for it.
+func TestPublicSignaturesNameNoInternalType(t *testing.T) {
+	out, err := exec.Command("go", "list", "-f", `{{range .GoFiles}}{{$.ImportPath}}/{{.}} {{end}}`, module+"/...").Output()
+	require.NoError(t, err)
+	for name := range strings.FieldsSeq(strings.ReplaceAll(string(out), module+"/", "")) {
+		if strings.Contains(name, "internal/") {
+			continue
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), "../../"+name, nil, 0)
+		require.NoError(t, err)
+		internal := map[string]bool{}
+		for _, imported := range file.Imports {
+			internal[path.Base(strings.Trim(imported.Path.Value, `"`))] = strings.Contains(imported.Path.Value, "/internal/")
+		}
+		ast.FileExports(file)
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.BlockStmt, *ast.ValueSpec:
+				return false
+			case *ast.FuncDecl:
+				return node.Recv == nil || ast.IsExported(strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*"))
+			case *ast.TypeSpec:
+				return !node.Assign.IsValid()
+			case *ast.SelectorExpr:
+				assert.False(t, internal[types.ExprString(node.X)], "%s publishes %s", name, types.ExprString(node))
+			}
+			return true
+		})
+	}
 }
 
 // TestOnlyTheCommandLineWordsACommand looks for commands and flags in the library's strings.

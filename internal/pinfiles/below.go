@@ -20,6 +20,11 @@ func isFixture(folder string) bool {
 	})
 }
 
+// Within reports whether a path is one of the folders, or lies in one.
+func Within(name string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") })
+}
+
 // foldersWith returns the folders below the root that hold a file with one of
 // those names, each before the folders in it. Fixtures are left out.
 func (p *Project) foldersWith(ctx context.Context, names ...string) ([]string, error) {
@@ -41,7 +46,7 @@ func (p *Project) Vendored(ctx context.Context) ([]string, error) {
 	folders, err := p.foldersWith(ctx, npm.ManifestFile)
 	var copies []string
 	for _, folder := range folders {
-		if !lock.Within(folder, copies...) && npm.IsHarness(p.Dir, folder) {
+		if !Within(folder, copies...) && npm.IsHarness(p.Dir, folder) {
 			copies = append(copies, folder)
 		}
 	}
@@ -70,10 +75,10 @@ func (p *Project) Nested(ctx context.Context) (nested []Nested, err error) {
 	listing, _ := p.Dir.Listing(ctx) // it was just made
 	folders = slices.Concat(folders, slices.DeleteFunc(slices.Clone(listing.Repositories), isFixture))
 	slices.Sort(folders)
-	taken := []string{lock.HarnessSubmodule(ctx, p.Dir)}
+	taken := []string{HarnessSubmodule(ctx, p.Dir)}
 	for _, folder := range folders {
 		hasDocument := slices.ContainsFunc(documents, func(name string) bool { return p.Dir.Exists(path.Join(folder, name)) })
-		if lock.Within(folder, taken...) || !p.Dir.Exists(folder) || tree.HasMember(folder) && !hasDocument {
+		if Within(folder, taken...) || !p.Dir.Exists(folder) || tree.HasMember(folder) && !hasDocument {
 			continue
 		}
 		if npm.IsHarness(p.Dir, folder) {

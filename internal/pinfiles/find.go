@@ -95,7 +95,7 @@ func (p *Project) Others(ctx context.Context) ([]*lock.File, error) {
 
 func (p *Project) readSubmodule(ctx context.Context) (*lock.File, error) {
 	if p.submodule == nil {
-		file, err := lock.ReadSubmodule(ctx, p.Dir)
+		file, err := readSubmodule(ctx, p.Dir)
 		p.submodule = func() (*lock.File, error) { return file, err }
 	}
 	return p.submodule()

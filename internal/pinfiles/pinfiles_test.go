@@ -32,13 +32,13 @@ func find(t *testing.T, files gittest.Files, from string) (*pinfiles.Project, er
 	return p, err
 }
 
-// onePin returns a lock with the upstream's keys on line 3, and further keys on line 4.
-func onePin(upstream, more string) string {
-	return fmt.Sprintf("{\n\"schemaVersion\": 2,\n\"upstream\": {%s}\n%s\n}", upstream, more)
+// onePin returns a lock with the commit on line 3, and further keys on line 4.
+func onePin(more string) string {
+	return fmt.Sprintf("{\n\"schemaVersion\": 2,\n\"upstream\": {\"commit\": %q}\n%s\n}", commit, more)
 }
 
 func TestALockAsPeopleSaveIt(t *testing.T) {
-	clean := onePin(`"commit": "`+commit+`"`, `,"note": "说明"`)
+	clean := onePin(`,"note": "说明"`)
 	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(clean)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
@@ -53,7 +53,7 @@ func TestALockAsPeopleSaveIt(t *testing.T) {
 
 func TestPrecedence(t *testing.T) {
 	files := gittest.Files{
-		lock.FileName:                  onePin(`"commit": "`+commit+`"`, ""),
+		lock.FileName:                  onePin(""),
 		"upstream.json":                `{"repository": "git@github.com:someone/deepseek-harness", "commit": "` + commit + `"}`,
 		"vendor/harness-upstream.json": `{"repo": "` + official + `", "ref": "dsh-v0.2.0", "sha": "` + commit + `", "npm": "0.2.1"}`,
 		"dsh-source.json":              `{"source": "npm", "package": "@deepseek-ai/dsh", "version": "0.3.0"}`,
@@ -79,7 +79,7 @@ func TestWhatIsNoPin(t *testing.T) {
 	for name, text := range map[string]string{
 		"upstream.json":        `{"repository": "https://example.com/deepseek-harness-desktop.git", "commit": "main"}`,
 		"package.json":         `{"dependencies": {"@deepseek-ai/dsh": "^0.1.2-rc.1", "@deepseek-ai/dshx": "1.0.0"}}`,
-		"sub/" + lock.FileName: onePin(`"commit": "`+commit+`"`, ""),
+		"sub/" + lock.FileName: onePin(""),
 	} {
 		p, err := find(t, gittest.Files{name: text}, ".")
 		require.NoError(t, err)
@@ -90,7 +90,7 @@ func TestWhatIsNoPin(t *testing.T) {
 func TestTheProjectRoot(t *testing.T) {
 	const exact = `{"dependencies": {"@deepseek-ai/dsh": "0.1.0"}}`
 	files := gittest.Files{
-		lock.FileName: onePin(`"commit": "`+commit+`"`, ""), "pnpm-workspace.yaml": "packages: [apps/*]",
+		lock.FileName: onePin(""), "pnpm-workspace.yaml": "packages: [apps/*]",
 		"apps/member/package.json": exact, "examples/alone/package.json": exact, "examples/alone/src/a.ts": "", "docs/a.md": "",
 	}
 	for from, want := range map[string]string{"docs": lock.FileName, "apps/member": lock.FileName, "examples/alone/src": "package.json"} {

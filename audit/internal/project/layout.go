@@ -14,7 +14,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
-	"github.com/dshlock/dshlock/lock"
+	"github.com/dshlock/dshlock/internal/pinfiles"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
@@ -110,7 +110,7 @@ func listFiles(ctx context.Context, dir *confined.Dir, unread func(error)) ([]st
 	if err != nil || len(listing.Repositories) == 0 {
 		return listing.Files, err
 	}
-	names, harness := slices.Clone(listing.Files), lock.HarnessSubmodule(ctx, dir)
+	names, harness := slices.Clone(listing.Files), pinfiles.HarnessSubmodule(ctx, dir)
 	for nested := slices.Clone(listing.Repositories); len(nested) > 0; nested = nested[1:] {
 		switch folder := nested[0]; {
 		case folder == harness || npm.IsHarness(dir, folder):

@@ -10,8 +10,8 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/parallel"
+	"github.com/dshlock/dshlock/internal/pinfiles"
 	"github.com/dshlock/dshlock/internal/progress"
-	"github.com/dshlock/dshlock/lock"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
@@ -68,7 +68,7 @@ func Open(ctx context.Context, dir *confined.Dir, options Options) (*Survey, err
 		return nil, err
 	}
 	layout.cache = options.Cache
-	without := func(name string) bool { return lock.Within(name, options.Without...) }
+	without := func(name string) bool { return pinfiles.Within(name, options.Without...) }
 	all, err := parallel.Map(ctx, slices.DeleteFunc(layout.candidates(), func(f *File) bool { return without(f.Name) }), layout.read)
 	if err != nil {
 		return nil, err

@@ -1,9 +1,8 @@
-package lock
+package pinfiles
 
 import (
 	"bytes"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/config"
@@ -12,12 +11,13 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/lock"
 )
 
 const gitmodules = ".gitmodules"
 
-// ReadSubmodule reads the commit that git's index has for a submodule of the Harness.
-func ReadSubmodule(ctx context.Context, dir *confined.Dir) (*File, error) {
+// readSubmodule reads the commit that git's index has for a submodule of the Harness.
+func readSubmodule(ctx context.Context, dir *confined.Dir) (*lock.File, error) {
 	if !dir.Exists(gitmodules) || confined.GitRoot(dir.Path) == "" {
 		return nil, nil
 	}
@@ -27,7 +27,7 @@ func ReadSubmodule(ctx context.Context, dir *confined.Dir) (*File, error) {
 	}
 	modules := config.New()
 	if err := config.NewDecoder(bytes.NewReader(text)).Decode(modules); err != nil {
-		return nil, Place{File: gitmodules, Line: textfile.ConflictLine(text)}.Errorf("%w", err)
+		return nil, lock.Place{File: gitmodules, Line: textfile.ConflictLine(text)}.Errorf("%w", err)
 	}
 	for _, module := range modules.Section("submodule").Subsections {
 		url := module.Option("url")
@@ -42,24 +42,19 @@ func ReadSubmodule(ctx context.Context, dir *confined.Dir) (*File, error) {
 		if commit == "" {
 			continue // it was removed, and its entry left behind
 		}
-		at := Place{File: gitmodules, Line: textfile.Index(text).At(bytes.Index(text, []byte(`"`+module.Name+`"`)))}
+		at := lock.Place{File: gitmodules, Line: textfile.Index(text).At(bytes.Index(text, []byte(`"`+module.Name+`"`)))}
 		if strings.HasPrefix(url, ".") {
 			url = "" // it is relative to the project's own remote
 		}
-		return NewFile(gitmodules, Submodule, &Pin{At: at, Commit: commit, Repository: url, Fallback: folder}), nil
+		return lock.NewFile(gitmodules, lock.Submodule, &lock.Pin{At: at, Commit: commit, Repository: url, Fallback: folder}), nil
 	}
 	return nil, nil
 }
 
 // HarnessSubmodule returns the folder of a project's submodule of the Harness, or "".
 func HarnessSubmodule(ctx context.Context, dir *confined.Dir) string {
-	if file, _ := ReadSubmodule(ctx, dir); file != nil {
+	if file, _ := readSubmodule(ctx, dir); file != nil {
 		return file.Default.Fallback
 	}
 	return ""
-}
-
-// Within reports whether a path is one of the folders, or lies in one.
-func Within(name string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return name == folder || strings.HasPrefix(name, folder+"/") })
 }
