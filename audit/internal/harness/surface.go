@@ -107,6 +107,7 @@ type Surface struct {
 	outputs  memo.Map[string, []tsconfig.Output]
 	tables   memo.Map[string, Table]
 	members  memo.Map[*types.Type, Table]
+	docs     memo.Map[string, map[docKey]string] // by file
 	universe *types.Universe
 	locals   memo.Map[*Package, *program]
 	sources  []sourceFile // of the whole workspace, once all were read without a doubt
