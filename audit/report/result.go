@@ -9,7 +9,9 @@ import (
 // part is nil or empty unless that operation sets it. The tags are the keys of
 // a report's JSON form.
 type Result struct {
-	Read *Read `json:"read,omitzero"`
+	// Outcome is what becomes of a profile. Of several, it is the worst.
+	Outcome Outcome `json:"outcome,omitempty"`
+	Read    *Read   `json:"read,omitzero"`
 	// Latest is the version that the name "latest" stood for.
 	Latest string `json:"latest,omitempty"`
 	// From is the other commit of a comparison.

@@ -20,6 +20,27 @@ const (
 	Fine         Verdict = "fine"
 )
 
+// An Outcome says what becomes of a profile when the Harness starts.
+type Outcome string
+
+// The outcomes, from best to worst. Their names sort in that order.
+const (
+	Boots    Outcome = "boots"
+	Degraded Outcome = "degraded" // a row or a bundle is lost
+	Stops    Outcome = "stops"    // no turn is answered
+)
+
+// An Effect says what the errors of one project do to a profile.
+type Effect string
+
+// The effects.
+const (
+	WillNotBoot  Effect = "will not boot"
+	LeftOut      Effect = "is left out"
+	LosesFeature Effect = "loses a feature"
+	AlreadySo    Effect = "already so on the installed release"
+)
+
 // A Project is the verdict on one of several projects. In a matrix, it is that on the newest release.
 type Project struct {
 	// Name and Version are those of its package.json. Without one, Name is that of its file or folder.
@@ -31,6 +52,8 @@ type Project struct {
 	Kind    string  `json:"kind"`
 	Status  Status  `json:"status"`
 	Verdict Verdict `json:"verdict"`
+	// Effect is set for a part of a profile whose verdict is Breaks.
+	Effect Effect `json:"effect,omitempty"`
 	// Cause is the first reason for a verdict other than Fine.
 	Cause Text `json:"cause,omitzero"`
 	// From is the commit that it was compared with, or "".
