@@ -10,17 +10,29 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/dshlock/dshlock/internal/modelserver"
 )
 
-// The release that is installed, and its tag in the Harness's repository.
+// The releases that are installed. Version comes from npm, and Tag is its tag in the Harness's
+// repository. The other two come from the makers' wheels.
 const (
-	Version = "0.1.0-rc.8"
-	Tag     = "dsh-v" + Version
+	Version  = "0.1.0-rc.8"
+	Tag      = "dsh-v" + Version
+	Baseline = "0.1.2-rc.1"
+	Latest   = "0.2.1-rc.2"
 )
+
+// A Reply is one answer of the model.
+type Reply = modelserver.Reply
+
+// Hello is the reply to a request for which no other is queued.
+var Hello = modelserver.Hello
 
 // Root returns the folder whose node_modules holds the Harness. Tests share
 // it, so none may write there.
@@ -42,24 +54,84 @@ func Package(t testing.TB, name string) string {
 	return folder
 }
 
-// A Home is a scratch DSH_HOME, with a workspace and a model to run against.
+// Command returns the path of a release's dsh program.
+func Command(t testing.TB, version string) string {
+	t.Helper()
+	if version == Version {
+		return filepath.Join(Root(t), "node_modules", ".bin", "dsh")
+	}
+	programs, _ := filepath.Glob(filepath.Join(Root(t), "wheels", version, "deepseek_harness_runtime", "runtime", "deepseek-harness-*"))
+	require.NotEmpty(t, programs, "%s is not installed: run .ci/install-dsh again", version)
+	return programs[0] // Its helpers have the same name, with a suffix.
+}
+
+// A Home is a scratch DSH_HOME, with a release, a workspace and a model to run against.
 type Home struct {
 	// Dir is the value of DSH_HOME.
 	Dir string
 	// Workspace is the folder in which commands run.
 	Workspace string
 	// Model answers the Harness's requests.
-	Model *Model
+	Model *modelserver.Server
+	// Command is the path of the release's dsh program.
+	Command string
+	// Env is the whole environment to run it with. No key or setting of the caller's is in it.
+	Env []string
+	// Patches are files for --patch that mend the release's own faults.
+	Patches []string
 
-	t    testing.TB
-	user string // the value of HOME
+	t testing.TB
 }
 
-// NewHome returns an empty home, which is removed when the test ends.
-func NewHome(t testing.TB) *Home {
+// NewHome returns an empty home for [Version], which is removed when the test ends.
+func NewHome(t testing.TB) *Home { return NewHomeOn(t, Version) }
+
+// NewHomeOn is [NewHome] for any of the installed releases.
+func NewHomeOn(t testing.TB, version string) *Home {
 	t.Helper()
-	Root(t)
-	return &Home{Dir: t.TempDir(), Workspace: t.TempDir(), Model: NewModel(t), t: t, user: t.TempDir()}
+	root, user := Root(t), t.TempDir()
+	model, err := modelserver.Start()
+	require.NoError(t, err)
+	t.Cleanup(model.Close)
+	h := &Home{Dir: t.TempDir(), Workspace: t.TempDir(), Model: model, Command: Command(t, version), t: t}
+	path := []string{filepath.Join(root, "node", "bin"), filepath.Join(root, "node_modules", ".bin"), os.Getenv("PATH")}
+	h.Env = []string{
+		"PATH=" + strings.Join(path, string(os.PathListSeparator)),
+		"HOME=" + user,
+		"TMPDIR=" + user,
+		"DSH_HOME=" + h.Dir,
+		"DSH_TELEMETRY_DISABLED=1",
+		"DEEPSEEK_API_KEY=test",
+		"DEEPSEEK_BASE_URL=" + model.URL,
+		"pnpm_config_offline=true",
+		"pnpm_config_update_notifier=false",
+	}
+	if version == Baseline {
+		// This wheel lacks the package of one row, and cannot list the presets that are packed into it.
+		presets := filepath.Dir(filepath.Dir(h.write("standard/agent.cordis.yml", smallPreset)))
+		h.Patches = []string{h.write("mend.yml", `
+- {id: session-title-llm, disabled: true}
+- id: agent-presets
+  config: {default: standard, includeShippedRoot: false, roots: [{path: `+strconv.Quote(presets)+`, trust: system}]}
+`)}
+	}
+	return h
+}
+
+// smallPreset gives an agent of the web profile the tools bash, read, write and ask_user_question.
+const smallPreset = `
+- {id: tool-bash, name: '@deepseek-ai/dsh-tool-bash'}
+- {id: tool-fs, name: '@deepseek-ai/dsh-tool-fs'}
+- {id: tool-ask-user, name: '@deepseek-ai/dsh-tool-ask-user'}
+`
+
+// write writes a file into a new folder, and returns its path.
+func (h *Home) write(name, text string) string {
+	h.t.Helper()
+	file := filepath.Join(h.t.TempDir(), name)
+	require.NoError(h.t, os.MkdirAll(filepath.Dir(file), 0o700))
+	require.NoError(h.t, os.WriteFile(file, []byte(text), 0o600))
+	return file
 }
 
 // A Result is how a command ended.
@@ -70,30 +142,20 @@ type Result struct {
 	Output string
 }
 
-// Node runs the Node that the Harness needs, in the workspace. Of the caller's
-// environment it passes on PATH alone, so no key or setting of theirs applies.
+// Node runs the Node that the Harness needs, in the workspace.
 func (h *Home) Node(args ...string) Result {
 	h.t.Helper()
-	root := Root(h.t)
-	ownNode := filepath.Join(root, "node", "bin")
-	node, err := exec.LookPath(filepath.Join(ownNode, "node"))
+	node, err := exec.LookPath(filepath.Join(Root(h.t), "node", "bin", "node"))
 	if err != nil {
 		node = "node"
 	}
-	path := []string{ownNode, filepath.Join(root, "node_modules", ".bin"), os.Getenv("PATH")}
-	cmd := exec.CommandContext(h.t.Context(), node, args...)
-	cmd.Dir = h.Workspace
-	cmd.Env = []string{
-		"PATH=" + strings.Join(path, string(os.PathListSeparator)),
-		"HOME=" + h.user,
-		"TMPDIR=" + h.user,
-		"DSH_HOME=" + h.Dir,
-		"DSH_TELEMETRY_DISABLED=1",
-		"DEEPSEEK_API_KEY=test",
-		"DEEPSEEK_BASE_URL=" + h.Model.URL,
-		"pnpm_config_offline=true",
-		"pnpm_config_update_notifier=false",
-	}
+	return h.run(node, args)
+}
+
+func (h *Home) run(program string, args []string) Result {
+	h.t.Helper()
+	cmd := exec.CommandContext(h.t.Context(), program, args...)
+	cmd.Dir, cmd.Env = h.Workspace, h.Env
 	output, err := cmd.CombinedOutput()
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		require.NoError(h.t, err)
@@ -104,7 +166,7 @@ func (h *Home) Node(args ...string) Result {
 // Run runs the dsh command.
 func (h *Home) Run(args ...string) Result {
 	h.t.Helper()
-	return h.Node(append([]string{filepath.Join(Package(h.t, "@deepseek-ai/dsh"), "lib", "bin.js")}, args...)...)
+	return h.run(h.Command, args)
 }
 
 // Boot starts the headless profile and has it run one turn. The patch is the
@@ -113,10 +175,11 @@ func (h *Home) Run(args ...string) Result {
 func (h *Home) Boot(patch string) Result {
 	h.t.Helper()
 	args := []string{"--profile", "headless"}
-	if patch != "" {
-		file := filepath.Join(h.t.TempDir(), "cordis.patch.yml")
-		require.NoError(h.t, os.WriteFile(file, []byte(patch), 0o600))
+	for _, file := range h.Patches {
 		args = append(args, "--patch", file)
+	}
+	if patch != "" {
+		args = append(args, "--patch", h.write("cordis.patch.yml", patch))
 	}
 	return h.Run(append(args, "hi")...)
 }
@@ -141,7 +204,7 @@ func (h *Home) SessionRoot() string { return filepath.Join(h.Dir, "sessions") }
 // Logs returns the paths of the Session logs that runs have written.
 func (h *Home) Logs() []string {
 	h.t.Helper()
-	logs, err := filepath.Glob(filepath.Join(h.SessionRoot(), "*", "*", "session.jsonl*"))
+	logs, err := filepath.Glob(filepath.Join(h.SessionRoot(), "*", "*", "session*.jsonl*"))
 	require.NoError(h.t, err)
 	return logs
 }

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -36,4 +37,22 @@ func TestARowWithoutItsRequiredConfigStopsTheBoot(t *testing.T) {
 	result := dshtest.NewHome(t).Boot("- id: session-persistence-jsonl\n  config: {}\n")
 	assert.False(t, result.OK)
 	assert.Contains(t, result.Output, "root")
+}
+
+func TestEachWheelRunsATurnWithAToolCall(t *testing.T) {
+	for _, version := range []string{dshtest.Baseline, dshtest.Latest} {
+		t.Run(version, func(t *testing.T) {
+			home := dshtest.NewHomeOn(t, version)
+			require.Contains(t, home.Run("--version").Output, version)
+			home.Model.Queue(
+				dshtest.Reply{Reasoning: "A note is wanted.", Tool: "write", Arguments: `{"file_path": "note.txt", "content": "noted"}`},
+				dshtest.Reply{Text: "It is written.", Pause: time.Millisecond},
+			)
+			result := home.Boot("")
+			require.True(t, result.OK, result.Output)
+			assert.Contains(t, result.Output, "It is written.")
+			assert.FileExists(t, filepath.Join(home.Workspace, "note.txt"))
+			assert.Len(t, home.Logs(), 1)
+		})
+	}
 }
