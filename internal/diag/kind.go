@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
 )
@@ -46,6 +47,12 @@ func Declare(kind Kind) report.Code {
 	}
 	kinds[kind.Code] = kind
 	return kind.Code
+}
+
+// Declare makes a kind of finding known under the topic, and returns its code. The check that finds it
+// calls Declare once, to set a package-level variable. The lines of doc are one paragraph.
+func (t Topic) Declare(code report.Code, summary string, doc ...string) report.Code {
+	return Declare(Kind{code, t, summary, strings.Join(doc, " "), t == Uses || t == Dependencies})
 }
 
 // Kinds returns every kind of finding, by topic and then by code.

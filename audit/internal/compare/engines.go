@@ -12,11 +12,9 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeNodeRange = diag.Declare(diag.Kind{
-	Code: "node-range", Topic: diag.Dependencies, Waivable: true,
-	Summary: "A package that installs the dsh program admits a version of Node that the Harness does not.",
-	Doc:     "Its users get no warning from their package manager, and the Harness fails when it starts. Narrow `engines.node`.",
-})
+var codeNodeRange = diag.Dependencies.Declare("node-range",
+	"A package that installs the dsh program admits a version of Node that the Harness does not.",
+	"Its users get no warning from their package manager, and the Harness fails when it starts. Narrow `engines.node`.")
 
 // nodeRanges finds the shells whose engines.node is wider than the Harness's.
 // A plugin is left alone: it runs in a Harness that its user has started already.

@@ -13,12 +13,10 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeRangeAdmits = diag.Declare(diag.Kind{
-	Code: "range-admits-break", Topic: diag.Dependencies, Waivable: true,
-	Summary: "A peer range or `engines.dsh` admits a release on which the package is broken.",
-	Doc: "Users of that release can install the package, and it then fails. Mend the break, or narrow the " +
-		"range to the releases that passed.",
-})
+var codeRangeAdmits = diag.Dependencies.Declare("range-admits-break",
+	"A peer range or `engines.dsh` admits a release on which the package is broken.",
+	"Users of that release can install the package, and it then fails. Mend the break, or narrow the",
+	"range to the releases that passed.")
 
 // Matrix checks the project against every release tag at hand, and gives a
 // verdict for each. That some releases break a project is what a matrix is there

@@ -11,12 +11,10 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeBundleMissing = diag.Declare(diag.Kind{
-	Code: "bundle-missing", Topic: diag.Uses, Waivable: true,
-	Summary: "A profile lists, in `dsh.profile.bundles`, a package that is no bundle.",
-	Doc: "The Harness does not boot such a profile. It is an error for a bundle that comes with the Harness and that " +
-		"the commit does not have. It is a warning for an installed package that has no `dsh.bundle`, which no move causes.",
-})
+var codeBundleMissing = diag.Uses.Declare("bundle-missing",
+	"A profile lists, in `dsh.profile.bundles`, a package that is no bundle.",
+	"The Harness does not boot such a profile. It is an error for a bundle that comes with the Harness and that",
+	"the commit does not have. It is a warning for an installed package that has no `dsh.bundle`, which no move causes.")
 
 // compose revises, for each profile and each target, the verdicts on the profile's parts.
 func (b *batch) compose(ctx context.Context, all []*checked) {

@@ -19,12 +19,10 @@ import (
 	"github.com/dshlock/dshlock/internal/parallel"
 )
 
-var codeCompilerMissing = diag.Declare(diag.Kind{
-	Code: "compiler-missing", Topic: diag.Uses, Waivable: true,
-	Summary: "The project has TypeScript, and there is no `tsc` to check changes of shape with.",
-	Doc: "Install TypeScript 5, 6 or 7 so that `tsc` is on PATH, or name a compiler. dshlock never runs the " +
-		"project's own copy unless you name it. If you skip the compiler, the result is incomplete.",
-})
+var codeCompilerMissing = diag.Uses.Declare("compiler-missing",
+	"The project has TypeScript, and there is no `tsc` to check changes of shape with.",
+	"Install TypeScript 5, 6 or 7 so that `tsc` is on PATH, or name a compiler. dshlock never runs the",
+	"project's own copy unless you name it. If you skip the compiler, the result is incomplete.")
 
 // A compiler checks a project's types against each commit, and once against the
 // earlier one. Only new errors count, so it does not apply without that one.

@@ -10,23 +10,19 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeTwice = diag.Declare(diag.Kind{
-	Code: "dependency-twice", Topic: diag.Dependencies, Waivable: true,
-	Summary: "A lockfile installs more than one copy of a DSH package.",
-	Doc: "Copies have separate classes and symbols, so with two of `dsh-tools` every tool call fails. Two versions " +
-		"make two copies, and so does one version with two sets of peers. It is an error for a package of the host in a " +
-		"project that ships the Harness, or a profile. It is a warning where a copy may serve only development, as all in a plugin's " +
-		"lockfile do, and for one version in a workspace, whose packages may never share a process.",
-})
+var codeTwice = diag.Dependencies.Declare("dependency-twice",
+	"A lockfile installs more than one copy of a DSH package.",
+	"Copies have separate classes and symbols, so with two of `dsh-tools` every tool call fails. Two versions",
+	"make two copies, and so does one version with two sets of peers. It is an error for a package of the host in a",
+	"project that ships the Harness, or a profile. It is a warning where a copy may serve only development, as all in a plugin's",
+	"lockfile do, and for one version in a workspace, whose packages may never share a process.")
 
-var codeHost = diag.Declare(diag.Kind{
-	Code: "host-dependency", Topic: diag.Dependencies, Waivable: true,
-	Summary: "A plugin lists a package of the host under `dependencies`, so installing it loads a second copy.",
-	Doc: "Host packages are Cordis and those that the Harness's own packages take as peers; without a catalog, " +
-		"only the best known are checked. Move the row to `peerDependencies`. A package that itself depends on " +
-		"`@deepseek-ai/dsh`, `dsh-app-boot` or the Cordis loader is a host, and is not checked. In a comparison it is " +
-		"a warning, since it is the same on every release.",
-})
+var codeHost = diag.Dependencies.Declare("host-dependency",
+	"A plugin lists a package of the host under `dependencies`, so installing it loads a second copy.",
+	"Host packages are Cordis and those that the Harness's own packages take as peers; without a catalog,",
+	"only the best known are checked. Move the row to `peerDependencies`. A package that itself depends on",
+	"`@deepseek-ai/dsh`, `dsh-app-boot` or the Cordis loader is a host, and is not checked. In a comparison it is",
+	"a warning, since it is the same on every release.")
 
 // lockedTwice finds packages of which an install makes more than one copy.
 func lockedTwice(tree *npm.Tree, release Release) []diag.Finding {

@@ -11,12 +11,10 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeMove = diag.Declare(diag.Kind{
-	Code: "dependency-to-move", Topic: diag.Dependencies, Waivable: true,
-	Summary: "A manifest, a catalog or an override names DSH packages at another release than the one checked.",
-	Doc: "Nothing is broken. The note carries the edits that move those rows, each keeping its `^` or `~`. " +
-		"There is none for a commit that is not a release, since the registry has no packages of it.",
-})
+var codeMove = diag.Dependencies.Declare("dependency-to-move",
+	"A manifest, a catalog or an override names DSH packages at another release than the one checked.",
+	"Nothing is broken. The note carries the edits that move those rows, each keeping its `^` or `~`.",
+	"There is none for a commit that is not a release, since the registry has no packages of it.")
 
 const workspaceFile = "pnpm-workspace.yaml"
 

@@ -8,17 +8,13 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeMissing = diag.Declare(diag.Kind{
-	Code: "dependency-missing", Topic: diag.Dependencies, Waivable: true,
-	Summary: "A manifest asks for a DSH package that the pinned commit does not have.",
-	Doc:     "The registry may still serve an older release of it, which then mixes two versions of DSH.",
-})
+var codeMissing = diag.Dependencies.Declare("dependency-missing",
+	"A manifest asks for a DSH package that the pinned commit does not have.",
+	"The registry may still serve an older release of it, which then mixes two versions of DSH.")
 
-var codeUnpublished = diag.Declare(diag.Kind{
-	Code: "dependency-unpublished", Topic: diag.Dependencies, Waivable: true,
-	Summary: "A package that you publish needs a private package of the Harness.",
-	Doc:     "Those are not part of a release. Keep them under `devDependencies`, or do not publish.",
-})
+var codeUnpublished = diag.Dependencies.Declare("dependency-unpublished",
+	"A package that you publish needs a private package of the Harness.",
+	"Those are not part of a release. Keep them under `devDependencies`, or do not publish.")
 
 // unlisted returns the requests that need a DSH package that the release does not list.
 func unlisted(tree *npm.Tree, release Release) []npm.Request {

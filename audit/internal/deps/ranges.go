@@ -12,14 +12,12 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeRange = diag.Declare(diag.Kind{
-	Code: "range-rejects", Topic: diag.Dependencies, Waivable: true,
-	Summary: "A peer range or `engines.dsh` rejects the release.",
-	Doc: "npm admits a pre-release only where the range names one with the same x.y.z, so `^0.1.0-rc.6` rejects " +
-		"`0.1.1-rc.2`; `*` is the exception. That alone is one warning for the manifest, as DSH installs plugins " +
-		"without their peers. It is an error where the commit has a boot gate that rejects the range, which " +
-		"dshlock reads from its source, and where the release is the project's own pin.",
-})
+var codeRange = diag.Dependencies.Declare("range-rejects",
+	"A peer range or `engines.dsh` rejects the release.",
+	"npm admits a pre-release only where the range names one with the same x.y.z, so `^0.1.0-rc.6` rejects",
+	"`0.1.1-rc.2`; `*` is the exception. That alone is one warning for the manifest, as DSH installs plugins",
+	"without their peers. It is an error where the commit has a boot gate that rejects the range, which",
+	"dshlock reads from its source, and where the release is the project's own pin.")
 
 // A claim is a range of DSH releases that a package says it works on: that of a
 // peer or, where Name is empty, engines.dsh.

@@ -11,13 +11,11 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeDrift = diag.Declare(diag.Kind{
-	Code: "vendored-version", Topic: diag.Dependencies, Waivable: true,
-	Summary: "Cordis, or another package that the commit vendors, is at another version than the commit's.",
-	Doc: "The Harness asks for these by range, so a fresh install takes later ones, with which 0.1.0-rc.8 does not " +
-		"boot. That is an error for a project that ships the Harness. For a plugin, whose host brings its own, it " +
-		"is one warning. The finding gives the overrides that hold the commit's versions.",
-})
+var codeDrift = diag.Dependencies.Declare("vendored-version",
+	"Cordis, or another package that the commit vendors, is at another version than the commit's.",
+	"The Harness asks for these by range, so a fresh install takes later ones, with which 0.1.0-rc.8 does not",
+	"boot. That is an error for a project that ships the Harness. For a plugin, whose host brings its own, it",
+	"is one warning. The finding gives the overrides that hold the commit's versions.")
 
 // drifted finds the vendored packages that are not at the commit's own version.
 func drifted(tree *npm.Tree, release Release) []diag.Finding {

@@ -10,20 +10,16 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeVersion = diag.Declare(diag.Kind{
-	Code: "dependency-version", Topic: diag.Dependencies, Waivable: true,
-	Summary: "A DSH package is asked for, locked or installed at another version than the pin.",
-	Doc: "What you build and test is then not the audited commit. Move every DSH package to the pinned version and " +
-		"install again. Each direct dependency is reported at its own line; indirect ones of the same version " +
-		"share one finding.",
-})
+var codeVersion = diag.Dependencies.Declare("dependency-version",
+	"A DSH package is asked for, locked or installed at another version than the pin.",
+	"What you build and test is then not the audited commit. Move every DSH package to the pinned version and",
+	"install again. Each direct dependency is reported at its own line; indirect ones of the same version",
+	"share one finding.")
 
-var codeModified = diag.Declare(diag.Kind{
-	Code: "dependency-modified", Topic: diag.Dependencies, Waivable: true,
-	Summary: "A DSH package is aliased, or comes from git or from a tarball that the project does not hold.",
-	Doc: "The pin names a commit, but this copy is other code, which the audit does not cover. A patch or a " +
-		"tarball inside the project can be covered by a review; these cannot.",
-})
+var codeModified = diag.Dependencies.Declare("dependency-modified",
+	"A DSH package is aliased, or comes from git or from a tarball that the project does not hold.",
+	"The pin names a commit, but this copy is other code, which the audit does not cover. A patch or a",
+	"tarball inside the project can be covered by a review; these cannot.")
 
 // otherVersions finds packages that are asked for, locked or installed at
 // another version than the release's.

@@ -16,12 +16,10 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeStray = diag.Declare(diag.Kind{
-	Code: "skill-stray-file", Topic: diag.Stored,
-	Summary: "A channel's copy of a product skill has a file that the Harness's does not.",
-	Doc: "The Node scripts that share the lock's format leave an earlier release's files behind. That is a warning, " +
-		"and an error for a release or a promotion.",
-})
+var codeStray = diag.Stored.Declare("skill-stray-file",
+	"A channel's copy of a product skill has a file that the Harness's does not.",
+	"The Node scripts that share the lock's format leave an earlier release's files behind. That is a warning,",
+	"and an error for a release or a promotion.")
 
 // ForRelease returns the findings of [Baseline.ReadSkills] with each stray file made an error.
 func ForRelease(findings []diag.Finding) []diag.Finding {

@@ -16,24 +16,18 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeMissing = diag.Declare(diag.Kind{
-	Code: "file-missing", Topic: diag.Stored,
-	Summary: "A catalog, report, skill file or patch that the lock binds is not there.",
-})
+var codeMissing = diag.Stored.Declare("file-missing",
+	"A catalog, report, skill file or patch that the lock binds is not there.")
 
-var codeDigest = diag.Declare(diag.Kind{
-	Code: "digest-mismatch", Topic: diag.Stored,
-	Summary: "A file does not have the SHA-256 that binds it.",
-	Doc: "Such files are written by `switch`, `attest` and `promote`, and are not for editing or formatting. " +
-		"Exclude `baselines/` from your formatter.",
-})
+var codeDigest = diag.Stored.Declare("digest-mismatch",
+	"A file does not have the SHA-256 that binds it.",
+	"Such files are written by `switch`, `attest` and `promote`, and are not for editing or formatting.",
+	"Exclude `baselines/` from your formatter.")
 
-var codeResaved = diag.Declare(diag.Kind{
-	Code: "file-resaved", Topic: diag.Stored,
-	Summary: "A bound file matches its digest only without its CRLF line ends or byte order mark.",
-	Doc: "Git on Windows does this to a checkout. dshlock reads the file as it was stored, but other tools hash " +
-		"its raw bytes and reject it. Add `/baselines/** -text` to `.gitattributes`.",
-})
+var codeResaved = diag.Stored.Declare("file-resaved",
+	"A bound file matches its digest only without its CRLF line ends or byte order mark.",
+	"Git on Windows does this to a checkout. dshlock reads the file as it was stored, but other tools hash",
+	"its raw bytes and reject it. Add `/baselines/** -text` to `.gitattributes`.")
 
 // Folder holds a folder for each channel.
 const Folder = "baselines"

@@ -25,19 +25,15 @@ const (
 	Passed     = "passed"
 )
 
-var codeBinding = diag.Declare(diag.Kind{
-	Code: "evidence-mismatch", Topic: diag.Stored,
-	Summary: "A report is about another catalog, channel, commit or Registry report than the lock's.",
-	Doc:     "Attest the registry again, and then a run of your tests.",
-})
+var codeBinding = diag.Stored.Declare("evidence-mismatch",
+	"A report is about another catalog, channel, commit or Registry report than the lock's.",
+	"Attest the registry again, and then a run of your tests.")
 
-var codeRelease = diag.Declare(diag.Kind{
-	Code: "release-not-ready", Topic: diag.Stored,
-	Summary: "A release or a promotion lacks ready Registry evidence, or passed and current verification evidence.",
-	Doc: "Verification is bound to the project's tracked and unignored files, so any change to them needs another " +
-		"attested run. A release also needs evidence that the registry can deliver the commit, but a channel whose " +
-		"`delivery.mode` is `source` needs no Registry evidence.",
-})
+var codeRelease = diag.Stored.Declare("release-not-ready",
+	"A release or a promotion lacks ready Registry evidence, or passed and current verification evidence.",
+	"Verification is bound to the project's tracked and unignored files, so any change to them needs another",
+	"attested run. A release also needs evidence that the registry can deliver the commit, but a channel whose",
+	"`delivery.mode` is `source` needs no Registry evidence.")
 
 // timestamp is the form of JavaScript's toISOString.
 const timestamp = "2006-01-02T15:04:05.000Z"

@@ -14,12 +14,10 @@ import (
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
-var codeBothChanged = diag.Declare(diag.Kind{
-	Code: "fork-overlaps", Topic: diag.Source, Waivable: true,
-	Summary: "The project's overlay or vendored Harness changes files that the move changes too.",
-	Doc: "These are the files to merge. Your other changes carry over as they are, though what they call may have " +
-		"changed. A file that you changed to just what the new commit has is not counted.",
-})
+var codeBothChanged = diag.Dependencies.Declare("fork-overlaps",
+	"The project's overlay or vendored Harness changes files that the move changes too.",
+	"These are the files to merge. Your other changes carry over as they are, though what they call may have",
+	"changed. A file that you changed to just what the new commit has is not counted.")
 
 // A Fork is a commit with a project's own changes.
 type Fork struct {

@@ -17,13 +17,11 @@ import (
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
-var codePatchOutdated = diag.Declare(diag.Kind{
-	Code: "patch-outdated", Topic: diag.Dependencies, Waivable: true,
-	Summary: "The project patches a package of the Harness that the move changes or removes.",
-	Doc: "A patch edits built files, which no commit has. The finding names the sources from which those files are " +
-		"built, where they changed. A package manager ties a patch to one version, so even that of a package which " +
-		"changes only in version must be moved.",
-})
+var codePatchOutdated = diag.Dependencies.Declare("patch-outdated",
+	"The project patches a package of the Harness that the move changes or removes.",
+	"A patch edits built files, which no commit has. The finding names the sources from which those files are",
+	"built, where they changed. A package manager ties a patch to one version, so even that of a package which",
+	"changes only in version must be moved.")
 
 // Patches are a project's patches, and the move that they must follow.
 type Patches struct {

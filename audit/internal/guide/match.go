@@ -14,12 +14,10 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeGuide = diag.Declare(diag.Kind{
-	Code: "upgrade-guide", Topic: diag.Uses, Waivable: true,
-	Summary: "An upgrade guide of the Harness, between the two commits, names something that the project uses.",
-	Doc: "The guides describe changes of behaviour, which no declaration shows. Read the guide's Migration section. " +
-		"A guide that names only a whole package or service that the project uses is listed without a warning.",
-})
+var codeGuide = diag.Uses.Declare("upgrade-guide",
+	"An upgrade guide of the Harness, between the two commits, names something that the project uses.",
+	"The guides describe changes of behaviour, which no declaration shows. Read the guide's Migration section.",
+	"A guide that names only a whole package or service that the project uses is listed without a warning.")
 
 // common is how many guides may have a name before it says little about any of them.
 const common = 4

@@ -10,13 +10,11 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeStoredVersionChanged = diag.Declare(diag.Kind{
-	Code: "stored-version-changed", Topic: diag.Uses, Waivable: true,
-	Summary: "The Session format or a storage domain has another version at the new commit.",
-	Doc: "This concerns your users' data, whatever the project's code does. A Harness does not read what a later " +
-		"version wrote, so there is no way back once it has run. Back up DSH's home, and test with a `DSH_HOME` " +
-		"of its own.",
-})
+var codeStoredVersionChanged = diag.Uses.Declare("stored-version-changed",
+	"The Session format or a storage domain has another version at the new commit.",
+	"This concerns your users' data, whatever the project's code does. A Harness does not read what a later",
+	"version wrote, so there is no way back once it has run. Back up DSH's home, and test with a `DSH_HOME`",
+	"of its own.")
 
 // storedVersions warns of each format whose version differs. No line of
 // the project need use it: the data is its users'.

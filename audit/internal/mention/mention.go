@@ -25,19 +25,15 @@ import (
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
-var codeRemoved = diag.Declare(diag.Kind{
-	Code: "name-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "The project spells an endpoint, record type, flag, global, variable, CSS name or stored file that is gone.",
-	Doc: "The name is found as text, in any language, so this is a warning: the line may mean something else. It is " +
-		"reported once for each file, and never in a comment, a test or a document.",
-})
+var codeRemoved = diag.Uses.Declare("name-removed",
+	"The project spells an endpoint, record type, flag, global, variable, CSS name or stored file that is gone.",
+	"The name is found as text, in any language, so this is a warning: the line may mean something else. It is",
+	"reported once for each file, and never in a comment, a test or a document.")
 
-var codeChanged = diag.Declare(diag.Kind{
-	Code: "name-changed", Topic: diag.Uses, Waivable: true,
-	Summary: "The project spells an endpoint with other arguments, a record type with another shape, or a stored file with another version.",
-	Doc: "The name is found as text, in any language, so this is a warning. An endpoint is not reported where " +
-		"the lines around it already have the new arguments.",
-})
+var codeChanged = diag.Uses.Declare("name-changed",
+	"The project spells an endpoint with other arguments, a record type with another shape, or a stored file with another version.",
+	"The name is found as text, in any language, so this is a warning. An endpoint is not reported where",
+	"the lines around it already have the new arguments.")
 
 // A change is what a move does to one name.
 type change struct {

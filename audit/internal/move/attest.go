@@ -16,10 +16,8 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeBlocked = diag.Declare(diag.Kind{
-	Code: "registry-blocked", Topic: diag.Stored,
-	Summary: "The registry lacks a package that a Tool needs at this commit, or that package is never published.",
-})
+var codeBlocked = diag.Stored.Declare("registry-blocked",
+	"The registry lacks a package that a Tool needs at this commit, or that package is never published.")
 
 var errMoved = errors.New("the channel changed meanwhile, so nothing was recorded; run the command again")
 

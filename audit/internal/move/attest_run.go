@@ -19,16 +19,12 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeRunFailed = diag.Declare(diag.Kind{
-	Code: "run-failed", Topic: diag.Stored,
-	Summary: "The command of `attest run` failed, so the channel is unverified.",
-})
+var codeRunFailed = diag.Stored.Declare("run-failed",
+	"The command of `attest run` failed, so the channel is unverified.")
 
-var codeRunChanged = diag.Declare(diag.Kind{
-	Code: "inputs-changed", Topic: diag.Stored,
-	Summary: "Files of the project changed while `attest run` ran, so it is not known what passed.",
-	Doc:     "Have git ignore build output, coverage and logs.",
-})
+var codeRunChanged = diag.Stored.Declare("inputs-changed",
+	"Files of the project changed while `attest run` ran, so it is not known what passed.",
+	"Have git ignore build output, coverage and logs.")
 
 // RunOptions say what [AttestRun] runs.
 type RunOptions struct {

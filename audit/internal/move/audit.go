@@ -15,17 +15,13 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeRelies = diag.Declare(diag.Kind{
-	Code: "capability-lost", Topic: diag.Pins,
-	Summary: "A line relies on a capability that the switch loses, and may or may not still work.",
-	Doc:     "The capability's own explanation says what changes.",
-})
+var codeRelies = diag.Pins.Declare("capability-lost",
+	"A line relies on a capability that the switch loses, and may or may not still work.",
+	"The capability's own explanation says what changes.")
 
-var codePending = diag.Declare(diag.Kind{
-	Code: "acceptance-pending", Topic: diag.Pins,
-	Summary: "The snapshot has a known risk that tests of correctness do not clear.",
-	Doc:     "Measure it on your own workload, then record the agreed budget in a review of the snapshot.",
-})
+var codePending = diag.Pins.Declare("acceptance-pending",
+	"The snapshot has a known risk that tests of correctness do not clear.",
+	"Measure it on your own workload, then record the agreed budget in a review of the snapshot.")
 
 // Audit says what a switch between two audited snapshots means for the project,
 // and refuses any other commit. The ledger alone gives the capabilities, the

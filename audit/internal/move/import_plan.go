@@ -8,18 +8,14 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeImportConflict = diag.Declare(diag.Kind{
-	Code: "import-conflict", Topic: diag.Pins,
-	Summary: "A review to import contradicts one that the project has, or a built-in snapshot.",
-	Doc: "They give one commit different facts, or one tag to different commits. Nothing is imported until that is " +
-		"settled. Your own review of the commit reads the source, and so shows which is right.",
-})
+var codeImportConflict = diag.Pins.Declare("import-conflict",
+	"A review to import contradicts one that the project has, or a built-in snapshot.",
+	"They give one commit different facts, or one tag to different commits. Nothing is imported until that is",
+	"settled. Your own review of the commit reads the source, and so shows which is right.")
 
-var codeImportWithdrawn = diag.Declare(diag.Kind{
-	Code: "import-withdrawn", Topic: diag.Pins,
-	Summary: "A review that the project imported is no longer in the file that it came from.",
-	Doc:     "The copy stays, and still counts, until you delete it.",
-})
+var codeImportWithdrawn = diag.Pins.Declare("import-withdrawn",
+	"A review that the project imported is no longer in the file that it came from.",
+	"The copy stays, and still counts, until you delete it.")
 
 // planImport decides what becomes of each record of a file.
 func planImport(s *standing.Standing, from string, file *reviews.File) *Import {

@@ -16,12 +16,10 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeNoCatalog = diag.Declare(diag.Kind{
-	Code: "catalog-absent", Topic: diag.Stored,
-	Summary: "The lock was written without the Harness source, so it binds no catalog or evidence yet.",
-	Doc: "`resolve`, `verify` and `generate` work without them. `attest`, `promote` and the Node scripts that " +
-		"share this lock format need them: fetch the source, then switch to the same commit.",
-})
+var codeNoCatalog = diag.Stored.Declare("catalog-absent",
+	"The lock was written without the Harness source, so it binds no catalog or evidence yet.",
+	"`resolve`, `verify` and `generate` work without them. `attest`, `promote` and the Node scripts that",
+	"share this lock format need them: fetch the source, then switch to the same commit.")
 
 // Init writes a lock whose channels stable and edge are both at ref. With no
 // ref, that is the project's present pin, else the commit of the checkout that

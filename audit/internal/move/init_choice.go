@@ -14,13 +14,11 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeChosen = diag.Declare(diag.Kind{
-	Code: "release-chosen", Topic: diag.Pins,
-	Summary: "No commit was named for the first lock, so dshlock chose one; this says which, and why.",
-	Doc: "It is the project's present pin, else the commit of the checkout that it links to, else the baseline. " +
-		"Where the project's ranges reject the baseline, it is the newest reviewed release that they admit; if there " +
-		"is none, it is the baseline all the same, and this is a warning.",
-})
+var codeChosen = diag.Pins.Declare("release-chosen",
+	"No commit was named for the first lock, so dshlock chose one; this says which, and why.",
+	"It is the project's present pin, else the commit of the checkout that it links to, else the baseline.",
+	"Where the project's ranges reject the baseline, it is the newest reviewed release that they admit; if there",
+	"is none, it is the baseline all the same, and this is a warning.")
 
 // startingPoint chooses the commit for a first lock. Unless ref names the commit, it also
 // gives the reason for its choice. If there is no commit, the verdict's findings say why.

@@ -21,11 +21,9 @@ import (
 	"github.com/dshlock/dshlock/internal/git/gitcmd"
 )
 
-var codeEvidenceFailed = diag.Declare(diag.Kind{
-	Code: "evidence-failed", Topic: diag.Pins,
-	Summary: "A review was recorded although the check of the project against its commit found errors.",
-	Doc:     "The commit is audited all the same, and the record lists the errors. Mend them before you rely on it.",
-})
+var codeEvidenceFailed = diag.Pins.Declare("evidence-failed",
+	"A review was recorded although the check of the project against its commit found errors.",
+	"The commit is audited all the same, and the record lists the errors. Mend them before you rely on it.")
 
 // CompatOptions gives its name to a field of [ReviewOptions].
 type CompatOptions = compare.Options

@@ -13,11 +13,9 @@ import (
 )
 
 // CodeLedgerMismatch is the kind of finding for a pin that contradicts its audit.
-var CodeLedgerMismatch = diag.Declare(diag.Kind{
-	Code: "ledger-mismatch", Topic: diag.Pins,
-	Summary: "The pin names an audited commit, but gives a version, tag or digest that its audit does not.",
-	Doc:     "Either the commit or that value was edited by hand. A switch writes them together, so switch again.",
-})
+var CodeLedgerMismatch = diag.Pins.Declare("ledger-mismatch",
+	"The pin names an audited commit, but gives a version, tag or digest that its audit does not.",
+	"Either the commit or that value was edited by hand. A switch writes them together, so switch again.")
 
 // A commit's identity is its version, tag, toolchain and digests. The lock, the ledger, a
 // stored catalog and the source each give one. These functions bring all four into one form,

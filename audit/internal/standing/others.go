@@ -9,13 +9,11 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codePinsDisagree = diag.Declare(diag.Kind{
-	Code: "pins-disagree", Topic: diag.Pins,
-	Summary: "Two files of the project pin different commits or versions.",
-	Doc: "The first of these counts: `dsh-reference.lock.json`, `upstream.json`, `vendor/harness-upstream.json`, a " +
-		"submodule, `dsh-source.json`, a lockfile, `package.json`. `resolve` warns, and `verify` fails on the " +
-		"default channel.",
-})
+var codePinsDisagree = diag.Pins.Declare("pins-disagree",
+	"Two files of the project pin different commits or versions.",
+	"The first of these counts: `dsh-reference.lock.json`, `upstream.json`, `vendor/harness-upstream.json`, a",
+	"submodule, `dsh-source.json`, a lockfile, `package.json`. `resolve` warns, and `verify` fails on the",
+	"default channel.")
 
 // DisagreeingPins compares the project's other pin files with the selected pin.
 func (s *Standing) DisagreeingPins(ctx context.Context, v *Verdict, others []*lock.File) []diag.Finding {

@@ -12,10 +12,8 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeOverlay = diag.Declare(diag.Kind{
-	Code: "overlay-mismatch", Topic: diag.Source,
-	Summary: "The overlay is for another commit, or its patch does not apply to the pinned one.",
-})
+var codeOverlay = diag.Source.Declare("overlay-mismatch",
+	"The overlay is for another commit, or its patch does not apply to the pinned one.")
 
 // A Tree is the Harness's files at one commit, with the project's own changes if it has any.
 type Tree struct {

@@ -16,24 +16,18 @@ import (
 	"github.com/dshlock/dshlock/internal/shell"
 )
 
-var codeCheckoutCommit = diag.Declare(diag.Kind{
-	Code: "checkout-commit", Topic: diag.Source,
-	Summary: "A linked checkout of the Harness, or its submodule, is at another commit than the pin.",
-	Doc:     "If that commit is not audited, this is an error on every channel, and for a submodule a refusal.",
-})
+var codeCheckoutCommit = diag.Source.Declare("checkout-commit",
+	"A linked checkout of the Harness, or its submodule, is at another commit than the pin.",
+	"If that commit is not audited, this is an error on every channel, and for a submodule a refusal.")
 
-var codeCheckoutDirty = diag.Declare(diag.Kind{
-	Code: "checkout-dirty", Topic: diag.Source,
-	Summary: "The project links to a checkout that has changed or untracked files.",
-	Doc: "What runs is then not the commit. With an overlay, the checkout must be the commit with exactly that " +
-		"patch.",
-})
+var codeCheckoutDirty = diag.Source.Declare("checkout-dirty",
+	"The project links to a checkout that has changed or untracked files.",
+	"What runs is then not the commit. With an overlay, the checkout must be the commit with exactly that",
+	"patch.")
 
-var codeCheckoutEnv = diag.Declare(diag.Kind{
-	Code: "checkout-env", Topic: diag.Source,
-	Summary: "The project links to a checkout with a `.env` at its root.",
-	Doc:     "Git ignores that file, but it changes how the Harness runs.",
-})
+var codeCheckoutEnv = diag.Source.Declare("checkout-env",
+	"The project links to a checkout with a `.env` at its root.",
+	"Git ignores that file, but it changes how the Harness runs.")
 
 // checkCheckouts checks that what the project builds against is the commit and nothing else.
 func (g gate) checkCheckouts(ctx context.Context, src Source) error {

@@ -12,20 +12,16 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeReviewEdited = diag.Declare(diag.Kind{
-	Code: "review-mismatch", Topic: diag.Source,
-	Summary: "A record in dsh-reviews.json says what the source does not.",
-	Doc: "A review reads those values from the source, so the record was edited, or an earlier dshlock read the " +
-		"source differently. Reviewing the commit again keeps its notes, budgets and stated rules.",
-})
+var codeReviewEdited = diag.Source.Declare("review-mismatch",
+	"A record in dsh-reviews.json says what the source does not.",
+	"A review reads those values from the source, so the record was edited, or an earlier dshlock read the",
+	"source differently. Reviewing the commit again keeps its notes, budgets and stated rules.")
 
-var codeProbe = diag.Declare(diag.Kind{
-	Code: "probe-mismatch", Topic: diag.Source,
-	Summary: "A capability's probe finds something else in the source than the audit says.",
-	Doc: "The built-in facts are model-compiled and were not recomputed from their commits, so the source wins. A " +
-		"review records the correction, which contracts and audits then use. It is an error where a generated " +
-		"contract carries the disproved fact.",
-})
+var codeProbe = diag.Source.Declare("probe-mismatch",
+	"A capability's probe finds something else in the source than the audit says.",
+	"The built-in facts are model-compiled and were not recomputed from their commits, so the source wins. A",
+	"review records the correction, which contracts and audits then use. It is an error where a generated",
+	"contract carries the disproved fact.")
 
 // edited returns the finding for a record that says what the source does not.
 func (g gate) edited(record *reviews.Record, cause string, keys ...string) diag.Finding {

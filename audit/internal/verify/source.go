@@ -14,25 +14,19 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
-var codeSourceMismatch = diag.Declare(diag.Kind{
-	Code: "source-mismatch", Topic: diag.Source,
-	Summary: "The commit's version, toolchain or digests are not what the pin or the ledger says.",
-	Doc: "The source is read from git objects and checked against their ids, so it is the other side that is " +
-		"wrong.",
-})
+var codeSourceMismatch = diag.Source.Declare("source-mismatch",
+	"The commit's version, toolchain or digests are not what the pin or the ledger says.",
+	"The source is read from git objects and checked against their ids, so it is the other side that is",
+	"wrong.")
 
-var codeCommitMissing = diag.Declare(diag.Kind{
-	Code: "commit-missing", Topic: diag.Source,
-	Summary: "The repository that a flag or a variable names does not have the pinned commit.",
-	Doc: "No other repository is tried then. Fetch the commit there with git, or stop naming that repository and " +
-		"let dshlock fetch the source.",
-})
+var codeCommitMissing = diag.Source.Declare("commit-missing",
+	"The repository that a flag or a variable names does not have the pinned commit.",
+	"No other repository is tried then. Fetch the commit there with git, or stop naming that repository and",
+	"let dshlock fetch the source.")
 
-var codeTagMoved = diag.Declare(diag.Kind{
-	Code: "tag-mismatch", Topic: diag.Source,
-	Summary: "The pin's release tag points at another commit.",
-	Doc:     "The tag was moved, the repository is a fork with tags of its own, or the pin is wrong.",
-})
+var codeTagMoved = diag.Source.Declare("tag-mismatch",
+	"The pin's release tag points at another commit.",
+	"The tag was moved, the repository is a fork with tags of its own, or the pin is wrong.")
 
 // Source is the pinned commit, as far as it is at hand.
 type Source struct {

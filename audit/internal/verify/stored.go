@@ -12,10 +12,8 @@ import (
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
-var codeCatalogMismatch = diag.Declare(diag.Kind{
-	Code: "catalog-mismatch", Topic: diag.Stored,
-	Summary: "A channel's catalog is about another commit, or gives other values than the lock.",
-})
+var codeCatalogMismatch = diag.Stored.Declare("catalog-mismatch",
+	"A channel's catalog is about another commit, or gives other values than the lock.")
 
 // checkCatalog checks the stored catalog, and the skills that it lists. It returns nil if the
 // pin has no valid catalog.

@@ -10,11 +10,9 @@ import (
 	"github.com/dshlock/dshlock/internal/git"
 )
 
-var codeVendoredOther = diag.Declare(diag.Kind{
-	Code: "vendored-other-channel", Topic: diag.Source,
-	Summary: "The project's copy of the Harness is that of another channel.",
-	Doc:     "That is an error on the default channel, and a warning on one that you are only trying out.",
-})
+var codeVendoredOther = diag.Source.Declare("vendored-other-channel",
+	"The project's copy of the Harness is that of another channel.",
+	"That is an error on the default channel, and a warning on one that you are only trying out.")
 
 // checkOverlay returns the source with the pin's overlay applied, if it has one.
 func (g gate) checkOverlay(ctx context.Context, src Source) (Source, error) {

@@ -126,11 +126,9 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 	return v, ctx.Err()
 }
 
-var codeSkipped = diag.Declare(diag.Kind{
-	Code: "check-skipped", Topic: diag.Stored,
-	Summary: "An attestation, a promotion or a release needs a check that did not run.",
-	Doc:     "They need the Harness source, and every check of the project's own files. Nothing is recorded or moved.",
-})
+var codeSkipped = diag.Stored.Declare("check-skipped",
+	"An attestation, a promotion or a release needs a check that did not run.",
+	"They need the Harness source, and every check of the project's own files. Nothing is recorded or moved.")
 
 // needAll fails a report that lacks the source, or a check of the project. If the
 // user asked for strictness, any skip fails it.

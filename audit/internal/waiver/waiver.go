@@ -19,17 +19,13 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeInvalid = diag.Declare(diag.Kind{
-	Code: "waiver-invalid", Topic: diag.Waivers,
-	Summary: "A waiver gives no reason, or names a finding that does not exist or cannot be waived.",
-	Doc:     "Only findings in a project's own code and dependencies can be waived. A refusal never can.",
-})
+var codeInvalid = diag.Waivers.Declare("waiver-invalid",
+	"A waiver gives no reason, or names a finding that does not exist or cannot be waived.",
+	"Only findings in a project's own code and dependencies can be waived. A refusal never can.")
 
-var codeUnused = diag.Declare(diag.Kind{
-	Code: "waiver-unused", Topic: diag.Waivers,
-	Summary: "A waiver matches no finding of this run.",
-	Doc:     "Delete it, unless it is for a release of DSH that this run did not look at.",
-})
+var codeUnused = diag.Waivers.Declare("waiver-unused",
+	"A waiver matches no finding of this run.",
+	"Delete it, unless it is for a release of DSH that this run did not look at.")
 
 // retired is a kind of finding that no longer exists. A stored waiver may still name it, and fails nothing.
 const retired report.Code = "shape-changed"

@@ -32,8 +32,8 @@ func TestComments(t *testing.T) {
 }
 
 var (
-	removed = diag.Declare(diag.Kind{Code: "member-removed", Waivable: true})
-	event   = diag.Declare(diag.Kind{Code: "event-removed", Waivable: true})
+	removed = diag.Uses.Declare("member-removed", "")
+	event   = diag.Uses.Declare("event-removed", "")
 )
 
 func TestAWaiverTakesOneKindOnOneLine(t *testing.T) {

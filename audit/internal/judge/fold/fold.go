@@ -15,12 +15,10 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeTypeError = diag.Declare(diag.Kind{
-	Code: "type-error", Topic: diag.Uses, Waivable: true,
-	Summary: "The TypeScript compiler accepts this line against the old commit and rejects it against the new one.",
-	Doc: "An error on a line that has a finding of another kind is quoted there. So are errors that follow from a " +
-		"lost type, such as a parameter that is now implicitly `any`.",
-})
+var codeTypeError = diag.Uses.Declare("type-error",
+	"The TypeScript compiler accepts this line against the old commit and rejects it against the new one.",
+	"An error on a line that has a finding of another kind is quoted there. So are errors that follow from a",
+	"lost type, such as a parameter that is now implicitly `any`.")
 
 // maxFolded is the most of the compiler's lines that one finding quotes.
 const maxFolded = 12
