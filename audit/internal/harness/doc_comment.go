@@ -53,7 +53,10 @@ func readDeprecated(f *ts.File, text []byte) (found []ts.Decl) {
 // declaredName returns the token that names the declaration which starts at i.
 func declaredName(f *ts.File, i int) int {
 	for f.Is(i, "@") {
-		if i += 2; f.Is(i, "(") {
+		for i += 2; f.Is(i, "."); {
+			i += 2
+		}
+		if f.Is(i, "(") {
 			i = f.Next(i)
 		}
 	}

@@ -21,7 +21,7 @@ func TestDoc(t *testing.T) {
  * @param a - the first.
  */` + "\r\n" + `export class Counter {
   /** Adds one. **/
-  @Remote({ name: 'x' })
+  @Remote({ name: 'x' }) @trace.calls()
   async add(a: string) { return '/** No comment. */' }
   // Not for users.
   bare: 1

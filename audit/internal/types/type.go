@@ -140,6 +140,12 @@ func (t *Type) IsPromise() Answer {
 	return answer(promises)
 }
 
+// IsAbortSignal reports whether t is the platform's AbortSignal.
+func (t *Type) IsAbortSignal() bool { return t.Kind == Native && t.Name == "AbortSignal" }
+
+// IsBytes reports whether t is the platform's Uint8Array.
+func (t *Type) IsBytes() bool { return t.Kind == Native && t.Name == "Uint8Array" }
+
 func (t *Type) isPrimitive() bool { return t.Kind >= Undefined && t.Kind <= String }
 
 func (t *Type) isNullish() bool { return t.Kind == Undefined || t.Kind == Null }

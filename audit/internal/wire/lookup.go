@@ -1,11 +1,11 @@
 package wire
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -15,8 +15,8 @@ const (
 	scopeMap  = "TypertContextMap" // key: TypertContext<Id>
 )
 
-// arg returns a parameter of a method of class as it is sent.
-func (r *reader) arg(class harness.Decl, param ts.Param, at textfile.Place) Arg {
+// arg returns a parameter of a method of class, which holds a type, as it is sent.
+func (r *reader) arg(class harness.Decl, param ts.Param, held *types.Type, at textfile.Place) Arg {
 	t := ts.ParseType(param.Type)
 	if entry, args := r.entry(lookupMap, param.Name); len(args) == 2 && t.Kind == ts.NamedType {
 		given, wanted := r.ResolveType(class, t).Decls, r.ResolveType(entry, args[0]).Decls
@@ -24,8 +24,7 @@ func (r *reader) arg(class harness.Decl, param ts.Param, at textfile.Place) Arg 
 			return Arg{Name: param.Name + "Id", Lookup: param.Name, Type: Type{args[1].Text, entry.Place()}}
 		}
 	}
-	takesUndefined := t.Kind == ts.UnionType && slices.ContainsFunc(t.Args, func(part ts.Type) bool { return part.Text == "undefined" })
-	return Arg{Name: param.Name, Optional: param.Optional || takesUndefined, Type: Type{param.Type, at}}
+	return Arg{Name: param.Name, Optional: param.Optional || held.Has(types.Undefined), Type: Type{param.Type, at}}
 }
 
 // scopeArg returns the argument that chooses the Context in which a scoped endpoint runs.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
@@ -23,9 +24,9 @@ type Endpoint struct {
 	Cancellable bool
 	// Stream is set if the answer is a stream of results.
 	Stream bool
-	// Result is the type of the answer, without its Promise, or of each item of a stream.
-	Result Type
-	At     textfile.Place
+	// Returns is what the method returns. Result is the same without the Promise or the stream that is written around it.
+	Returns, Result Type
+	At              textfile.Place
 }
 
 // An Arg is one argument of an endpoint.
@@ -104,16 +105,20 @@ func (r *reader) readEndpoint(f *ts.File, body, at int, mark string) error {
 		e.Stream = e.Stream || value.Kind == ts.ObjectValue && option(value, "mode", "") == "stream"
 	}
 	e.Name = e.Namespace + "/" + e.Method
-	for _, param := range method.Params {
-		if param.Type == "AbortSignal" {
+	signature := r.Types().Signature(class.Member(method))
+	for i, param := range method.Params {
+		if slices.ContainsFunc(signature.Param(i).Parts(), (*types.Type).IsAbortSignal) {
 			e.Cancellable = true
 		} else {
-			e.Args = append(e.Args, r.arg(class, param, e.At))
+			e.Args = append(e.Args, r.arg(class, param, signature.Param(i), e.At))
 		}
 	}
-	e.Result = Type{method.Returns, e.At}
-	if t := ts.ParseType(method.Returns); t.Kind == ts.NamedType && len(t.Args) > 0 && (e.Stream || t.Name == "Promise") {
-		e.Result.Text = t.Args[0].Text
+	e.Returns, e.Result = Type{method.Returns, e.At}, Type{method.Returns, e.At}
+	written := ts.ParseType(method.Returns)
+	if kind, inner := types.Peel(written); kind == types.Promise {
+		e.Result.Text = inner.Text
+	} else if e.Stream && written.Kind == ts.NamedType && len(written.Args) > 0 {
+		e.Result.Text = written.Args[0].Text
 	}
 	r.api.Endpoints = append(r.api.Endpoints, e)
 	return nil

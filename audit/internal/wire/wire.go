@@ -21,6 +21,8 @@ type API struct {
 	// Requests and Notifications are the methods of the SDK protocol. A request's type has the members
 	// "params" and "result", and a notification's type is its params.
 	Requests, Notifications []Method
+	// Events are the Host's events that a Client gets. It is nil if they are not known.
+	Events []Event
 	// Incomplete says why there may be more. A name that the lists lack is then unknown, not absent.
 	Incomplete string
 }
@@ -45,6 +47,16 @@ type Route struct {
 	Name string
 	At   textfile.Place
 }
+
+// An Event is an event that the Host forwards.
+type Event struct {
+	Name string
+	// Waterfall is set if the Host waits for a Client's answer.
+	Waterfall bool
+}
+
+// eventList is the constant that lists the forwarded events.
+const eventList = "API_REMOTE_FORWARDED_EVENTS"
 
 // The interfaces whose keys are names on the wire.
 const (
@@ -90,7 +102,7 @@ type reader struct {
 func (r *reader) doubt(reason string) { r.api.Incomplete = cmp.Or(r.api.Incomplete, reason) }
 
 func (r *reader) read() {
-	files, incomplete := r.SourcesWith(directMark, scopedMark, routeMap, requestMap, notificationMap)
+	files, incomplete := r.SourcesWith(directMark, scopedMark, routeMap, requestMap, notificationMap, eventList)
 	r.doubt(incomplete)
 	for i, module := range r.Modules(files) {
 		if marks := decorators(module); len(marks) > 0 {
@@ -104,6 +116,9 @@ func (r *reader) read() {
 		}
 		r.api.Requests = append(r.api.Requests, r.keys(files[i], module, requestMap)...)
 		r.api.Notifications = append(r.api.Notifications, r.keys(files[i], module, notificationMap)...)
+		if list, ok := r.exported(files[i], module, eventList); ok {
+			r.api.Events = events(r.Value(list))
+		}
 	}
 	r.api.Endpoints = byName(r.api.Endpoints, func(e Endpoint) string { return e.Name })
 	r.api.Routes = byName(r.api.Routes, func(route Route) string { return route.Name })
@@ -144,13 +159,33 @@ func (r *reader) withTokens(name string, read func(*ts.File)) {
 	read(f)
 }
 
-// keys returns the members of the interface with that name, if the module exports one.
-func (r *reader) keys(file string, module *ts.Module, name string) []Method {
+// exported returns the declaration with that name, if the module exports one.
+func (r *reader) exported(file string, module *ts.Module, name string) (harness.Decl, bool) {
 	i := slices.IndexFunc(module.Decls, func(d ts.Decl) bool { return d.Name == name && d.Has(ts.Exported) })
 	if i < 0 {
+		return harness.Decl{}, false
+	}
+	return r.DeclAt(textfile.Place{File: file, Line: module.Decls[i].Line})
+}
+
+// events reads a list whose items are names, or objects with an event and its mode.
+func events(list ts.Value) (found []Event) {
+	for _, item := range list.Items {
+		name := option(item, "event", "")
+		if name == "" || list.Kind != ts.ArrayValue {
+			return nil
+		}
+		found = append(found, Event{name, item.Kind == ts.ObjectValue && option(item, "mode", "") == "waterfall"})
+	}
+	return byName(found, func(e Event) string { return e.Name })
+}
+
+// keys returns the members of the interface with that name, if the module exports one.
+func (r *reader) keys(file string, module *ts.Module, name string) []Method {
+	d, ok := r.exported(file, module, name)
+	if !ok {
 		return nil
 	}
-	d, _ := r.DeclAt(textfile.Place{File: file, Line: module.Decls[i].Line})
 	members := r.Members(r.Resolve(d, name))
 	r.doubt(members.Incomplete)
 	var methods []Method

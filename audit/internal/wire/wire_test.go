@@ -40,7 +40,7 @@ func TestRead(t *testing.T) {
 	}
 	assert.Equal(t, []string{
 		"clock/now(): number",
-		"notes/add(actorId: ActorId, text: string, tag?: string | undefined): number",
+		"notes/add(actorId: ActorId, text: string, tag?: Tag): number",
 		"notes/list(actor: string, limit?: number): string[]",
 		"notes/mine(actorId: ActorId): void",
 		"notes/watch(): string",
@@ -54,6 +54,7 @@ func TestRead(t *testing.T) {
 	assert.Equal(t, []string{"events.all", "note.list"}, []string{api.Routes[0].Name, api.Routes[1].Name})
 	assert.Equal(t, "ping", api.Requests[0].Name)
 	assert.Equal(t, "note.added", api.Notifications[0].Name)
+	assert.Equal(t, []wire.Event{{Name: "note/ask", Waterfall: true}, {Name: "note/seen"}}, api.Events)
 	assert.Equal(t, api, read(t, store, commit))
 }
 
