@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dshlock/dshlock/audit/internal/contract"
+	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/verify"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
@@ -61,5 +62,11 @@ type GenerateOptions = contract.Options
 // Generate writes the Go contract of the selected snapshot, and its types. It
 // writes nothing for a commit that is not audited, nor a file that is up to date.
 func (p *Project) Generate(ctx context.Context, options GenerateOptions) (*report.Report, error) {
-	return p.wrote(ctx)(contract.Generate(ctx, p.standing, options))
+	r, err := contract.Generate(ctx, p.standing, options)
+	if _, missing := standing.NotFetched(err); missing {
+		if newest, _ := p.standing.Unalias(ctx, standing.Latest); newest != "" {
+			err = diag.NewError("%s\nor move to a release whose source is here: run %s, then %s", err, report.Review.With(newest), report.Switch.With(newest))
+		}
+	}
+	return p.wrote(ctx)(r, err)
 }

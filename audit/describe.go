@@ -88,7 +88,26 @@ func (surface *Surface) Describe(asked ...string) (d *Description, err error) {
 			return nil, notFound(s, name)
 		}
 	}
+	// A name that the Harness itself has is not also shown as its test double.
+	if len(specifiers) == 0 && slices.ContainsFunc(d.EntryPoints, func(entry harness.EntryPoint) bool { return !harness.IsTestSupport(entry.File) }) || len(d.EntryPoints) == 0 {
+		d.DropTestSupport()
+	}
 	return d, ctx.Err()
+}
+
+// A Query says what [Surface.Search] looks for: names of one Kind, or with the words of a Text in them or in their doc comments.
+type Query = harness.Query
+
+// APIKinds returns the values of a query's Kind.
+func APIKinds() []string { return harness.Kinds() }
+
+// Search is [Surface.Describe], cut down to what a query matches. To find nothing is no error.
+func (surface *Surface) Search(query Query, asked ...string) (*Description, error) {
+	d, err := surface.Describe(asked...)
+	if err != nil {
+		return nil, err
+	}
+	return d, surface.api.Select(d, query)
 }
 
 // addEndpoints adds the Remote endpoints that a name stands for, or all for "", and reports whether there is any.
@@ -118,7 +137,8 @@ func notFound(s *harness.Surface, name string) error {
 	if near := advice.Nearest(name, slices.Concat(s.Known(), exports, membersBeside(s, name))); len(near) > 0 {
 		return fmt.Errorf("commit %.12s has nothing named %s; the nearest is %s", s.Commit.ID, name, strings.Join(near, " or "))
 	}
-	return diag.NewError("commit %.12s has nothing named %s; %s lists what there is", s.Commit.ID, name, report.ShowAPI.With(resolve.NameOf(s.Commit)))
+	return diag.NewError("commit %.12s has nothing named %s; %s searches the doc comments too", s.Commit.ID, name,
+		report.SearchAPI.With(resolve.NameOf(s.Commit), name[strings.LastIndexByte(name, '.')+1:]))
 }
 
 // membersBeside returns, for a name such as "ctx.commands.run", the full names of its owner's members.

@@ -27,15 +27,13 @@ func (p *Project) Scan(ctx context.Context, ref string) (*Catalog, error) {
 }
 
 // inspected returns the commit that a ref names. With no ref, it is the
-// selected pin's or, in a folder with no pin, the named repository's HEAD.
+// selected pin's or, in a folder with no pin, the named repository's HEAD or else the latest release.
 func (p *Project) inspected(ctx context.Context, ref string) (*git.Commit, *lock.Pin, error) {
 	s := p.standing
 	if root, _ := s.NamedRoot(s.Pin); ref == "" && s.Pin == nil && root != "" {
 		ref = "HEAD"
-	} else if ref == "" {
-		if err := s.NeedPin(ctx, report.Textf(", or name a REF")); err != nil {
-			return nil, nil, err
-		}
+	} else if ref == "" && s.Pin == nil {
+		ref = standing.Latest
 	}
 	return s.Ref(ctx, ref)
 }

@@ -35,6 +35,8 @@ const (
 	Generate       Verb = "the generation of the contract" // its file, and a capability document
 	Explain        Verb = "the explanation"                // a code or a capability
 	ShowAPI        Verb = "the description of the API"     // a ref, and specifiers
+	SearchAPI      Verb = "a search of the API"            // a ref, and a text
+	ListKind       Verb = "the list of one kind of name"   // a ref, and a kind
 	ListExports    Verb = "the list of the exported names" // a ref, and specifiers
 )
 

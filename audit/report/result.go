@@ -1,6 +1,8 @@
 package report
 
 import (
+	"time"
+
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/reviews"
 )
@@ -14,6 +16,9 @@ type Result struct {
 	Read    *Read   `json:"read,omitzero"`
 	// Latest is the version that the name "latest" stood for.
 	Latest string `json:"latest,omitempty"`
+	// LatestAsOf is when the cache last looked for releases, and Freshness says in words how current Latest is.
+	LatestAsOf time.Time `json:"latestAsOf,omitzero"`
+	Freshness  Text      `json:"-"`
 	// From is the other commit of a comparison.
 	From       string      `json:"from,omitempty"`
 	Pinned     *Pinned     `json:",embed"`
@@ -97,6 +102,8 @@ type Fetched struct {
 	Commit string `json:"commit"`
 	// Tags are the release tags that point at it.
 	Tags []string `json:"tags"`
+	// New marks a release that the cache did not have before.
+	New bool `json:"new,omitzero"`
 }
 
 // Since is what a review compared its commit with.

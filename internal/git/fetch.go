@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dshlock/dshlock/internal/progress"
 	"github.com/dshlock/dshlock/lock/files/cache"
@@ -20,6 +21,16 @@ const ReleasePrefix = "dsh-v"
 
 // AllReleases stands for every release tag, as a ref to [Fetch].
 const AllReleases = ReleasePrefix + "*"
+
+// releasesStamp is the file of a copy that is written whenever [AllReleases] is fetched.
+const releasesStamp = "releases-fetched"
+
+// ReleasesFetchedAt returns when [AllReleases] was last fetched from a repository, in UTC, or the zero time.
+func ReleasesFetchedAt(store *cache.Cache, repository string) (at time.Time) {
+	text, _ := os.ReadFile(filepath.Join(store.Repository(Canonical(repository)), releasesStamp))
+	_ = at.UnmarshalText(text)
+	return at
+}
 
 // fetchedHead is where the copy keeps the commit of the remote's HEAD.
 const fetchedHead = "refs/remotes/origin/HEAD"
@@ -40,6 +51,8 @@ type Fetched struct {
 	Commit string `json:"commit"`
 	// Tags are the release tags that point at it.
 	Tags []string `json:"tags"`
+	// New is set if the cache lacked one of those tags.
+	New bool `json:"new"`
 }
 
 // Fetch brings commits, without their history, from a repository into the
@@ -92,14 +105,18 @@ func (r remote) fetch(ctx context.Context, refs []string) ([]Fetched, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.updateTags(ctx, offered, wanted); err != nil {
+	held, err := r.updateTags(ctx, offered, wanted)
+	if err != nil {
 		return nil, err
 	}
-	if err := r.download(ctx, wanted); err != nil {
+	if err := r.download(ctx, wanted, 1); err != nil {
 		return nil, err
 	}
 	if err := r.publish(ctx); err != nil {
 		return nil, err
+	}
+	if slices.Contains(refs, AllReleases) {
+		_ = os.WriteFile(filepath.Join(r.dir, releasesStamp), []byte(time.Now().UTC().Format(time.RFC3339)), 0o600) // it only informs
 	}
 	repo, err := Open(r.dir)
 	if err != nil {
@@ -107,6 +124,7 @@ func (r remote) fetch(ctx context.Context, refs []string) ([]Fetched, error) {
 	}
 	defer repo.Close()
 	for i, f := range fetched {
+		fetched[i].New = slices.ContainsFunc(f.Tags, func(tag string) bool { return held[tagPrefix+tag] == "" })
 		// A branch may have moved since it was listed.
 		if fetched[i].Commit, err = repo.Resolve(f.Ref); err != nil {
 			return nil, err
@@ -154,8 +172,8 @@ func plan(offered offer, refs []string) (fetched []Fetched, wanted map[string]st
 }
 
 // updateTags drops the copy's tags that the remote no longer has, and adds to
-// wanted those that it has moved.
-func (r remote) updateTags(ctx context.Context, offered offer, wanted map[string]string) error {
+// wanted those that it has moved. It returns the tags that the copy had.
+func (r remote) updateTags(ctx context.Context, offered offer, wanted map[string]string) (offer, error) {
 	held, err := r.list(ctx, "for-each-ref", "--format=%(objectname)%09%(refname)%0a%(*objectname)%09%(refname)", tagPrefix)
 	for name, was := range held {
 		if now, ok := offered[name]; !ok && err == nil {
@@ -164,10 +182,10 @@ func (r remote) updateTags(ctx context.Context, offered offer, wanted map[string
 			wanted[name] = name
 		}
 	}
-	return err
+	return held, err
 }
 
-func (r remote) download(ctx context.Context, wanted map[string]string) error {
+func (r remote) download(ctx context.Context, wanted map[string]string, depth int) error {
 	if len(wanted) == 0 {
 		return nil
 	}
@@ -176,7 +194,7 @@ func (r remote) download(ctx context.Context, wanted map[string]string) error {
 		fmt.Fprintf(&refspecs, "+%s:%s\n", wanted[name], name)
 	}
 	progress.Stepf(ctx, "fetching from %s", Redact(r.String()))
-	_, err := r.git(ctx, refspecs.String(), "fetch", "--depth=1", "--progress", "--stdin",
+	_, err := r.git(ctx, refspecs.String(), "fetch", fmt.Sprint("--depth=", depth), "--progress", "--stdin",
 		"--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--", r.String())
 	return err
 }

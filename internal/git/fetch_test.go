@@ -76,7 +76,7 @@ func TestFetch(t *testing.T) {
 		_, err := git.OpenCached(store, url)
 		require.ErrorIs(t, err, git.ErrNotRepository)
 
-		assert.Equal(t, []git.Fetched{{Ref: ref, Commit: ids[want.release], Tags: want.tags}}, fetch(t, store, url, ref))
+		assert.Equal(t, []git.Fetched{{Ref: ref, Commit: ids[want.release], Tags: want.tags, New: want.tags != nil}}, fetch(t, store, url, ref))
 		files, tags := cached(t, store, url, ref)
 		assert.Equal(t, release(want.release), files)
 		assert.Equal(t, want.tags, tags)

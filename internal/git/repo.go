@@ -41,6 +41,8 @@ type Repo struct {
 	Path string
 	// WorkTree is the folder of its checkout, or "" if it was opened bare.
 	WorkTree string
+	// Temporary marks a repository that is gone when the program ends.
+	Temporary bool
 
 	gitDir    string // holds HEAD
 	commonDir string // holds the objects and refs

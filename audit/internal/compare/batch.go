@@ -14,16 +14,13 @@ import (
 	"github.com/dshlock/dshlock/internal/memo"
 )
 
-// Latest names the newest release tag at hand, unless the project has a channel of that name.
-const Latest = "latest"
-
 // A batch checks one project or several against the same commits, and reads each commit once.
 type batch struct {
 	// here is the standing of the working folder, which says where the source is.
 	here    *standing.Standing
 	options Options
 	targets []target
-	// latest is the version that [Latest] stood for, or "".
+	// latest is the version that [standing.Latest] stood for, or "".
 	latest string
 	// matrix says that the targets are all the releases, and that no project is moving to one of them.
 	matrix bool
@@ -64,21 +61,19 @@ func newBatch(here *standing.Standing, options Options, trees ...*standing.Tree)
 
 // batchForMove is [newBatch] for the tree that options.To names.
 func batchForMove(ctx context.Context, here *standing.Standing, options Options) (*batch, error) {
-	name, latest := options.To, ""
-	if name == Latest && here.Channel(name) == nil {
-		releases, err := here.Releases(ctx)
-		if err != nil {
-			return nil, err
-		}
-		latest = releases[len(releases)-1].Version
-		name = standing.ReleaseRef(latest)
+	options.To = cmp.Or(options.To, standing.Latest)
+	name, err := here.Unalias(ctx, options.To)
+	if err != nil {
+		return nil, err
 	}
 	tree, err := here.Tree(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	b := newBatch(here, options, tree)
-	b.latest = latest
+	if name != options.To {
+		b.latest = name
+	}
 	return b, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock"
 )
 
 // Options say what to check a project against, and how.
@@ -21,7 +22,7 @@ type Options struct {
 	// To and From are channels, audited snapshots or, except for an audit,
 	// anything that the Harness repository resolves. From is the commit that the
 	// project works with. It defaults to the selected channel, if there is one.
-	// To may also be "latest", the newest release tag at hand.
+	// Either may also be "latest", the newest release tag at hand, which is the default of To.
 	To, From string
 	// NoTypes skips the TypeScript compiler. TSC is its path; without one, PATH
 	// is searched, but never inside the project.
@@ -44,7 +45,9 @@ func Run(ctx context.Context, here *standing.Standing, options Options) (*report
 	}
 	r, to := b.describe(reports[0]), b.targets[0]
 	addOrigins(r, here.Dir)
-	if s.needCompiler(r); r.Standing == string(ledger.StandingUnaudited) {
+	// Only a project that keeps a lock or reviews is held to audited commits.
+	audits := len(here.Reviews.Records) > 0 || here.Pin != nil && here.Pins.File.Kind != lock.Packages
+	if s.needCompiler(r); audits && r.Standing == string(ledger.StandingUnaudited) && !r.Stops() {
 		r.Next = []report.Action{here.Reviewing(to.Pin, to.Base.ID)}
 	}
 	return r, nil
@@ -88,6 +91,9 @@ func (b *batch) checkHere(ctx context.Context, from *standing.Tree) (*subject, [
 func (b *batch) describe(r *report.Report) *report.Report {
 	to := b.targets[0]
 	r.Latest, r.Standing = b.latest, standing.Name(b.here.Snapshot(to.Base.ID, to.OverlayDigest))
+	if b.latest != "" {
+		r.LatestAsOf, r.Freshness = b.here.Freshness()
+	}
 	if b.here.Channel(b.options.To) != nil {
 		r.Channel = b.options.To
 	}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -21,6 +22,7 @@ func Fix(ctx context.Context, s *standing.Standing, options Options) (*report.Re
 	if err != nil {
 		return nil, s, err
 	}
+	options.To = cmp.Or(r.Latest, options.To)
 	fixed := &report.Fixed{Edits: r.Edits()}
 	if len(fixed.Edits) == 0 {
 		r.Fixed = fixed

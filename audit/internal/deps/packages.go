@@ -2,6 +2,7 @@ package deps
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
@@ -31,7 +32,7 @@ func missing(tree *npm.Tree, release Release) (findings []diag.Finding) {
 	}
 	for _, request := range unlisted(tree, release) {
 		findings = append(findings, diag.Errorf(codeMissing, request.At, "%s has no package %s", release.Version, request.Name).
-			Fixf("remove it, or use the package that took its place; %s lists what there is", report.ListExports))
+			Fixf("remove it, or use the package that took its place; %s looks for one", report.SearchAPI.With(release.Version, strings.TrimPrefix(request.Name, npm.CLI+"-"))))
 	}
 	return findings
 }

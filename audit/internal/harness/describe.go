@@ -31,6 +31,9 @@ type Description struct {
 	Augmented      List      `json:"augmented,omitzero"`
 	SharedModules  List      `json:"sharedModules,omitzero"`
 	Versions       []Version `json:"versions,omitempty"`
+
+	// isIndex has the text give only the first sentence of each doc comment.
+	isIndex bool
 }
 
 // An EntryPoint is what one import specifier exports.
@@ -71,6 +74,10 @@ type Declaration struct {
 	Arity *Arity `json:"arity,omitempty"`
 	// Value is a constant's literal, as source text.
 	Value string `json:"value,omitempty"`
+	// Doc is the text of its doc comment.
+	Doc string `json:"doc,omitempty"`
+	// Aliased are the overloads behind a type that only names a function, such as "Core['register']".
+	Aliased []Declaration `json:"aliased,omitempty"`
 
 	exportedAs string // if not under its own name
 }
@@ -146,7 +153,7 @@ func (s *Surface) Describe(specifiers ...string) (*Description, error) {
 		}
 		return d, s.ctx.Err()
 	}
-	d.Packages = s.packages
+	d.Packages, d.isIndex = s.packages, true
 	d.HostServices, d.ClientServices = s.list(s.Services(ledger.Host), false), s.list(s.Services(ledger.Client), false)
 	d.Events, d.Records, d.Slots = s.list(s.Events(""), false), s.list(s.Records(), false), s.list(s.Slots(), false)
 	d.Augmented = s.list(Table{Symbols: s.Augmented()}.filter(func(symbol Symbol) bool {
@@ -172,7 +179,7 @@ func (s *Surface) list(t Table, withMembers bool) List {
 				continue
 			}
 			item.Declarations = append(item.Declarations, s.declaration(d, symbol.Name))
-			hasMembers = hasMembers || d.Kind == ts.Class || d.Kind == ts.Interface || d.Members != nil && d.Kind == ts.Alias
+			hasMembers = hasMembers || d.Kind == ts.Class || d.Kind == ts.Interface || d.Kind == ts.Alias && (d.Members != nil || d.Held().Kind == types.Object && !d.Held().IsFunction())
 			hasStatics = hasStatics || d.Kind == ts.Class || d.Kind == ts.Enum || d.Kind == ts.Namespace
 		}
 		if symbol.Module != "" {
@@ -192,7 +199,7 @@ func (s *Surface) list(t Table, withMembers bool) List {
 }
 
 func (s *Surface) declaration(d Decl, name string) Declaration {
-	out := Declaration{Kind: d.Kind.String(), Signature: d.Signature(), Place: d.Place(), Optional: d.Has(ts.Optional)}
+	out := Declaration{Kind: d.Kind.String(), Signature: d.Signature(), Place: d.Place(), Optional: d.Has(ts.Optional), Doc: s.Doc(d)}
 	if d.Name != name {
 		out.exportedAs = name
 	}
@@ -202,6 +209,14 @@ func (s *Surface) declaration(d Decl, name string) Declaration {
 	}
 	if value := s.Value(d); value.IsLiteral() {
 		out.Value = value.String()
+	}
+	if !d.Has(ts.Callable) && d.Type != "" && d.Members == nil && d.Held().IsFunction() {
+		for _, overload := range d.Held().Members().Get("").Signatures {
+			// A function type that is written in place says all there is.
+			if behind := overload.Decl().(Decl); behind.Place() != d.Place() {
+				out.Aliased = append(out.Aliased, s.declaration(behind, behind.Name))
+			}
+		}
 	}
 	return out
 }

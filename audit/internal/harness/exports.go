@@ -58,8 +58,10 @@ func (s *Surface) exportsOf(root *scope, added map[*scope]Table) Table {
 			add(symbol.Name)
 		}
 		if sc.exportsLocals() {
-			for name := range n.locals {
-				add(name)
+			for name, decls := range n.locals {
+				if !decls[0].Has(ts.Default) {
+					add(name)
+				}
 			}
 		}
 		for _, star := range n.stars {

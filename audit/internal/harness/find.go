@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
 )
 
@@ -45,7 +46,7 @@ func (s *Surface) describeOne(symbol Symbol, member string, isService bool) []It
 	}
 	item := &items[0]
 	if isService {
-		item.Members = s.list(s.Members(symbol), false)
+		item.Members = s.serviceMembers(symbol)
 	}
 	if member == "" {
 		return items
@@ -57,6 +58,13 @@ func (s *Surface) describeOne(symbol Symbol, member string, isService bool) []It
 		return nil
 	}
 	return items
+}
+
+// serviceMembers lists the members of a service that a plugin can use.
+func (s *Surface) serviceMembers(service Symbol) List {
+	return s.list(s.Members(service).filter(func(member Symbol) bool {
+		return len(member.Decls) == 0 || !member.Decls[0].Has(ts.Protected) && !strings.HasPrefix(member.Name, "[symbols.")
+	}), false)
 }
 
 // Known returns the names that [Surface.Find] takes, other than those of members and exports.

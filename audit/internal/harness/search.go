@@ -30,7 +30,7 @@ func (q *search) export(sc *scope, name string) Symbol {
 	}
 	n := sc.names()
 	b, ok := n.exports[name]
-	if !ok && n.locals[name] != nil && sc.exportsLocals() {
+	if !ok && n.locals[name] != nil && !n.locals[name][0].Has(ts.Default) && sc.exportsLocals() {
 		b, ok = binding{name: name}, true
 	}
 	if ok {

@@ -95,7 +95,10 @@ func (s *Standing) stepsToAuditRelease(ctx context.Context, pin *lock.Pin, versi
 func (s *Standing) commitDeclaring(ctx context.Context, pin *lock.Pin, version string) string {
 	repos, _ := s.Repositories(ctx, pin, false) // the look-up of the tag has reported any fault
 	for _, repo := range repos {
-		id := repo.FirstWith(ctx, npm.ManifestFile, `"version": "`+version+`"`)
+		id, err := repo.Resolve(git.UntaggedPrefix + version)
+		if err != nil {
+			id = repo.FirstWith(ctx, npm.ManifestFile, declaration(version))
+		}
 		if commit, err := repo.Commit(id); id != "" && err == nil {
 			if declared, _ := catalog.Version(commit); declared == version {
 				return id
@@ -104,6 +107,9 @@ func (s *Standing) commitDeclaring(ctx context.Context, pin *lock.Pin, version s
 	}
 	return ""
 }
+
+// declaration returns the text with which the Harness's manifest declares a version.
+func declaration(version string) string { return `"version": "` + version + `"` }
 
 // Unaudited returns the findings that refuse packages at an unaudited release. It returns none
 // if the release is audited.

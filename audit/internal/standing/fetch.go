@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -60,7 +61,7 @@ func (s *Standing) Fetch(ctx context.Context, options FetchOptions) (*report.Rep
 			return nil, err
 		}
 		for _, f := range fetched {
-			r.Fetched = append(r.Fetched, report.Fetched{Repository: git.Redact(remote), Ref: f.Ref, Commit: f.Commit, Tags: f.Tags})
+			r.Fetched = append(r.Fetched, reported(remote, f))
 		}
 	}
 	if len(options.Refs) > 0 {
@@ -72,20 +73,39 @@ func (s *Standing) Fetch(ctx context.Context, options FetchOptions) (*report.Rep
 	return r, s.fetchBelow(ctx, r)
 }
 
-// fetchFrom fetches refs of one repository. If the repository lacks a release's tag, it
-// fetches the reviewed commit that declares that version instead.
+func reported(remote string, f git.Fetched) report.Fetched {
+	return report.Fetched{Repository: git.Redact(remote), Ref: f.Ref, Commit: f.Commit, Tags: f.Tags, New: f.New}
+}
+
+// fetchFrom fetches refs of one repository. If the repository lacks a release's tag, it fetches the
+// commit that declares that version instead: the reviewed one, or else the one that the history shows.
 func (s *Standing) fetchFrom(ctx context.Context, remote string, refs []string) ([]git.Fetched, error) {
 	fetched, err := git.Fetch(ctx, s.Sources.Cache, remote, refs...)
 	gone, ok := errors.AsType[*git.NoRefError](err)
 	if !ok || !strings.HasPrefix(gone.Ref, git.ReleasePrefix) {
 		return fetched, err
 	}
-	untagged := s.untagged(strings.TrimPrefix(gone.Ref, git.ReleasePrefix))
-	if len(untagged) != 1 {
-		return nil, diag.NewError("%s; if that release has no tag, run %s with %s on a clone that has the history: it names the commit to review", err, report.Verify, report.HarnessRoot)
+	version, id := strings.TrimPrefix(gone.Ref, git.ReleasePrefix), ""
+	if untagged := s.untagged(version); len(untagged) == 1 {
+		id = untagged[0]
+	} else if id, err = s.fetchDeclaring(ctx, remote, version); err != nil {
+		return nil, fmt.Errorf("%s has no tag, so the history is needed: %w", version, err)
+	} else if id == "" {
+		return nil, diag.NewError("%s has no release %s; %s lists those that it has", git.Redact(remote), version, report.FetchAll)
 	}
-	refs[slices.Index(refs, gone.Ref)] = untagged[0]
+	refs[slices.Index(refs, gone.Ref)] = id
 	return s.fetchFrom(ctx, remote, refs)
+}
+
+// fetchDeclaring fetches the commit that set a version, from the history of the next release. It returns "" if there is none.
+func (s *Standing) fetchDeclaring(ctx context.Context, remote, version string) (string, error) {
+	later, err := git.OfferedVersions(ctx, s.Sources.Cache, remote)
+	later = slices.DeleteFunc(later, func(other string) bool { return !npm.IsVersion(other) || npm.CompareVersions(other, version) < 0 })
+	if len(later) == 0 || !npm.IsVersion(version) {
+		return "", err
+	}
+	next := git.ReleasePrefix + slices.MinFunc(later, npm.CompareVersions)
+	return git.FetchUntagged(ctx, s.Sources.Cache, remote, version, next, npm.ManifestFile, declaration(version))
 }
 
 // withClaimedTags also fetches each tag on which a review and the repository disagree. A
@@ -156,6 +176,8 @@ func (s *Standing) toFetch(name string) (*lock.Pin, []string, error) {
 		return pin, refs, err
 	case name == "":
 		name = ledger.Baseline().Commit
+	case name == Latest: // only the list of releases says which that is
+		name = git.AllReleases
 	case npm.IsVersion(name):
 		name = git.ReleasePrefix + name
 	}

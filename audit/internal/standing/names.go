@@ -74,6 +74,10 @@ func (s *Standing) Ref(ctx context.Context, name string) (*git.Commit, *lock.Pin
 		commit, err := s.pinned(ctx, pin)
 		return commit, pin, err
 	}
+	name, err := s.Unalias(ctx, name)
+	if err != nil {
+		return nil, nil, err
+	}
 	audited, err := s.AuditedCommit(name)
 	if err != nil {
 		return nil, nil, err

@@ -91,7 +91,7 @@ func (s *Standing) fetchEarlier(ctx context.Context, r *report.Report) {
 	fetched, _ := git.Fetch(ctx, s.Sources.Cache, remote, git.ReleasePrefix+slices.MaxFunc(offered, npm.CompareVersions))
 	for _, f := range fetched {
 		if !slices.ContainsFunc(r.Fetched, func(had report.Fetched) bool { return had.Commit == f.Commit }) {
-			r.Fetched = append(r.Fetched, report.Fetched{Repository: pinned.Repository, Ref: f.Ref, Commit: f.Commit, Tags: f.Tags})
+			r.Fetched = append(r.Fetched, reported(remote, f))
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/git"
@@ -15,6 +16,34 @@ import (
 type Release struct {
 	Version string
 	Commit  *git.Commit
+}
+
+// Latest names the newest release tag at hand, unless the project has a channel of that name.
+const Latest = "latest"
+
+// Unalias returns the version that a name stands for if it is [Latest], and else the name.
+func (s *Standing) Unalias(ctx context.Context, name string) (string, error) {
+	if name != Latest || s.Channel(name) != nil {
+		return name, nil
+	}
+	releases, err := s.Releases(ctx)
+	if err != nil {
+		return "", err
+	}
+	return releases[len(releases)-1].Version, nil
+}
+
+// Freshness says how current [Latest] is. It gives the time at which the cache last asked for
+// every release, which is zero if it never has or if the user named a repository.
+func (s *Standing) Freshness() (time.Time, report.Text) {
+	if root, _ := s.NamedRoot(s.Pin); root != "" {
+		return time.Time{}, report.Textf("it is the newest release tag in %s", root)
+	}
+	again := s.On(s.Pin, report.FetchAll.With())
+	if at := git.ReleasesFetchedAt(s.Sources.Cache, s.Remote(s.Pin)); !at.IsZero() {
+		return at, report.Textf("the cache last looked for releases on %s; %s looks again", at.Format("2006-01-02 at 15:04 UTC"), again)
+	}
+	return time.Time{}, report.Textf("the cache has never looked for a newer release; %s does", again)
 }
 
 // Releases returns the release tags at hand, oldest first.

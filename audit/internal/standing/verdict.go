@@ -144,6 +144,10 @@ func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*
 	if pin := s.Channel(name); pin != nil {
 		return s.OfPin(ctx, pin)
 	}
+	name, err := s.Unalias(ctx, name)
+	if err != nil {
+		return nil, err
+	}
 	commit, err := s.AuditedCommit(name)
 	if err != nil {
 		return nil, err

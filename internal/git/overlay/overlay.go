@@ -87,6 +87,7 @@ func (p *Patched) open(id string) error {
 	if err != nil {
 		return err
 	}
+	repo.Temporary = true
 	if p.Commit, err = repo.Commit(id); err != nil {
 		return errors.Join(err, repo.Close())
 	}

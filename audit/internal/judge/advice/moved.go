@@ -125,7 +125,7 @@ func ExportersOf(pass *analysis.Pass, name string) []string {
 		for _, p := range packages {
 			for _, specifier := range p.Specifiers() {
 				for _, symbol := range pass.To.Exports(specifier).Symbols {
-					if !p.Private && !isTestSupport(p.Dir) && !slices.Contains([]string{"default", "apply", "inject", "name", "Config"}, symbol.Name) {
+					if !p.Private && !harness.IsTestSupport(p.Dir) && !slices.Contains([]string{"default", "apply", "inject", "name", "Config"}, symbol.Name) {
 						exporters[symbol.Name] = append(exporters[symbol.Name], specifier)
 					}
 				}
@@ -168,7 +168,7 @@ func AfterExport(pass *analysis.Pass, u analysis.Use, d analysis.Diagnostic) ana
 	moved := MovedTo(pass, u.Ref)
 	if len(moved) == 0 {
 		u.Before, u.After = resolve.LookUp(pass.From.Exports(u.Of.Name), u.Name), resolve.LookUp(pass.To.Exports(u.Of.Name), u.Name)
-		return Replace(pass, u, d, report.Textf("do without it; %s lists what is left", report.ShowAPI.With(pass.To.Name, u.Of.Name)))
+		return Replace(pass, u, d, report.Textf("do without it; %s lists what is left", report.ListExports.With(pass.To.Name, u.Of.Name)))
 	}
 	if d.Finding = d.Fixf("import it from %s", someHomes(pass, u.Ref, moved)); certainHome(pass, u.Ref) != "" {
 		d.Finding = d.Editing(MovingImports(pass, u.Of)...)

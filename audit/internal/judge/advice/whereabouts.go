@@ -3,7 +3,6 @@ package advice
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
@@ -114,15 +113,13 @@ func unexported(pass *analysis.Pass, old []harness.Decl) (harness.Decl, bool) {
 	files, _ := pass.To.Sources()
 	for i, module := range pass.To.Modules(files) {
 		for j := 0; module != nil && j < len(module.Decls); j++ {
-			if d := &module.Decls[j]; d.Name == old[0].Name && d.Signature() == old[0].Signature() && !isTestSupport(files[i]) {
+			if d := &module.Decls[j]; d.Name == old[0].Name && d.Signature() == old[0].Signature() && !harness.IsTestSupport(files[i]) {
 				return harness.Decl{Decl: d, File: files[i]}, true
 			}
 		}
 	}
 	return harness.Decl{}, false
 }
-
-func isTestSupport(name string) bool { return strings.Contains(name, "/test-support/") }
 
 // ownChange ends a next step with the command that shows what the Harness did
 // to the file that declared a thing. It is empty where one repository does not hold both commits.
@@ -136,7 +133,7 @@ func ownChange(pass *analysis.Pass, old []harness.Decl) report.Text {
 func changeOf(pass *analysis.Pass, path string) report.Text {
 	repo := pass.To.Commit.Repo
 	for _, r := range []*resolve.Release{pass.From, pass.To} {
-		if commit, err := repo.Commit(r.Commit.ID); err != nil || commit.Tree != r.Commit.Tree {
+		if commit, err := repo.Commit(r.Commit.ID); err != nil || commit.Tree != r.Commit.Tree || repo.Temporary {
 			return report.Text{}
 		}
 	}

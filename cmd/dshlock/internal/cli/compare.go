@@ -25,7 +25,7 @@ func (a *app) compat() *cobra.Command {
 	var options audit.CompatOptions
 	var matrix, fix bool
 	cmd := &cobra.Command{
-		Use:   "compat (--to REF | --matrix) [PATH...]",
+		Use:   "compat [--to REF | --matrix] [PATH...]",
 		Short: "Find what breaks, at which line, on any commit",
 		Long: `Compare what the project uses with the source of any commit, audited or not. This is
 evidence, not an audit: it changes nothing unless you pass --fix. A REF is a channel, a version,
@@ -33,7 +33,7 @@ or anything that the Harness repository resolves; "latest" is the newest release
 
 With PATHs, give one row for each. A PATH is a folder, an npm tarball, or a DSH profile, which
 stands for its installed plugins and its own patches. Inside a profile, no PATH is needed.`,
-		Example: "  dshlock compat --to 0.1.1-rc.2\n  dshlock compat --from 0.1.0-rc.7 --to master --no-types\n  dshlock fetch --all && dshlock compat --matrix\n  dshlock compat --to latest ~/.dsh/profiles/web",
+		Example: "  dshlock fetch --all && dshlock compat\n  dshlock compat --from 0.1.0-rc.7 --to master --no-types\n  dshlock compat --matrix\n  dshlock compat ~/.dsh/profiles/web",
 		RunE: a.reporting(func(ctx context.Context, p *audit.Project, paths []string) (*report.Report, error) {
 			switch {
 			case len(paths) > 0 && fix:
@@ -52,12 +52,11 @@ stands for its installed plugins and its own patches. Inside a profile, no PATH 
 			return p.Compat(ctx, options)
 		}),
 	}
-	cmd.Flags().StringVar(&options.To, "to", "", "check the project against `REF`")
+	cmd.Flags().StringVar(&options.To, "to", "", "check the project against `REF` (default: latest)")
 	cmd.Flags().BoolVar(&matrix, "matrix", false, "check the project against every release tag")
 	cmd.Flags().BoolVar(&fix, "fix", false, "make the edits that are certain, and report what is left")
 	a.evidenceFlags(cmd, &options, "REF")
 	cmd.MarkFlagsMutuallyExclusive("fix", "matrix")
-	cmd.MarkFlagsOneRequired("to", "matrix")
 	cmd.MarkFlagsMutuallyExclusive("to", "matrix")
 	cmd.MarkFlagsMutuallyExclusive("changes", "matrix")
 	complete(cmd, "to", a.completing(snapshotNames))

@@ -29,7 +29,7 @@ func (a *app) completing(names func(*audit.Project) []string) cobra.CompletionFu
 func channelNames(p *audit.Project) []string { return p.Channels() }
 
 func snapshotNames(p *audit.Project) []string {
-	names := p.Channels()
+	names := append(p.Channels(), "latest")
 	for _, s := range p.Snapshots() {
 		if s.Tag != "" && !slices.Contains(names, s.Version) {
 			names = append(names, s.Version)

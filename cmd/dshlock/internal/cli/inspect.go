@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,10 +54,11 @@ func summary(c *audit.Catalog) []string {
 
 func (a *app) api() *cobra.Command {
 	var names bool
+	var query audit.Query
 	cmd := &cobra.Command{
 		Use:               "api [REF] [SPECIFIER | NAME]...",
-		Short:             "Print a commit's API, or look up a name in it",
-		Example:           "  dshlock api 0.1.1-rc.2 @deepseek-ai/dsh-tools\n  dshlock api 0.1.1-rc.2 ctx.commands\n  dshlock api --names",
+		Short:             "Look up or search a commit's API, with its doc comments",
+		Example:           "  dshlock api latest ctx.commands\n  dshlock api 0.1.1-rc.2 @deepseek-ai/dsh-tools\n  dshlock api --search 'cache token'\n  dshlock api --kind event\n  dshlock api --names",
 		ValidArgsFunction: a.completing(snapshotNames),
 		RunE: a.inProject(func(cmd *cobra.Command, p *audit.Project, args []string) error {
 			ref, asked := "", args
@@ -64,32 +66,38 @@ func (a *app) api() *cobra.Command {
 				ref, asked = args[0], args[1:]
 			}
 			s, err := p.Surface(cmd.Context(), ref)
+			if err != nil && ref != "" && !names && !looksLikeRef.MatchString(ref) {
+				// What is no ref is a name at the default commit.
+				asked = args
+				s, err = p.Surface(cmd.Context(), "")
+			}
+			var d *audit.Description
 			switch {
-			case err != nil && ref != "" && !names:
-				// What is no ref may be a name at the pinned commit.
-				if description, nameErr := p.Describe(cmd.Context(), "", args...); nameErr == nil {
-					return a.printAPI(cmd, description)
-				}
-				return err
 			case err != nil:
-				return err
 			case names:
 				return a.printNames(cmd, s, asked)
+			case query == audit.Query{}:
+				d, err = s.Describe(asked...)
+			default:
+				d, err = s.Search(query, asked...)
 			}
-			description, err := s.Describe(asked...)
 			if err != nil {
 				return err
 			}
-			return a.printAPI(cmd, description)
+			return a.print(cmd, d, "API of "+d.Commit, d.Lines())
 		}),
 	}
 	cmd.Flags().BoolVar(&names, "names", false, "print only SPECIFIER, a tab and NAME for each export")
+	cmd.Flags().StringVar(&query.Text, "search", "", "list what has each word of `TEXT` in its name or its doc comment")
+	cmd.Flags().StringVar(&query.Kind, "kind", "", "list only names of one `KIND`: "+strings.Join(audit.APIKinds(), ", "))
+	cmd.MarkFlagsMutuallyExclusive("names", "search")
+	cmd.MarkFlagsMutuallyExclusive("names", "kind")
+	complete(cmd, "kind", cobra.FixedCompletions(audit.APIKinds(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 
-func (a *app) printAPI(cmd *cobra.Command, d *audit.Description) error {
-	return a.print(cmd, d, "API of "+d.Commit, d.Lines())
-}
+// looksLikeRef matches the words that are meant as a commit even where there is none of that name.
+var looksLikeRef = regexp.MustCompile(`^(\d|dsh-v|[0-9a-f]{7,40}$|(latest|stable|edge|main|master|HEAD)$)`)
 
 func (a *app) printNames(cmd *cobra.Command, s *audit.Surface, specifiers []string) error {
 	names, unknown, err := s.Names(specifiers...)

@@ -38,10 +38,19 @@ func (a *app) renderingIn(p *audit.Project, w io.Writer, cmd *cobra.Command) ren
 
 func (a *app) rendering(w io.Writer, cmd *cobra.Command) render.Options {
 	full, _ := cmd.Flags().GetBool("changes") // false where the command has no such flag
-	return render.Options{
+	options := render.Options{
 		Command: strings.TrimPrefix(cmd.CommandPath(), "dshlock "), Version: a.version, HarnessRoot: a.options.HarnessRoot,
 		Colour: isTerminal(w) && os.Getenv("NO_COLOR") == "", Full: full,
 	}
+	if cmd.Flags().Changed("directory") {
+		options.Directory = a.options.Dir
+	}
+	if tsc, _ := cmd.Flags().GetString("tsc"); tsc != "" {
+		options.CompilerFlags = []string{"--tsc", tsc}
+	} else if skip, _ := cmd.Flags().GetBool("no-types"); skip {
+		options.CompilerFlags = []string{"--no-types"}
+	}
+	return options
 }
 
 func relative(base, path string) string {

@@ -33,6 +33,9 @@ type Options struct {
 	Colour     bool
 	// HarnessRoot is what --harness-root was given, which the commands that are suggested need too.
 	HarnessRoot string
+	// Directory is what -C was given, and CompilerFlags are --no-types or --tsc with its path. They are passed on too.
+	Directory     string
+	CompilerFlags []string
 	// Full cuts no list short.
 	Full bool
 	// Sections are shown before the report's own.
@@ -90,7 +93,7 @@ func under(root string, at textfile.Place) textfile.Place {
 func subject(r *report.Report) string {
 	words := slices.DeleteFunc([]string{r.Version, r.Commit}, func(word string) bool { return word == "" })
 	if r.Latest != "" {
-		words = []string{"latest is", r.Latest + ", the newest release tag that was fetched:", r.Commit}
+		words = []string{"latest is", r.Latest + ":", r.Commit}
 	}
 	if r.Standing != "" && r.Commit == "" {
 		words = append(words, "(commit unknown)")

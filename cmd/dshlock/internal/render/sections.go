@@ -43,11 +43,7 @@ func sectionsOf(r *report.Report, o Options) sections {
 		s.add("dshlock only reads "+moved.PinFile+"; make these edits", linesOf(moved.Edits, o.Say)...)
 		s.add("Stale after the switch", linesOf(moved.Stale, o.Say)...)
 	}
-	next := "Next"
-	if o.Command == "compat" {
-		next = "This is evidence, not an audit; to record one"
-	}
-	s.add(next, linesOf(r.Next, o.commandLine)...)
+	s.add("Next", linesOf(r.Next, o.commandLine)...)
 	return s
 }
 
@@ -65,7 +61,11 @@ func (s *sections) fetched(all []report.Fetched) {
 			*s = append(*s, Section{Title: "Fetched from " + f.Repository})
 		}
 		last := &(*s)[len(*s)-1]
-		last.Lines = append(last.Lines, strings.Join(append([]string{f.Commit}, f.Tags...), " "))
+		words := append([]string{f.Commit}, f.Tags...)
+		if f.New {
+			words = append(words, "(new)")
+		}
+		last.Lines = append(last.Lines, strings.Join(words, " "))
 	}
 }
 

@@ -38,6 +38,8 @@ var spellings = map[report.Verb]spelling{
 	report.GenerateTypes:  {"generate --types --out $1", true},
 	report.Explain:        {words: "explain $1"},
 	report.ShowAPI:        {"api $*", true},
+	report.SearchAPI:      {"api $1 --search $2", true},
+	report.ListKind:       {"api $1 --kind $2", true},
 	report.ListExports:    {"api $* --names", true},
 
 	report.HarnessRoot:     {words: "--harness-root"},
@@ -98,8 +100,14 @@ func (o Options) commandLine(action report.Action) string {
 	if how.readsHarness && o.HarnessRoot != "" {
 		flags = append(flags, "--harness-root", from(action.Folder, o.HarnessRoot))
 	}
-	if action.Folder != "" {
-		flags = append(flags, "-C", action.Folder)
+	if command := words[0]; command == "compat" || command == "audit" || command == "review" {
+		flags = append(flags, o.CompilerFlags...)
+	}
+	if folder := action.Folder; folder != "" || o.Directory != "" {
+		if !filepath.IsAbs(folder) {
+			folder = filepath.ToSlash(filepath.Join(o.Directory, folder))
+		}
+		flags = append(flags, "-C", folder)
 	}
 	return "dshlock " + shell.Line(slices.Insert(words, end, flags...)...)
 }

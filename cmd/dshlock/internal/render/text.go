@@ -41,7 +41,11 @@ func text(out *bytes.Buffer, r *report.Report, o Options) {
 
 func textSubject(out *bytes.Buffer, r *report.Report, o Options) {
 	if subject := subject(r); subject != "" {
-		fmt.Fprintf(out, "%s\n\n", o.paint("", Plain(subject)))
+		fmt.Fprintln(out, o.paint("", Plain(subject)))
+		if !r.Freshness.IsZero() {
+			fmt.Fprintln(out, "  "+Plain(o.Say(r.Freshness)))
+		}
+		fmt.Fprintln(out)
 	}
 	textSections(out, projectTable(r, o), o)
 }
