@@ -137,10 +137,27 @@ func (f file) list(name, doc string, numbers []int) {
 	})))
 }
 
-// comment writes the doc comment of name.
-func (f file) comment(name, doc string) {
+// comment writes the doc comment of name: one sentence, and any further paragraphs.
+func (f file) comment(name, doc string, more ...string) {
 	f.Line()
-	f.Add(wrapped(name + " " + doc))
+	f.Add(paragraphs(name+" "+doc, strings.Join(more, "\n\n")))
+}
+
+// docTags starts a paragraph at each tag and each item of a list in a JSDoc comment.
+var docTags = strings.NewReplacer("\n@deprecated", "\n\nDeprecated:", "\n@", "\n\n@", "\n- ", "\n\n- ")
+
+// paragraphs returns texts as one comment, in which a blank line stays one. It is nil if they are blank.
+func paragraphs(texts ...string) (comment *jen.Statement) {
+	for text := range strings.SplitSeq(docTags.Replace("\n"+strings.Join(texts, "\n\n")), "\n\n") {
+		switch {
+		case strings.TrimSpace(text) == "":
+		case comment == nil:
+			comment = wrapped(text)
+		default:
+			comment.Line().Comment("//").Line().Add(wrapped(text))
+		}
+	}
+	return comment
 }
 
 // wrapped returns text as the lines of a comment. No line break in it survives, nor what Go source cannot hold.
@@ -148,6 +165,9 @@ func wrapped(text string) *jen.Statement {
 	const width = 80
 	lines, line := jen.Null(), "//"
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
+		if word == "+build" { // gofmt would take it for a build constraint
+			word = "+ build"
+		}
 		if len(line)+1+len(word) > width && line != "//" {
 			lines.Comment(line).Line()
 			line = "//"

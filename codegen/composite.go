@@ -21,7 +21,7 @@ func (g *generator) object(t *goType, s *shape.Shape) {
 		if f.IsAbsent() {
 			continue
 		}
-		field := goField{name: names.claim(goName(f.Name), goName(f.Name)+"Field"), tags: map[string]string{"json": f.Name}}
+		field := goField{name: names.claim(goName(f.Name), goName(f.Name)+"Field"), harnessDoc: f.Doc, tags: map[string]string{"json": f.Name}}
 		optional := f.MayBeAbsent()
 		if optional {
 			field.tags["json"] += ",omitzero"
@@ -109,7 +109,7 @@ func (g *generator) enum(t *goType, s *shape.Shape) {
 
 // markSent gives a constructor to each struct that a host sends, so that a new required field is a
 // compile error there, which it is not in a literal with keys.
-func (g *generator) markSent(messages []message) {
+func (g *generator) markSent(roots []root) {
 	seen := map[*goType]bool{}
 	var visit func(typ string)
 	visit = func(typ string) {
@@ -117,7 +117,7 @@ func (g *generator) markSent(messages []message) {
 		if t == nil || seen[t] {
 			return
 		}
-		if seen[t] = true; t.underlying == "" && !t.union {
+		if seen[t] = true; t.underlying == "" && !t.union && t.constructor == "" {
 			t.constructor = g.names.claim("New"+t.name, "Make"+t.name)
 		}
 		visit(t.underlying)
@@ -125,9 +125,9 @@ func (g *generator) markSent(messages []message) {
 			visit(f.typ)
 		}
 	}
-	for _, m := range messages {
-		if m.sent {
-			visit(m.inputType)
+	for _, r := range roots {
+		if r.sent {
+			visit(r.name)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package codegen
 import (
 	"go/doc"
 	"go/token"
+	"slices"
 
 	"github.com/dave/jennifer/jen"
 
@@ -12,10 +13,10 @@ import (
 // declare writes a type with its constants and its constructor. Its place in the Harness has no line,
 // which would change in commits that leave the type alone.
 func (f file) declare(t *goType) {
-	f.comment(t.name, t.doc+".")
-	if t.file != "" {
-		f.Comment("//")
-		f.Add(wrapped("Source: " + t.file))
+	if t.file == "" {
+		f.comment(t.name, t.doc+".", t.harnessDoc)
+	} else {
+		f.comment(t.name, t.doc+".", t.harnessDoc, "Source: "+t.file)
 	}
 	switch declaration := f.Type().Id(t.name); {
 	case t.alias:
@@ -37,10 +38,10 @@ func (f file) declare(t *goType) {
 func (t *goType) writeFields(fields *jen.Group) {
 	for i, field := range t.fields {
 		if i == len(t.fields)-1 && i > 0 {
-			fields.Line().Id(field.name).Id(field.typ).Tag(field.tags).Do(field.comment)
-		} else {
-			fields.Id(field.name).Id(field.typ).Tag(field.tags).Do(field.comment)
+			fields.Line()
 		}
+		fields.Add(paragraphs(field.harnessDoc))
+		fields.Id(field.name).Id(field.typ).Tag(field.tags).Do(field.comment)
 	}
 }
 
@@ -79,6 +80,7 @@ func (f file) constructor(t *goType) {
 }
 
 // methods makes package encoding/json use the codec for a type, unless it would do the same itself.
+// A union also says which member it holds.
 func (f file) methods(t *goType) {
 	if t.alias || t.underlying != "" && t.underlying != rawType {
 		return
@@ -87,4 +89,16 @@ func (f file) methods(t *goType) {
 	f.Id("func (v " + t.name + ") MarshalJSON() ([]byte, error) { return dshMarshal(v) }")
 	f.comment("UnmarshalJSON", "implements json.Unmarshaler.")
 	f.Id("func (v *" + t.name + ") UnmarshalJSON(data []byte) error { return dshUnmarshal(data, v) }")
+	// A member that has the name of one of these methods keeps it.
+	wants := func(method string) bool {
+		return t.union && !slices.ContainsFunc(t.fields, func(field goField) bool { return field.name == method })
+	}
+	if wants("Which") {
+		f.comment("Which", `returns the name of the field that is set, or "".`)
+		f.Id("func (v " + t.name + ") Which() string { return dshWhich(v) }")
+	}
+	if wants("Format") {
+		f.comment("Format", "implements fmt.Formatter.")
+		f.Id("func (v " + t.name + ") Format(to fmt.State, verb rune) { dshFormat(to, verb, v) }")
+	}
 }

@@ -12,7 +12,7 @@ const rawType = "json.RawMessage"
 
 // A goType is one type of the generated file. Types inside it are written as Go source, such as "[]*Item".
 type goType struct {
-	name, doc, file string
+	name, doc, harnessDoc, file string
 	// underlying is empty for a struct.
 	underlying string
 	alias      bool
@@ -24,8 +24,8 @@ type goType struct {
 }
 
 type goField struct {
-	name, typ, doc string
-	tags           map[string]string
+	name, typ, doc, harnessDoc string
+	tags                       map[string]string
 	// required is set if whoever makes the value must give the field.
 	required bool
 }
@@ -52,7 +52,7 @@ func newGenerator(taken []string) *generator {
 		names: namespace{}, declared: map[declaration]string{}, sources: map[declaration]*shape.Shape{},
 		records: map[string]bool{}, types: map[string]*goType{}, making: map[string]string{},
 	}
-	for _, name := range slices.Concat(taken, decoderNames) {
+	for _, name := range slices.Concat(taken, fixedNames) {
 		g.names[name] = true
 	}
 	return g
@@ -130,6 +130,7 @@ func (g *generator) define(s *shape.Shape, at place) {
 		g.making = map[string]string{}
 	}
 	t := g.add(at)
+	t.harnessDoc = s.Doc
 	switch kinds := kindsOf(s); {
 	case !needsName(s):
 		t.underlying = g.inline(s, place{name: t.name, path: t.name, doc: "is an item of " + t.name, file: t.file})
@@ -145,7 +146,7 @@ func (g *generator) define(s *shape.Shape, at place) {
 	}
 }
 
-var scalars = map[shape.Kind]string{shape.String: "string", shape.Number: "float64", shape.Bool: "bool"}
+var scalars = map[shape.Kind]string{shape.String: "string", shape.Number: "float64", shape.Bool: "bool", shape.Bytes: "[]byte"}
 
 // inline returns the type of a shape that needs no declaration.
 func (g *generator) inline(s *shape.Shape, at place) string {

@@ -18,67 +18,101 @@ type family struct {
 	apart string
 	// doc is the comment of its constants, and inputDoc starts that of an input's type.
 	doc, inputDoc string
-	// sent is set if a host writes the input.
+	// sent is set if a host writes the input, and not the result.
 	sent bool
+	// own is set if each input has a type of its own, so that a type switch can tell it from every other.
+	own bool
 }
 
 var (
-	records       = &family{prefix: "Record", input: "Data", inputDoc: "is the data of ", apart: "Record", doc: "The types of record in a Session."}
+	records       = &family{prefix: "Record", input: "Data", inputDoc: "is the data of ", apart: "Record", doc: "The types of record in a Session.", own: true}
 	requests      = &family{prefix: "Method", input: "Params", inputDoc: "holds the params of ", apart: "Request", doc: "The requests of the SDK protocol.", sent: true}
 	notifications = &family{prefix: "Method", input: "Params", inputDoc: "holds the params of ", apart: "Notification", doc: "The notifications of the SDK protocol."}
 	endpoints     = &family{prefix: "Endpoint", input: "Args", inputDoc: "holds the arguments of ", apart: "Remote", doc: "The Remote endpoints.", sent: true}
+	hostRequests  = &family{prefix: "Method", input: "Params", inputDoc: "holds the params of ", apart: "Host", doc: "The requests that the Harness sends in the SDK protocol."}
+	errorCodes    = &family{prefix: "Code", input: "Details", inputDoc: "holds the details of ", apart: "Error", doc: "The codes with which an endpoint fails.", own: true}
+	events        = &family{prefix: "Event", input: "Payload", inputDoc: "is the payload of ", apart: "Forwarded", doc: "The events that the Host forwards.", own: true}
 )
 
 // A message is a record, a method or an endpoint with its Go names. A type's name is empty where there is no value.
 type message struct {
 	shape.Message
 	*family
-	constant, inputType, resultType string
+	constant, inputType, resultType, uplinkType string
 }
 
-// messages makes the types of an API. The names of its messages are given out first, then those that
-// the Harness declares, and last those made up for types that it writes in place.
-func (g *generator) messages(api *shape.API) []message {
-	var messages []message
-	for _, list := range []struct {
-		*family
-		messages []shape.Message
-	}{{records, api.Records}, {requests, api.Requests}, {notifications, api.Notifications}, {endpoints, api.Endpoints}} {
-		for _, m := range list.messages {
-			messages = append(messages, message{Message: m, family: list.family})
+// A root is a shape that a message carries, and the place of its type. See [family] for own and sent.
+type root struct {
+	shape *shape.Shape
+	place
+	own, sent bool
+}
+
+// messages makes the types of an API, in two rounds. Programs depend on the names of the first, so nothing
+// that only the second reaches may take one.
+func (g *generator) messages(api *shape.API) (messages []*message) {
+	roots := []root{{shape: api.Header, place: place{name: g.reserve(api.Header, "SessionHeader", "Log"), doc: "is the header of a Session"}}}
+	add := func(fam *family, list []shape.Message) {
+		for _, m := range list {
+			made := &message{Message: m, family: fam}
+			messages, roots = append(messages, made), append(roots, g.nameMessage(made)...)
 		}
 	}
-	header, roots := g.reserve(api.Header, "SessionHeader", "Log"), []*shape.Shape{api.Header}
-	for i := range messages {
-		m := &messages[i]
-		name := goName(m.Name)
-		m.constant = g.names.claim(m.prefix+name, m.prefix+m.apart+name)
-		if m.family == records {
-			g.records[m.Name] = true
-		}
-		if m.family == records || hasValue(m.Input) {
-			m.inputType = g.reserve(m.Input, name+m.input, m.apart)
-		}
-		if hasValue(m.Result) {
-			m.resultType = g.reserve(m.Result, name+"Result", m.apart)
-		}
-		roots = append(roots, m.Input, m.Result)
-	}
-	g.nameDeclarations(roots)
-	g.root(api.Header, place{name: header, doc: "is the header of a Session"}, false)
+	add(records, api.Records)
+	add(requests, api.Requests)
+	add(notifications, api.Notifications)
+	add(endpoints, api.Endpoints)
+	g.defineRoots(roots)
+
+	roots = nil
+	add(records, api.PluginRecords)
+	add(hostRequests, api.HostRequests)
+	add(errorCodes, api.Errors)
+	add(events, api.Events)
 	for _, m := range messages {
-		if m.inputType != "" {
-			g.root(m.Input, place{name: m.inputType, doc: m.inputDoc + m.constant, file: m.File}, m.family == records)
-		}
-		if m.resultType != "" {
-			what := "is the result of "
-			if m.Stream {
-				what = "is each item of the stream of "
-			}
-			g.root(m.Result, place{name: m.resultType, doc: what + m.constant, file: m.File}, false)
+		if hasValue(m.Uplink) {
+			m.uplinkType = g.reserve(m.Uplink, goName(m.Name)+"Input", m.apart)
+			roots = append(roots, root{m.Uplink, m.placeOf(m.uplinkType, "is each item that a client sends to "), false, true})
 		}
 	}
+	g.defineRoots(roots)
 	return messages
+}
+
+func (m *message) placeOf(name, doc string) place {
+	return place{name: name, doc: doc + m.constant, file: m.File}
+}
+
+// nameMessage claims the names of a message's constant, input and result.
+func (g *generator) nameMessage(m *message) (roots []root) {
+	name := goName(m.Name)
+	m.constant = g.names.claim(m.prefix+name, m.prefix+m.apart+name)
+	if m.family == records {
+		g.records[m.Name] = true
+	}
+	if m.own || hasValue(m.Input) {
+		m.inputType = g.reserve(m.Input, name+m.input, m.apart)
+		roots = append(roots, root{m.Input, m.placeOf(m.inputType, m.inputDoc), m.own, m.sent})
+	}
+	if hasValue(m.Result) {
+		what := "is the result of "
+		if m.Stream {
+			what = "is each item of the stream of "
+		}
+		m.resultType = g.reserve(m.Result, name+"Result", m.apart)
+		roots = append(roots, root{m.Result, m.placeOf(m.resultType, what), false, !m.sent})
+	}
+	return roots
+}
+
+// defineRoots makes the types of some roots, which have their names. The names that the Harness declares
+// are given out next, and last those made up for types that it writes in place.
+func (g *generator) defineRoots(roots []root) {
+	g.nameDeclarations(roots)
+	for _, r := range roots {
+		g.root(r.shape, r.place, r.own)
+	}
+	g.markSent(roots)
 }
 
 func hasValue(s *shape.Shape) bool { return s != nil && !s.Core().IsNever() }
@@ -93,7 +127,7 @@ func (g *generator) reserve(s *shape.Shape, name, apart string) string {
 }
 
 // root declares the type of a message. It is an alias where the Harness has another name for the type,
-// unless it has to be its own, as a record's is so that a type switch can tell it from every other.
+// unless it has to be its own.
 func (g *generator) root(s *shape.Shape, at place, own bool) {
 	at.path = at.name
 	switch core := s.Core(); {
@@ -109,15 +143,18 @@ func (g *generator) root(s *shape.Shape, at place, own bool) {
 		at.name, at.doc = at.name+"Value", "is the value of "+at.name
 		t.alias, t.underlying = !own, g.valueOf(s, at, false)
 		if own { // a pointer type can have no methods
-			t.underlying = g.raw(at, "the data of a record may be null or absent")
+			t.underlying = g.raw(at, "it may be null or absent")
 		}
 	}
 }
 
-func (f file) messages(messages []message) {
-	for _, fam := range []*family{records, requests, notifications, endpoints} {
+func (f file) messages(messages []*message) {
+	for _, fam := range []*family{records, requests, notifications, hostRequests, endpoints, errorCodes, events} {
 		var constants []jen.Code
 		for _, m := range messages {
+			if m.family == fam && fam != endpoints { // whose methods have their comments
+				constants = append(constants, paragraphs(m.Doc))
+			}
 			if m.family == fam {
 				constants = append(constants, jen.Id(m.constant).Op("=").Lit(m.Name))
 			}
@@ -130,13 +167,16 @@ func (f file) messages(messages []message) {
 	}
 }
 
-func (f file) decoders(messages []message) {
+func (f file) decoders(messages []*message) {
 	f.decoder(messages, records, "Record", "recordType", "data", "record type")
 	f.decoder(messages, notifications, "Notification", "method", "params", "notification")
+	f.decoder(messages, hostRequests, "HostRequest", "method", "params", "request")
+	f.decoder(messages, errorCodes, "Details", "code", "details", "code of an error")
+	f.decoder(messages, events, "Event", "event", "payload", "forwarded event")
 }
 
 // decoder writes the function that decodes the input of any message of a family.
-func (f file) decoder(messages []message, fam *family, noun, key, data, unknown string) {
+func (f file) decoder(messages []*message, fam *family, noun, key, data, unknown string) {
 	f.comment("ErrUnknown"+noun, fmt.Sprintf("is the error, under errors.Is, for a %s that Commit does not declare, such as a plugin's own.", unknown))
 	f.Var().Id("ErrUnknown" + noun).Op("=").Id("errors.New").Call(jen.Lit("unknown " + unknown))
 
@@ -148,7 +188,7 @@ func (f file) decoder(messages []message, fam *family, noun, key, data, unknown 
 				if m.family == fam && m.inputType == "" {
 					cases.Case(jen.Id(m.constant)).Block(jen.Return(jen.Nil(), jen.Nil()))
 				} else if m.family == fam {
-					cases.Case(jen.Id(m.constant)).Block(jen.Id("value").Op("=").New(jen.Id(m.inputType)))
+					cases.Case(jen.Id(m.constant)).Block(jen.Id("value").Op("=").New(jen.Id(m.inputType)), m.naming(data))
 				}
 			}
 		}),
@@ -159,8 +199,21 @@ func (f file) decoder(messages []message, fam *family, noun, key, data, unknown 
 	)
 }
 
-// decoderNames are the names that [file.decoders] and the codec declare.
-var decoderNames = []string{"DecodeRecord", "ErrUnknownRecord", "DecodeNotification", "ErrUnknownNotification", "ErrMismatch"}
+// naming returns the statement that gives keys to an input that is sent as an array, or nil.
+func (m *message) naming(data string) jen.Code {
+	if !m.Positional {
+		return nil
+	}
+	args := []jen.Code{jen.Id(data)}
+	for _, field := range m.Input.Fields {
+		args = append(args, jen.Lit(field.Name))
+	}
+	return jen.Id(data).Op("=").Id("dshNamed").Call(args...)
+}
+
+// fixedNames are the names that [file.decoders] and the codec declare.
+var fixedNames = strings.Fields(`DecodeRecord ErrUnknownRecord DecodeNotification ErrUnknownNotification DecodeHostRequest ErrUnknownHostRequest
+	DecodeDetails ErrUnknownDetails DecodeEvent ErrUnknownEvent ErrMismatch EndpointCaller Endpoints NewEndpoints`)
 
 // isEnvelope reports whether s is a whole Session record of any type, with that type and its data.
 func (g *generator) isEnvelope(s *shape.Shape) bool {

@@ -82,7 +82,7 @@ func declarationOf(s *shape.Shape) declaration {
 
 // nameDeclarations names each declared type that the roots reach. Types that would share a name all get
 // their package's before it, so that no name passes from one type to another between commits.
-func (g *generator) nameDeclarations(roots []*shape.Shape) {
+func (g *generator) nameDeclarations(roots []root) {
 	var order []declaration
 	uses, seen := map[string]int{}, map[*shape.Shape]bool{}
 	var visit func(s *shape.Shape)
@@ -112,8 +112,8 @@ func (g *generator) nameDeclarations(roots []*shape.Shape) {
 			visit(s.Rest.Shape)
 		}
 	}
-	for _, root := range roots {
-		visit(root)
+	for _, r := range roots {
+		visit(r.shape)
 	}
 	for _, d := range order {
 		name := goName(d.name)

@@ -68,11 +68,11 @@ func GenerateTypes(api *shape.API, c *contracts.Contract, pkg string) (*Types, e
 	f.Comment(guide)
 	f.untyped(g.untyped)
 	f.messages(messages)
-	g.markSent(messages)
 	types := slices.Sorted(maps.Keys(g.types))
 	for _, name := range types {
 		f.declare(g.types[name])
 	}
+	f.endpoints(messages)
 	f.decoders(messages)
 	for _, name := range types {
 		f.methods(g.types[name])

@@ -21,10 +21,11 @@ const (
 	Array
 	Object
 	Union // with no parts, it is TypeScript's never
+	Bytes // a string in base64, unless the transport carries them beside the JSON
 )
 
 func (k Kind) String() string {
-	return [...]string{"opaque", "any", "undefined", "null", "boolean", "number", "string", "array", "object", "union"}[k]
+	return [...]string{"opaque", "any", "undefined", "null", "boolean", "number", "string", "array", "object", "union", "bytes"}[k]
 }
 
 // A Shape is a set of JSON values.
@@ -33,6 +34,8 @@ type Shape struct {
 	// Name is the name that the Harness declares it under, in File of Package. It is empty for a
 	// type that is written in place.
 	Name, Package, File string
+	// Doc is the text of that declaration's doc comment.
+	Doc string
 	// Literal is set if a Bool, Number or String has only the one Value, which is not quoted.
 	Literal bool
 	Value   string
@@ -51,9 +54,9 @@ type Shape struct {
 
 // A Field is a place that holds a value.
 type Field struct {
-	Name     string
-	Optional bool
-	Shape    *Shape
+	Name, Doc string
+	Optional  bool
+	Shape     *Shape
 }
 
 // Field returns the field with that name, or nil.
@@ -138,7 +141,7 @@ func (s *Shape) Core() *Shape {
 	}
 	core := s.Without(Null, Undefined)
 	if core != s && core.Kind == Union {
-		core.Name, core.Package, core.File = s.Name, s.Package, s.File
+		core.Name, core.Package, core.File, core.Doc = s.Name, s.Package, s.File, s.Doc
 	}
 	return core
 }

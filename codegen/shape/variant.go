@@ -94,7 +94,7 @@ func merge(objects []*Shape) *Shape {
 			if merged.Field(first.Name) != nil {
 				continue
 			}
-			field := &Field{Name: first.Name}
+			field := &Field{Name: first.Name, Doc: first.Doc}
 			var shapes []*Shape
 			for _, other := range objects {
 				f := other.Field(first.Name)

@@ -2,10 +2,6 @@ package contract_test
 
 import (
 	"encoding/json"
-	"go/ast"
-	"go/importer"
-	"go/parser"
-	"go/token"
 	"go/types"
 	"maps"
 	"os"
@@ -98,11 +94,7 @@ func compilersPlaces(t *testing.T, typescript string, commit *git.Commit) (place
 type places map[string]string
 
 func goPlaces(t *testing.T, source string) map[string]string {
-	set := token.NewFileSet()
-	file, err := parser.ParseFile(set, "types.go", source, 0)
-	require.NoError(t, err)
-	pkg, err := (&types.Config{Importer: importer.Default()}).Check("main", set, []*ast.File{file}, nil)
-	require.NoError(t, err)
+	pkg := typeCheck(t, source)
 	found := places{}
 	found.add("header", []types.Type{pkg.Scope().Lookup("SessionHeader").Type()}, false, 0)
 	for _, name := range pkg.Scope().Names() {

@@ -3,6 +3,7 @@ package payload
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/ts"
@@ -19,6 +20,8 @@ type converter struct {
 	shapes map[*types.Type]*shape.Shape
 	// pending fills in the fields, which wait so that a shape can hold itself.
 	pending []func()
+	// documents is set if shapes get their doc comments, which takes reading their files again.
+	documents bool
 }
 
 func newConverter(s *harness.Surface) *converter {
@@ -45,8 +48,9 @@ func (c *converter) shapeOf(t *types.Type) *shape.Shape {
 		return opaque("it is past the limit of %d types", maxShapes)
 	}
 	s := c.convert(t)
-	if t.Name != "" && len(t.Args) == 0 && s.Kind != shape.Opaque {
+	if t.Name != "" && len(t.Args) == 0 && s.Kind != shape.Opaque && s.Kind != shape.Bytes {
 		named := *s
+		named.Doc = c.typeDoc(t)
 		if named.Name, named.File, s = t.Name, t.File, &named; c.PackageOf(t.File) != nil {
 			named.Package = c.PackageOf(t.File).Name
 		}
@@ -64,6 +68,8 @@ func (c *converter) convert(t *types.Type) *shape.Shape {
 	switch m := t.Members(); {
 	case scalars[t.Kind] != shape.Opaque:
 		return &shape.Shape{Kind: scalars[t.Kind], Literal: t.Literal, Value: t.Value}
+	case t.IsBytes():
+		return &shape.Shape{Kind: shape.Bytes}
 	case t.Flags&types.Inexact != 0:
 		return opaque("it needs a type checker")
 	case t.Kind == types.Union:
@@ -99,7 +105,8 @@ func (c *converter) convert(t *types.Type) *shape.Shape {
 func (c *converter) fields(members []*types.Member) (fields []*shape.Field) {
 	for _, m := range members {
 		if !m.Has(ts.Computed) && (m.Decls == nil || m.Decls[0].Syntax().Kind == ts.Property) {
-			fields = append(fields, c.field(m.Name, m.Optional, m.Type))
+			field := c.field(m.Name, m.Optional, m.Type)
+			field.Doc, fields = c.doc(m.Decls...), append(fields, field)
 		}
 	}
 	return fields
@@ -109,4 +116,24 @@ func (c *converter) field(name string, optional bool, held func() *types.Type) *
 	f := &shape.Field{Name: name, Optional: optional}
 	c.pending = append(c.pending, func() { f.Shape = c.shapeOf(held()) })
 	return f
+}
+
+// doc returns the first doc comment of some declarations.
+func (c *converter) doc(decls ...types.Decl) (text string) {
+	for i := 0; c.documents && text == "" && i < len(decls); i++ {
+		text = c.Doc(harness.Decl{Decl: decls[i].Syntax(), File: decls[i].Place().File})
+	}
+	return text
+}
+
+// typeDoc returns the doc comment of a type with a name.
+func (c *converter) typeDoc(t *types.Type) string {
+	if !c.documents || t.File == "" {
+		return ""
+	}
+	decls := c.Modules([]string{t.File})[0].Decls
+	if i := slices.IndexFunc(decls, func(d ts.Decl) bool { return d.Name == t.Name && d.DeclaresType() }); i >= 0 {
+		return c.Doc(harness.Decl{Decl: &decls[i], File: t.File})
+	}
+	return ""
 }

@@ -11,45 +11,103 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/codegen/shape"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-const headerName = "SessionHeader"
-
 // Read returns the API of a commit. It fails if a part of the commit cannot be read, since a list could then lack something.
 func Read(s *harness.Surface) (*shape.API, error) {
 	c, sent := newConverter(s), wire.Read(s)
-	if doubt := cmp.Or(sent.Incomplete, s.Records().Incomplete); doubt != "" {
+	c.documents = true
+	doubt := cmp.Or(sent.Incomplete, s.Records().Incomplete)
+	// keys returns a message for each key of some interfaces, of which a commit may have none.
+	keys := func(names ...string) (messages []shape.Message) {
+		for _, name := range names {
+			table := s.MembersOf(c.exported(name, types.Never))
+			doubt, messages = cmp.Or(doubt, table.Incomplete), append(messages, c.messages(table)...)
+		}
+		slices.SortStableFunc(messages, func(a, b shape.Message) int { return cmp.Compare(a.Name, b.Name) })
+		return messages
+	}
+	api := &shape.API{
+		Header:  c.shapeOf(c.exported("SessionHeader", &types.Type{Reason: "no package declares SessionHeader"})),
+		Records: c.messages(s.Records()), PluginRecords: keys("PluginRecordMap"), Errors: keys("RemoteErrorDetailsMap"),
+		Requests: keys(wire.RequestMap), Notifications: keys(wire.NotificationMap),
+		HostRequests: keys("HarnessSdkHostRequestMap", "HarnessSdkClientRequestMap"),
+	}
+	if doubt != "" {
 		return nil, fmt.Errorf("the types of %.12s cannot be listed in full: %s", s.Commit.ID, doubt)
 	}
-	api := &shape.API{Header: c.exported(headerName), Records: c.records()}
-	for _, m := range sent.Requests {
-		part := func(key string) *shape.Shape {
-			return c.written(wire.Type{Text: "(" + m.Type.Text + ")['" + key + "']", At: m.Type.At})
-		}
-		api.Requests = append(api.Requests, shape.Message{Name: m.Name, File: m.Type.At.File, Input: part("params"), Result: part("result")})
-	}
-	for _, m := range sent.Notifications {
-		api.Notifications = append(api.Notifications, shape.Message{Name: m.Name, File: m.Type.At.File, Input: c.written(m.Type)})
-	}
 	for _, e := range sent.Endpoints {
-		args := &shape.Shape{Kind: shape.Object}
-		for _, arg := range e.Args {
-			args.Fields = append(args.Fields, &shape.Field{Name: arg.Name, Optional: arg.Optional, Shape: c.written(arg.Type)})
-		}
-		api.Endpoints = append(api.Endpoints, shape.Message{Name: e.Name, File: e.At.File, Input: args, Result: c.written(e.Result), Stream: e.Stream})
+		api.Endpoints = append(api.Endpoints, c.endpoint(e))
+	}
+	for _, e := range sent.Events {
+		api.Events = append(api.Events, c.event(e))
 	}
 	c.finish()
+	splitRequests(api.Requests)
+	splitRequests(api.HostRequests)
 	return api, nil
+}
+
+// splitRequests takes apart each input, which has the keys "params" and "result".
+func splitRequests(requests []shape.Message) {
+	missing := &shape.Field{Shape: opaque("its type is not declared")}
+	for i, m := range requests {
+		requests[i].Input, requests[i].Result = cmp.Or(m.Input.Field("params"), missing).Shape, cmp.Or(m.Input.Field("result"), missing).Shape
+	}
+}
+
+func (c *converter) endpoint(e wire.Endpoint) shape.Message {
+	m := shape.Message{Name: e.Name, File: e.At.File, Input: &shape.Shape{Kind: shape.Object}, Stream: e.Stream}
+	m.Doc = c.Doc(harness.Decl{Decl: &ts.Decl{Name: e.Implementation, Line: e.At.Line}, File: e.At.File})
+	for _, arg := range e.Args {
+		m.Input.Fields = append(m.Input.Fields, &shape.Field{Name: arg.Name, Optional: arg.Optional, Shape: c.shapeOf(c.written(arg.Type))})
+	}
+	// A stream is an AsyncIterable<Out> or the like, or a RemoteStream<Out, In>.
+	result := c.written(e.Returns).Awaited()
+	if e.Stream && len(result.Args) > 0 {
+		if result.Name == "RemoteStream" && len(result.Args) > 1 {
+			m.Uplink = c.shapeOf(result.Args[1])
+		}
+		result = result.Args[0]
+	}
+	m.Result = c.shapeOf(result)
+	return m
+}
+
+// event returns a forwarded event as the gateway sends it: a list of its arguments or, if it waits for
+// an answer, its first argument without the Agent and the signal.
+func (c *converter) event(e wire.Event) shape.Message {
+	m := shape.Message{Name: e.Name, Input: opaque("the event is not declared")}
+	decls := c.Events("").Get(e.Name).Decls
+	if len(decls) == 0 || !decls[0].Has(ts.Callable) {
+		return m
+	}
+	signature := decls[0].Overload()
+	m.File, m.Doc, m.Input, m.Positional = decls[0].File, c.Doc(decls[0]), &shape.Shape{Kind: shape.Object}, !e.Waterfall
+	if m.Positional {
+		for i, param := range decls[0].Params {
+			m.Input.Fields = append(m.Input.Fields, &shape.Field{Name: param.Name, Optional: param.Optional, Shape: c.shapeOf(signature.Param(i))})
+		}
+		return m
+	}
+	m.Result = c.shapeOf(signature.Result().Awaited())
+	if request := signature.Param(0).Members(); request == nil {
+		m.Input = opaque("the request is no plain object")
+	} else {
+		m.Input.Fields = c.fields(slices.DeleteFunc(slices.Clone(request.List), func(key *types.Member) bool { return key.Name == "agent" || key.Name == "signal" }))
+	}
+	return m
 }
 
 // Records returns the outline of the data of each type of Session record. The result is cached.
 func Records(s *harness.Surface) map[string]shape.Outline {
 	return harness.Remember(s, "record outlines", func() (map[string]shape.Outline, bool) {
 		c, outlines := newConverter(s), map[string]shape.Outline{}
-		records := c.records()
+		records := c.messages(s.Records())
 		c.finish()
 		for _, record := range records {
 			outlines[record.Name] = record.Input.Outline()
@@ -62,32 +120,32 @@ func Records(s *harness.Surface) map[string]shape.Outline {
 func Of(s *harness.Surface, t wire.Type) *shape.Shape {
 	c := newConverter(s)
 	defer c.finish()
-	return c.written(t)
+	return c.shapeOf(c.written(t))
 }
 
-func (c *converter) records() []shape.Message {
-	var records []shape.Message
-	for _, record := range c.Records().Symbols {
-		d := record.Decls[0]
-		records = append(records, shape.Message{Name: record.Name, File: d.File, Input: c.shapeOf(d.Held())})
+// messages returns a message for each key of a table, with what that key holds as its input.
+func (c *converter) messages(table harness.Table) (messages []shape.Message) {
+	for _, key := range table.Symbols {
+		d := key.Decls[0]
+		messages = append(messages, shape.Message{Name: key.Name, File: d.File, Doc: c.doc(d), Input: c.shapeOf(d.Held())})
 	}
-	return records
+	return messages
 }
 
-func (c *converter) written(t wire.Type) *shape.Shape {
+func (c *converter) written(t wire.Type) *types.Type {
 	d, ok := c.DeclAt(t.At)
 	if !ok {
-		return opaque("its type is not declared")
+		return &types.Type{Reason: "its type is not declared"}
 	}
-	return c.shapeOf(c.Types().Eval(d, t.Text))
+	return c.Types().Eval(d, t.Text)
 }
 
-// exported returns the shape of the type with that name that the records' own module knows, or else
-// of the first that any file exports.
-func (c *converter) exported(name string) *shape.Shape {
+// exported returns the type with that name that the records' own module knows, or else the first that
+// any file exports, or else the fallback.
+func (c *converter) exported(name string, fallback *types.Type) *types.Type {
 	for _, record := range c.Records().Symbols {
 		if symbol := c.Resolve(record.Decls[0], name); len(symbol.Decls) > 0 {
-			return c.shapeOf(c.TypeOf(symbol))
+			return c.TypeOf(symbol)
 		}
 	}
 	files, _ := c.SourcesWith(name)
@@ -96,5 +154,5 @@ func (c *converter) exported(name string) *shape.Shape {
 			return c.written(wire.Type{Text: name, At: textfile.Place{File: files[i], Line: module.Decls[at].Line}})
 		}
 	}
-	return opaque("no package declares %s", name)
+	return fallback
 }

@@ -61,8 +61,8 @@ const eventList = "API_REMOTE_FORWARDED_EVENTS"
 // The interfaces whose keys are names on the wire.
 const (
 	routeMap        = "RpcMethodMap"
-	requestMap      = "HarnessSdkRequestMap"
-	notificationMap = "HarnessSdkNotificationMap"
+	RequestMap      = "HarnessSdkRequestMap"
+	NotificationMap = "HarnessSdkNotificationMap"
 )
 
 const routePrefix = "/api/"
@@ -102,7 +102,7 @@ type reader struct {
 func (r *reader) doubt(reason string) { r.api.Incomplete = cmp.Or(r.api.Incomplete, reason) }
 
 func (r *reader) read() {
-	files, incomplete := r.SourcesWith(directMark, scopedMark, routeMap, requestMap, notificationMap, eventList)
+	files, incomplete := r.SourcesWith(directMark, scopedMark, routeMap, RequestMap, NotificationMap, eventList)
 	r.doubt(incomplete)
 	for i, module := range r.Modules(files) {
 		if marks := decorators(module); len(marks) > 0 {
@@ -114,9 +114,9 @@ func (r *reader) read() {
 		for _, route := range r.keys(files[i], module, routeMap) {
 			r.api.Routes = append(r.api.Routes, Route{route.Name, route.Type.At})
 		}
-		r.api.Requests = append(r.api.Requests, r.keys(files[i], module, requestMap)...)
-		r.api.Notifications = append(r.api.Notifications, r.keys(files[i], module, notificationMap)...)
-		if list, ok := r.exported(files[i], module, eventList); ok {
+		r.api.Requests = append(r.api.Requests, r.keys(files[i], module, RequestMap)...)
+		r.api.Notifications = append(r.api.Notifications, r.keys(files[i], module, NotificationMap)...)
+		if list, ok := r.declared(files[i], module, eventList); ok {
 			r.api.Events = events(r.Value(list))
 		}
 	}
@@ -159,9 +159,9 @@ func (r *reader) withTokens(name string, read func(*ts.File)) {
 	read(f)
 }
 
-// exported returns the declaration with that name, if the module exports one.
-func (r *reader) exported(file string, module *ts.Module, name string) (harness.Decl, bool) {
-	i := slices.IndexFunc(module.Decls, func(d ts.Decl) bool { return d.Name == name && d.Has(ts.Exported) })
+// declared returns the declaration with that name, if the module has one.
+func (r *reader) declared(file string, module *ts.Module, name string) (harness.Decl, bool) {
+	i := slices.IndexFunc(module.Decls, func(d ts.Decl) bool { return d.Name == name })
 	if i < 0 {
 		return harness.Decl{}, false
 	}
@@ -180,9 +180,9 @@ func events(list ts.Value) (found []Event) {
 	return byName(found, func(e Event) string { return e.Name })
 }
 
-// keys returns the members of the interface with that name, if the module exports one.
+// keys returns the members of the interface with that name, if the module has one.
 func (r *reader) keys(file string, module *ts.Module, name string) []Method {
-	d, ok := r.exported(file, module, name)
+	d, ok := r.declared(file, module, name)
 	if !ok {
 		return nil
 	}

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"reflect"
@@ -50,6 +51,11 @@ func (d *dshDecoder) value(p *dshPlan, v reflect.Value) {
 	switch {
 	case p.raw:
 		v.SetBytes(bytes.Clone(d.skip()))
+	case p.bytes:
+		data, err := base64.StdEncoding.DecodeString(string(d.text()))
+		if v.SetBytes(data); err != nil {
+			d.fail("%w", err)
+		}
 	case p.kind == reflect.String:
 		v.SetString(string(d.text()))
 	case p.kind == reflect.Float64:

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -36,6 +37,8 @@ func (e *dshEncoder) value(p *dshPlan, v reflect.Value) {
 		e.err = s.err
 	case p.kind == reflect.Pointer:
 		e.value(p.elem, v.Elem())
+	case p.bytes:
+		e.out = dshQuote(e.out, base64.StdEncoding.EncodeToString(v.Bytes()))
 	case p.kind == reflect.String:
 		e.out = dshQuote(e.out, v.String())
 	case p.kind == reflect.Bool, p.kind == reflect.Float64:

@@ -12,8 +12,8 @@ import (
 // other members.
 type dshPlan struct {
 	kind reflect.Kind
-	// raw marks JSON that is kept as it is.
-	raw bool
+	// raw marks JSON that is kept as it is, and bytes a plain []byte, which is written in base64.
+	raw, bytes bool
 	// elem is what a pointer, a slice or a map holds.
 	elem   *dshPlan
 	fields []dshField
@@ -51,7 +51,8 @@ func dshMakePlan(t reflect.Type, made map[reflect.Type]*dshPlan) *dshPlan {
 	made[t] = p
 	switch p.kind {
 	case reflect.Pointer, reflect.Slice, reflect.Map:
-		p.raw, p.elem = t.Elem().Kind() == reflect.Uint8, dshMakePlan(t.Elem(), made)
+		p.bytes = t == reflect.TypeOf([]byte{})
+		p.raw, p.elem = !p.bytes && t.Elem().Kind() == reflect.Uint8, dshMakePlan(t.Elem(), made)
 	case reflect.Struct:
 		last := t.NumField() - 1
 		p.tag, p.union = t.Field(last).Tag.Lookup("union")
@@ -112,7 +113,7 @@ func (p *dshPlan) takes(first byte) bool {
 	case reflect.Float64:
 		return first == '-' || '0' <= first && first <= '9'
 	case reflect.Slice:
-		return first == '['
+		return !p.bytes && first == '[' || p.bytes && first == '"'
 	default:
 		return first == '{'
 	}
