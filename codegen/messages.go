@@ -175,8 +175,12 @@ func (f file) decoders(messages []*message) {
 	f.decoder(messages, events, "Event", "event", "payload", "forwarded event")
 }
 
-// decoder writes the function that decodes the input of any message of a family.
+// decoder writes the function that decodes the input of any message of a family. Only records and
+// notifications have one even where the commit has no such message.
 func (f file) decoder(messages []*message, fam *family, noun, key, data, unknown string) {
+	if fam != records && fam != notifications && !slices.ContainsFunc(messages, func(m *message) bool { return m.family == fam }) {
+		return
+	}
 	f.comment("ErrUnknown"+noun, fmt.Sprintf("is the error, under errors.Is, for a %s that Commit does not declare, such as a plugin's own.", unknown))
 	f.Var().Id("ErrUnknown" + noun).Op("=").Id("errors.New").Call(jen.Lit("unknown " + unknown))
 

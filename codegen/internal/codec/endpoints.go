@@ -52,6 +52,8 @@ func dshStream[Out, In any](ctx context.Context, e Endpoints, endpoint string, a
 	}
 }
 
+var _ = dshStream[any, any] // A commit may have no stream.
+
 // dshNamed turns an array of arguments into an object with those keys. Other text stays as it is.
 func dshNamed(data []byte, keys ...string) []byte {
 	var args []json.RawMessage

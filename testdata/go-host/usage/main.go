@@ -57,7 +57,9 @@ func report(folder string) error {
 			return err
 		}
 		if usage := data.(*AssistantMessageData).Usage; usage != nil {
-			in, out = in+usage.InputTokens, out+usage.OutputTokens
+			// InputTokens leaves out the cached input, which is most of a long Session's.
+			in += usage.InputTokens + orZero(usage.CacheReadTokens) + orZero(usage.CacheWriteTokens)
+			out += usage.OutputTokens
 		}
 	}
 
@@ -68,4 +70,11 @@ func report(folder string) error {
 	}
 	fmt.Printf("%.0f tokens in, %.0f out; to compact, call %s with %s\n", in, out, EndpointCommandsExecute, args)
 	return nil
+}
+
+func orZero(count *float64) float64 {
+	if count == nil {
+		return 0
+	}
+	return *count
 }
