@@ -5,6 +5,8 @@ package report
 type Several struct {
 	// Projects are in the order given, and those of a profile in the order in which the Harness composes them.
 	Projects []Project `json:"projects"`
+	// Patch holds the lines of a Cordis patch that turns off the rows that broke a real boot.
+	Patch []string `json:"patch,omitempty"`
 	// Lines holds the text of the lines that have findings, since a tarball's cannot be read from disk.
 	Lines map[Place]string `json:"-"`
 }
@@ -52,6 +54,8 @@ type Project struct {
 	Kind    string  `json:"kind"`
 	Status  Status  `json:"status"`
 	Verdict Verdict `json:"verdict"`
+	// State is what a real boot made of it: "loaded", "disabled", "failed", "refused" or "waiting".
+	State string `json:"state,omitempty"`
 	// Effect is set for a part of a profile whose verdict is Breaks.
 	Effect Effect `json:"effect,omitempty"`
 	// Cause is the first reason for a verdict other than Fine.

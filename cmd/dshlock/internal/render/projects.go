@@ -27,18 +27,22 @@ func projectTable(r *report.Report, o Options) (s sections) {
 		}
 		return p.Path
 	}
-	width := 0
+	verdict := func(p report.Project) string { return cmp.Or(string(p.Effect), string(p.Verdict)) }
+	width, verdictWidth := 0, len(report.CouldNotTell)
 	for _, p := range r.Several.Projects {
-		width = max(width, len(label(p)))
+		width, verdictWidth = max(width, len(label(p))), max(verdictWidth, len(verdict(p)))
 	}
 	lines := linesOf(r.Several.Projects, func(p report.Project) string {
 		cause := o.Say(p.Cause)
 		if p.Matrix != nil && p.Verdict == report.Breaks {
 			cause += "; newest with no break found: " + *cmp.Or(p.Matrix.Newest, new("none"))
 		}
-		return strings.TrimSpace(fmt.Sprintf("%-*s  %-*s  %s", width, label(p), len(report.CouldNotTell), p.Verdict, cause))
+		return strings.TrimSpace(fmt.Sprintf("%-*s  %-*s  %s", width, label(p), verdictWidth, verdict(p), cause))
 	})
-	s.add(title, lines...)
+	if s.add(title, lines...); r.Outcome != "" {
+		s.add("Outcome", string(r.Outcome))
+	}
+	s.add("To keep the profile usable, add to its cordis.patch.yml", r.Several.Patch...)
 	return s
 }
 
