@@ -3,6 +3,7 @@
 package pinfiles
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -20,62 +21,21 @@ type Project struct {
 	// File is the pin file that takes precedence, or nil if there is none.
 	File *lock.File
 
-	others []*lock.File
-	// next is the first of the readers that has not run.
-	next int
-	tree *npm.Tree
-	// submodule is nil until it is looked for, and then holds the answer.
-	submodule func() (*lock.File, error)
+	// files are the pin files that have been read, and next is the first name in precedence that has not.
+	files []*lock.File
+	next  int
+	tree  *npm.Tree
 }
 
-// A reader returns the pin files of one kind that a project has.
-type reader func(context.Context, *Project) ([]*lock.File, error)
-
-func readers() []reader {
-	return []reader{
-		document(lock.FileName), document(lock.UpstreamFile), document(lock.VendoredFile),
-		func(ctx context.Context, p *Project) ([]*lock.File, error) { return listed(p.readSubmodule(ctx)) },
-		document(lock.SourceFile),
-		func(ctx context.Context, p *Project) ([]*lock.File, error) {
-			tree, err := p.Tree(ctx)
-			if err != nil {
-				return nil, err
-			}
-			return packagePins(tree), nil
-		},
-	}
-}
-
-func document(name string) reader {
-	return func(_ context.Context, p *Project) ([]*lock.File, error) {
-		if !p.Dir.Exists(name) {
-			return nil, nil
-		}
-		text, err := p.Dir.ReadText(name)
-		if err != nil {
-			return nil, err
-		}
-		return listed(lock.ParseNamed(name, text))
-	}
-}
-
-func listed(file *lock.File, err error) ([]*lock.File, error) {
-	if file == nil || err != nil {
-		return nil, err
-	}
-	return []*lock.File{file}, nil
-}
+// precedence lists the places that may hold a pin. The last stands for the lockfiles too.
+var precedence = []string{lock.FileName, lock.UpstreamFile, lock.VendoredFile, gitmodules, lock.SourceFile, npm.ManifestFile}
 
 // Read reads the pin file that takes precedence in dir.
 func Read(ctx context.Context, dir *confined.Dir) (*Project, error) {
 	p := &Project{Dir: dir}
-	for all := readers(); p.File == nil && p.next < len(all); p.next++ {
-		files, err := all[p.next](ctx, p)
-		if err != nil {
+	for len(p.files) == 0 && p.next < len(precedence) {
+		if err := p.readNext(ctx); err != nil {
 			return nil, err
-		}
-		if len(files) > 0 {
-			p.File, p.others = files[0], files[1:]
 		}
 	}
 	return p, nil
@@ -83,28 +43,44 @@ func Read(ctx context.Context, dir *confined.Dir) (*Project, error) {
 
 // Others reads the project's remaining pin files, in order of precedence.
 func (p *Project) Others(ctx context.Context) ([]*lock.File, error) {
-	for all := readers(); p.next < len(all); p.next++ {
-		files, err := all[p.next](ctx, p)
-		if err != nil {
+	for p.next < len(precedence) {
+		if err := p.readNext(ctx); err != nil {
 			return nil, err
 		}
-		p.others = append(p.others, files...)
 	}
-	return p.others, nil
+	return p.files[min(1, len(p.files)):], nil
 }
 
-func (p *Project) readSubmodule(ctx context.Context) (*lock.File, error) {
-	if p.submodule == nil {
-		file, err := readSubmodule(ctx, p.Dir)
-		p.submodule = func() (*lock.File, error) { return file, err }
+// readNext adds the pin files of the next place in precedence.
+func (p *Project) readNext(ctx context.Context) (err error) {
+	var file *lock.File
+	switch name := precedence[p.next]; {
+	case name == npm.ManifestFile:
+		if _, err = p.Tree(ctx); err == nil {
+			p.files = append(p.files, packagePins(p.tree)...)
+		}
+	case name == gitmodules:
+		file, err = readSubmodule(ctx, p.Dir)
+	case p.Dir.Exists(name):
+		var text []byte
+		if text, err = p.Dir.ReadText(name); err == nil {
+			file, err = lock.ParseNamed(name, text)
+		}
 	}
-	return p.submodule()
+	if err != nil {
+		return err
+	}
+	if file != nil {
+		p.files = append(p.files, file)
+	}
+	p.File, p.next = cmp.Or(p.files...), p.next+1
+	return nil
 }
 
 // Submodule returns the pin of the project's submodule of the Harness, or nil
 // if it has none that can be read.
 func (p *Project) Submodule(ctx context.Context) *lock.Pin {
-	if file, _ := p.readSubmodule(ctx); file != nil {
+	if file, _ := readSubmodule(ctx, p.Dir); file != nil {
 		return file.Default
 	}
 	return nil

@@ -21,16 +21,6 @@ var codeStray = diag.Stored.Declare("skill-stray-file",
 	"The Node scripts that share the lock's format leave an earlier release's files behind. That is a warning,",
 	"and an error for a release or a promotion.")
 
-// ForRelease returns the findings of [Baseline.ReadSkills] with each stray file made an error.
-func ForRelease(findings []diag.Finding) []diag.Finding {
-	for i, f := range findings {
-		if f.Code == codeStray {
-			findings[i] = f.As(report.Error)
-		}
-	}
-	return findings
-}
-
 // A Baseline is what a channel keeps of its commit under baselines/: the catalog, and a copy
 // of each product skill. It is named after that folder, and is not the standing of the same
 // name.
@@ -99,8 +89,8 @@ func restore(pin *lock.Pin) report.Text {
 }
 
 // ReadSkills reads the pin's copies of the product skills into b, and checks
-// them against its catalog.
-func (b *Baseline) ReadSkills(ctx context.Context, dir *confined.Dir, pin *lock.Pin) ([]diag.Finding, error) {
+// them against its catalog. A file that the catalog does not list gets the severity stray.
+func (b *Baseline) ReadSkills(ctx context.Context, dir *confined.Dir, pin *lock.Pin, stray report.Severity) ([]diag.Finding, error) {
 	var findings []diag.Finding
 	err := b.eachSkillFile(func(name string, skill catalog.Skill, file catalog.File) error {
 		// The Node scripts keep no copy of a skill that lies outside the folder that they know.
@@ -120,7 +110,7 @@ func (b *Baseline) ReadSkills(ctx context.Context, dir *confined.Dir, pin *lock.
 		for _, name := range files {
 			rest, inside := strings.CutPrefix(name, folder)
 			if _, listed := b.skills[skill.Name+"/"+rest]; inside && !listed && dir.Exists(name) {
-				findings = append(findings, diag.Warningf(codeStray, textfile.Place{File: name, Line: 1}, "the skill %s has no such file in the Harness", skill.Name).Fixf("delete it"))
+				findings = append(findings, diag.Warningf(codeStray, textfile.Place{File: name, Line: 1}, "the skill %s has no such file in the Harness", skill.Name).As(stray).Fixf("delete it"))
 			}
 		}
 	}

@@ -51,10 +51,14 @@ func ReadBound(dir *confined.Dir, name, digest string, at textfile.Place, fix re
 	if actual == digest {
 		return data, nil, nil
 	}
-	if stored := asStored(data); jsondoc.Digest(stored) == digest {
-		return stored, []diag.Finding{
+	if text, err := textfile.Decode(data); err == nil && jsondoc.Digest(textfile.LF(text)) == digest {
+		pattern := name
+		if inChannel, _ := path.Match(Folder+"/*/*", name); inChannel {
+			pattern = Folder + "/**"
+		}
+		return textfile.LF(text), []diag.Finding{
 			diag.Warningf(codeResaved, textfile.Place{File: name, Line: 1}, "%s matches its digest only without its CRLF line ends or byte order mark", name).
-				Fixf("add `/%s -text` to .gitattributes, and check the file out again", attributePattern(name)),
+				Fixf("add `/%s -text` to .gitattributes, and check the file out again", pattern),
 		}, nil
 	}
 	return nil, []diag.Finding{
@@ -65,20 +69,4 @@ func ReadBound(dir *confined.Dir, name, digest string, at textfile.Place, fix re
 // Read is [ReadBound] for a file that a pin binds.
 func Read(dir *confined.Dir, artifact *lock.Artifact, fix report.Text) ([]byte, []diag.Finding, error) {
 	return ReadBound(dir, artifact.Path.Text, artifact.Digest.Text, artifact.Digest.At, fix)
-}
-
-// asStored undoes what a Windows checkout or editor does to a text file.
-func asStored(data []byte) []byte {
-	text, err := textfile.Decode(data)
-	if err != nil {
-		return data
-	}
-	return textfile.LF(text)
-}
-
-func attributePattern(name string) string {
-	if matched, _ := path.Match(Folder+"/*/*", name); matched {
-		return Folder + "/**"
-	}
-	return name
 }

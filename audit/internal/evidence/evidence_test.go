@@ -70,7 +70,7 @@ func TestReportsOfAPublicProject(t *testing.T) {
 	reports, findings, err := evidence.ReadReports(dir, file.Default)
 	require.NoError(t, err)
 	assert.Empty(t, findings)
-	findings = reports.Gate(t.Context(), files(t, dir))
+	findings = reports.Gate(files(t, dir))
 	require.Len(t, findings, 1)
 	assert.Contains(t, findings[0].Message, "files have changed")
 }

@@ -1,13 +1,12 @@
 package evidence
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
 	"io"
 	"io/fs"
 	"maps"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/internal/git"
@@ -49,58 +49,52 @@ func ReadFiles(ctx context.Context, dir *confined.Dir) (*Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	var inputs []string
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !isInput(name) }) {
-		if content, err := open(ctx, dir, name); err == nil {
-			inputs = append(inputs, name)
-			_ = content.Close() // nothing was read
+	return hashFiles(ctx, dir, slices.DeleteFunc(names, func(name string) bool { return !isInput(name) }), nil)
+}
+
+// hashFiles hashes those of the named files that are there. The contents take the place of what is on disk.
+func hashFiles(ctx context.Context, dir *confined.Dir, names []string, contents txn.Files) (_ *Files, err error) {
+	files := &Files{dir: dir, digests: map[string]string{}}
+	for _, name := range names {
+		if data := contents[name]; data != nil {
+			files.digests[name] = jsondoc.Digest(data)
+		} else if digest, err := hashFile(ctx, dir, name); err == nil {
+			files.digests[name] = digest
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
-	return hashFiles(dir, inputs, func(name string) (io.ReadCloser, error) { return open(ctx, dir, name) })
-}
-
-// hashFiles reads each file once, for the project digest and for its own.
-func hashFiles(dir *confined.Dir, names []string, open func(string) (io.ReadCloser, error)) (*Files, error) {
-	sums := map[string]hash.Hash{}
-	digest, err := catalog.FileListDigest(names, func(name string) (io.ReadCloser, error) {
-		content, err := open(name)
-		sums[name] = sha256.New()
-		return struct {
-			io.Reader
-			io.Closer
-		}{io.TeeReader(content, sums[name]), content}, err
-	})
-	files := &Files{dir, digest, map[string]string{}}
-	for name, sum := range sums {
-		files.digests[name] = string(sum.Sum(nil))
-	}
+	files.Digest, err = catalog.FileListDigest(files.digests)
 	return files, err
 }
 
-func inMemory(data []byte) io.ReadCloser { return io.NopCloser(bytes.NewReader(data)) }
-
-// open returns what counts for one listed name. If nothing is there, the error matches [fs.ErrNotExist].
-func open(ctx context.Context, dir *confined.Dir, name string) (io.ReadCloser, error) {
+// hashFile returns the digest of what counts for one listed name. If nothing is there, the error matches [fs.ErrNotExist].
+func hashFile(ctx context.Context, dir *confined.Dir, name string) (string, error) {
 	info, err := dir.Root.Stat(name)
 	if err := cmp.Or(ctx.Err(), err); ctx.Err() != nil || errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return "", err
 	}
 	if err == nil && info.Mode().IsRegular() {
-		return dir.Root.Open(name)
+		file, err := dir.Root.Open(name)
+		if err != nil {
+			return "", err
+		}
+		defer file.Close()
+		hash := sha256.New() // the file may be too large to hold
+		_, err = io.Copy(hash, file)
+		return hex.EncodeToString(hash.Sum(nil)), err
 	}
 	if target, linkErr := dir.Root.Readlink(name); linkErr == nil {
-		return inMemory([]byte(filepath.ToSlash(target))), nil
+		return jsondoc.Digest([]byte(filepath.ToSlash(target))), nil
 	}
 	var commit string
 	if err == nil && info.IsDir() {
 		commit, err = submoduleCommit(ctx, dir, name)
 	}
 	if commit == "" {
-		return nil, cmp.Or(err, fs.ErrNotExist)
+		return "", cmp.Or(err, fs.ErrNotExist)
 	}
-	return inMemory([]byte(commit)), nil
+	return jsondoc.Digest([]byte(commit)), nil
 }
 
 func submoduleCommit(ctx context.Context, dir *confined.Dir, name string) (string, error) {
@@ -116,15 +110,15 @@ func submoduleCommit(ctx context.Context, dir *confined.Dir, name string) (strin
 	return commit, err
 }
 
-// digestAsStored returns what Digest would be if no text file had CRLF line ends, or "" if
-// that cannot be worked out.
-func (f *Files) digestAsStored(ctx context.Context) string {
-	digest, _ := catalog.FileListDigest(slices.Collect(maps.Keys(f.digests)), func(name string) (io.ReadCloser, error) {
+// digestAsStored returns what Digest would be if no text file had CRLF line ends.
+func (f *Files) digestAsStored() string {
+	digests := maps.Clone(f.digests)
+	for name := range digests {
 		if data, err := f.dir.ReadRaw(name); err == nil && !slices.Contains(data, 0) {
-			return inMemory(textfile.LF(data)), nil
+			digests[name] = jsondoc.Digest(textfile.LF(data))
 		}
-		return open(ctx, f.dir, name)
-	})
+	}
+	digest, _ := catalog.FileListDigest(digests) // it took the same names for Digest
 	return digest
 }
 
@@ -142,18 +136,16 @@ func (f *Files) After(ctx context.Context, writes txn.Files) (*Files, error) {
 			names[name] = ""
 		}
 	}
-	after, err := hashFiles(f.dir, slices.Collect(maps.Keys(names)), func(name string) (io.ReadCloser, error) {
-		if data := writes[name]; data != nil {
-			return inMemory(data), nil
-		}
-		return open(ctx, f.dir, name)
-	})
+	after, err := hashFiles(ctx, f.dir, slices.Collect(maps.Keys(names)), writes)
+	if err != nil {
+		return nil, err
+	}
 	for _, name := range f.Changed(after) {
-		if _, written := writes[name]; !written && err == nil {
-			err = fmt.Errorf("%s changed meanwhile, so nothing was written", name)
+		if _, written := writes[name]; !written {
+			return nil, fmt.Errorf("%s changed meanwhile, so nothing was written", name)
 		}
 	}
-	return after, err
+	return after, nil
 }
 
 // Changed lists, in order, the names whose content differs in other.

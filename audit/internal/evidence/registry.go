@@ -8,7 +8,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
-	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/progress"
@@ -128,14 +127,4 @@ func (row *Row) ask(ctx context.Context, client npm.Client) error {
 		row.Resolved = versions
 	}
 	return err
-}
-
-// firstUnavailable returns the first row of a stored report that is not available.
-func firstUnavailable(doc *jsondoc.Value) *jsondoc.Value {
-	for _, row := range slices.Concat(doc.Get("packages").Elements(), doc.Get("externalRequirements").Elements()) {
-		if !row.Get("available").True() {
-			return row
-		}
-	}
-	return nil
 }

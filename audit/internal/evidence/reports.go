@@ -2,7 +2,7 @@ package evidence
 
 import (
 	"cmp"
-	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,10 +85,10 @@ func ReadReports(dir *confined.Dir, pin *lock.Pin) (*Reports, []diag.Finding, er
 	r := &Reports{pin: pin, dir: dir}
 	var findings, more []diag.Finding
 	var err error
-	if r.Registry, findings, err = r.read(dir, pin.Registry, r.remakeRegistry()); err != nil {
+	if r.Registry, findings, err = r.read(pin.Registry, r.remakeRegistry()); err != nil {
 		return nil, nil, err
 	}
-	if r.Verification, more, err = r.read(dir, pin.Verification, r.remakeVerification()); err != nil {
+	if r.Verification, more, err = r.read(pin.Verification, r.remakeVerification()); err != nil {
 		return nil, nil, err
 	}
 	findings = append(findings, more...)
@@ -96,8 +96,9 @@ func ReadReports(dir *confined.Dir, pin *lock.Pin) (*Reports, []diag.Finding, er
 		findings = append(findings, diag.Warningf(codeRelease, pin.Delivery.At, "the project is delivered from the Registry, and its report is not ready").
 			Fixf("check the Registry again with the tool that made this lock"))
 	}
-	if row := firstUnavailable(r.Registry); row != nil && r.Registry.Get("status").Str() == Ready {
-		findings = append(findings, diag.Errorf(codeBinding, row.Place, "the report is ready, but %s is not available", row.Get("requirement").Str()).Fixf("%s", r.remakeRegistry()))
+	rows := slices.Concat(r.Registry.Get("packages").Elements(), r.Registry.Get("externalRequirements").Elements())
+	if i := slices.IndexFunc(rows, func(row *jsondoc.Value) bool { return !row.Get("available").True() }); i >= 0 && r.Registry.Get("status").Str() == Ready {
+		findings = append(findings, diag.Errorf(codeBinding, rows[i].Place, "the report is ready, but %s is not available", rows[i].Get("requirement").Str()).Fixf("%s", r.remakeRegistry()))
 	}
 	return r, findings, nil
 }
@@ -111,11 +112,11 @@ func (r *Reports) remakeVerification() report.Text {
 	return report.Textf("run %s", Testing(r.dir).On(r.pin.Channel))
 }
 
-func (r *Reports) read(dir *confined.Dir, artifact *lock.Artifact, fix report.Text) (*jsondoc.Value, []diag.Finding, error) {
+func (r *Reports) read(artifact *lock.Artifact, fix report.Text) (*jsondoc.Value, []diag.Finding, error) {
 	if artifact == nil {
 		return nil, nil, nil
 	}
-	text, findings, err := Read(dir, artifact, report.Textf("restore it from git, or %s", fix))
+	text, findings, err := Read(r.dir, artifact, report.Textf("restore it from git, or %s", fix))
 	if text == nil {
 		return nil, findings, err
 	}
@@ -152,7 +153,7 @@ func (r *Reports) checkRegistryBinding() []diag.Finding {
 // must be ready, and verification must have passed on that same report, with
 // the project's files as they are now. A project that is delivered from source
 // needs nothing of the Registry.
-func (r *Reports) Gate(ctx context.Context, files *Files) []diag.Finding {
+func (r *Reports) Gate(files *Files) []diag.Finding {
 	var findings []diag.Finding
 	need := func(artifact *lock.Artifact, doc *jsondoc.Value, kind, want string, fix report.Text) bool {
 		status := doc.Get("status").Str()
@@ -178,7 +179,7 @@ func (r *Reports) Gate(ctx context.Context, files *Files) []diag.Finding {
 	}
 	if attested := strings.ToLower(r.Verification.Get("projectDigest").Str()); attested != files.Digest {
 		stale := diag.Errorf(codeRelease, r.Verification.PlaceOf("projectDigest"), "the project's files have changed since verification passed").Fixf("%s", run)
-		if attested == files.digestAsStored(ctx) {
+		if attested == files.digestAsStored() {
 			stale = stale.With("they differ only by CRLF line ends").Fixf("check them out with LF (`* text=auto eol=lf` in .gitattributes), or %s", run)
 		}
 		findings = append(findings, stale)

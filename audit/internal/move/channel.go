@@ -39,7 +39,7 @@ func baselineOf(ctx context.Context, s *standing.Standing, pin *lock.Pin, id str
 		if stored == nil || stored.Outline.Upstream.Commit != id || stored.Outline.Upstream.Origin != from {
 			continue
 		}
-		if findings, err := stored.ReadSkills(ctx, s.Dir, other); err == nil && diag.Count(findings, report.Error) == 0 {
+		if findings, err := stored.ReadSkills(ctx, s.Dir, other, report.Warning); err == nil && diag.Count(findings, report.Error) == 0 {
 			return stored, nil
 		}
 	}

@@ -12,7 +12,9 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/files/txn"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
 
@@ -109,4 +111,100 @@ func firstLock(ctx context.Context, s *standing.Standing, v *standing.Verdict) (
 		}
 	}
 	return e.files, err
+}
+
+var codeChosen = diag.Pins.Declare("release-chosen",
+	"No commit was named for the first lock, so dshlock chose one; this says which, and why.",
+	"It is the project's present pin, else the commit of the checkout that it links to, else the baseline.",
+	"Where the project's ranges reject the baseline, it is the newest reviewed release that they admit; if there",
+	"is none, it is the baseline all the same, and this is a warning.")
+
+// startingPoint chooses the commit for a first lock. Unless ref names the commit, it also
+// gives the reason for its choice. If there is no commit, the verdict's findings say why.
+func startingPoint(ctx context.Context, s *standing.Standing, ref string) (*standing.Verdict, []diag.Finding, error) {
+	at := func(commit string) *standing.Verdict {
+		return &standing.Verdict{Commit: commit, Snapshot: s.Snapshot(commit, "")}
+	}
+	if ref != "" && s.Channel(ref) == nil {
+		if commit, err := s.AuditedCommit(ref); commit != "" || err != nil {
+			return at(commit), nil, err
+		}
+		commit, _, err := s.Ref(ctx, ref)
+		if err != nil {
+			return nil, nil, err
+		}
+		return at(commit.ID), nil, nil
+	}
+	pin := cmp.Or(s.Channel(ref), s.Pin)
+	if pin == nil {
+		tree, err := s.Pins.Tree(ctx)
+		if err != nil {
+			return nil, nil, err
+		} else if tree.Unreadable != nil { // it may hold the pin
+			return nil, nil, tree.Unreadable
+		}
+		snapshot, why := chooseRelease(ctx, s, tree)
+		return at(snapshot.Commit), []diag.Finding{why}, nil
+	}
+	links, err := s.Links(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if pin.Modified == nil || len(links) != 1 || links[0].Root == "" {
+		v, err := s.OfPin(ctx, pin)
+		if err != nil {
+			return nil, nil, err
+		}
+		return v, []diag.Finding{diag.Notef(codeChosen, pin.At, "the lock starts at %s, which this line pins", cmp.Or(v.Version(), v.Commit))}, nil
+	}
+	repo, err := s.Sources.Open(links[0].Root)
+	if err != nil {
+		return nil, nil, err
+	}
+	head, err := repo.Resolve("HEAD")
+	return at(head), []diag.Finding{diag.Notef(codeChosen, pin.Modified.At, "the lock starts at commit %.12s, the HEAD of the checkout that this line links to", head)}, err
+}
+
+// chooseRelease picks an audited release for a project that pins none.
+func chooseRelease(ctx context.Context, s *standing.Standing, tree *npm.Tree) (*ledger.Snapshot, diag.Finding) {
+	var ranges []npm.Request
+	for _, manifest := range tree.Manifests {
+		for _, request := range manifest.Requests {
+			if npm.IsDSH(request.Name) && npm.IsRange(request.Spec) {
+				ranges = append(ranges, request)
+			}
+		}
+	}
+	rejecting := func(version string) int {
+		return slices.IndexFunc(ranges, func(r npm.Request) bool {
+			admits, _ := npm.Admits(r.Spec, version)
+			return !admits
+		})
+	}
+	baseline := ledger.Baseline()
+	const startOver = "to start at another release, delete the files that were written, and name it to %s"
+	if len(ranges) == 0 {
+		return baseline, diag.Notef(codeChosen, textfile.Place{File: lock.FileName}, "the project names no DSH release, so the lock starts at %s, the audited baseline", baseline.Version).
+			Fixf(startOver, report.Init)
+	}
+	i := rejecting(baseline.Version)
+	if i < 0 {
+		return baseline, diag.Notef(codeChosen, ranges[0].At, "the project has only ranges, so the lock starts at %s, the audited baseline, which they admit", baseline.Version).
+			Fixf(startOver, report.Init)
+	}
+	reviewed := slices.DeleteFunc(slices.Clone(s.Snapshots), func(snapshot *ledger.Snapshot) bool {
+		return snapshot.Standing != ledger.StandingReviewed || snapshot.OverlayDigest != "" || snapshot.Tag == "" || rejecting(snapshot.Version) >= 0
+	})
+	if len(reviewed) > 0 {
+		newest := slices.MaxFunc(reviewed, func(a, b *ledger.Snapshot) int { return npm.CompareVersions(a.Version, b.Version) })
+		return newest, diag.Notef(codeChosen, ranges[i].At, "the range %s rejects the baseline, so the lock starts at %s, the newest reviewed release that the project's ranges admit", ranges[i].Spec, newest.Version)
+	}
+	why := diag.Warningf(codeChosen, ranges[i].At, "the project has only ranges, so the lock starts at %s, the audited baseline, although %s rejects it", baseline.Version, ranges[i].Spec)
+	releases, _ := s.Releases(ctx) // it fails where there are none
+	for _, release := range slices.Backward(releases) {
+		if rejecting(release.Version) < 0 {
+			return baseline, why.Fixf("widen the range; or delete the files that were written, and run %s", report.Init.With(release.Version))
+		}
+	}
+	return baseline, why.Fixf("widen the range; or, "+startOver+"; %s lists the releases", report.Init, report.FetchAll)
 }

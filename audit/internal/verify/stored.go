@@ -38,9 +38,11 @@ func (g gate) checkCatalog(ctx context.Context) (*evidence.Baseline, error) {
 	if len(stored.Outline.ProductSkills) == 0 {
 		return stored, nil
 	}
-	if findings, err = stored.ReadSkills(ctx, g.Dir, g.Pin); g.purpose == Releasing {
-		findings = evidence.ForRelease(findings)
+	stray := report.Warning
+	if g.purpose == Releasing {
+		stray = report.Error
 	}
+	findings, err = stored.ReadSkills(ctx, g.Dir, g.Pin, stray)
 	diag.Check(g.report, "skills", findings...)
 	return stored, err
 }

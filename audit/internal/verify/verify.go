@@ -87,12 +87,8 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range []func(context.Context, Source) (Source, error){
-		func(ctx context.Context, _ Source) (Source, error) { return g.checkSource(ctx) }, g.checkOverlay, g.checkVendored, g.opened,
-	} {
-		if v.Source, err = step(ctx, v.Source); err != nil {
-			return nil, err
-		}
+	if v.Source, err = g.checkTree(ctx); err != nil {
+		return nil, err
 	}
 	running, err := g.running(ctx, v.Source)
 	if err != nil {
@@ -118,7 +114,7 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 		if v.Files, err = evidence.ReadFiles(ctx, s.Dir); err != nil {
 			return nil, err
 		}
-		diag.Check(v.Report, "release", v.Reports.Gate(ctx, v.Files)...)
+		diag.Check(v.Report, "release", v.Reports.Gate(v.Files)...)
 	}
 	if purpose != Checking {
 		g.needAll(v.Source)

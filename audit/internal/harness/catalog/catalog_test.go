@@ -247,9 +247,7 @@ func TestCompare(t *testing.T) {
 }
 
 func ExampleFileListDigest() {
-	digest, _ := catalog.FileListDigest([]string{"docs/a.md"}, func(string) (io.ReadCloser, error) {
-		return io.NopCloser(strings.NewReader("One.\n")), nil
-	})
+	digest, _ := catalog.FileListDigest(map[string]string{"docs/a.md": jsondoc.Digest([]byte("One.\n"))})
 	fmt.Println(digest)
 	// Output: 46b727974bd1958717980de85c44171f10e218dc4e869b9fb025c0f801e73216
 }

@@ -1,16 +1,13 @@
 package catalog
 
 import (
-	"bytes"
-	"encoding/base64"
-	"encoding/hex"
-	"io"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"unicode/utf16"
 
-	"golang.org/x/mod/sumdb/dirhash"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 )
 
 // A File is a path and the hex SHA-256 of what is there.
@@ -19,22 +16,17 @@ type File struct {
 	SHA256 string `json:"sha256"`
 }
 
-// FileListDigest returns the hex SHA-256 of one line for each named file, in byte
-// order of name: its SHA-256, two spaces, its name and a line feed.
-func FileListDigest(names []string, open func(name string) (io.ReadCloser, error)) (string, error) {
-	hash, err := dirhash.Hash1(names, open)
-	if err != nil {
-		return "", err
+// FileListDigest takes the hex SHA-256 of each file, by name. It returns the hex SHA-256 of one line for
+// each, in byte order of name: its SHA-256, two spaces, its name and a line feed.
+func FileListDigest(digests map[string]string) (string, error) {
+	var lines []byte
+	for _, name := range slices.Sorted(maps.Keys(digests)) {
+		if strings.Contains(name, "\n") {
+			return "", fmt.Errorf("%q: a digest cannot cover a file with a line feed in its name", name)
+		}
+		lines = fmt.Appendf(lines, "%s  %s\n", digests[name], name)
 	}
-	sum, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(hash, "h1:"))
-	return hex.EncodeToString(sum), err
-}
-
-// digestOf is [FileListDigest] for files that are in memory.
-func digestOf(contents map[string][]byte) (string, error) {
-	return FileListDigest(slices.Collect(maps.Keys(contents)), func(name string) (io.ReadCloser, error) {
-		return io.NopCloser(bytes.NewReader(contents[name])), nil
-	})
+	return jsondoc.Digest(lines), nil
 }
 
 // plainOrder orders strings as JavaScript's sort does by default.

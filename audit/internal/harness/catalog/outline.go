@@ -61,13 +61,10 @@ func (c *Catalog) outline(stored []byte) *Outline {
 	for _, p := range c.Packages {
 		_ = json.Unmarshal(p.Manifest, &all) // a manifest of another shape has no peers
 	}
-	return &Outline{jsondoc.Digest(stored), c.Upstream, c.Summary, c.Capabilities.Tool, listings(c.Packages, all.Peers), ProductSkills(c.Skills)}
-}
-
-func listings(packages []Package, peers map[string]string) (all []Listing) {
-	for _, p := range packages {
-		_, isPeer := peers[p.Name]
-		all = append(all, Listing{p.Name, p.Version, p.Path, p.Private, p.Family, isPeer})
+	var listings []Listing
+	for _, p := range c.Packages {
+		_, isPeer := all.Peers[p.Name]
+		listings = append(listings, Listing{p.Name, p.Version, p.Path, p.Private, p.Family, isPeer})
 	}
-	return all
+	return &Outline{jsondoc.Digest(stored), c.Upstream, c.Summary, c.Capabilities.Tool, listings, ProductSkills(c.Skills)}
 }

@@ -72,11 +72,11 @@ func docsDigest(ctx context.Context, commit *git.Commit) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	contents := make(map[string][]byte, len(paths))
+	digests := make(map[string]string, len(paths))
 	for i, path := range paths {
-		contents[path] = read[i]
+		digests[path] = jsondoc.Digest(read[i])
 	}
-	return digestOf(contents)
+	return FileListDigest(digests)
 }
 
 func summarize(packages []Package, skills []Skill) Summary {

@@ -84,25 +84,25 @@ func readSkill(ctx context.Context, commit *git.Commit, entryPath string) (Skill
 		at := textfile.Place{File: entryPath, Line: line}
 		return Skill{}, inCommit(commit, at.Errorf("a product skill's name must match [a-z0-9][a-z0-9-]*, and %q does not", skill.Name))
 	}
-	contents := map[string][]byte{skillEntry: text}
+	digests := map[string]string{skillEntry: skill.EntryDigest}
 	if dir != "." { // the repository is not one skill
 		err = commit.Walk(ctx, dir, func(file string, entry git.Entry) error {
 			if !isFile(entry) || file == entryPath {
 				return nil
 			}
-			var err error
-			contents[file[len(dir)+1:]], err = commit.ReadLinked(file)
+			data, err := commit.ReadLinked(file)
+			digests[file[len(dir)+1:]] = jsondoc.Digest(data)
 			return err
 		})
 	}
 	if err != nil {
 		return Skill{}, err
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(contents), plainOrder) {
-		skill.Files = append(skill.Files, File{name, jsondoc.Digest(contents[name])})
+	for _, name := range slices.SortedFunc(maps.Keys(digests), plainOrder) {
+		skill.Files = append(skill.Files, File{name, digests[name]})
 	}
 	skill.FileCount = len(skill.Files)
-	skill.Digest, err = digestOf(contents)
+	skill.Digest, err = FileListDigest(digests)
 	return skill, err
 }
 
