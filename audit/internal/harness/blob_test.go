@@ -23,6 +23,6 @@ func FuzzBlob(f *testing.F) {
 		}
 		require.Equal(t, parsed, restored)
 		packed.Decode(text, new(blob))
-		packed.Decode(text, new(storedIndex))
+		packed.Decode(text, new(index))
 	})
 }

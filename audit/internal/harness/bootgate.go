@@ -8,11 +8,9 @@ import (
 	"path"
 	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/npm"
-	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
 // A BootGate is the check of a plugin's ranges that a commit makes before it
@@ -32,13 +30,10 @@ type BootGate struct {
 // BootGate finds the code that matches a manifest's peers against a version. It
 // looks in the packages that boot the Harness, and in any that uses semver.
 func (s *Surface) BootGate() BootGate {
-	var gate BootGate
-	if key := cache.NewKey("boot gate", s.Commit.Tree.String()); !packed.Get(s.reader.cache, key, &gate) {
-		if gate = s.findBootGate(); gate.Doubt == "" {
-			packed.Put(s.reader.cache, key, &gate)
-		}
-	}
-	return gate
+	return Remember(s, "boot gate", func() (BootGate, bool) {
+		gate := s.findBootGate()
+		return gate, gate.Doubt == ""
+	})
 }
 
 func (s *Surface) findBootGate() BootGate {

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/memo"
 )
 
 // A file is a blob at a path of one commit.
@@ -28,8 +30,7 @@ type file struct {
 	// doubt says why the file cannot be read. It then has no module.
 	doubt string
 
-	mu       sync.Mutex
-	resolved map[string]link // by specifier
+	resolved memo.Map[string, link] // by specifier
 
 	importsOnce sync.Once
 	imports     []link
@@ -75,13 +76,9 @@ func (s *Surface) load(f *file, wanted bool) error {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	id, ok := s.saved.files[f.path]
-	if !ok {
-		entry, err := s.Commit.Entry(f.path)
-		if err != nil {
-			return err
-		}
-		id = entry.ID
+	id, err := s.fileID(f.path)
+	if err != nil {
+		return err
 	}
 	f.key = keyFor(f.path, id)
 	read := func() *parsed {
@@ -115,25 +112,21 @@ func (s *Surface) lack(err error) {
 
 // FileID returns the id of a file's content, or the zero id if the commit has no such file.
 func (s *Surface) FileID(name string) git.ID {
-	if id, ok := s.saved.files[name]; ok {
-		return id
+	id, _ := s.fileID(name)
+	return id
+}
+
+func (s *Surface) fileID(name string) (git.ID, error) {
+	if f, ok := s.saved.files[name]; ok {
+		return f.id, nil
 	}
-	entry, _ := s.Commit.Entry(name)
-	return entry.ID
+	entry, err := s.Commit.Entry(name)
+	return entry.ID, err
 }
 
 // follow resolves an import written in f.
 func (s *Surface) follow(f *file, specifier string) link {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	l, ok := f.resolved[specifier]
-	if !ok {
-		if l = s.findLink(f, specifier); f.resolved == nil {
-			f.resolved = map[string]link{}
-		}
-		f.resolved[specifier] = l
-	}
-	return l
+	return f.resolved.Get(specifier, func() link { return s.findLink(f, specifier) })
 }
 
 func (s *Surface) findLink(f *file, specifier string) link {
@@ -169,4 +162,23 @@ func (s *Surface) links(f *file) []link {
 		}
 	})
 	return f.imports
+}
+
+// findFile returns the file that the compiler reads for an import of name, or "" if there is none.
+func (s *Surface) findFile(name string) (string, error) {
+	if _, ok := s.saved.files[name]; ok && ts.IsWritten(name) {
+		return name, nil
+	}
+	for _, candidate := range ts.Candidates(name) {
+		entry, err := s.Commit.Entry(candidate)
+		switch {
+		case err == nil && entry.Mode.IsRegular():
+			return candidate, nil
+		case err == nil && ts.IsCode(candidate):
+			return "", fmt.Errorf("%s is not a regular file", candidate)
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return "", err
+		}
+	}
+	return "", nil
 }

@@ -14,33 +14,17 @@ import (
 // so commits share what they have in common. An index has one commit's workspace, and for each file
 // that was read its id and its segment. Neither holds anything that a missing object had a part in.
 
-// An index is what earlier runs learned of a commit.
+// An index is what earlier runs learned of a commit. It is empty if there were none.
 type index struct {
-	restored bool
-	entries  map[string]string // the source file of each present specifier
-	files    map[string]git.ID // by path
-	sources  []sourceFile      // nil unless the whole workspace was read
-}
-
-type storedIndex struct {
 	packages []*Package
-	entries  []indexedEntry
-	segments []cache.Key
-	files    []indexedFile
-	sources  []sourceFile
+	entries  map[string]string      // the source file of each present specifier
+	files    map[string]indexedFile // by path
+	sources  []sourceFile           // nil unless the whole workspace was read
 }
-
-type storedBlob struct {
-	key  blobKey
-	data string
-}
-
-type indexedEntry struct{ specifier, file string }
 
 type indexedFile struct {
-	path    string
 	id      git.ID
-	segment int
+	segment cache.Key
 }
 
 // indexKey includes the repository, so that a partial clone answers the same whatever other clones were read.
@@ -49,22 +33,17 @@ func (s *Surface) indexKey() cache.Key {
 }
 
 func (s *Surface) restore() bool {
-	var stored storedIndex
-	if !packed.Get(s.reader.cache, s.indexKey(), &stored) {
+	var saved index
+	if !packed.Get(s.reader.cache, s.indexKey(), &saved) {
 		return false
 	}
-	s.packages = stored.packages
-	s.saved = index{true, make(map[string]string, len(stored.entries)), make(map[string]git.ID, len(stored.files)), stored.sources}
-	for _, entry := range stored.entries {
-		s.saved.entries[entry.specifier] = entry.file
-	}
+	s.saved, s.packages = saved, saved.packages
 	s.reader.mu.Lock()
 	defer s.reader.mu.Unlock()
-	for _, f := range stored.files {
-		s.saved.files[f.path] = f.id
-		if key := keyFor(f.path, f.id); s.reader.stored[key] != stored.segments[f.segment] {
+	for name, f := range saved.files {
+		if key := keyFor(name, f.id); s.reader.stored[key] != f.segment {
 			key.ext = strings.Clone(key.ext) // or it would keep this whole index in memory
-			s.reader.stored[key] = stored.segments[f.segment]
+			s.reader.stored[key] = f.segment
 		}
 	}
 	return true
@@ -78,15 +57,8 @@ func (r *Reader) restoreBlob(key blobKey) *parsed {
 	if !ok {
 		return nil
 	}
-	blobs := r.segments.Get(segment, func() map[blobKey]string {
-		var stored []storedBlob
-		if !packed.Get(r.cache, segment, &stored) {
-			return nil
-		}
-		blobs := make(map[blobKey]string, len(stored))
-		for _, b := range stored {
-			blobs[b.key] = b.data
-		}
+	blobs := r.segments.Get(segment, func() (blobs map[blobKey]string) {
+		packed.Get(r.cache, segment, &blobs) // one that is gone holds no blob
 		return blobs
 	})
 	if p := new(parsed); packed.Decode(blobs[key], p) {
@@ -112,12 +84,12 @@ func (s *Surface) Save() {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	entries, files := map[string]string{}, map[string]git.ID{}
-	maps.Copy(entries, s.saved.entries)
-	maps.Copy(files, s.saved.files)
+	now := index{s.packages, map[string]string{}, map[string]indexedFile{}, slices.Concat(s.saved.sources, s.sources)}
+	maps.Copy(now.entries, s.saved.entries)
+	maps.Copy(now.files, s.saved.files)
 	for specifier, entry := range s.entries.All() {
 		if entry.Present() {
-			entries[specifier] = entry.File
+			now.entries[specifier] = entry.File
 		}
 	}
 	fresh := map[blobKey]*parsed{}
@@ -126,26 +98,18 @@ func (s *Surface) Save() {
 			if _, ok := r.stored[f.key]; !ok {
 				fresh[f.key] = f.parsed
 			}
-			files[name] = f.key.id
+			now.files[name] = indexedFile{id: f.key.id}
 		}
 	}
-	if s.saved.restored && !r.lost && s.sources == nil && len(fresh) == 0 && len(entries) == len(s.saved.entries) && len(files) == len(s.saved.files) {
+	if s.saved.packages != nil && !r.lost && s.sources == nil && len(fresh) == 0 && len(now.entries) == len(s.saved.entries) && len(now.files) == len(s.saved.files) {
 		return
 	}
 	r.saveSegment(fresh)
-	stored := storedIndex{packages: s.packages, sources: slices.Concat(s.saved.sources, s.sources)}
-	for specifier, file := range entries {
-		stored.entries = append(stored.entries, indexedEntry{specifier, file})
+	for name, f := range now.files {
+		now.files[name] = indexedFile{f.id, r.stored[keyFor(name, f.id)]}
 	}
-	for name, id := range files {
-		if segment, ok := r.stored[keyFor(name, id)]; ok {
-			if !slices.Contains(stored.segments, segment) {
-				stored.segments = append(stored.segments, segment)
-			}
-			stored.files = append(stored.files, indexedFile{name, id, slices.Index(stored.segments, segment)})
-		}
-	}
-	packed.Put(r.cache, s.indexKey(), &stored)
+	maps.DeleteFunc(now.files, func(_ string, f indexedFile) bool { return f.segment == cache.Key{} })
+	packed.Put(r.cache, s.indexKey(), &now)
 }
 
 func (r *Reader) saveSegment(blobs map[blobKey]*parsed) {
@@ -153,10 +117,10 @@ func (r *Reader) saveSegment(blobs map[blobKey]*parsed) {
 		return
 	}
 	keys := slices.SortedFunc(maps.Keys(blobs), func(a, b blobKey) int { return slices.Compare(a.id[:], b.id[:]) })
-	stored := inParallel(keys, func(key blobKey) storedBlob { return storedBlob{key, packed.Encode(blobs[key])} })
+	stored := map[blobKey]string{}
 	var content []byte
 	for _, key := range keys {
-		content = append(append(content, key.id[:]...), key.ext...)
+		stored[key], content = packed.Encode(blobs[key]), append(append(content, key.id[:]...), key.ext...)
 	}
 	segment := cache.NewKey("surface segment", string(content))
 	packed.Put(r.cache, segment, &stored)

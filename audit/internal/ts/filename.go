@@ -27,3 +27,23 @@ func IsTypeScript(name string) bool {
 func IsDeclarations(name string) bool {
 	return IsTypeScript(name) && strings.HasSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")
 }
+
+// IsWritten reports whether name is TypeScript that no build makes.
+func IsWritten(name string) bool {
+	return IsTypeScript(name) && !IsDeclarations(name)
+}
+
+// Candidates returns the files that the compiler tries, in order, for an import of the path name.
+func Candidates(name string) []string {
+	switch {
+	case IsWritten(name):
+		return []string{name}
+	case !IsCode(name):
+		return append([]string{name + ".ts", name + ".tsx", name + ".d.ts", name + ".js", name + ".jsx", name}, Candidates(name+"/index.js")...)
+	}
+	stem := strings.TrimSuffix(strings.TrimSuffix(name, path.Ext(name)), ".d")
+	if module := path.Ext(name)[1:2]; module == "m" || module == "c" {
+		return []string{stem + "." + module + "ts", stem + ".ts", stem + ".tsx", stem + ".d." + module + "ts", name}
+	}
+	return []string{stem + ".ts", stem + ".tsx", stem + ".d.ts", name, stem + ".js", stem + ".jsx"}
+}
