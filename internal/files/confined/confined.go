@@ -37,7 +37,14 @@ type Dir struct {
 	// alone is set by [Dir.Restrict].
 	alone bool
 
-	mu      sync.Mutex
+	listed *listed
+	// journal is set by [Dir.Recording].
+	journal *journal
+}
+
+// listed holds a folder's listing, once it is made.
+type listed struct {
+	sync.Mutex
 	listing *Listing
 }
 
@@ -51,7 +58,7 @@ func Open(path string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Dir{Path: path, Root: root}, nil
+	return &Dir{Path: path, Root: root, listed: &listed{}}, nil
 }
 
 // Close releases the folder.
@@ -63,15 +70,31 @@ func (d *Dir) Close() error {
 }
 
 // Lstat describes what has that name. It does not follow a link.
-func (d *Dir) Lstat(name string) (fs.FileInfo, error) {
+func (d *Dir) Lstat(name string) (info fs.FileInfo, err error) {
 	if d.Root == nil {
-		return fs.Lstat(d.memory, name)
+		info, err = fs.Lstat(d.memory, name)
+	} else {
+		info, err = d.Root.Lstat(name)
 	}
-	return d.Root.Lstat(name)
+	d.recordInfo(Query{Method: lstat, Name: name}, info, err)
+	return info, err
 }
 
-// FS returns the folder as a file system.
+// Stat is [Dir.Lstat] for what a link leads to.
+func (d *Dir) Stat(name string) (fs.FileInfo, error) {
+	info, err := fs.Stat(d.files(), name)
+	d.recordInfo(Query{Method: stat, Name: name}, info, err)
+	return info, err
+}
+
+// FS returns the folder as a file system. What is read through that
+// is not recorded, so the folder's reads then never count as [Dir.Unchanged].
 func (d *Dir) FS() fs.FS {
+	d.record(Query{Method: unknown}, nil, nil)
+	return d.files()
+}
+
+func (d *Dir) files() fs.FS {
 	if d.Root == nil {
 		return d.memory
 	}
@@ -111,7 +134,8 @@ func (d *Dir) ReadText(name string) (text []byte, err error) {
 }
 
 // ReadHead returns the first bytes of a regular file, at most size of them.
-func (d *Dir) ReadHead(name string, size int) ([]byte, error) {
+func (d *Dir) ReadHead(name string, size int) (head []byte, err error) {
+	defer func() { d.record(Query{readHead, name, size}, head, err) }()
 	file, _, err := d.open(name)
 	if err != nil {
 		return nil, fault(name, err)
@@ -130,10 +154,15 @@ func fault(name string, err error) error {
 // ReadDir returns the entries of a folder by name, or none if it cannot be listed.
 func (d *Dir) ReadDir(name string) []fs.DirEntry {
 	name = path.Clean(name)
-	if info, err := fs.Stat(d.FS(), name); err != nil || !info.IsDir() {
+	if info, err := d.Stat(name); err != nil || !info.IsDir() {
 		return nil
 	}
-	entries, _ := fs.ReadDir(d.FS(), name)
+	entries, err := fs.ReadDir(d.files(), name)
+	var names []byte
+	for _, entry := range entries {
+		names = fmt.Appendf(names, "%q%d", entry.Name(), entry.Type())
+	}
+	d.record(Query{Method: readDir, Name: name}, names, err)
 	return entries
 }
 
@@ -158,7 +187,8 @@ func (d *Dir) open(name string) (file fs.File, size int64, err error) {
 	return file, info.Size(), nil
 }
 
-func (d *Dir) read(name string, into *bytes.Buffer) error {
+func (d *Dir) read(name string, into *bytes.Buffer) (err error) {
+	defer func() { d.record(Query{Method: readFile, Name: name}, into.Bytes(), err) }()
 	file, size, err := d.open(name)
 	if err != nil {
 		return err

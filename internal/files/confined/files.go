@@ -34,16 +34,16 @@ type Listing struct {
 
 // Listing lists the project, less what lies under a node_modules folder. The list is made once.
 func (d *Dir) Listing(ctx context.Context) (Listing, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.listing == nil {
+	d.listed.Lock()
+	defer d.listed.Unlock()
+	if d.listed.listing == nil {
 		listing, err := d.ListNested(ctx, ".")
 		if err != nil {
 			return Listing{}, err
 		}
-		d.listing = &listing
+		d.listed.listing = &listing
 	}
-	return *d.listing, nil
+	return *d.listed.listing, nil
 }
 
 // Files returns the files of [Dir.Listing].
@@ -124,7 +124,7 @@ func (d *Dir) walk(ctx context.Context, dir string, ignored []gitignore.Pattern,
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	entries, err := fs.ReadDir(d.FS(), dir)
+	entries, err := fs.ReadDir(d.files(), dir)
 	if err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (d *Dir) ignorePatterns(dir string) ([]gitignore.Pattern, error) {
 
 // Forget drops the list that [Dir.Listing] made, after files have changed.
 func (d *Dir) Forget() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.listing = nil
+	d.listed.Lock()
+	defer d.listed.Unlock()
+	d.listed.listing = nil
 }

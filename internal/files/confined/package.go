@@ -15,7 +15,7 @@ func InMemory(path string, files map[string][]byte) *Dir {
 	for name, data := range files {
 		memory[name] = &fstest.MapFile{Data: data}
 	}
-	return &Dir{Path: path, memory: memory, alone: true}
+	return &Dir{Path: path, memory: memory, alone: true, listed: &listed{}}
 }
 
 // Everything lists, in byte order, the files that are there, whatever git makes
@@ -30,7 +30,7 @@ func (d *Dir) Everything(ctx context.Context) (names []string, err error) {
 		slices.Sort(names)
 		return names, nil
 	}
-	err = fs.WalkDir(d.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(d.files(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -51,9 +51,9 @@ func (d *Dir) Everything(ctx context.Context) (names []string, err error) {
 // Restrict makes the names, which are in byte order, the folder's [Dir.Listing].
 // Other files can still be read by name. The folder then stands alone.
 func (d *Dir) Restrict(names []string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.listing, d.alone = &Listing{Files: names}, true
+	d.listed.Lock()
+	defer d.listed.Unlock()
+	d.listed.listing, d.alone = &Listing{Files: names}, true
 }
 
 // StandsAlone reports whether the folder is a package that has left its

@@ -3,7 +3,6 @@ package tsconfig
 
 import (
 	"bytes"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -111,7 +110,7 @@ func findBase(dir *confined.Dir, from, base string) string {
 	}
 	for _, place := range places {
 		for _, name := range []string{place, place + ".json", place + "/tsconfig.json"} {
-			if info, err := fs.Stat(dir.FS(), name); err == nil && info.Mode().IsRegular() {
+			if info, err := dir.Stat(name); err == nil && info.Mode().IsRegular() {
 				return name
 			}
 		}
