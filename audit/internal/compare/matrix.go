@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -19,8 +20,7 @@ var codeRangeAdmits = diag.Dependencies.Declare("range-admits-break",
 	"range to the releases that passed.")
 
 // Matrix checks the project against every release tag at hand, and gives a
-// verdict for each. That some releases break a project is what a matrix is there
-// to show, so it fails only if one that the project claims to support does, or all do.
+// verdict for each. It fails if one breaks the project, unless a range keeps the project off that release.
 func Matrix(ctx context.Context, here *standing.Standing, options Options) (*report.Report, error) {
 	b, err := batchForMatrix(ctx, here, options)
 	if err != nil {
@@ -31,11 +31,7 @@ func Matrix(ctx context.Context, here *standing.Standing, options Options) (*rep
 		return nil, err
 	}
 	r := &report.Report{Result: report.Result{Matrix: matrixOf(reports), Read: judge.ReadOf(s.project)}}
-	var broken []diag.Finding
-	for _, row := range r.Matrix.Rows {
-		broken = append(broken, brokenPromises(s.packages, row)...)
-	}
-	checkMatrix(r, broken...)
+	checkMatrix(r, unguarded(s.packages, r.Matrix.Rows)...)
 	s.needCompiler(r)
 	s.project.Waivers.Apply(r)
 	return r, nil
@@ -107,7 +103,7 @@ func rowOf(r *report.Report) report.Row {
 func checkMatrix(r *report.Report, findings ...diag.Finding) {
 	rows := r.Matrix.Rows
 	if last := rows[len(rows)-1]; r.Matrix.Newest == nil {
-		findings = append(findings, diag.FindingsOf(last.Report)[:last.Errors]...)
+		findings = append(findings, diag.Unreported(findings, diag.FindingsOf(last.Report)[:last.Errors])...)
 	}
 	incomplete, excused := 0, true
 	for _, row := range rows {
@@ -125,19 +121,23 @@ func checkMatrix(r *report.Report, findings ...diag.Finding) {
 	diag.CheckOrSkip(r, "matrix", doubt, findings...)
 }
 
-// brokenPromises finds the packages that have an error in a row, and whose own ranges admit its release.
-func brokenPromises(packages *npm.Tree, row report.Row) (findings []diag.Finding) {
-	told := map[*npm.Manifest]bool{}
-	for _, f := range row.Report.Findings[:row.Errors] {
-		manifest := packages.Holding(f.File)
-		if manifest == nil || told[manifest] {
-			continue
-		}
-		told[manifest] = true
-		if claim, admits := deps.Admitting(manifest, row.Version); admits {
-			findings = append(findings, diag.Errorf(codeRangeAdmits, claim.At, "the range %s admits %s, on which this package is broken", claim.Spec, row.Version).
-				Quoting(report.Related{Role: "breaks", Place: f.Place, Text: f.Message}).
-				Fixf("mend what %s finds, or narrow the range", report.Compat.With(row.Version)))
+// unguarded returns what breaks on the releases that no range keeps the project off, newest first. A
+// package whose ranges admit such a release has one finding for it. One with no range has the errors themselves.
+func unguarded(packages *npm.Tree, rows []report.Row) (findings []diag.Finding) {
+	for _, row := range slices.Backward(rows) {
+		told := map[textfile.Place]bool{}
+		for _, f := range diag.FindingsOf(row.Report)[:row.Errors] {
+			switch claim, admits := deps.Admitting(packages, f.File, row.Version); {
+			case !admits, told[claim.At]:
+			case claim.At.File == "":
+				f = f.With("no peer range or engines.dsh keeps the package off " + row.Version)
+				findings = append(findings, diag.Unreported(findings, []diag.Finding{f})...)
+			default:
+				told[claim.At] = true
+				findings = append(findings, diag.Errorf(codeRangeAdmits, claim.At, "the range %s admits %s, on which this package is broken", claim.Spec, row.Version).
+					Quoting(report.Related{Role: "breaks", Place: f.Place, Text: f.Message}).
+					Fixf("mend what %s finds, or narrow the range", report.Compat.With(row.Version)))
+			}
 		}
 	}
 	return findings

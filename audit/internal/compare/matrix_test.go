@@ -61,7 +61,7 @@ func TestMatrix(t *testing.T) {
 	assert.Equal(t, "a.js:1: @deepseek-ai/dsh-util no longer exports trim in 1.0.0-rc.2", r.Matrix.Rows[1].Cause.String())
 	assert.Equal(t, "1.0.0-rc.4", *r.Matrix.Newest)
 	assert.Equal(t, "1.0.0-rc.1 || 1.0.0-rc.3", *r.Matrix.PeerRange)
-	assert.Equal(t, report.Incomplete, r.Status())
+	assert.Len(t, r.Findings, 1, "a line that breaks on two releases is told once")
 
 	o.Cache = cache.At(t.TempDir())
 	assert.JSONEq(t, worded(t, r), worded(t, matrix(t, o)), "cold")
@@ -73,7 +73,9 @@ func TestAMatrixHoldsAProjectToItsOwnRange(t *testing.T) {
 		`"peerDependencies": {"@deepseek-ai/dsh-util": "^1.0.0-rc.1"}`:  report.Failed,
 		`"engines": {"dsh": ">=1.0.0-rc.1"}`:                            report.Failed,
 		`"peerDependencies": {"@deepseek-ai/dsh-util": "<=1.0.0-rc.1"}`: report.Passed,
-		`"devDependencies": {"@deepseek-ai/dsh-util": "^1.0.0-rc.1"}`:   report.Passed,
+		`"devDependencies": {"@deepseek-ai/dsh-util": "1.0.0-rc.1"}`:    report.Failed,
+		`"engines": {"dsh": "1.0.0-rc.1"}`:                              report.Passed,
+		`"private": true`:                                               report.Failed,
 	} {
 		r := matrix(t, releases(t, gittest.Files{"a.js": usesTrim, "package.json": "{" + claim + "}"}, has, lacks))
 		assert.Equal(t, want, r.Status(), claim)

@@ -83,6 +83,9 @@ func (s *subject) checkTargets(ctx context.Context) (reports []*report.Report, e
 		}
 		next := s.tree(s.targets[min(i+1, len(s.targets)-1)].Tree)
 		s.prefetch(ctx, next)
+		if s.earlier.assumed && !s.profile {
+			s.assumeEarlier(ctx, t)
+		}
 		r := &report.Report{Commit: t.Base.ID}
 		switch err := s.check(ctx, r, s.tree(t.Tree)); {
 		case err != nil && (!s.matrix || ctx.Err() != nil):
@@ -96,8 +99,8 @@ func (s *subject) checkTargets(ctx context.Context) (reports []*report.Report, e
 			s.project.Waivers.Check(r)
 		}
 		r.Version, reports = t.version, append(reports, r)
-		if s.matrix && !s.several { // no other project will ask for that release
-			s.evict(s.earlier.tree, next)
+		if s.matrix && !s.several { // no other project will ask for the older releases
+			s.evict(s.earlier.tree, t.Tree, next)
 		}
 	}
 	return reports, nil
@@ -122,7 +125,9 @@ func (s *subject) check(ctx context.Context, r *report.Report, target *standing.
 	if err = cmp.Or(err, searchErr, ctx.Err()); err != nil || s.from == nil {
 		return err
 	}
-	r.From = s.earlier.tree.Commit.ID
+	if r.From = s.earlier.tree.Commit.ID; s.earlier.assumed {
+		diag.Check(r, "earlier", s.earlier.note)
+	}
 	c := &report.Comparison{}
 	if !s.matrix && !s.several {
 		r.Comparison = c

@@ -24,8 +24,7 @@ var codeCompilerMissing = diag.Uses.Declare("compiler-missing",
 	"Install TypeScript 5, 6 or 7 so that `tsc` is on PATH, or name a compiler. dshlock never runs the",
 	"project's own copy unless you name it. If you skip the compiler, the result is incomplete.")
 
-// A compiler checks a project's types against each commit, and once against the
-// earlier one. Only new errors count, so it does not apply without that one.
+// A compiler checks a project's types against each commit, and once against the earlier one.
 type compiler struct {
 	// skipped says why the compiler cannot run, or is empty.
 	skipped report.Text
@@ -35,17 +34,14 @@ type compiler struct {
 	before  func() (*typecheck.Result, error)
 }
 
-// findCompiler returns nil where there are no types to compare.
+// findCompiler returns nil where there are no types to check.
 func (s *subject) findCompiler(ctx context.Context) (*compiler, error) {
-	from := s.earlier
 	first := slices.IndexFunc(s.project.Files, func(f *project.File) bool { return ts.IsTypeScript(f.Name) && !f.Built })
 	switch {
-	case first < 0 || from.tree == nil && from.missing == nil:
+	case first < 0:
 		return nil, nil
 	case s.options.NoTypes:
 		return &compiler{skipped: report.Textf("%s was given, so changes of shape were not checked; run without it, with tsc on PATH or in %s", report.NoTypes, report.Compiler).Excused()}, nil
-	case from.tree == nil:
-		return &compiler{skipped: report.Textf("only the compiler's new errors count, and %s", from.missing)}, nil
 	}
 	path := s.options.TSC
 	if path != "" {
@@ -71,28 +67,46 @@ func (s *subject) findCompiler(ctx context.Context) (*compiler, error) {
 	return &compiler{checker: checker, before: sync.OnceValues(func() (*typecheck.Result, error) { return checker.Check(ctx, s.from.Surface) })}, nil
 }
 
-// startTypes begins to check the project's types against a commit, and returns
-// the function that waits for the new errors. That gives the reason too, if the
-// check did not run to its end.
+// startTypes begins to check the project's types against a commit, and returns the function that
+// waits for the errors. That gives the reason too, if the check did not run to its end.
 func (s *subject) startTypes(ctx context.Context, to *resolve.Release) func() ([]typecheck.Diagnostic, report.Text) {
 	c := s.compiler
-	if c.checker == nil || s.from.Commit.Tree == to.Commit.Tree {
+	if c.checker == nil {
 		return func() ([]typecheck.Diagnostic, report.Text) { return nil, c.skipped }
 	}
-	before := parallel.Start(c.before)
-	after := parallel.Start(func() (*typecheck.Result, error) { return c.checker.Check(ctx, to.Surface) })
+	wait := parallel.Start(func() (*typecheck.Result, error) { return s.typeErrors(ctx, to) })
 	return func() (_ []typecheck.Diagnostic, doubt report.Text) {
-		old, oldErr := before()
-		now, err := after()
-		if err := cmp.Or(err, oldErr); err != nil {
+		result, err := wait()
+		if err != nil {
 			return nil, report.Textf("%s; try another compiler with %s", err, report.Compiler)
 		}
-		fresh := now.Since(old)
-		if len(fresh.Incomplete) > 0 {
-			doubt = report.Textf("%s", strings.Join(fresh.Incomplete, "; "))
+		if len(result.Incomplete) > 0 {
+			doubt = report.Textf("%s", strings.Join(result.Incomplete, "; "))
 		}
-		return fresh.Diagnostics, doubt
+		return result.Diagnostics, doubt
 	}
+}
+
+// typeErrors returns the errors that a commit shows by itself. If the project is known
+// to work with another commit, any error that it does not have there counts too.
+func (s *subject) typeErrors(ctx context.Context, to *resolve.Release) (*typecheck.Result, error) {
+	checker := s.compiler.checker
+	if s.from == nil || s.earlier.assumed || s.from.Commit.Tree == to.Commit.Tree {
+		return checker.Involving(ctx, to.Surface)
+	}
+	before := parallel.Start(s.compiler.before)
+	now, err := checker.Check(ctx, to.Surface)
+	old, oldErr := before()
+	if err = cmp.Or(err, oldErr); err != nil {
+		return nil, err
+	} else if len(now.Diagnostics) == 0 {
+		return now.Since(old), nil
+	}
+	proved, err := checker.Involving(ctx, to.Surface)
+	if err != nil {
+		return nil, err
+	}
+	return typecheck.Join(now.Since(old), proved), nil
 }
 
 // needCompiler makes r fail if the compiler is wanted and there is none.

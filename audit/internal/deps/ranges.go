@@ -139,12 +139,39 @@ func widened(spec, version string) string {
 	return spec + " || " + version
 }
 
-// Admitting reports whether a package claims to support a release: it has DSH
-// peer ranges or engines.dsh, and they all admit it. It returns the first of them.
-func Admitting(manifest *npm.Manifest, version string) (first npm.Request, admits bool) {
-	claims := slices.DeleteFunc(claimsOf(manifest), func(c claim) bool { return !npm.IsRange(c.Spec) })
-	if len(claims) == 0 || slices.ContainsFunc(claims, func(c claim) bool { return c.excludes(version) }) {
-		return first, false
+// Admitting reports whether the peer ranges and engines.dsh of the package that holds a file all admit a release,
+// and returns the first of them, if there is any. A package with none is taken to be a part of the others.
+func Admitting(tree *npm.Tree, file, version string) (first npm.Request, admits bool) {
+	admits = true
+	for _, manifest := range append([]*npm.Manifest{tree.Holding(file)}, tree.Manifests...) {
+		if manifest == nil {
+			continue
+		}
+		claims := slices.DeleteFunc(claimsOf(manifest), func(c claim) bool { return !npm.IsRange(c.Spec) })
+		if len(claims) == 0 {
+			continue
+		}
+		first, admits = npm.Request(claims[0]), !slices.ContainsFunc(claims, func(c claim) bool { return c.excludes(version) })
+		if admits || manifest == tree.Holding(file) {
+			break
+		}
 	}
-	return npm.Request(claims[0]), true
+	return first, admits
+}
+
+// RangeFor returns the first of the project's ranges for DSH that names a release or admits it.
+// One that admits every version says nothing of any.
+func RangeFor(tree *npm.Tree, version string) (npm.Request, bool) {
+	requests := slices.DeleteFunc(tree.Requests(), func(r npm.Request) bool { return !npm.IsDSH(r.Name) })
+	for _, manifest := range tree.Manifests {
+		for _, c := range claimsOf(manifest) {
+			requests = append(requests, npm.Request(c))
+		}
+	}
+	for _, r := range requests {
+		if installs, _ := npm.Admits(r.Spec, version); installs && strings.ContainsAny(r.Spec, "0123456789") {
+			return r, true
+		}
+	}
+	return npm.Request{}, false
 }

@@ -20,6 +20,9 @@ import (
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
+// untypedFile is empty and so no module. What is imported from it is "any", as a value and as a type.
+const untypedFile = "untyped.d.ts"
+
 // A layout is a commit's sources on disk.
 type layout struct {
 	*cache.Folder
@@ -29,7 +32,7 @@ type layout struct {
 }
 
 // layOut writes the sources of those packages of a commit, or finds them in the cache.
-func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface, wanted folderSet) (*layout, error) {
+func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface, wanted folderSet, rest string) (*layout, error) {
 	l := &layout{paths: map[string]string{}, scopes: map[string]bool{}}
 	reached, incomplete := s.Sources()
 	if incomplete != "" {
@@ -42,12 +45,12 @@ func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface, wanted 
 		for _, specifier := range p.Specifiers() {
 			if file := s.Entry(specifier).File; file != "" {
 				if l.paths[specifier] = file; !wanted.has(file) {
-					l.paths[specifier] = unreachedFile
+					l.paths[specifier] = rest
 				}
 			}
 		}
 		for specifier, pattern := range s.Wildcards(p) {
-			if l.paths[specifier] = unreachedFile; !wanted.has(pattern) {
+			if l.paths[specifier] = rest; !wanted.has(pattern) {
 				continue
 			}
 			prefix, _, _ := strings.Cut(pattern, "*")
@@ -67,7 +70,7 @@ func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface, wanted 
 	var err error
 	l.Folder, err = store.Folder(ctx, cache.NewKey("typecheck sources", content...), func(dir string) error {
 		_, err := parallel.Map(ctx, files, func(name string) (struct{}, error) { return struct{}{}, writeSource(s.Commit, name, dir) })
-		return errors.Join(err, os.WriteFile(filepath.Join(dir, unreachedFile), []byte(unreachedText), 0o666))
+		return errors.Join(err, os.WriteFile(filepath.Join(dir, unreachedFile), []byte(unreachedText), 0o666), os.WriteFile(filepath.Join(dir, untypedFile), nil, 0o666))
 	})
 	return l, err
 }

@@ -1,7 +1,8 @@
 package typecheck
 
 import (
-	"context"
+	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -11,11 +12,14 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // A plan divides a project's files among programs, as its tsconfig files do. So a Host half and a
 // Client half, in which one service key may have two types, are checked apart.
 type plan struct {
+	project  *project.Project
 	root     string // the project's real path
 	programs []*program
 	// owners has every source file, with the program whose errors in it count. Where that is nil,
@@ -38,29 +42,24 @@ type program struct {
 	indirect bool
 }
 
-func newPlan(ctx context.Context, loaded *project.Project) (*plan, error) {
+// newPlan divides the sources among the tsconfig files in all. Unless it is to be whole, it leaves out tests, and
+// what no tsconfig lists or imports in a folder that has one: nothing shows that those ever compiled.
+func newPlan(loaded *project.Project, all []string, whole bool) *plan {
 	dir := loaded.Dir
-	all, err := dir.Files(ctx)
-	if err != nil {
-		return nil, err
-	}
-	p := &plan{root: realPath(dir.Path), owners: map[string]*program{}}
+	p := &plan{project: loaded, root: realPath(dir.Path), owners: map[string]*program{}}
 	var sources []string
 	for _, file := range loaded.Files {
-		if ts.IsCode(file.Name) && !file.Built {
+		if ts.IsCode(file.Name) && !file.Built && (whole || !file.Test) {
 			sources, p.owners[file.Name] = append(sources, file.Name), nil
 		}
 	}
 	for _, config := range p.readConfigs(dir, all) {
 		p.add(&program{config: config, files: config.Choose(sources)})
 	}
-	p.addStrays(sources)
-	if !slices.ContainsFunc(p.programs, func(p *program) bool { return slices.ContainsFunc(p.files, isImplementation) }) {
-		return nil, ErrNoTypeScript
-	}
+	p.addStrays(sources, whole)
 	p.noteImports(loaded)
 	p.augmentations = augmentations(loaded, sources)
-	return p, nil
+	return p
 }
 
 func isImplementation(name string) bool { return !ts.IsDeclarations(name) }
@@ -95,6 +94,9 @@ func (p *plan) readConfigs(dir *confined.Dir, all []string) []*tsconfig.Config {
 			p.problems = append(p.problems, "the options of "+name+" were not used: "+err.Error())
 			return
 		}
+		if major := ownMajorVersion(dir, name); config.Options["strict"] == nil && major > 0 {
+			config.Options["strict"] = jsondoc.From(major >= 6) // that version changed the default
+		}
 		for _, reference := range config.References {
 			visit(reference, true)
 		}
@@ -107,6 +109,23 @@ func (p *plan) readConfigs(dir *confined.Dir, all []string) []*tsconfig.Config {
 		visit(name, false)
 	}
 	return configs
+}
+
+// ownMajorVersion returns the major version of the TypeScript that the nearest
+// package above a file has installed or else asks for, or 0 if none says.
+func ownMajorVersion(dir *confined.Dir, file string) (major int) {
+	for _, folder := range tsconfig.Ancestors(file) {
+		var spec string
+		if installed, err := npm.ReadManifest(dir, path.Join(folder, "node_modules/typescript", npm.ManifestFile)); err == nil {
+			spec = installed.Doc.Get("version").Str()
+		} else if own, err := npm.ReadManifest(dir, path.Join(folder, npm.ManifestFile)); err == nil {
+			spec = cmp.Or(own.Doc.Get(npm.DevDependencies, "typescript"), own.Doc.Get(npm.Dependencies, "typescript")).Str()
+		}
+		if _, err := fmt.Sscanf(strings.TrimLeft(spec, "^~>=v "), "%d", &major); err == nil {
+			break
+		}
+	}
+	return major
 }
 
 // add takes a program if it has files that none before it has. Each run of the compiler costs time, so
@@ -135,7 +154,7 @@ func (p *plan) add(next *program) {
 
 // addStrays places the TypeScript files that no tsconfig lists. They join
 // the nearest program, or are checked by themselves if its folder has several.
-func (p *plan) addStrays(sources []string) {
+func (p *plan) addStrays(sources []string, whole bool) {
 	byDir := map[string][]*program{}
 	for _, program := range p.programs {
 		dir := path.Dir(program.config.Name)
@@ -150,6 +169,9 @@ func (p *plan) addStrays(sources []string) {
 		dir := dirs[len(dirs)-1]
 		if i := slices.IndexFunc(dirs, func(dir string) bool { return byDir[dir] != nil }); i >= 0 {
 			dir = dirs[i]
+		}
+		if !whole && byDir[dir] != nil {
+			continue
 		}
 		if homes[dir] == nil {
 			if near := byDir[dir]; len(near) == 1 {

@@ -43,8 +43,7 @@ func TestPlan(t *testing.T) {
 	defer dir.Close()
 	loaded, err := project.Load(t.Context(), dir)
 	require.NoError(t, err)
-	p, err := newPlan(t.Context(), loaded)
-	require.NoError(t, err)
+	p := newPlan(loaded, loaded.Names, true)
 	var got []string
 	for _, program := range p.using(map[string]bool{"@h": true}) {
 		got = append(got, program.config.Name+": "+strings.Join(program.files, " "))

@@ -19,6 +19,9 @@ const (
 	witnessText = "export const witness: number = 'checked';\n"
 	witnessCode = 2322
 
+	// jsxKey lets every element take a key, as React's types do, so that these need not be installed.
+	jsxKey = "declare global { namespace JSX { interface IntrinsicAttributes { key?: any } } }\n"
+
 	configFile = "tsconfig.json"
 	// maxAttempts bounds the runs of one program, each without what stopped the one before.
 	maxAttempts = 5
@@ -139,7 +142,7 @@ func (c *Checker) newJob(dir string, p *program, harness *layout) (*job, error) 
 		j.fixed.set(name, value)
 		delete(j.options, name)
 	}
-	return j, os.WriteFile(filepath.Join(j.dir, witnessFile), []byte(witness.String()+witnessText), 0o666)
+	return j, os.WriteFile(filepath.Join(j.dir, witnessFile), []byte(witness.String()+witnessText+jsxKey), 0o666)
 }
 
 // config returns the text of the job's tsconfig. The project's options come first, in order of name

@@ -1,10 +1,10 @@
 // Package typecheck runs the TypeScript compiler on a project against the Harness's sources at a
-// commit, and finds the errors that another commit adds.
+// commit, and finds the errors that involve its declarations, or that another commit did not have.
 //
 // The sources that the project reaches are laid out in the cache, without the bodies that no type depends on, and the compiler's configuration is written to a temporary
 // folder. It has the project's files, dependencies and checking options, and no option that writes a
 // file or loads code. The project needs no node_modules: an import that resolves nowhere is an error
-// against both commits, and so is not new. TypeScript 5 to 7 are supported.
+// whatever the Harness declares, and so is neither. TypeScript 5 to 7 are supported.
 package typecheck
 
 import (
@@ -41,6 +41,10 @@ type Diagnostic struct {
 	Message string `json:"message"`
 	// Details are the further lines of the message, less their first indent.
 	Details []string `json:"details,omitempty"`
+	// Alone says that no other commit shows the line to have compiled. Lacking then names a
+	// module whose types the compiler did not see, and which the error may come of, or is "".
+	Alone   bool   `json:"-"`
+	Lacking string `json:"-"`
 }
 
 // A Result is the outcome of checking the project.
@@ -57,9 +61,10 @@ type Checker struct {
 	Version string
 
 	compiler *compiler
-	plan     *plan
-	cache    *cache.Cache
-	slots    *semaphore.Weighted
+	// plan has every source file, and compiled only those that the project's own build checks.
+	plan, compiled *plan
+	cache          *cache.Cache
+	slots          *semaphore.Weighted
 }
 
 // New prepares to check a project with the compiler at the path tsc. If tsc is empty, the
@@ -67,32 +72,37 @@ type Checker struct {
 //
 // The error is [ErrNoTypeScript], whatever the compiler, if there is nothing to check.
 func New(ctx context.Context, loaded *project.Project, store *cache.Cache, tsc string) (*Checker, error) {
-	p, err := newPlan(ctx, loaded)
+	all, err := loaded.Dir.Files(ctx)
 	if err != nil {
 		return nil, err
+	}
+	p := newPlan(loaded, all, true)
+	if !slices.ContainsFunc(p.programs, func(p *program) bool { return slices.ContainsFunc(p.files, isImplementation) }) {
+		return nil, ErrNoTypeScript
 	}
 	found, err := findCompiler(ctx, tsc, p.root)
 	if err != nil {
 		return nil, err
 	}
 	slots := semaphore.NewWeighted(int64(min(max(2, runtime.GOMAXPROCS(0)), 8)))
-	return &Checker{Version: found.version, compiler: found, plan: p, cache: store, slots: slots}, nil
+	return &Checker{Version: found.version, compiler: found, plan: p, compiled: newPlan(loaded, all, false), cache: store, slots: slots}, nil
 }
 
 // Check returns every error in the project's files against one commit. It fails if the compiler
 // crashed, or stopped before it checked types.
 func (c *Checker) Check(ctx context.Context, s *harness.Surface) (*Result, error) {
-	result, err := c.check(ctx, s, reachedPackages(s, c.plan.specifiers))
+	result, err := c.check(ctx, s, reachedPackages(s, c.plan.specifiers), unreachedFile)
 	if errors.Is(err, errUnreached) {
-		return c.check(ctx, s, nil)
+		return c.check(ctx, s, nil, unreachedFile)
 	}
 	return result, err
 }
 
 var errUnreached = errors.New("the project reaches a package of the Harness that was not laid out")
 
-func (c *Checker) check(ctx context.Context, s *harness.Surface, wanted folderSet) (*Result, error) {
-	harness, err := layOut(ctx, c.cache, s, wanted)
+// check lays out the wanted packages, and has the specifiers of all others lead to the file rest.
+func (c *Checker) check(ctx context.Context, s *harness.Surface, wanted folderSet, rest string) (*Result, error) {
+	harness, err := layOut(ctx, c.cache, s, wanted, rest)
 	if err != nil {
 		return nil, err
 	}
@@ -113,15 +123,20 @@ func (c *Checker) check(ctx context.Context, s *harness.Surface, wanted folderSe
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	all := &Result{Incomplete: slices.Concat(c.plan.problems, harness.problems)}
+	return Join(append(results, &Result{Incomplete: slices.Concat(c.plan.problems, harness.problems)})...), nil
+}
+
+// Join returns all that some results hold, each thing once, as the first of them has it.
+func Join(results ...*Result) *Result {
+	all := &Result{}
 	for _, result := range results {
 		all.Diagnostics = append(all.Diagnostics, result.Diagnostics...)
 		all.Incomplete = append(all.Incomplete, result.Incomplete...)
 	}
-	slices.SortFunc(all.Diagnostics, compareDiagnostics)
+	slices.SortStableFunc(all.Diagnostics, compareDiagnostics)
 	all.Diagnostics = slices.CompactFunc(all.Diagnostics, func(a, b Diagnostic) bool { return compareDiagnostics(a, b) == 0 })
 	all.Incomplete = sortedSet(all.Incomplete)
-	return all, nil
+	return all
 }
 
 func compareDiagnostics(a, b Diagnostic) int {

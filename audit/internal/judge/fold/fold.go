@@ -1,12 +1,14 @@
-// Package fold joins the compiler's new errors with dshlock's own findings.
+// Package fold joins the compiler's errors with dshlock's own findings.
 package fold
 
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/judge/rules"
+	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
@@ -16,14 +18,14 @@ import (
 )
 
 var codeTypeError = diag.Uses.Declare("type-error",
-	"The TypeScript compiler accepts this line against the old commit and rejects it against the new one.",
+	"The TypeScript compiler rejects this line because of what the commit declares.",
 	"An error on a line that has a finding of another kind is quoted there. So are errors that follow from a",
 	"lost type, such as a parameter that is now implicitly `any`.")
 
 // maxFolded is the most of the compiler's lines that one finding quotes.
 const maxFolded = 12
 
-// A merger joins the compiler's new errors with dshlock's own findings.
+// A merger joins the compiler's errors with dshlock's own findings.
 type merger struct {
 	pass *analysis.Pass
 	// at holds the findings of each line; causes, the errors of each file.
@@ -33,12 +35,14 @@ type merger struct {
 	lostImport *analysis.Finding
 	folded     map[*analysis.Finding]int
 	added      []*analysis.Finding
+	refs       map[textfile.Place][]*project.Ref
 }
 
 // Merge changes the findings in own to hold what the compiler says of their
 // lines and what follows from them, and returns the compiler's other errors.
 func Merge(pass *analysis.Pass, diagnostics []typecheck.Diagnostic, own ...[]analysis.Finding) (rest []analysis.Finding) {
 	m := merger{pass: pass, at: map[textfile.Place][]*analysis.Finding{}, causes: map[string][]*analysis.Finding{}, folded: map[*analysis.Finding]int{}}
+	m.refs = analysis.Grouped(pass, (*project.Ref).Place)
 	for _, list := range own {
 		for i := range list {
 			m.index(&list[i])
@@ -55,7 +59,7 @@ func Merge(pass *analysis.Pass, diagnostics []typecheck.Diagnostic, own ...[]ana
 	for _, d := range followers {
 		if cause := m.causeOf(d); cause != nil {
 			m.quote(cause, fmt.Sprintf("follows from this: %s: TS%d %s", d.Place, d.Code, d.Message))
-		} else {
+		} else if !d.Alone {
 			m.place(d)
 		}
 	}
@@ -90,7 +94,7 @@ func (m *merger) place(d typecheck.Diagnostic) {
 		f := here[max(0, slices.IndexFunc(here, func(f *analysis.Finding) bool {
 			return f.Severity == report.Error && f.Code != rules.CodeModuleUnshared
 		}))]
-		if f.Severity != report.Error {
+		if f.Severity != report.Error && d.Lacking == "" {
 			f.Severity, f.Breaks, f.Excuse = report.Error, report.Build, ""
 			m.causes[f.File] = append(m.causes[f.File], f)
 		}
@@ -100,12 +104,30 @@ func (m *merger) place(d typecheck.Diagnostic) {
 		m.quote(f, "tsc: "+text)
 		return
 	}
-	f := analysis.Finding{Finding: diag.Errorf(codeTypeError, d.Place, "this no longer compiles against %s: %s", m.pass.To.Name, text).
+	if d.Alone && m.isArtefact(d) {
+		return
+	}
+	f := analysis.Finding{Finding: diag.Errorf(codeTypeError, d.Place, "this does not compile against %s: %s", m.pass.To.Name, text).
 		With(d.Details[:min(len(d.Details), maxFolded)]...)}
 	f.Finding = withNextStep(m.pass, f.Finding, d)
-	f.Breaks = report.Build
+	if f.Breaks = report.Build; d.Lacking != "" {
+		f.Severity, f.Excuse = report.Warning, "the compiler did not see the real types of "+d.Lacking+"; if that is not installed, install it and check again"
+	}
 	m.added = append(m.added, &f)
 	m.index(&f)
+}
+
+// isArtefact reports whether an error may come only of compiling against sources in place of published
+// packages. Those lack the generated Remote namespaces, and may give a name the other side's type. So
+// a cast proves nothing, and a name that the rules have looked up in the whole commit is left to them.
+func (m *merger) isArtefact(d typecheck.Diagnostic) bool {
+	const doubtfulCast = 2352
+	text := strings.ReplaceAll(strings.Join(append([]string{d.Message}, d.Details...), "\n"), `"`, "")
+	return d.Code == doubtfulCast || strings.Contains(text, "does not exist on type 'TypertClientRemote'") ||
+		slices.ContainsFunc(m.refs[d.Place], func(ref *project.Ref) bool {
+			return strings.Contains(text, "Property '"+ref.Name+"' does not exist") && m.pass.To.Resolve(ref).Found() ||
+				ref.Op != project.Member && strings.Contains(text, "ype '"+ref.Name+"' is not assignable")
+		})
 }
 
 // findingsOf returns the findings on an error's line. The compiler puts one
