@@ -1,0 +1,150 @@
+// Package dshclient runs prompts on a DeepSeek Harness, and calls its Remote
+// endpoints. It talks only to the release that a contract names.
+//
+// What a release or a transport cannot do is an error that wraps
+// [errors.ErrUnsupported]. All methods are safe for concurrent use.
+package dshclient
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/dshlock/dshlock/contracts"
+)
+
+// A Transport is a way to talk to the Harness.
+type Transport uint8
+
+const (
+	// Stdio is the SDK's protocol. It opens no port, but has no approvals, questions or Remote endpoints.
+	Stdio Transport = iota
+	// Web is the web server's protocol.
+	Web
+)
+
+// Options say how to run the Harness. [Connect] ignores the first group.
+type Options struct {
+	Command   string    // the program; by default "dsh"
+	Transport Transport // by default Stdio
+	Home      string    // DSH_HOME; by default it is inherited
+	Patches   []string  // files that patch the profile's rows
+	Env       []string  // "KEY=value" entries to add to the inherited environment
+
+	// Dir is the workspace of new Sessions. The default is the current folder, or for Connect the server's.
+	Dir string
+	// Provider and Model choose the model over Stdio. The defaults are those of
+	// the makers' SDK. Over Web, the endpoint session/selectModel does so.
+	Provider, Model string
+	// OnApproval decides whether a tool call may go ahead, this once. Without it the answer is no.
+	// Each request has a goroutine of its own, and a context that ends when the answer is not wanted any more.
+	OnApproval func(context.Context, Approval) bool
+	// OnQuestion is called likewise. Without it, or after an error, the agent is told that there is no answer.
+	OnQuestion func(context.Context, Question) (Answer, error)
+	// Release states the version of a server that does not tell it, for Connect.
+	Release string
+	// ReconnectTimeout is how long a connection may stay lost. The default is 30 seconds.
+	ReconnectTimeout time.Duration
+}
+
+const (
+	maxMessageSize = 512 << 20        // of one line, frame or reply from the Harness
+	stopTimeout    = 10 * time.Second // for a turn or a process that is asked to stop
+)
+
+// A transport is what a Session needs of a protocol.
+type transport interface {
+	create(ctx context.Context) (session string, err error)
+	resume(ctx context.Context, session string) error
+	// follow passes the Session's later events to feed, until the context ends. It calls ready once it listens.
+	follow(ctx context.Context, session string, ready func(), feed func(Event)) error
+	// prompt returns the id by which the inbox names the prompt. With an error too, the prompt may have arrived.
+	prompt(ctx context.Context, session, text string) (id string, err error)
+	// withdraw takes a message out of the inbox, and reports whether it was still there.
+	withdraw(ctx context.Context, session, message string) (bool, error)
+	// cancel stops the turn that is running.
+	cancel(ctx context.Context, session string) error
+}
+
+// A Harness is a connection to a running Harness.
+type Harness struct {
+	release   string
+	options   Options
+	transport transport
+	// life ends when the Harness can no longer be used, and its cause says why.
+	// On Close, open ends before it, so that turns are stopped while they still can be.
+	life, open context.Context
+	fail, shut context.CancelCauseFunc
+	runs       sync.RWMutex   // each run holds it for reading
+	tasks      sync.WaitGroup // the goroutines that end with life
+	sessions   sync.Map       // from an id to its *Session
+	subagents  sync.Map       // from the id of each subagent at work to its parent's
+}
+
+// open returns a Harness that connect has connected, and leaves nothing behind if it fails.
+func open(ctx context.Context, contract *contracts.Contract, options Options, connect func(*Harness) error) (*Harness, error) {
+	options.ReconnectTimeout = cmp.Or(options.ReconnectTimeout, 30*time.Second)
+	h := &Harness{release: contract.Version, options: options}
+	h.life, h.fail = context.WithCancelCause(context.Background())
+	h.open, h.shut = context.WithCancelCause(h.life)
+	keep := context.AfterFunc(ctx, func() { h.fail(ctx.Err()) })
+	if err := connect(h); !keep() || err != nil {
+		_ = h.Close()
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	return h, nil
+}
+
+// Start runs the Harness, unless it is of another release than the contract's.
+// The context covers the start alone: the process runs until [Harness.Close].
+func Start(ctx context.Context, contract *contracts.Contract, options Options) (*Harness, error) {
+	if options.Transport == Web {
+		return open(ctx, contract, options, startWeb)
+	}
+	return open(ctx, contract, options, startStdio)
+}
+
+// Connect joins a web server at the URL that it printed, token included. It answers
+// only for Sessions that it makes, resumes or prompts, and leaves the rest to other clients.
+func Connect(ctx context.Context, contract *contracts.Contract, url string, options Options) (*Harness, error) {
+	return open(ctx, contract, options, func(h *Harness) error { return connectWeb(h, url, false) })
+}
+
+// Close stops this client's turns, and ends the process that [Start] ran, with its
+// children. It cancels the handlers' contexts, and does not wait for them. It returns nil.
+func (h *Harness) Close() error {
+	h.shut(ErrClosed)
+	h.runs.Lock()
+	defer h.runs.Unlock()
+	h.fail(ErrClosed)
+	h.tasks.Wait()
+	return nil
+}
+
+func (h *Harness) checkRelease(version string) error {
+	if version == h.release {
+		return nil
+	}
+	return fmt.Errorf("%w: it is %.60q, and the contract is for %s; dshlock compat --to %.60[2]q shows what breaks there", ErrOtherRelease, redact(version), h.release)
+}
+
+// either returns a context that ends with ctx or with other, for the same cause.
+func either(ctx, other context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if other.Err() != nil {
+		cancel(context.Cause(other))
+	}
+	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
+	return ctx, func() { stop(); cancel(nil) }
+}
+
+// sleep waits for d, or returns the cause of the context's end.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return context.Cause(ctx)
+}

@@ -1,0 +1,8 @@
+//go:build !linux
+
+package dshclient
+
+import "os/exec"
+
+// endWithParent does nothing: only Linux signals a process when its parent dies.
+func endWithParent(*exec.Cmd) {}
