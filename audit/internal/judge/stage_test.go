@@ -74,6 +74,13 @@ func TestEachPlaceOnAMinifiedLineIsReported(t *testing.T) {
 
 func TestWhatOnlyTheCompilerRejectsBreaksOnlyTheBuild(t *testing.T) {
 	f := audittest.Fixture(gittest.Txtar(`
+-- from/packages/core/jobs/src/index.ts --
+export class Jobs {
+  mode: 'fast' | 'careful'
+  start(options: { name: string; extra?: number }, tries?: number): void {}
+  sweep(): void {}
+  stop(): void {}
+}
 -- to/packages/core/jobs/src/index.ts --
 export class Jobs {
   mode: 'fast' | 'slow'

@@ -77,7 +77,9 @@ func (r *typeReader) declare(at site, c *cell, typed *value) {
 		case v.kind == objectKind && !checked:
 			v.object.cast = true
 		case v.kind == refKind:
-			typed.ref.twins = append(typed.ref.twins, v.ref)
+			if typed.ref.twins = append(typed.ref.twins, v.ref); typed.ref.Op == Instance && v.ref.Op == Service && v.ref.guess == nil {
+				typed.ref.Subjects = append(typed.ref.Subjects, v.ref)
+			}
 		case checked && v.kind != contextKind && v.kind != classKind:
 			r.literal(typed.ref, v, c.inlet)
 		}

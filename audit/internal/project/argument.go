@@ -159,7 +159,7 @@ func (d *describer) object(whole *object, depth int) Arg {
 			return Arg{}
 		}
 		d.left -= len(o.parts) + len(o.stored)
-		arg.Closed = arg.Closed && !o.open && o.at.node != nil
+		arg.Closed = arg.Closed && !o.open && o.at.node != nil && (o == whole || !o.cast)
 		for _, part := range o.parts {
 			if part.Flags.Has(summary.Computed) {
 				arg.Closed = false

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
@@ -16,7 +17,7 @@ func (l *linker) call(at site, from *cell, callee *value, out *cell) {
 			break
 		}
 		l.pass(at, callee)
-		l.result(callee, out)
+		l.resultFor(at, callee, out)
 	case classKind:
 		l.eachOf(functionKind, l.field(callee.object, "constructor"), func(constructor *value) { l.pass(at, constructor) })
 		l.add(out, l.instanceOf(at, callee))
@@ -27,9 +28,10 @@ func (l *linker) call(at site, from *cell, callee *value, out *cell) {
 	}
 }
 
-// pass gives a function the arguments of a call. What a test gives other code is a mock, and is not followed.
+// pass gives a function the arguments of a call. What a test or an unshipped
+// script gives the plugin's own code may be a mock, and is not followed.
 func (l *linker) pass(call site, function *value) {
-	if call.file.Test && !function.at.file.Test {
+	if (call.file.Test || call.file.Unshipped) && !function.at.file.Test && !function.at.file.Unshipped {
 		return
 	}
 	l.calledFrom(call, function)
@@ -73,6 +75,26 @@ func (l *linker) result(function *value, out *cell) {
 	}
 }
 
+// resultFor is result for one call. A helper that looks a service up by name gives each call the one that it names.
+func (l *linker) resultFor(call site, function *value, out *cell) {
+	named := slices.IndexFunc(call.node.Args, func(arg summary.Operand) bool {
+		text, _ := call.site(arg.Node).definition()
+		return text.node.Kind == summary.Text
+	})
+	if named < 0 || function.parameter(named) == nil || function.at.node.Flags.Has(summary.Async|summary.Generator) {
+		l.result(function, out)
+		return
+	}
+	name, _ := call.site(call.node.Args[named].Node).definition()
+	l.each(function.at.cell(function.at.node.With), out, func(v *value) {
+		forOtherCall := v.kind == refKind && (v.ref.Op == Lookup || v.ref.Op == Service) && v.ref.Name != name.node.Name &&
+			slices.ContainsFunc(function.parameter(named).values, func(text *value) bool { return text.kind == textKind && text.text == v.ref.Name })
+		if !forOtherCall {
+			l.add(out, v)
+		}
+	})
+}
+
 // callBack has the first parameter of each function in a cell take the values of given.
 func (l *linker) callBack(functions, given *cell) {
 	l.eachOf(functionKind, functions, func(function *value) {
@@ -96,8 +118,11 @@ func (l *linker) harnessCall(at site, from *cell, callee *Ref, out *cell) {
 	} else {
 		l.add(out, result)
 	}
-	for i := range at.node.Args {
-		l.callbacks(result.ref, i, "", at.argument(i))
+	// The model of slots knows better than their types what a registration's functions are given.
+	if callee.Op != Member || !callee.Of.isSlots() || !strings.HasPrefix(callee.Name, "register") {
+		for i := range at.node.Args {
+			l.callbacks(result.ref, i, "", at.argument(i))
+		}
 	}
 	l.describeArguments(at, result.ref, 0)
 }

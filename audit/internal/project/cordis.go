@@ -62,6 +62,9 @@ func (c *cordis) property(at site, ctx *value, name string) *value {
 			ctx.guess.refuted = true
 		}
 	}
+	if at.node != nil && at.Nodes[at.node.Of].Name == "reflect" {
+		return nil // it has the methods of a context, and none of its services
+	}
 	return refValue(c.reach(at, ctx, Service, name))
 }
 
@@ -103,7 +106,11 @@ func (c *cordis) invoke(at site, self *value, out *cell) {
 		c.inject(at.argument(0))
 		c.callBack(at.argument(1), c.newCell(c.context))
 	case "plugin":
-		c.each(at.argument(0), nil, func(plugin *value) { c.runAsPlugin(plugin, c.context) })
+		c.each(at.argument(0), nil, func(plugin *value) {
+			if c.runAsPlugin(plugin, c.context); plugin.kind == refKind && (plugin.ref.Op == Module || plugin.ref.IsImport() && plugin.ref.Name == "default") {
+				c.describeArguments(at, c.step(at, at.argument(0), plugin.ref, Ref{Op: Configure}).ref, 1)
+			}
+		})
 	case "provide":
 		c.provide(at, at.argument(0))
 		c.replaceService(at)
@@ -113,6 +120,7 @@ func (c *cordis) invoke(at site, self *value, out *cell) {
 func (c *cordis) listen(at site, ctx *value) {
 	c.names(at, 0, func(name string, named site) *Ref {
 		ref := c.reach(named, ctx, Listen, name)
+		_, ref.Field = at.method()
 		c.supplies(at.unit, owned{kind: ownHeard, name: name})
 		c.callbacks(ref, 1, "", at.argument(1))
 		c.describeArguments(at, ref, 1)

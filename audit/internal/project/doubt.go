@@ -50,7 +50,10 @@ func (r *Ref) Doubt() (doubt Doubt) {
 		return InTest
 	}
 	for step := r; step != nil; step = step.Of {
-		doubt = max(doubt, step.doubt)
+		// A wider type allows for a member that the Harness lacks. Past one that it has, the value is the Harness's again.
+		if step.doubt != Widened || step == r || r.Op != Call {
+			doubt = max(doubt, step.doubt)
+		}
 	}
 	return doubt
 }

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // markEntries sets [File.Entry] for the files that a manifest or a row names, and for their sources.
 func (l *layout) markEntries(all []content) {
-	entries, folders := map[string]bool{}, map[string]string{}
+	entries := map[string]bool{}
 	// unknown holds the packages that name no entry point, or one that is neither there nor built from a customary place.
 	unknown := map[string]bool{}
 	add := func(folder, target string) bool {
@@ -24,7 +25,6 @@ func (l *layout) markEntries(all []content) {
 		return len(files) > 0
 	}
 	for folder, manifest := range l.manifests {
-		folders[manifest.Name()] = folder
 		targets := slices.Concat(codeTargets(manifest.Doc.Get("exports")), codeTargets(manifest.Doc.Get("main")))
 		if len(targets) == 0 {
 			targets, unknown[folder] = []string{"index.js"}, true
@@ -39,8 +39,8 @@ func (l *layout) markEntries(all []content) {
 		}
 		for _, row := range c.file.Rows {
 			pkg := npm.PackageOf(row.Name)
-			if folder, own := folders[pkg]; own && pkg != "" {
-				add(folder, "."+strings.TrimPrefix(row.Name, pkg))
+			if manifest := l.packages[pkg]; manifest != nil {
+				add(manifest.Folder, "."+strings.TrimPrefix(row.Name, pkg))
 			} else if strings.HasPrefix(row.Name, ".") {
 				add(path.Dir(c.file.Name), row.Name)
 			}
@@ -50,6 +50,43 @@ func (l *layout) markEntries(all []content) {
 		if f := c.file; f != nil {
 			f.Entry, f.mayBeEntry = entries[f.Name], unknown[f.Package] || l.manifests[f.Package] == nil
 		}
+	}
+}
+
+// sideFolders are where a package customarily keeps code that it does not ship.
+var sideFolders = []string{"script", "scripts", "spike", "spikes", "example", "examples", "experiments", "playground", "bench", "benchmarks"}
+
+// markUnused sets [File.Unshipped] and [File.Uncompiled]. Each file of code names those at its place in named.
+func (l *layout) markUnused(code []*content, named [][]int) {
+	reached := func(isRoot func(*File) bool) []bool {
+		seen := make([]bool, len(code))
+		var visit func(i int)
+		visit = func(i int) {
+			if !seen[i] {
+				seen[i] = true
+				for _, j := range named[i] {
+					visit(j)
+				}
+			}
+		}
+		for i, c := range code {
+			if isRoot(c.file) {
+				visit(i)
+			}
+		}
+		return seen
+	}
+	shipped := reached(func(f *File) bool {
+		folder, _, _ := strings.Cut(strings.TrimPrefix(f.Name, f.Package+"/"), "/")
+		manifest := l.manifests[f.Package]
+		return !f.Test && !slices.Contains(sideFolders, folder) || f.Entry || manifest == nil || manifest.Doc.Get("dsh") == nil ||
+			slices.ContainsFunc(codeTargets(manifest.Doc.Get("bin")), func(bin string) bool { return path.Join(f.Package, bin) == f.Name })
+	})
+	compiled := reached(func(f *File) bool { return l.compiled[f.Name] })
+	hasConfig := func(folder string) bool { return l.has(path.Join(folder, "tsconfig.json")) }
+	for i, c := range code {
+		c.file.Unshipped = !shipped[i] && !c.file.Test
+		c.file.Uncompiled = !compiled[i] && slices.ContainsFunc(tsconfig.Ancestors(c.file.Name), hasConfig)
 	}
 }
 

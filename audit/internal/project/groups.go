@@ -3,8 +3,8 @@ package project
 import (
 	"bytes"
 	"context"
-	"path"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/internal/parallel"
 )
@@ -22,7 +22,8 @@ func (l *layout) groups(all []content) [][]*content {
 			index[c.file.Name], code = len(code), append(code, c)
 		}
 	}
-	named, _ := parallel.Map(context.Background(), code, func(c *content) ([]string, error) { return l.namedFiles(c), nil })
+	named, _ := parallel.Map(context.Background(), code, func(c *content) ([]int, error) { return l.namedFiles(c, index), nil })
+	l.markUnused(code, named)
 	leaders, imported := make([]int, len(code)), make([]bool, len(code))
 	for i := range leaders {
 		leaders[i] = i
@@ -33,11 +34,9 @@ func (l *layout) groups(all []content) [][]*content {
 		}
 		return i
 	}
-	for i, names := range named {
-		for _, name := range names {
-			if j, ok := index[name]; ok && j != i {
-				leaders[leader(j)], imported[j] = leader(i), true
-			}
+	for i, others := range named {
+		for _, j := range others {
+			leaders[leader(j)], imported[j] = leader(i), imported[j] || j != i
 		}
 	}
 	groups := make([][]*content, len(code))
@@ -60,29 +59,37 @@ func sizeOf(group []*content) (size int) {
 	return size
 }
 
-// namedFiles returns the files that any string of a file may name by a relative
-// path. It does not parse, so it finds all that the file imports, and perhaps more.
-func (l *layout) namedFiles(c *content) (names []string) {
+// namedFiles returns, by their index, the files that any string of a file may name.
+// It does not parse, so it finds all that the file imports, and perhaps more.
+func (l *layout) namedFiles(c *content, index map[string]int) (named []int) {
 	const longest = 1000
 	for _, quote := range []byte("'\"`") {
 		for text, found := c.text, true; found; {
-			_, text, found = bytes.Cut(text, []byte{quote, '.'})
-			end := bytes.IndexByte(text[:min(len(text), longest)], quote)
-			if end < 0 || end > 0 && text[0] != '/' && text[0] != '.' {
+			if _, text, found = bytes.Cut(text, []byte{quote}); len(text) == 0 || strings.IndexByte(l.initials, text[0]) < 0 {
 				continue
 			}
-			relative, _, _ := bytes.Cut(text[:end], []byte("?"))
-			target := path.Join(path.Dir(c.file.Name), "."+string(relative))
-			names = append(names, target, l.resolve(target))
+			end := bytes.IndexByte(text[:min(len(text), longest)], quote)
+			if end < 0 || end > 1 && text[0] == '.' && text[1] != '/' && text[1] != '.' {
+				continue
+			}
+			specifier, _, _ := strings.Cut(string(text[:end]), "?")
+			for _, target := range l.pathsOf(c.file, specifier) {
+				for _, name := range []string{target, l.resolve(target)} {
+					if i, ok := index[name]; ok {
+						named = append(named, i)
+					}
+				}
+			}
 		}
 	}
-	return names
+	return named
 }
 
 // A linked is what linking one group finds.
 type linked struct {
-	refs []*Ref
-	own  Own
+	refs       []*Ref
+	own        Own
+	unfollowed []Unfollowed
 	// made has the refs and the steps that lead to them.
 	made []*Ref
 }

@@ -148,9 +148,34 @@ func (g guards) test(at site, asks Question) *Test {
 			return g.test(of, IsFunction)
 		case n.Kind == summary.Call && len(n.Args) == 1 && of.node.Kind == summary.Global && of.node.Name == "Boolean":
 			return g.test(at.site(n.Args[0].Node), IsTruthy)
+		case n.Kind == summary.Guard:
+			return g.within(at, g.test(of, IsTruthy))
+		case g.returns[n] != nil && asks == IsTruthy:
+			return g.predicate(g.returns[n])
 		}
 		return g.probe(at, asks)
 	})
+}
+
+// predicate returns the test that a function gives something true: that it reaches a return statement that does.
+func (g guards) predicate(returns []site) *Test {
+	t := Test{some: true}
+	for _, at := range returns {
+		if guard := at.site(at.node.Guard); at.node.Flags.Has(summary.IsBoolean) && guard.node.Kind == summary.Guard {
+			t.parts = append(t.parts, g.test(guard, IsTruthy))
+		} else {
+			t.parts = append(t.parts, g.within(at, g.test(at.site(at.node.Of), IsTruthy)))
+		}
+	}
+	return combine(t)
+}
+
+// within returns the test that t holds and that a node is reached, once its function is called.
+func (g guards) within(at site, t *Test) *Test {
+	if guard := at.site(at.node.Guard); guard.node.Kind == summary.Guard {
+		return combine(Test{parts: []*Test{g.test(guard, IsTruthy), t}})
+	}
+	return t
 }
 
 // probe returns the test of the one thing of the Harness that a node may be, or nil.

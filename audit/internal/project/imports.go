@@ -1,7 +1,6 @@
 package project
 
 import (
-	"path"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
@@ -32,15 +31,16 @@ func (l *linker) load(at site, specifier string, out *cell) {
 	}
 }
 
-// imported returns the file of the project that a relative specifier means, or nil.
+// imported returns the file of the project that a specifier means, or nil.
 func (l *linker) imported(from *unit, specifier string) *unit {
-	if !strings.HasPrefix(specifier, ".") {
-		return nil
+	for _, target := range l.layout.pathsOf(from.file, specifier) {
+		// Where JavaScript names a file that is there, that file runs, and not the declarations beside it.
+		if exact := l.units[target]; exact != nil && !ts.IsTypeScript(from.file.Name) {
+			return exact
+		}
+		if resolved := l.units[l.layout.resolve(target)]; resolved != nil {
+			return resolved
+		}
 	}
-	target := path.Join(path.Dir(from.file.Name), specifier)
-	// Where JavaScript names a file that is there, that file runs, and not the declarations beside it.
-	if exact := l.units[target]; exact != nil && !ts.IsTypeScript(from.file.Name) {
-		return exact
-	}
-	return l.units[l.layout.resolve(target)]
+	return nil
 }

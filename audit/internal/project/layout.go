@@ -42,6 +42,9 @@ type File struct {
 	// Entry marks what a manifest or a row loads, and the source that it is built
 	// from. mayBeEntry marks each file of a package where that source cannot be told.
 	Entry, mayBeEntry bool
+	// Unshipped marks a script or an experiment, beside a plugin, that no entry point leads to.
+	// Uncompiled marks a file that the project's tsconfig files leave out.
+	Unshipped, Uncompiled bool
 	// Built marks committed build output.
 	Built bool
 	// Bundled marks a bundle that the browser's module loader runs as it is.
@@ -63,8 +66,13 @@ type layout struct {
 	dir *confined.Dir
 	// names are all the project's files, in byte order.
 	names []string
-	// manifests are by folder.
-	manifests map[string]*npm.Manifest
+	// manifests are by folder, and packages by name.
+	manifests, packages map[string]*npm.Manifest
+	// aliases and compiled are the "paths" and the files of the tsconfig files.
+	aliases  aliases
+	compiled map[string]bool
+	// initials has each byte that a specifier for one of the project's files may start with.
+	initials string
 	// patches are the cordis files that manifests name.
 	patches map[string]bool
 	// unread says why some manifests or nested repositories could not be read.
@@ -74,7 +82,10 @@ type layout struct {
 
 // readLayout lists the project.
 func readLayout(ctx context.Context, dir *confined.Dir) (*layout, error) {
-	l := &layout{dir: dir, manifests: map[string]*npm.Manifest{}, patches: map[string]bool{}}
+	l := &layout{
+		dir: dir, manifests: map[string]*npm.Manifest{}, packages: map[string]*npm.Manifest{}, patches: map[string]bool{},
+		aliases: aliases{}, compiled: map[string]bool{}, initials: ".",
+	}
 	unread := func(err error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) { // git may list a file that was deleted
 			l.unread = append(l.unread, err.Error())
@@ -96,7 +107,9 @@ func readLayout(ctx context.Context, dir *confined.Dir) (*layout, error) {
 			}
 			continue
 		}
-		l.manifests[manifest.Folder] = manifest
+		if l.manifests[manifest.Folder] = manifest; manifest.Name() != "" && !IsTest(name) {
+			l.packages[manifest.Name()], l.initials = manifest, l.initials+manifest.Name()[:1]
+		}
 		for _, patch := range manifest.BundlePatches() {
 			l.patches[patch] = true
 		}

@@ -56,8 +56,8 @@ type linker struct {
 	afterwards []func()
 	// classMembers has the name of every member of the project's classes.
 	classMembers map[string]bool
-	// callers holds the calls of each function, by its result variable.
-	callers map[*summary.Node][]site
+	// callers and returns hold the calls and the return statements of each function, by its result variable.
+	callers, returns map[*summary.Node][]site
 	// asks holds, for a call that asks whether something exists, the refs of that thing.
 	asks map[*summary.Node]*cell
 	// patched holds the members of the Harness's values that the project sets.
@@ -75,7 +75,7 @@ func link(layout *layout, units []*unit) linked {
 	l := &linker{
 		layout: layout, units: make(map[string]*unit, len(units)), own: Own{}, chains: map[chainKey]int32{}, classMembers: map[string]bool{},
 		callers: map[*summary.Node][]site{}, asks: map[*summary.Node]*cell{}, described: map[*summary.Operand][]Arg{}, mocked: map[mock]bool{},
-		patched: map[chainKey]bool{},
+		patched: map[chainKey]bool{}, returns: map[*summary.Node][]site{},
 	}
 	l.types = &typeReader{linker: l, mirrors: mirrors{listed: map[mirrorKey]bool{}}}
 	plugins := newCordis(l)
@@ -114,7 +114,11 @@ func link(layout *layout, units []*unit) linked {
 		l.unlessKnown[i]()
 		l.settle()
 	}
-	return linked{refs: l.finish(units), own: l.own, made: l.made}
+	found := linked{refs: l.finish(units), own: l.own, made: l.made}
+	for _, u := range units {
+		found.unfollowed = append(found.unfollowed, u.unfollowed()...)
+	}
+	return found
 }
 
 // evaluate sets up what one node does with the values of its operands.
@@ -156,7 +160,9 @@ func (l *linker) evaluate(at site, out *cell) {
 	case summary.Class:
 		l.class(at, out)
 	case summary.Flow:
-		l.connect(of, at.cell(n.With))
+		if l.connect(of, at.cell(n.With)); n.Flags.Has(summary.Returned) {
+			l.returns[&at.Nodes[n.With]] = append(l.returns[&at.Nodes[n.With]], at)
+		}
 	case summary.Store:
 		l.store(at)
 	case summary.Narrow:

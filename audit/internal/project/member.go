@@ -76,7 +76,7 @@ func (l *linker) inheritedMember(at site, instance *object, name string, out *ce
 func (l *linker) index(at site, owner *value, out *cell) {
 	from, key := at.cell(at.node.Of), at.cell(at.node.With)
 	l.element(at, from, owner, out)
-	if owner.kind == contextKind || owner.kind == objectKind || owner.kind == refKind && at.node.Flags.Has(summary.Tested) {
+	if owner.kind == contextKind || owner.kind == objectKind || owner.kind == refKind && at.node.Flags.Has(summary.Tested) && at.node.With != summary.Unknown {
 		l.each(key, out, func(name *value) {
 			if name.kind == textKind {
 				l.member(at, from, owner, name.text, out)

@@ -26,6 +26,8 @@ type object struct {
 	open   bool
 	// cast says that the code casts it to some type, as it does with a mock.
 	cast bool
+	// owner is set for the props of a slot's component, and holds those that the slot's owner passes.
+	owner *cell
 	// trap is set for a Proxy, and holds what its handler may give for any property.
 	trap *cell
 	// trapped lists the names that this handler picks out. If there are none, it may change any.
@@ -189,7 +191,9 @@ func (l *linker) field(o *object, name string) *cell {
 		return o.trap
 	}
 	field := l.newCell()
-	if o.fields[name] = field; o.sources != nil {
+	if o.fields[name] = field; o.owner != nil {
+		l.slotProp(o, name, field)
+	} else if o.sources != nil {
 		l.fieldFrom(o.sources, o.at, name, field)
 	}
 	return field

@@ -73,9 +73,10 @@ func (s Survey) follow(layout *layout, all []content) *Project {
 // join adds what was found in each group. A service that one injects counts for all.
 func (p *Project) join(groups []linked) {
 	for _, group := range groups {
-		p.Refs = append(p.Refs, group.refs...)
+		p.Refs, p.Unfollowed = append(p.Refs, group.refs...), append(p.Unfollowed, group.unfollowed...)
 		maps.Copy(p.Own, group.own)
 	}
+	slices.SortStableFunc(p.Unfollowed, func(a, b Unfollowed) int { return cmp.Or(strings.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line) })
 	injected := map[string]bool{}
 	for _, ref := range p.Refs {
 		injected[ref.Name] = injected[ref.Name] || ref.Op == Inject

@@ -61,6 +61,8 @@ const (
 	// Narrow is Of, where its property Field is known to be the string Name. Of a
 	// Record, it is a whole record of that type.
 	Narrow
+	// Configure starts the plugin Of, as ctx.plugin does, with the config Args[0] if there is one.
+	Configure
 )
 
 // A Ref is one step that the project takes into the Harness. The expression
@@ -85,11 +87,16 @@ type Ref struct {
 	Conditional bool
 	// Fate says what becomes of a Call's result.
 	Fate Fate
-	// Argument and Index place a Parameter, counting from 0.
+	// Argument and Index place a Parameter, counting from 0. The Records of a file
+	// that are compared with one value have the same Index, unless that is 0.
 	Argument, Index int
+	// Subjects are what a Record is compared with, or appended by, of the Harness's.
+	// For an Instance, they are the services that are given its type.
+	Subjects []*Ref
 
 	// Field is where a Dependency is listed, such as "dsh.client.inject", or the property that a Narrow tests.
-	// It is "group" for an Inject that is a key with a list of names, as in {optional: ['a']}.
+	// It is "group" for an Inject that is a key with a list of names, as in {optional: ['a']},
+	// the name of the method for a Listen, and [RegisterFactory] for a Slot that is a factory.
 	Field string
 	// Mirror names the project's own type, where the ref stands for a member
 	// that this type declares and a Harness value is cast to.
@@ -175,7 +182,7 @@ func (r *Ref) String() string {
 		return fmt.Sprintf("(parameter %d of %s)", r.Index+1, strings.TrimSuffix(r.Of.String()+"."+r.Name, "."))
 	case Listen, Emit, Record, Slot:
 		return "'" + r.Name + "'"
-	case Await, Instance, Literal, Narrow, Compare:
+	case Await, Instance, Literal, Narrow, Compare, Configure:
 		return r.Of.String()
 	}
 	return r.Name

@@ -7,6 +7,9 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 )
 
+// RegisterFactory is the [Ref.Field] of a Slot that names a component factory.
+const RegisterFactory = "registerFactory"
+
 // slots is the model of the service through which browser code fills and draws slots.
 type slots struct{ *linker }
 
@@ -17,7 +20,7 @@ func (s slots) observe(at site, _ *cell) {
 	var read func(slots, site)
 	receiver, method := at.method()
 	switch method {
-	case "inject", "register":
+	case "inject", "register", RegisterFactory:
 		read = slots.slot
 	case "spec", "specDynamic":
 		read = slots.probe
@@ -43,22 +46,52 @@ func (s slots) slot(at site) {
 		if i := slices.IndexFunc(options.object.parts, func(p summary.Operand) bool { return p.Name == "name" }); i >= 0 {
 			named = options.object.at.part(options.object.parts[i])
 		}
+		owner := s.newCell()
 		s.eachOf(textKind, names, func(name *value) {
 			ref := s.start(named, Slot, name.text)
+			if _, method := at.method(); method == RegisterFactory {
+				ref.Field = method
+			}
+			s.add(owner, s.step(named, nil, ref, Ref{Op: Member, Name: "owner", implied: true}))
 			s.locateName(ref, names, name)
 			s.describeArguments(at, ref, 0)
 		})
-		// Its component's props are what its inject gives, among those of the Harness.
-		props := s.newCell()
-		s.connect(at.cell(summary.Unknown), props)
-		s.eachOf(functionKind, s.field(options.object, "inject"), func(inject *value) { s.result(inject, props) })
-		s.callBack(at.argument(1), props)
+		s.callBack(at.argument(1), s.newCell(s.props(at, options.object, owner)))
 		// What fills a slot may declare slots of its own.
 		s.eachOf(objectKind, s.field(options.object, "children"), func(children *value) {
 			for _, child := range children.object.parts {
 				s.supplies(at.unit, owned{kind: ownSlot, name: child.Name})
 			}
 		})
+	})
+}
+
+// props returns what a registration's component is given: what its inject
+// returns, what its select has matched, and the props of the slot's owner.
+func (s slots) props(at site, options *object, owner *cell) *value {
+	props := &object{at: site{unit: at.unit}, sources: s.newCell(), owner: owner}
+	s.eachOf(functionKind, s.field(options, "inject"), func(inject *value) { s.result(inject, props.sources) })
+	s.callBack(s.field(options, "select"), owner)
+	s.eachOf(functionKind, s.field(options, "select"), func(selector *value) { s.result(selector, s.field(props, "matched")) })
+	return &value{kind: objectKind, object: props}
+}
+
+// slotProp fills a field of a component's props: from what inject returns, or else from the slot's owner.
+// That the owner lacks it is no fault, as the Harness adds props of its own.
+func (l *linker) slotProp(props *object, name string, field *cell) {
+	injected := false
+	l.eachOf(objectKind, props.sources, func(v *value) {
+		if v.object.defines(l, name) || v.object.sources != nil {
+			injected = true
+			l.connect(l.field(v.object, name), field)
+		}
+	})
+	l.unlessKnown = append(l.unlessKnown, func() {
+		if !injected && len(field.values) == 0 {
+			l.eachOf(refKind, props.owner, func(owner *value) {
+				l.add(field, l.step(props.at, nil, owner.ref, Ref{Op: Member, Name: name, implied: true}))
+			})
+		}
 	})
 }
 

@@ -27,6 +27,7 @@ type Survey struct {
 	Cache  *cache.Cache
 	Outline
 
+	aliases aliases
 	project func() *Project
 }
 
@@ -42,6 +43,8 @@ type Outline struct {
 	// Unread has the reason for each file that may hold uses and could not be
 	// read. While there is one, the uses are not complete.
 	Unread []string
+	// Unfollowed are the places where a value of the Harness leaves sight, in order.
+	Unfollowed []Unfollowed
 }
 
 // A Root is what a survey remembers of a ref that starts a chain.
@@ -73,8 +76,8 @@ func Open(ctx context.Context, dir *confined.Dir, options Options) (*Survey, err
 	if err != nil {
 		return nil, err
 	}
-	s := &Survey{Dir: dir, Cache: options.Cache, Names: slices.DeleteFunc(slices.Clone(layout.names), layout.inHarness)}
-	inputs := slices.Concat(layout.names, layout.unread, []string{""}, options.Without)
+	s := &Survey{Dir: dir, Cache: options.Cache, aliases: layout.aliases, Names: slices.DeleteFunc(slices.Clone(layout.names), layout.inHarness)}
+	inputs := slices.Concat(layout.names, layout.unread, []string{"", layout.readConfigs()}, options.Without)
 	for _, c := range all {
 		s.Waivers, inputs = append(s.Waivers, c.waivers...), append(inputs, c.digest)
 	}

@@ -93,10 +93,10 @@ func (s *search) follow(u *unit, from origin) symbol {
 	if from.from == "" {
 		return s.local(u, from.name)
 	}
-	if !strings.HasPrefix(from.from, ".") {
+	target := s.imported(u, from.from)
+	if target == nil && !strings.HasPrefix(from.from, ".") {
 		return symbol{origin: from}
 	}
-	target := s.imported(u, from.from)
 	if target == nil || s.seen[export{target, from.name}] {
 		return symbol{}
 	}

@@ -40,6 +40,8 @@ type Outcome struct {
 	Met bool
 	// Doubtful says that something around the value may not be what goes to the Harness.
 	Doubtful bool
+	// Indirect says that the value, or something around it, is not written in place.
+	Indirect bool
 	// Arg is the value, and Key the property in question, if any.
 	Arg *project.Arg
 	Key *project.Key
@@ -77,13 +79,14 @@ func (r *Release) fit(arg *project.Arg, to position) Fit {
 	f := r.fitValue(arg, to)
 	for i := range f {
 		f[i].Doubtful = f[i].Doubtful || arg.Doubt != project.Proved
+		f[i].Indirect = f[i].Indirect || arg.Form != "" && !arg.Fresh
 	}
 	return f
 }
 
 func (r *Release) fitValue(arg *project.Arg, to position) (f Fit) {
 	if !slices.ContainsFunc(to.want.Parts(), func(part *types.Type) bool { return !hasAnyForm(part) }) {
-		return nil
+		return r.fitDictionary(arg, to)
 	}
 	for i := range arg.Others {
 		f = append(f, r.fit(&arg.Others[i], to)...)
@@ -117,6 +120,16 @@ func (r *Release) fitValue(arg *project.Arg, to position) (f Fit) {
 	return f
 }
 
+// fitDictionary checks the values of an object against the index signature of a type that has no other members.
+func (r *Release) fitDictionary(arg *project.Arg, to position) (f Fit) {
+	if parts := to.want.Parts(); len(parts) == 1 && parts[0].Kind == types.Object && parts[0].Members().Index != nil {
+		for i, key := range arg.Keys {
+			f = append(f, r.fit(&arg.Keys[i].Value, position{to.path + "." + key.Name, parts[0].Members().Index.Type(), to.owners, to.result})...)
+		}
+	}
+	return f
+}
+
 func (r *Release) fitFunction(arg *project.Arg, to position) Fit {
 	signature, ok := r.onlySignature(to.want)
 	if !ok {
@@ -146,13 +159,19 @@ func (r *Release) fitObject(arg *project.Arg, to position) (best Fit) {
 		if len(candidates.Parts()) < 2 || len(key.Value.Texts) != 1 || key.Value.Doubt != project.Proved {
 			continue
 		}
-		// A property that every part has as a literal says which is meant.
-		tags := r.property(candidates, key.Name)
-		if slices.ContainsFunc(tags.Parts(), func(tag *types.Type) bool { return !tag.Literal }) ||
-			slices.ContainsFunc(candidates.Parts(), func(part *types.Type) bool { return part.Members().Get(key.Name) == nil }) {
+		// A property that every part has as a literal says which is meant. A part
+		// without it is out of the question if it requires what the object lacks.
+		possible := r.Types().Filter(candidates, func(part *types.Type) bool {
+			return part.Members().Get(key.Name) != nil || !slices.ContainsFunc(r.MembersOf(part).Symbols, func(m harness.Symbol) bool {
+				return arg.Closed && isRequired(m, arg) && KeyOf(*arg, m.Name) == nil
+			})
+		})
+		tags := r.property(possible, key.Name)
+		if len(possible.Parts()) == 0 || slices.ContainsFunc(tags.Parts(), func(tag *types.Type) bool { return !tag.Literal }) ||
+			slices.ContainsFunc(possible.Parts(), func(part *types.Type) bool { return part.Members().Get(key.Name) == nil }) {
 			continue
 		}
-		left := r.narrow(candidates, key.Name, key.Value.Texts[0])
+		left := r.narrow(possible, key.Name, key.Value.Texts[0])
 		if len(left.Parts()) == 0 {
 			return r.fit(&key.Value, position{to.path + "." + key.Name, r.Types().Union(candidates.Flags, tags), to.owners, to.result})
 		}

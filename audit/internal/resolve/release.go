@@ -54,6 +54,10 @@ func (r *Release) Resolve(ref *project.Ref) *Target {
 			of := r.Resolve(ref.Of)
 			t = r.steps.Get(r.stepOf(ref, of), func() *Target { return r.step(ref, of) })
 		}
+		// A service is still what it is under the name of a type that the commit lacks.
+		if t == nil && ref.Op == project.Instance && len(ref.Subjects) == 1 {
+			t = r.Resolve(ref.Subjects[0])
+		}
 		r.targets[ref] = t
 	}
 	return t
@@ -99,9 +103,22 @@ func (r *Release) root(ref *project.Ref) *Target {
 	case project.Record:
 		return LookUp(r.Records(), ref.Name)
 	case project.Slot:
+		if ref.Field == project.RegisterFactory {
+			return LookUp(r.factories(), ref.Name)
+		}
 		return LookUp(r.Slots(), ref.Name)
 	}
 	return nil
+}
+
+// factories returns the Client's component factories, which have names of their own beside the slots.
+func (r *Release) factories() harness.Table {
+	for _, symbol := range r.Augmented() {
+		if symbol.Name == "SlotFactoryMap" {
+			return r.Members(symbol)
+		}
+	}
+	return harness.Table{}
 }
 
 // sideOf returns the side on which to look for a service: that of its file,
@@ -112,11 +129,11 @@ func (r *Release) sideOf(service *project.Ref) string {
 		own, other = other, own
 	}
 	here, there := LookUp(r.Context(own), service.Name), LookUp(r.Context(other), service.Name)
-	if !here.Found() || !there.Found() || here.Decls[0].Decl == there.Decls[0].Decl {
-		if !here.Found() && there.Found() {
-			return other
-		}
+	switch {
+	case !there.Found(), here.Found() && here.Decls[0].Decl == there.Decls[0].Decl:
 		return own
+	case !here.Found(), here.Decls[0].Kind == ts.Property && here.Decls[0].Type == "": // a test double declares no type
+		return other
 	}
 	key := fileService{service.File, service.Name}
 	if r.sides[key] == "" {

@@ -3,6 +3,7 @@ package types
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 )
@@ -103,7 +104,7 @@ func isStatic(d *ts.Decl) bool { return d.Has(ts.Static) || d.Kind == ts.Constru
 func (sc scope) declare(m *Members, members []ts.Decl, keep func(*ts.Decl) bool) {
 	for i := range members {
 		switch d := &members[i]; {
-		case !keep(d):
+		case !keep(d), d.Kind == ts.IndexSignature && strings.HasSuffix(d.Name, ": symbol]"): // only keys that are strings count
 		case d.Kind == ts.IndexSignature:
 			m.Index = sc.member(nil, sc.in.Member(d))
 		default:

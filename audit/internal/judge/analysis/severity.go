@@ -32,7 +32,7 @@ func (f Finding) Final() diag.Finding {
 func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
 	u := d.use
 	doubt, allowance := p.doubt(d), p.allowance(u)
-	unchecked := d.Untyped || !IsCompiled(u.Ref)
+	unchecked := d.Untyped || !IsCompiled(u.Ref) || u.File.Uncompiled
 	// Of what is in doubt, allowed for or harmless, only a change is news.
 	if !d.Held && (doubt != project.Proved || allowance != "" || d.Effect == Harmless && unchecked) {
 		return f, false
@@ -51,10 +51,14 @@ func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
 		f.Excuse = doubt.String()
 	case d.Unknown != "":
 		f.Excuse = d.Unknown
-	case d.Effect == Harmless && unchecked:
+	case u.File.Unshipped && !d.Held:
+		f.Excuse = "no entry point of the plugin leads to this file"
+	case d.Effect == Harmless && (unchecked || !d.Held):
 		f.Excuse = "it does no harm when the code runs"
 	case d.Effect == Mistyped && unchecked:
 		f.Excuse = "the Harness is not seen to depend on it when the code runs"
+	case u.File.Uncompiled && ts.IsTypeScript(u.File.Name) && p.stage(d) == report.Build:
+		f.Excuse = "only a compiler would object, and no tsconfig includes this file"
 	case allowance != "":
 		f.Excuse = allowance
 	case d.hasAlternative():

@@ -73,7 +73,7 @@ func missingModule(pass *analysis.Pass, u analysis.Use) {
 	case strings.HasPrefix(name, advice.PackagePrefix):
 		moved, _ := advice.WhereNow(pass, u)
 		d.Finding = analysis.Findingf(codeImportUnresolved, u.At, "%s has no package %s", pass.To.Name, name).With(moved...).
-			Fixf("remove this, or name a package that %s lists", report.ListExports.With(pass.To.Name))
+			Fixf("remove this, or name a package that %s lists", report.SearchAPI.With(pass.To.Name, strings.TrimPrefix(name, advice.PackagePrefix)))
 		if pass.Project.Own.Redirects(name) {
 			d.Unknown = "a package.json takes it from a path, a URL or an alias, so it may be someone else's"
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge/advice"
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
@@ -30,6 +31,10 @@ func missingMember(pass *analysis.Pass, u analysis.Use) {
 		d.Finding = analysis.Findingf(codeMemberRemoved, u.At, "%s is private in %s", u, pass.To.Name).Quoting(pass.WasAndNow(u.Before.Declarations(), u.After.Decls)...)
 	case u.After.Missing() && !pass.MayBeAdded(u):
 		d.Finding = analysis.Findingf(codeMemberRemoved, u.At, "%s has no member %s in %s", u.Of, u.Name, pass.To.Name)
+		called := first(pass.Steps(u.Ref), resolve.IsCall) != nil
+		if d.Held = called && misspelt(pass, u) != ""; !called && u.Fate != project.Opened && u.Untyped() {
+			d.Effect = analysis.Harmless // it gives undefined, or what the Harness does not declare
+		}
 	default:
 		return
 	}

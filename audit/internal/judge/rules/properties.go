@@ -112,7 +112,7 @@ func (c valueCheck) propertyRequired(o resolve.Outcome) {
 		f = f.With("the object is made at " + o.Arg.At.String())
 	}
 	compiled := analysis.IsCompiled(c.use.Ref)
-	d := c.diagnose(o, f, c.heldWithout(o), (o.Path == "" || compiled && o.Arg.Fresh) && (!o.Arg.Instance || o.Arg.Extends || compiled))
+	d := c.diagnose(o, f, c.heldWithout(o), (o.Path == "" || !o.Indirect || compiled && o.Arg.Fresh) && (!o.Arg.Instance || o.Arg.Extends || compiled))
 	if !d.Held && d.Value == project.Proved && c.To.ReadsProperty(c.To.Signatures(c.use.Ref), o.Name) {
 		d.Effect = analysis.Fails
 	}

@@ -32,9 +32,6 @@ func remoteArguments(pass *analysis.Pass, u analysis.Use) {
 	switch {
 	case !takes(now, u.Ref, false):
 		if !d.Held && takes(now, u.Ref, true) {
-			if old != nil && takes(old, u.Ref, true) {
-				return
-			}
 			d.Unknown = "on a context that is bound to one " + now.Args[lookupOf(now)].Lookup + ", that argument is left out"
 		}
 		d.Alternative = otherCall(pass, u.Ref)

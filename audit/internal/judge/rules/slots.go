@@ -18,7 +18,7 @@ import (
 var codeSlotOptionRequired = diag.Declare(diag.Kind{
 	Code: "slot-option-required", Topic: diag.Uses, Waivable: true,
 	Summary: "A registration lacks the option that its slot's kind needs.",
-	Doc: "A keyed slot needs `key`, a list `id`, and a chain `select`; `slots.register` throws without it. To " +
+	Doc: "A keyed slot needs `key`, a list or a `hoc` `id`, and a chain `select`; `slots.register` throws without it. To " +
 		"support two commits, give both options: one that the kind does not need is ignored.",
 })
 
@@ -31,11 +31,11 @@ var codeSlotTaken = diag.Declare(diag.Kind{
 })
 
 // slotOptions gives the option that each kind of slot needs.
-var slotOptions = map[string]string{"single": "", "keyed": "key", "list": "id", "chain": "select"}
+var slotOptions = map[string]string{"single": "", "keyed": "key", "list": "id", "chain": "select", "hoc": "id"}
 
 // registers reports whether ref is the slot of a call with an object of options.
 func registers(ref *project.Ref) bool {
-	return len(ref.Args) > 0 && ref.Args[0].IsObject
+	return len(ref.Args) > 0 && ref.Args[0].IsObject && ref.Field != project.RegisterFactory
 }
 
 // onlyText returns the one string that a property is known to be, or "".
@@ -100,7 +100,7 @@ func slotTaken(pass *analysis.Pass, u analysis.Use) {
 	_, kind := pass.To.SlotKind(u.After.Symbol)
 	option, known := slotOptions[kind]
 	cell := onlyText(resolve.KeyOf(u.Args[0], option))
-	if !known || kind == "chain" || option != "" && cell == "" {
+	if !known || kind == "chain" || kind == "hoc" || option != "" && cell == "" {
 		return
 	}
 	same := func(fill harness.Fill) bool {

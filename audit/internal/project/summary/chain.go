@@ -111,13 +111,15 @@ func (s *scanner) construct(i int) (ID, int) {
 // call reads the arguments at open, and returns the result of calling callee.
 func (s *scanner) call(kind Kind, callee ID, open int) ID {
 	var flags Flags
-	if n := s.node(callee); n.Kind == Member {
+	method := *s.node(callee)
+	if method.Kind == Member {
 		flags = Callback
-		if (n.Name == "includes" || n.Name == "has") && s.namesType(s.Match(open)-1) {
-			s.derive(TypeTest, n.Of, open)
-		}
 	}
-	call := s.add(Node{Kind: kind, Of: callee, Args: s.list(open, callee, flags)}, open)
+	args := s.list(open, callee, flags)
+	if flags != 0 && (method.Name == "includes" || method.Name == "has") && len(args) > 0 && s.namesType(s.Match(open)-1) {
+		s.typeTest(method.Of, args[0].Node, open)
+	}
+	call := s.add(Node{Kind: kind, Of: callee, Args: args}, open)
 	// A call's span is its brackets and all between them.
 	s.node(call).At.End = s.span(s.Match(open)).End
 	if s.node(callee).Name == "require" {

@@ -107,9 +107,9 @@ func (s *scanner) binary(left ID, operator string, i int) (ID, int) {
 			v = s.derive(Not, v, i)
 		}
 		if s.namesType(i - 1) {
-			s.derive(TypeTest, right, start)
+			s.typeTest(right, left, start)
 		} else if s.namesType(next - 1) {
-			s.derive(TypeTest, left, i-1)
+			s.typeTest(left, right, i-1)
 		}
 	case "<", ">":
 		// A minifier compares typeof with "u", which only "undefined" comes after.

@@ -126,10 +126,11 @@ func (s *scanner) derive(kind Kind, of ID, i int) ID {
 	return s.add(Node{Kind: kind, Of: of}, i)
 }
 
-func (s *scanner) flow(from, to ID, i int) {
-	if from != Nothing && to > Nothing {
-		s.add(Node{Kind: Flow, Of: from, With: to}, i)
+func (s *scanner) flow(from, to ID, i int) ID {
+	if from == Nothing || to <= Nothing {
+		return Unknown
 	}
+	return s.add(Node{Kind: Flow, Of: from, With: to}, i)
 }
 
 // define notes the value that a variable is given where it is declared.

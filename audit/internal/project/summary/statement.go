@@ -111,7 +111,7 @@ func (s *scanner) label(i int) int {
 	}
 	v, next := s.expression(i + 1)
 	if s.frame.onType {
-		s.derive(TypeTest, v, i+1)
+		s.typeTest(v, s.frame.subject, i+1)
 	}
 	// What several labels share is for any of them.
 	if test := s.equality(s.frame.subject, v); !s.Is(i-1, ":") {
@@ -127,10 +127,16 @@ func (s *scanner) returned(i int) int {
 		v, next = s.expression(next + 1)
 	}
 	s.mark(v, PassedOn)
-	s.flow(v, s.frame.result, i)
-	// That a predicate gives up early says nothing of what it tests.
-	if !s.Is(i, "false") && (!s.Is(i, "!") || s.Kind(i+1) != ts.Number) {
-		s.define(s.frame.result, v)
+	s.define(s.frame.result, v)
+	// A minifier writes true as !0, and false as !1.
+	is := func(word, digit string) bool {
+		return next == i+1 && s.Is(i, word) || next == i+2 && s.Is(i, "!") && s.Text(i+1) == digit
+	}
+	switch flow := s.flow(v, s.frame.result, i); {
+	case is("true", "0"):
+		s.mark(flow, Returned|IsBoolean)
+	case !is("false", "1"):
+		s.mark(flow, Returned)
 	}
 	return next
 }
@@ -183,6 +189,13 @@ func (s *scanner) inner(i int) int {
 	_, next := s.nested(func(i int) (ID, int) { return Unknown, s.statement(i) }, i)
 	s.jumped = s.isJump(i) || s.Is(i, "{") && s.jumped
 	return next
+}
+
+// typeTest notes that the strings in names are compared with subject, which is something's "type".
+func (s *scanner) typeTest(names, subject ID, i int) {
+	if names > Nothing {
+		s.add(Node{Kind: TypeTest, Of: names, With: subject}, i)
+	}
 }
 
 // namesType reports whether token i ends an expression such as event.type.

@@ -127,7 +127,7 @@ const (
 	Store
 	// Annotation gives the variable Of the type Types[With].
 	Annotation
-	// TypeTest compares the string Of, or the strings in it, with something's "type".
+	// TypeTest compares the string Of, or the strings in it, with the "type" With, which may be unknown.
 	TypeTest
 )
 
@@ -183,6 +183,8 @@ const (
 	IsString
 	IsNumber
 	IsBoolean
+	// Returned marks the Flow of a return statement, unless that returns false. With IsBoolean, it returns true.
+	Returned
 )
 
 // Has reports whether f has any of the flags.

@@ -95,7 +95,7 @@ func (s *scanner) typeText(i, end int) int {
 		switch {
 		case s.Kind(i) == ts.String:
 			if (s.Is(i-1, "<") || s.Is(i-1, "[")) && strings.Contains(s.Text(i-2), "SessionEvent") {
-				s.derive(TypeTest, s.text(i), i)
+				s.typeTest(s.text(i), Unknown, i)
 			}
 		case s.Is(i, "import") && s.Kind(i+2) == ts.String:
 			s.typeMember(s.add(Node{Kind: Module, Name: s.Value(i + 2), Flags: TypeOnly}, i+2), s.Next(i+1))
