@@ -11,6 +11,19 @@ import (
 	"github.com/dshlock/dshlock/lock"
 )
 
+var codeUnaudited = diag.Pins.Declare("commit-unaudited",
+	"The project is on a commit or a release that nobody has audited, so dshlock refuses to say what holds there.",
+	"Only a full commit id identifies an API, because a commit can declare one release's version and hold another's",
+	"code. Check what breaks on the commit, and then review it to record your audit. No option",
+	"or waiver lifts a refusal.")
+
+var codePatched = diag.Pins.Declare("commit-patched",
+	"The project runs other code than a commit holds, so no audit covers it.",
+	"An overlay, a vendored Harness that differs from its pin, and a package's patch or tarball in the project",
+	"are audited once a review has recorded their digest. Without a lock, an aliased, linked, tarball or git",
+	"copy of a package stands for no commit at all: use the registry's release, or write a lock that says",
+	"which commit is behind the copy.")
+
 func (v *Verdict) refuse(why diag.Finding) {
 	v.Refused = true
 	v.add(why)

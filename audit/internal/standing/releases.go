@@ -7,9 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
+	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/lock"
 )
 
 // A Release is a commit with the version under which it was published.
@@ -79,4 +84,125 @@ func (s *Standing) Releases(ctx context.Context) ([]Release, error) {
 		releases = append(releases, Release{Version: version, Commit: commit})
 	}
 	return releases, nil
+}
+
+// ReleaseCommit returns the commit that a version from the registry means, and whether it was
+// found by a tag. If no tag is known, it is the one reviewed commit that declares the version.
+// It is "" if there is none.
+func (s *Standing) ReleaseCommit(ctx context.Context, pin *lock.Pin, version string) (id string, tagged bool, err error) {
+	if release := s.Release(version); release != nil {
+		return release.Commit, true, nil
+	}
+	commit, err := s.LookUp(ctx, pin, ReleaseRef(version))
+	if err == nil {
+		return commit.ID, true, nil
+	} else if _, missing := NotFetched(err); !missing {
+		return "", false, err
+	}
+	if untagged := s.untagged(version); len(untagged) == 1 {
+		return untagged[0], false, nil
+	}
+	return "", false, nil
+}
+
+// untagged returns the reviewed commits of the official repository that declare a version and
+// had no tag when they were reviewed.
+func (s *Standing) untagged(version string) (commits []string) {
+	for _, snapshot := range s.Snapshots {
+		if snapshot.Version == version && snapshot.Tag == "" && isOfficial(snapshot) && !slices.Contains(commits, snapshot.Commit) {
+			commits = append(commits, snapshot.Commit)
+		}
+	}
+	return commits
+}
+
+// withNoTag finds the commit of a release whose tag is missing. It takes the reviewed commit
+// that declares the version, or else looks in the history. If neither gives one, it returns
+// the error lacking.
+func (s *Standing) withNoTag(ctx context.Context, pin *lock.Pin, version string, lacking error) (*git.Commit, error) {
+	if reviewed := s.untagged(version); len(reviewed) == 1 {
+		return s.LookUp(ctx, pin, reviewed[0])
+	}
+	if id := s.commitDeclaring(ctx, pin, version); id != "" {
+		return s.LookUp(ctx, pin, id)
+	}
+	return nil, lacking
+}
+
+func isOfficial(snapshot *ledger.Snapshot) bool {
+	return git.Canonical(snapshot.Repository) == git.Canonical(ledger.Repository)
+}
+
+var codeUnknown = diag.Pins.Declare("commit-unknown",
+	"The project is on a release that is not audited, and whose commit is not known yet.",
+	"A release from the registry stands for its tag, `dsh-vVERSION`. Fetching brings the tag, and its commit",
+	"can then be checked and reviewed. After the review, the version resolves offline. A release with no tag is",
+	"covered by the review of a commit that declares its version.")
+
+var codeDerived = diag.Pins.Declare("commit-derived",
+	"The commit was derived from the version of an unpatched release from the registry.",
+	"dshlock takes it that the registry's packages were built from the tag `dsh-vVERSION`. It does not",
+	"compare their content.")
+
+// derive finds the commit of a pin that names a release from the registry.
+func (s *Standing) derive(ctx context.Context, v *Verdict) (err error) {
+	version, tagged := v.Pin.Version.Text, false
+	switch v.Commit, tagged, err = s.ReleaseCommit(ctx, v.Pin, version); {
+	case err != nil:
+	case v.Commit == "":
+		v.refuse(diag.Errorf(codeUnknown, v.Pin.At, "DSH %s is not audited, and its commit is not known yet", version).Fixf("%s", s.stepsToAuditRelease(ctx, v.Pin, version)))
+	case tagged:
+		v.add(diag.Notef(codeDerived, v.Pin.At, "the commit is derived from the tag %s, which the registry's %s stands for", git.ReleasePrefix+version, version))
+	default:
+		v.add(diag.Notef(codeDerived, v.Pin.At, "no tag of %s is known, so the commit is the reviewed one that declares that version", version))
+	}
+	return err
+}
+
+// stepsToAuditRelease is [Standing.stepsToAudit] for a release that may have no tag.
+func (s *Standing) stepsToAuditRelease(ctx context.Context, pin *lock.Pin, version string) report.Text {
+	if _, err := s.LookUp(ctx, pin, ReleaseRef(version)); err == nil {
+		return s.stepsToAudit(ctx, pin, version)
+	}
+	if several := s.untagged(version); len(several) > 1 {
+		return report.Textf("%d reviewed commits declare it; keep one of those reviews, or pin its commit: %s", len(several), report.Init.With(several[0]))
+	}
+	if commit := s.commitDeclaring(ctx, pin, version); commit != "" {
+		return report.Textf("no tag of it is here, but commit %.12s declares it, so %s", commit, s.stepsToAudit(ctx, pin, commit))
+	}
+	return s.stepsToAudit(ctx, pin, version)
+}
+
+// commitDeclaring returns the commit that set the Harness's version to the given one, or "" if no
+// local repository has that history.
+func (s *Standing) commitDeclaring(ctx context.Context, pin *lock.Pin, version string) string {
+	repos, _ := s.Repositories(ctx, pin, false) // the look-up of the tag has reported any fault
+	for _, repo := range repos {
+		id, err := repo.Resolve(git.UntaggedPrefix + version)
+		if err != nil {
+			id = repo.FirstWith(ctx, npm.ManifestFile, declaration(version))
+		}
+		if commit, err := repo.Commit(id); id != "" && err == nil {
+			if declared, _ := catalog.Version(commit); declared == version {
+				return id
+			}
+		}
+	}
+	return ""
+}
+
+// declaration returns the text with which the Harness's manifest declares a version.
+func declaration(version string) string { return `"version": "` + version + `"` }
+
+// Unaudited returns the findings that refuse packages at an unaudited release. It returns none
+// if the release is audited.
+func (s *Standing) Unaudited(ctx context.Context, pin *lock.Pin, version string, at textfile.Place) ([]diag.Finding, error) {
+	commit, _, err := s.ReleaseCommit(ctx, pin, version)
+	if err != nil || s.Snapshot(commit, "") != nil {
+		return nil, err
+	}
+	return []diag.Finding{
+		diag.Errorf(codeUnaudited, at, "the project runs packages of %s, which is not audited", version).
+			Fixf("move them to the pinned release and install again; or %s", s.stepsToAuditRelease(ctx, pin, version)),
+	}, nil
 }

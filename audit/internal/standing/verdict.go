@@ -119,6 +119,10 @@ func (s *Standing) OfPin(ctx context.Context, pin *lock.Pin) (*Verdict, error) {
 	return v, s.judgePatches(ctx, v)
 }
 
+var codeRuntime = diag.Pins.Declare("runtime-differs",
+	"The pin takes its source from one release and its packages from another.",
+	"Both must be audited. The project's dependencies and code are checked against the release of the packages.")
+
 // judgeRuntime refuses a pin that takes its packages from an unaudited release.
 func (s *Standing) judgeRuntime(ctx context.Context, v *Verdict) error {
 	runtime := v.Pin.Runtime
@@ -181,6 +185,11 @@ func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*
 	return v, nil
 }
 
+var codeMixed = diag.Pins.Declare("versions-mixed",
+	"The project's packages are on several DSH versions at once, so no one commit describes it.",
+	"This mostly comes from ranges that resolved at different times. Ask for one exact version of every DSH",
+	"package, and install again.")
+
 func mixedVersions(pin *lock.Pin) diag.Finding {
 	var versions, where []string
 	for _, c := range pin.Mixed {
@@ -190,6 +199,15 @@ func mixedVersions(pin *lock.Pin) diag.Finding {
 	return diag.Errorf(codeMixed, pin.At, "the project is on %d DSH versions at once, so no one commit describes it: %s", len(versions), strings.Join(versions, ", ")).
 		With(where...).Fixf("move every DSH package to one version, such as %s, and install again", versions[len(versions)-1])
 }
+
+var codeHistorical = diag.Pins.Declare("snapshot-historical",
+	"The commit is kept for history, and is no base for new work.",
+	"Its APIs and its Session format are not the baseline's. A file with one pin may name it, with a warning;",
+	"a channel may not select it.")
+
+var codeSuperseded = diag.Pins.Declare("snapshot-superseded",
+	"The commit is audited, and a later snapshot is the baseline.",
+	"Nothing is wrong. To see what a move to the baseline would change, audit that switch.")
 
 // NotCurrent returns the findings for a pin on a superseded or a historical snapshot. They
 // depend on whether the pin's file has channels.
