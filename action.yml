@@ -1,7 +1,12 @@
 name: dshlock
-description: Fetch the pinned DeepSeek Harness source, and verify the project against it
+description: Check the project against its pinned DeepSeek Harness, or against new releases
 
 inputs:
+  command:
+    description: >-
+      "verify" checks the pin. "latest" reads the project against the newest release, and "matrix"
+      against every release. "boot" starts the newest release with the plugin, which runs its code.
+    default: verify
   directory:
     description: The project's folder
     default: .
@@ -33,14 +38,50 @@ runs:
         # The job's Go workspace, flags and target are for the project, not for this build.
         export GOWORK=off GOFLAGS= GOOS= GOARCH= CGO_ENABLED=0 GOTOOLCHAIN=auto
         go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/dshlock/" ./cmd/dshlock
-    - name: Fetch and verify
+    # A key is written once, so each run saves under its own and starts from the last.
+    - uses: actions/cache@v5
+      with:
+        path: ${{ runner.temp }}/dshlock-cache
+        key: dshlock-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-${{ github.run_id }}
+        restore-keys: dshlock-${{ runner.os }}-${{ runner.arch }}-${{ inputs.command }}-
+    - name: Fetch and check
       shell: bash
       env:
+        COMMAND: ${{ inputs.command }}
         DIRECTORY: ${{ inputs.directory }}
         CHANNEL: ${{ inputs.channel }}
         RELEASE: ${{ inputs.release }}
       run: |
-        dshlock() { "$RUNNER_TEMP/dshlock/dshlock" -C "$DIRECTORY" --channel="$CHANNEL" "$@"; }
-        # A pin that cannot be fetched fails verify too, which says more of why.
-        dshlock fetch || true
-        dshlock verify --format github --strict --release="$RELEASE"
+        export DSHLOCK_CACHE=$RUNNER_TEMP/dshlock-cache
+        tools=$RUNNER_TEMP/dshlock
+        dshlock() { "$tools/dshlock" -C "$DIRECTORY" --channel="$CHANNEL" "$@"; }
+        case $COMMAND in
+          verify) args=(verify --strict --release="$RELEASE") ;;
+          latest) args=(compat --to latest) ;;
+          matrix) args=(compat --matrix) ;;
+          boot) args=(boot --to latest) ;;
+          *) echo '::error title=dshlock::command must be verify, latest, matrix or boot'; exit 2 ;;
+        esac
+
+        # The summary says why a run gave no report. Indented, that stays text.
+        trap 'if [ -s "$tools/errors" ]; then cat "$tools/errors" >&2; { echo; sed "s/^/    /" "$tools/errors"; } >>"$GITHUB_STEP_SUMMARY"; fi' EXIT
+        if [ "$COMMAND" = verify ]; then
+          # A pin that cannot be fetched fails verify too, which says more of why.
+          dshlock fetch || true
+        else
+          # A cache that could not look for new releases must not pass.
+          dshlock fetch --all 2>"$tools/errors"
+        fi
+        if [ "${args[0]}" = compat ]; then
+          # dshlock never runs the project's own compiler.
+          npm install --prefix "$tools" --no-audit --no-fund --ignore-scripts --loglevel=error typescript@7 2>"$tools/errors"
+          args+=(--tsc "$tools/node_modules/.bin/tsc")
+        fi
+
+        if [ "$COMMAND" = boot ]; then
+          # The plugin is run once, so the log has the summary in place of annotations.
+          dshlock "${args[@]}" --format markdown 2>"$tools/errors" | tee -a "$GITHUB_STEP_SUMMARY"
+        else
+          dshlock "${args[@]}" --format markdown >>"$GITHUB_STEP_SUMMARY" 2>"$tools/errors" || true
+          dshlock "${args[@]}" --format github 2>"$tools/errors"
+        fi

@@ -132,8 +132,11 @@ func TestAction(t *testing.T) {
 	for _, step := range action.Runs.Steps {
 		script += step.Run + "\n"
 	}
+	require.NotContains(t, script, "${{", "an input must reach the shell as a variable, never as code")
 	temp := t.TempDir()
-	u.env = append(u.env, "GITHUB_ACTION_PATH="+checkout(t), "RUNNER_TEMP="+temp, "DIRECTORY=.", "CHANNEL=", "RELEASE=false")
+	u.env = append(u.env, "GITHUB_ACTION_PATH="+checkout(t), "RUNNER_TEMP="+temp, "COMMAND=verify", "DIRECTORY=.", "CHANNEL=", "RELEASE=false")
+	summary := filepath.Join(temp, "summary.md")
+	u.env = append(u.env, "GITHUB_STEP_SUMMARY="+summary, "DSHLOCK_CACHE="+filepath.Join(temp, "dshlock-cache"))
 	// The job has a Go workspace that lacks dshlock, and builds for another system.
 	require.NoError(t, os.WriteFile(filepath.Join(temp, "go.work"), []byte("go 1.26.0\n"), 0o666))
 	u.env = append(u.env, "GOWORK="+filepath.Join(temp, "go.work"), "GOOS=plan9", "GOFLAGS=-mod=vendor")
@@ -151,4 +154,36 @@ func TestAction(t *testing.T) {
 
 	u.run(filepath.Join(temp, "dshlock", "dshlock"), "review", newRelease, "--by", "Ada", "--yes")
 	assert.Contains(t, u.run("bash", "-eo", "pipefail", "-c", script), "passed  source")
+
+	// The other commands need no pin and no review. The last step alone is run, as dshlock is built.
+	check := func(command, imported string) (log, summed string, err error) {
+		repo := gittest.New(t)
+		repo.Commit(gittest.Files{
+			"package.json": `{"name": "lamp", "main": "index.js", "peerDependencies": {"@deepseek-ai/dsh-tools": "*"}, "dsh": {"bundle": {"patch": "rows.yml"}}}`,
+			"rows.yml":     "- insert: [{id: lamp, name: lamp}]\n",
+			"index.js":     "import { " + imported + " } from '@deepseek-ai/dsh-tools'\nexport const apply = () => " + imported + "\n",
+		})
+		u.dir, u.env = repo.Dir, append(u.env, "COMMAND="+command)
+		require.NoError(t, os.WriteFile(summary, nil, 0o666))
+		log, err = u.try("bash", "-eo", "pipefail", "-c", action.Runs.Steps[len(action.Runs.Steps)-1].Run)
+		text, _ := os.ReadFile(summary)
+		return log, string(text), err
+	}
+	out, summed, err := check("latest", "defineTool")
+	require.NoError(t, err, out)
+	assert.Contains(t, summed, "### dshlock compat: passed")
+	for _, command := range []string{"latest", "matrix"} {
+		out, summed, err = check(command, "legacyTool")
+		require.EqualError(t, err, "exit status 1", out)
+		assert.Contains(t, out, "::error ")
+		assert.Contains(t, summed, "legacyTool")
+	}
+	out, _, err = check("deploy", "defineTool")
+	require.EqualError(t, err, "exit status 2")
+	assert.Contains(t, out, "command must be")
+
+	u.env = append(u.env, "PIP_NO_INDEX=1", "PIP_FIND_LINKS=", "npm_config_offline=true", "npm_config_cache="+t.TempDir())
+	_, summed, err = check("boot", "defineTool")
+	require.EqualError(t, err, "exit status 2")
+	assert.Contains(t, summed, "    dshlock: "+newRelease+" cannot be installed")
 }

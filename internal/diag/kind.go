@@ -16,6 +16,7 @@ type Topic int
 const (
 	Uses Topic = iota
 	Dependencies
+	Boot
 	Source
 	Pins
 	Stored
@@ -23,7 +24,7 @@ const (
 )
 
 func (t Topic) String() string {
-	return [...]string{"The project's uses", "Dependencies", "The Harness source", "Pins and standing", "Stored files and evidence", "Waivers"}[t]
+	return [...]string{"The project's uses", "Dependencies", "A real boot", "The Harness source", "Pins and standing", "Stored files and evidence", "Waivers"}[t]
 }
 
 // A Kind says what findings with one code mean, and what to do about them.

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/dshlock/dshlock/internal/modelserver"
+	"github.com/dshlock/dshlock/internal/scratch"
 )
 
 // The releases that are installed. Version comes from npm, and Tag is its tag in the Harness's
@@ -60,23 +61,16 @@ func Command(t testing.TB, version string) string {
 	if version == Version {
 		return filepath.Join(Root(t), "node_modules", ".bin", "dsh")
 	}
-	programs, _ := filepath.Glob(filepath.Join(Root(t), "wheels", version, "deepseek_harness_runtime", "runtime", "deepseek-harness-*"))
-	require.NotEmpty(t, programs, "%s is not installed: run .ci/install-dsh again", version)
-	return programs[0] // Its helpers have the same name, with a suffix.
+	program := scratch.Program(filepath.Join(Root(t), "wheels", version))
+	require.NotEmpty(t, program, "%s is not installed: run .ci/install-dsh again", version)
+	return program
 }
 
-// A Home is a scratch DSH_HOME, with a release, a workspace and a model to run against.
+// A Home is a scratch home with a release to run in it.
 type Home struct {
-	// Dir is the value of DSH_HOME.
-	Dir string
-	// Workspace is the folder in which commands run.
-	Workspace string
-	// Model answers the Harness's requests.
-	Model *modelserver.Server
+	*scratch.Home
 	// Command is the path of the release's dsh program.
 	Command string
-	// Env is the whole environment to run it with. No key or setting of the caller's is in it.
-	Env []string
 	// Patches are files for --patch that mend the release's own faults.
 	Patches []string
 
@@ -89,23 +83,12 @@ func NewHome(t testing.TB) *Home { return NewHomeOn(t, Version) }
 // NewHomeOn is [NewHome] for any of the installed releases.
 func NewHomeOn(t testing.TB, version string) *Home {
 	t.Helper()
-	root, user := Root(t), t.TempDir()
-	model, err := modelserver.Start()
+	path := []string{filepath.Join(Root(t), "node", "bin"), filepath.Join(Root(t), "node_modules", ".bin"), os.Getenv("PATH")}
+	home, err := scratch.New(t.TempDir(), strings.Join(path, string(os.PathListSeparator)))
 	require.NoError(t, err)
-	t.Cleanup(model.Close)
-	h := &Home{Dir: t.TempDir(), Workspace: t.TempDir(), Model: model, Command: Command(t, version), t: t}
-	path := []string{filepath.Join(root, "node", "bin"), filepath.Join(root, "node_modules", ".bin"), os.Getenv("PATH")}
-	h.Env = []string{
-		"PATH=" + strings.Join(path, string(os.PathListSeparator)),
-		"HOME=" + user,
-		"TMPDIR=" + user,
-		"DSH_HOME=" + h.Dir,
-		"DSH_TELEMETRY_DISABLED=1",
-		"DEEPSEEK_API_KEY=test",
-		"DEEPSEEK_BASE_URL=" + model.URL,
-		"pnpm_config_offline=true",
-		"pnpm_config_update_notifier=false",
-	}
+	t.Cleanup(home.Model.Close)
+	home.Env = append(home.Env, "pnpm_config_offline=true", "pnpm_config_update_notifier=false")
+	h := &Home{Home: home, Command: Command(t, version), t: t}
 	if version == Baseline {
 		// This wheel lacks the package of one row, and cannot list the presets that are packed into it.
 		presets := filepath.Dir(filepath.Dir(h.write("standard/agent.cordis.yml", smallPreset)))

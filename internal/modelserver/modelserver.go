@@ -18,8 +18,8 @@ type Reply struct {
 	Reasoning, Text string
 	// Tool names a tool to call, and Arguments holds the call's JSON.
 	Tool, Arguments string
-	// InputTokens and OutputTokens are reported as the usage.
-	InputTokens, OutputTokens int
+	// These are reported as the usage. InputTokens does not count those that were cached.
+	InputTokens, CachedTokens, OutputTokens int
 	// Pause is the wait after each piece. It ends early if the Harness hangs up.
 	Pause time.Duration
 	// Status, if set, is an HTTP status to fail with, in place of an answer.
@@ -139,7 +139,7 @@ func (s stream) chatCompletions() {
 	}
 	s.send(object{
 		"choices": []object{{"index": 0, "delta": object{}, "finish_reason": finish}},
-		"usage":   object{"prompt_tokens": s.reply.InputTokens, "completion_tokens": s.reply.OutputTokens},
+		"usage":   object{"prompt_tokens": s.reply.InputTokens + s.reply.CachedTokens, "prompt_cache_hit_tokens": s.reply.CachedTokens, "completion_tokens": s.reply.OutputTokens},
 	})
 	_, _ = fmt.Fprint(s.w, "data: [DONE]\n\n")
 }
@@ -155,7 +155,7 @@ func (s stream) messages() {
 		})
 		s.send(object{"type": "content_block_stop", "index": index})
 	}
-	s.send(object{"type": "message_start", "message": object{"usage": object{"input_tokens": s.reply.InputTokens}}})
+	s.send(object{"type": "message_start", "message": object{"usage": object{"input_tokens": s.reply.InputTokens, "cache_read_input_tokens": s.reply.CachedTokens}}})
 	block(0, object{"type": "thinking", "thinking": ""}, "thinking_delta", "thinking", s.reply.Reasoning)
 	block(1, object{"type": "text", "text": ""}, "text_delta", "text", s.reply.Text)
 	stop := "end_turn"

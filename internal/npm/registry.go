@@ -27,7 +27,7 @@ type Client struct {
 // Versions returns the published versions of a package that match a range.
 // There are none where the registry says so; any other failure is an error.
 func (c Client) Versions(ctx context.Context, name, spec string) ([]string, error) {
-	if !packageName.MatchString(name) || !IsRange(spec) {
+	if !IsName(name) || !IsRange(spec) {
 		return nil, fmt.Errorf("%q is not a package name and a range", name+"@"+spec)
 	}
 	// npm answers from its cache when the registry is down, so give it an empty one.
@@ -40,7 +40,7 @@ func (c Client) Versions(ctx context.Context, name, spec string) ([]string, erro
 	if c.Registry != "" {
 		args = append(args, "--registry="+c.Registry)
 	}
-	cmd, err := command(ctx, c.Dir, append(args, "--", name+"@"+spec, "version"))
+	cmd, err := Command(ctx, c.Dir, append(args, "--", name+"@"+spec, "version")...)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,8 @@ func (c Client) Versions(ctx context.Context, name, spec string) ([]string, erro
 	return versions, nil
 }
 
-func command(ctx context.Context, dir string, args []string) (*exec.Cmd, error) {
+// Command prepares the user's npm to run in dir.
+func Command(ctx context.Context, dir string, args ...string) (*exec.Cmd, error) {
 	search := programs.Outside(dir)
 	program, err := search.Find("npm")
 	if err != nil {
@@ -80,7 +81,9 @@ func command(ctx context.Context, dir string, args []string) (*exec.Cmd, error) 
 	return search.Command(ctx, dir, "node", append([]string{script}, args...)...), nil
 }
 
-// packageName matches what npm reads as a package's name, and not as a path or an address.
+// IsName reports whether npm reads a text as a package's name, and not as a path or an address.
+func IsName(text string) bool { return packageName.MatchString(text) }
+
 var packageName = regexp.MustCompile(`^(@[\w-][\w.-]*/)?[\w-][\w.-]*$`)
 
 // Unalias returns the package and the range that a row asks the registry for.

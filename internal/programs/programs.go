@@ -83,8 +83,12 @@ func (s *Search) Command(ctx context.Context, dir, program string, args ...strin
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Err = dir, cmp.Or(err, cmd.Err)
-	// An empty PATH would mean the working folder. Windows looks there first, unless it is told not to.
-	path := cmp.Or(strings.Join(s.trusted, string(filepath.ListSeparator)), os.DevNull)
-	cmd.Env = append(cmd.Environ(), "PATH="+path, "NoDefaultCurrentDirectoryInExePath=1")
+	// Windows looks in the working folder first, unless it is told not to.
+	cmd.Env = append(cmd.Environ(), "PATH="+s.Path(), "NoDefaultCurrentDirectoryInExePath=1")
 	return cmd
+}
+
+// Path returns the search as a value of PATH. It is never empty, which would mean the working folder.
+func (s *Search) Path() string {
+	return cmp.Or(strings.Join(s.trusted, string(filepath.ListSeparator)), os.DevNull)
 }

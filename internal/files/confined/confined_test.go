@@ -70,3 +70,13 @@ func TestEverythingIsTheSameOnDiskAndInMemory(t *testing.T) {
 		assert.Equal(t, []string{".gitignore", "lib/a.js"}, names, dir.Path)
 	}
 }
+
+func TestACheckoutOfDshlockIsNoPartOfTheProject(t *testing.T) {
+	dir := open(t, gittest.Files{"tools/dshlock/go.mod": "module github.com/dshlock/dshlock\n", "tools/other/go.mod": "module other\n", "a.js": ""})
+	gittest.Git(t, dir.Path, "init", "tools/dshlock")
+	gittest.Git(t, dir.Path, "init", "tools/other")
+	listing, err := dir.Listing(t.Context())
+	require.NoError(t, err)
+	assert.Equal(t, []string{"a.js"}, listing.Files)
+	assert.Equal(t, []string{"tools/other"}, listing.Repositories)
+}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+	"golang.org/x/mod/modfile"
 
 	"github.com/dshlock/dshlock/internal/git/gitcmd"
 )
@@ -32,7 +33,7 @@ type Listing struct {
 	Gitlinks map[string]string
 }
 
-// Listing lists the project, less what lies under a node_modules folder. The list is made once.
+// Listing lists the project, less node_modules folders and a checkout of dshlock. The list is made once.
 func (d *Dir) Listing(ctx context.Context) (Listing, error) {
 	d.listed.Lock()
 	defer d.listed.Unlock()
@@ -41,9 +42,16 @@ func (d *Dir) Listing(ctx context.Context) (Listing, error) {
 		if err != nil {
 			return Listing{}, err
 		}
+		listing.Repositories = slices.DeleteFunc(listing.Repositories, d.isDshlock)
 		d.listed.listing = &listing
 	}
 	return *d.listed.listing, nil
+}
+
+// isDshlock reports whether a folder holds dshlock's own source, as it does in a project that runs its action.
+func (d *Dir) isDshlock(folder string) bool {
+	text, _ := d.ReadText(path.Join(folder, "go.mod"))
+	return modfile.ModulePath(text) == "github.com/dshlock/dshlock"
 }
 
 // Files returns the files of [Dir.Listing].

@@ -107,7 +107,7 @@ unreadable input, 3 refused because the commit is not audited.`,
 		commands []*cobra.Command
 	}{
 		{"Check where you are:", []*cobra.Command{a.resolve(), a.verify(), a.generate(), a.explain()}},
-		{"Look at another commit:", []*cobra.Command{a.compat(), a.audit(), a.scan(), a.api()}},
+		{"Look at another commit:", []*cobra.Command{a.compat(), a.boot(), a.audit(), a.scan(), a.api()}},
 		{"Set up and move:", []*cobra.Command{a.init(), a.fetch(), a.review(), a.switchTo(), a.attest(), a.promote(), a.cache()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
@@ -125,7 +125,7 @@ type runner = func(*cobra.Command, []string) error
 func (a *app) inProject(run func(cmd *cobra.Command, p *audit.Project, args []string) error) runner {
 	return func(cmd *cobra.Command, args []string) error {
 		a.started = true
-		a.options.Unpinned = cmd.Flags().Changed("from") && cmd.Name() != "review" || cmd.Flags().Changed("matrix")
+		a.options.Unpinned = cmd.Flags().Changed("from") && cmd.Name() != "review" || cmd.Flags().Changed("matrix") || cmd.Name() == "boot"
 		progress.Stepf(cmd.Context(), "reading the project")
 		p, err := audit.Open(cmd.Context(), a.options)
 		if err != nil {

@@ -27,7 +27,7 @@ func projectTable(r *report.Report, o Options) (s sections) {
 		}
 		return p.Path
 	}
-	verdict := func(p report.Project) string { return cmp.Or(string(p.Effect), string(p.Verdict)) }
+	verdict := func(p report.Project) string { return cmp.Or(p.State, string(p.Effect), string(p.Verdict)) }
 	width, verdictWidth := 0, len(report.CouldNotTell)
 	for _, p := range r.Several.Projects {
 		width, verdictWidth = max(width, len(label(p))), max(verdictWidth, len(verdict(p)))

@@ -1,0 +1,121 @@
+package boot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/npm"
+)
+
+// copyTree copies a folder, but for the files and folders with some names. A link to something
+// in the folder leads into the copy, and so does the Harness when it writes. A link to a file at
+// the top, such as a patch that is kept with the user's dotfiles, becomes a file for that reason.
+func copyTree(from, to string, except ...string) error {
+	from, err := filepath.EvalSymlinks(from)
+	if err != nil {
+		return err
+	}
+	return fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		source, copied := filepath.Join(from, name), filepath.Join(to, name)
+		switch info, _ := os.Stat(source); {
+		case entry.IsDir() && (slices.Contains(except, entry.Name()) || source == to):
+			return fs.SkipDir
+		case info == nil || slices.Contains(except, entry.Name()):
+		case entry.Type().IsRegular(), info.Mode().IsRegular() && name == entry.Name():
+			return copyFile(source, copied)
+		case entry.Type() == fs.ModeSymlink:
+			target, err := filepath.EvalSymlinks(source)
+			if inside, _ := filepath.Rel(from, target); filepath.IsLocal(inside) {
+				target, err = filepath.Rel(filepath.Dir(source), target)
+			}
+			return cmp.Or(err, symlink(target, copied))
+		}
+		return nil
+	})
+}
+
+func copyFile(from, to string) error {
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return writeFile(to, data)
+}
+
+func unpack(ctx context.Context, tarball, to string) error {
+	file, err := os.Open(tarball)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	files, err := npm.ReadTarball(ctx, file)
+	for name, data := range files {
+		err = cmp.Or(err, writeFile(filepath.Join(to, name), data))
+	}
+	return err
+}
+
+// writeFile makes the file executable, as a plugin may ship a program.
+func writeFile(name string, data []byte) error {
+	return cmp.Or(os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, data, 0o700))
+}
+
+func writeJSON(name string, value any) error {
+	data, err := json.Marshal(value)
+	return cmp.Or(err, writeFile(name, data))
+}
+
+// symlink makes a link, unless its name is taken.
+func symlink(target, name string) error {
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(name), 0o700), os.Symlink(target, name)); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func readManifest(folder string) (*npm.Manifest, error) {
+	dir, err := confined.Open(folder)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return npm.ReadManifest(dir, npm.ManifestFile)
+}
+
+func absolute(here, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(here, path)
+}
+
+// find returns the first item that matches, or nil.
+func find[T any](items []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+func lookUp(from, name string) string {
+	for ; ; from = filepath.Dir(from) {
+		at := filepath.Join(from, modules, name)
+		if _, err := os.Stat(filepath.Join(at, npm.ManifestFile)); err == nil {
+			return at
+		}
+		if from == filepath.Dir(from) {
+			return ""
+		}
+	}
+}

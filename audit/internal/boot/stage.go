@@ -1,0 +1,257 @@
+package boot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/gather"
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/npm"
+)
+
+const (
+	modules    = "node_modules"
+	baseBundle = npm.CLI + "-base"
+)
+
+// apps gives the bundle that each of the Harness's own profiles adds to [baseBundle].
+var apps = map[string]string{"web": npm.CLI + "-web-app", "headless": npm.CLI + "-headless", "sdk": npm.CLI + "-sdk-app", "acp": npm.CLI + "-acp-app"}
+
+// A subject is a plugin, a profile or a home, as it lies in the scratch home. It gets one row of the report.
+type subject struct {
+	about report.Project
+	// dir is where its files are, with links resolved, and rows are those that its patches add.
+	dir  string
+	rows []*project.CordisRow
+	// findings name files from dir.
+	findings []diag.Finding
+}
+
+// A layer is a part of a profile that a boot can do without: a bundle, or else a file or folder.
+type layer struct {
+	owner        *subject
+	bundle, file string
+}
+
+// A profile is a folder in a scratch home.
+type profile struct {
+	dir      string
+	manifest *jsondoc.Value
+	// bundles is the whole list. The Harness's base and app are in it, and are not layers.
+	bundles []string
+	layers  []layer
+	// own is the profile itself, which answers for what no plugin does.
+	own      *subject
+	subjects []*subject
+}
+
+// newProfile returns a profile with no plugin, as the Harness makes it for an app. Nothing is written yet.
+func (b *booter) newProfile(name, app string) *profile {
+	return &profile{
+		dir: filepath.Join(b.home.Dir, "profiles", name), manifest: jsondoc.From(map[string]any{"private": true}),
+		bundles: strings.Fields(baseBundle + " " + apps[app]), own: &subject{about: report.Project{Name: name, Kind: gather.ProfileItself}},
+	}
+}
+
+// stage copies the profile among the items into the scratch home, or makes one, and adds the other plugins.
+func (b *booter) stage(ctx context.Context, here string, items []*gather.Item) (*profile, error) {
+	name := cmp.Or(b.Profile, "web")
+	given := slices.DeleteFunc(slices.Clone(items), func(item *gather.Item) bool { return item.Kind != gather.ProfileItself })
+	switch {
+	case len(given) > 1, len(given) == 1 && b.Profile != "":
+		return nil, errors.New("only one profile can be booted at a time")
+	case len(given) == 1:
+		name = given[0].Name
+	case apps[name] == "":
+		return nil, fmt.Errorf("the Harness has no profile %q; choose acp, headless, sdk or web, or give the path of your own", name)
+	}
+	p := b.newProfile(name, name)
+	if err := os.MkdirAll(p.dir, 0o700); err != nil {
+		return nil, err
+	}
+	if len(given) == 1 {
+		if err := p.copyFrom(absolute(here, given[0].Path), given[0]); err != nil {
+			return nil, err
+		}
+	}
+	for _, item := range items {
+		s, from := &subject{about: report.Project{Name: item.Name, Path: item.Path, Kind: item.Kind}}, absolute(here, item.Path)
+		var err error
+		switch {
+		case item.Kind == gather.ProfileItself:
+			s = p.own
+		case item.Kind == gather.Home:
+			s.dir, err = b.home.Dir, copyFile(filepath.Join(from, gather.PatchFile), filepath.Join(b.home.Dir, gather.PatchFile))
+		case item.Profile == nil:
+			err = p.add(ctx, s, from)
+		default:
+			s.dir, _ = filepath.EvalSymlinks(filepath.Join(p.dir, modules, item.Name)) // the boot says what is missing
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", item.Path, err)
+		}
+		p.readRows(s)
+		// A plugin that was given takes the place of the profile's own of that name.
+		p.subjects = append(slices.DeleteFunc(p.subjects, func(old *subject) bool { return s.dir != "" && old.dir == s.dir }), s)
+	}
+	// The user's patches come first, so that a search for the layer at fault tries each plugin with its config.
+	p.layers = append(p.layers, layer{owner: p.own, file: filepath.Join(p.dir, modules, npm.Scope)})
+	for _, s := range p.subjects {
+		if !s.isPlugin() {
+			p.layers = append(p.layers, layer{owner: s, file: filepath.Join(s.dir, gather.PatchFile)})
+		}
+	}
+	p.layers = slices.DeleteFunc(p.layers, func(l layer) bool { _, err := os.Stat(l.file); return err != nil })
+	for _, bundle := range p.bundles {
+		if bundle != baseBundle && bundle != apps[p.app()] {
+			p.layers = append(p.layers, layer{owner: cmp.Or(p.named(bundle), p.own), bundle: bundle})
+		}
+	}
+	return p, nil
+}
+
+// app returns the name of the Harness's own profile that this one builds on, or "".
+func (p *profile) app() string {
+	for _, name := range []string{"headless", "web", "sdk", "acp"} {
+		if slices.Contains(p.bundles, apps[name]) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (p *profile) named(name string) *subject {
+	return find(p.subjects, func(s *subject) bool { return s.isPlugin() && s.about.Name == name })
+}
+
+func (s *subject) isPlugin() bool {
+	return s.about.Kind != gather.ProfileItself && s.about.Kind != gather.Home
+}
+
+// copyFrom makes p a copy of a user's profile.
+func (p *profile) copyFrom(from string, item *gather.Item) error {
+	p.own.about.Path, p.own.dir, p.bundles = item.Path, p.dir, nil
+	for _, bundle := range item.Profile.Bundles {
+		p.bundles = append(p.bundles, bundle.Str())
+	}
+	manifest, err := readManifest(from)
+	if err != nil {
+		return err
+	}
+	p.manifest = manifest.Doc
+	return copyTree(from, p.dir, ".git")
+}
+
+// add installs a plugin's folder or tarball as the Harness would: with its dependencies, and
+// without the copies of the Harness's packages that it is developed against.
+func (p *profile) add(ctx context.Context, s *subject, from string) error {
+	staged, err := os.MkdirTemp(p.dir, "adding-")
+	if err != nil {
+		return err
+	}
+	if s.about.Kind == gather.Tarball {
+		err = unpack(ctx, from, staged)
+	} else {
+		err = copyTree(from, staged, ".git", modules)
+	}
+	manifest, unread := readManifest(staged)
+	if err = cmp.Or(err, unread); err != nil {
+		return err
+	}
+	if s.about.Name = manifest.Name(); !npm.IsName(s.about.Name) || manifest.Doc.Get("dsh", "bundle") == nil {
+		return errors.New("not a plugin that the Harness would load: its package.json needs a name and dsh.bundle.patch")
+	}
+	s.dir = filepath.Join(p.dir, modules, s.about.Name)
+	if err := errors.Join(os.RemoveAll(s.dir), os.MkdirAll(filepath.Dir(s.dir), 0o700), os.Rename(staged, s.dir)); err != nil {
+		return err
+	}
+	if !slices.Contains(p.bundles, s.about.Name) {
+		p.bundles = append(p.bundles, s.about.Name)
+	}
+	p.section(npm.Dependencies).Set(s.about.Name, cmp.Or(manifest.Doc.Get("version").Str(), "*"))
+	return p.addDependencies(ctx, s.dir, manifest, from, staged)
+}
+
+// addDependencies gives the plugin in dir those that are installed for its folder, or else installs them into spare.
+func (p *profile) addDependencies(ctx context.Context, dir string, manifest *npm.Manifest, from, spare string) error {
+	required, optional := manifest.Doc.Get(npm.Dependencies), manifest.Doc.Get(npm.OptionalDependencies)
+	if slices.ContainsFunc(required.Members(), func(row *jsondoc.Value) bool { return lookUp(from, row.Key) == "" }) {
+		if err := npmInstall(ctx, spare, map[string]any{npm.Dependencies: required, npm.OptionalDependencies: optional}); err != nil {
+			return fmt.Errorf("its dependencies are not installed, and npm could not install them: %w", err)
+		}
+		from = spare
+	}
+	for _, row := range slices.Concat(required.Members(), optional.Members()) {
+		var err error
+		switch found, link := lookUp(from, row.Key), filepath.Join(dir, modules, row.Key); {
+		case found == "" || !npm.IsName(row.Key):
+		case lookUp(p.dir, row.Key) == "" && strings.HasPrefix(row.Key, npm.Scope):
+			// The Harness has pnpm hoist dependencies, and a copy at the top wins over its own package.
+			err = copyTree(found, filepath.Join(p.dir, modules, row.Key), modules)
+		default: // At the top too, where a row of the plugin's may name it.
+			err = errors.Join(symlink(found, link), symlink(found, filepath.Join(p.dir, modules, row.Key)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readRows takes the version and the rows from a subject's files. What it cannot read, the boot reports.
+func (p *profile) readRows(s *subject) {
+	patches := []string{gather.PatchFile}
+	if manifest, err := readManifest(s.dir); err == nil && s.isPlugin() {
+		s.about.Version, patches = manifest.Doc.Get("version").Str(), manifest.BundlePatches()
+	}
+	for _, name := range patches {
+		text, _ := fs.ReadFile(os.DirFS(s.dir), name)
+		file, _ := project.ReadPatches(name, text)
+		for _, row := range cmp.Or(file, &project.Cordis{}).Rows {
+			// A row that the user adds is the plugin's that it loads, though its place is not in that plugin.
+			if plugin := p.named(npm.PackageOf(row.Name)); !row.Patch && !s.isPlugin() && plugin != nil {
+				row.At, plugin.rows = report.Site{}, append(plugin.rows, row)
+			} else if !row.Patch {
+				s.rows = append(s.rows, row)
+			}
+		}
+	}
+}
+
+// keepOnly writes the profile with those of its layers, and without the others.
+func (p *profile) keepOnly(layers []layer) error {
+	bundles := slices.Clone(p.bundles)
+	for _, l := range p.layers {
+		from, to := l.file+".off", l.file
+		if !slices.Contains(layers, l) {
+			from, to, bundles = to, from, slices.DeleteFunc(bundles, func(name string) bool { return name == l.bundle })
+		}
+		if l.file != "" {
+			_ = os.Rename(from, to) // it may be so already
+		}
+	}
+	p.section("dsh", "profile").Set("bundles", bundles)
+	return writeJSON(filepath.Join(p.dir, npm.ManifestFile), p.manifest)
+}
+
+// section returns an object of the profile's manifest, which it adds if there is none.
+func (p *profile) section(keys ...string) *jsondoc.Value {
+	at := p.manifest
+	for _, key := range keys {
+		if !at.Get(key).Is(jsondoc.Object) {
+			at.Set(key, map[string]any{})
+		}
+		at = at.Get(key)
+	}
+	return at
+}
