@@ -88,8 +88,8 @@ func (surface *Surface) Describe(asked ...string) (d *Description, err error) {
 			return nil, notFound(s, name)
 		}
 	}
-	// A name that the Harness itself has is not also shown as its test double.
-	if len(specifiers) == 0 && slices.ContainsFunc(d.EntryPoints, func(entry harness.EntryPoint) bool { return !harness.IsTestSupport(entry.File) }) || len(d.EntryPoints) == 0 {
+	// Test doubles are shown only where their package, or a name that nothing else has, is asked for.
+	if len(d.EntryPoints) == 0 || len(specifiers) == 0 && slices.ContainsFunc(d.EntryPoints, func(e harness.EntryPoint) bool { return !harness.IsTestSupport(e.File) }) {
 		d.DropTestSupport()
 	}
 	return d, ctx.Err()

@@ -10,6 +10,8 @@ type Comparison struct {
 	ReadingList []Reading       `json:"readingList"`
 	// Reshaped lists the types of Session record whose data changed shape while the format kept its number.
 	Reshaped []string `json:"reshapedRecords,omitempty"`
+	// ReshapedFields says, for each of those, what happened to each field that changed.
+	ReshapedFields map[string][]string `json:"reshapedFields,omitempty"`
 	// Patches are the project's patches of packages that are still for the earlier commit.
 	Patches []Patch `json:"patches,omitempty"`
 	// Fork is set if the project has an overlay, or a vendored Harness that differs from its commit.
@@ -87,11 +89,11 @@ type Reading struct {
 type CatalogChanges struct {
 	// Packages lists names. Changed leaves out those that are Bumped.
 	Packages Delta `json:"packages"`
-	// Bumped lists the packages in which only the version changed: their own,
+	// Bumped lists the packages in which, documents and tests aside, only the version changed: their own,
 	// and their ranges that name exactly that of a workspace package.
 	Bumped []string `json:"versionOnly"`
 	// Fields gives, for each changed package, the fields of its manifest that
-	// changed by more than a version, and "path" if it moved.
+	// changed by more than a version, "path" if it moved, and "source" if its sources changed.
 	Fields map[string][]string `json:"fields"`
 	// ToolClosure lists names of workspace packages. None is Changed.
 	ToolClosure Delta `json:"toolClosure"`

@@ -46,6 +46,8 @@ type Fork struct {
 	// Changed counts the files in which it differs from its commit.
 	Changed int           `json:"changed"`
 	Both    []BothChanged `json:"changedOnBothSides"`
+	// Conflicts are the files that git cannot merge.
+	Conflicts []string `json:"conflicts"`
 }
 
 // A BothChanged is a file of the Harness that the project and the move change in different ways.

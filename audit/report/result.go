@@ -1,8 +1,6 @@
 package report
 
 import (
-	"time"
-
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/reviews"
 )
@@ -16,9 +14,8 @@ type Result struct {
 	Read    *Read   `json:"read,omitzero"`
 	// Latest is the version that the name "latest" stood for.
 	Latest string `json:"latest,omitempty"`
-	// LatestAsOf is when the cache last looked for releases, and Freshness says in words how current Latest is.
-	LatestAsOf time.Time `json:"latestAsOf,omitzero"`
-	Freshness  Text      `json:"-"`
+	// Freshness says where that came from, and when the cache last looked for a newer one.
+	Freshness Text `json:"freshness,omitzero"`
 	// From is the other commit of a comparison.
 	From       string      `json:"from,omitempty"`
 	Pinned     *Pinned     `json:",embed"`

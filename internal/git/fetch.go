@@ -109,7 +109,7 @@ func (r remote) fetch(ctx context.Context, refs []string) ([]Fetched, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.download(ctx, wanted, 1); err != nil {
+	if err := r.download(ctx, wanted); err != nil {
 		return nil, err
 	}
 	if err := r.publish(ctx); err != nil {
@@ -185,7 +185,7 @@ func (r remote) updateTags(ctx context.Context, offered offer, wanted map[string
 	return held, err
 }
 
-func (r remote) download(ctx context.Context, wanted map[string]string, depth int) error {
+func (r remote) download(ctx context.Context, wanted map[string]string) error {
 	if len(wanted) == 0 {
 		return nil
 	}
@@ -194,61 +194,7 @@ func (r remote) download(ctx context.Context, wanted map[string]string, depth in
 		fmt.Fprintf(&refspecs, "+%s:%s\n", wanted[name], name)
 	}
 	progress.Stepf(ctx, "fetching from %s", Redact(r.String()))
-	_, err := r.git(ctx, refspecs.String(), "fetch", fmt.Sprint("--depth=", depth), "--progress", "--stdin",
+	_, err := r.git(ctx, refspecs.String(), "fetch", "--depth=1", "--progress", "--stdin",
 		"--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head", "--", r.String())
 	return err
-}
-
-// OfferedVersions asks a repository, from which [Fetch] has fetched, for the versions of its release tags.
-func OfferedVersions(ctx context.Context, store *cache.Cache, repository string) ([]string, error) {
-	r, err := remoteOf(store, repository)
-	if err != nil {
-		return nil, err
-	}
-	offered, err := r.list(ctx, "ls-remote", "--tags", "--", r.String())
-	var versions []string
-	for _, name := range offered.releases() {
-		versions = append(versions, strings.TrimPrefix(name, tagPrefix+ReleasePrefix))
-	}
-	return versions, err
-}
-
-// UntaggedPrefix and a version make the ref under which the cache keeps a release that has no tag.
-const UntaggedPrefix = "refs/untagged/"
-
-// FetchUntagged fetches the commit that first had a text in a file, and keeps it as the release of that
-// version. It looks in the history of a later tag, of which it downloads no more than it needs,
-// into a folder that it removes. It returns "" if there is no such commit.
-func FetchUntagged(ctx context.Context, store *cache.Cache, repository, version, laterTag, file, text string) (id string, err error) {
-	r, err := remoteOf(store, repository)
-	if err != nil {
-		return "", err
-	}
-	scratch := r
-	if scratch.dir, err = os.MkdirTemp("", "dshlock-history-"); err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(scratch.dir)
-	scratch.draft = scratch.dir
-	if err := scratch.writeDraft(); err != nil {
-		return "", err
-	}
-	for depth, cut := 4, true; cut; depth *= 2 {
-		if err := scratch.download(ctx, map[string]string{fetchedHead: tagPrefix + laterTag}, depth); err != nil {
-			return "", err
-		}
-		id = (&Repo{Path: scratch.dir}).FirstWith(ctx, file, text)
-		// The commit at which the history is cut seems to add all its text.
-		_, noParent := scratch.git(ctx, "", "rev-parse", "--verify", id+"^")
-		_, whole := os.Stat(filepath.Join(scratch.dir, "shallow"))
-		cut = noParent != nil && whole == nil
-	}
-	if id == "" {
-		return "", nil
-	}
-	if _, err := Fetch(ctx, store, repository, id); err != nil {
-		return "", err
-	}
-	_, err = r.git(ctx, "", "update-ref", UntaggedPrefix+version, id)
-	return id, err
 }

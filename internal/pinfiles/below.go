@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/modfile"
+
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -53,6 +55,12 @@ func (p *Project) Vendored(ctx context.Context) ([]string, error) {
 	return copies, err
 }
 
+// IsDshlock reports whether a folder holds dshlock's own repository, which a workflow may check out to run the action.
+func IsDshlock(dir *confined.Dir, folder string) bool {
+	text, _ := dir.ReadText(path.Join(folder, "go.mod"))
+	return modfile.ModulePath(text) == "github.com/dshlock/dshlock"
+}
+
 // A Nested is a folder below a project that has a pin of its own.
 type Nested struct {
 	Folder string
@@ -81,7 +89,7 @@ func (p *Project) Nested(ctx context.Context) (nested []Nested, err error) {
 		if Within(folder, taken...) || !p.Dir.Exists(folder) || tree.HasMember(folder) && !hasDocument {
 			continue
 		}
-		if npm.IsHarness(p.Dir, folder) {
+		if npm.IsHarness(p.Dir, folder) || IsDshlock(p.Dir, folder) {
 			taken = append(taken, folder)
 			continue
 		}

@@ -88,6 +88,18 @@ func batchForMatrix(ctx context.Context, here *standing.Standing, options Option
 	return b, err
 }
 
+// mergeOwnChanges lays the working project's overlay or vendored copy over each target. A
+// channel that has no overlay is meant to run without one.
+func (b *batch) mergeOwnChanges(ctx context.Context) {
+	own := b.here.Patched(ctx)
+	if own == nil || own.Vendored == "" && b.here.Channel(b.options.To) != nil {
+		return
+	}
+	for i, t := range b.targets {
+		b.targets[i].Tree = b.here.Merged(ctx, own, t.Tree)
+	}
+}
+
 // open reads all of a tree's sources. The release is the caller's own, as it is not safe for concurrent use.
 func (b *batch) open(ctx context.Context, tree *standing.Tree) (*resolve.Release, error) {
 	surface, err := b.surfaces.Try(keyOf(tree.Commit), func() (*harness.Surface, error) { return b.reader.Open(ctx, tree.Commit) })
@@ -97,8 +109,7 @@ func (b *batch) open(ctx context.Context, tree *standing.Tree) (*resolve.Release
 	surface.Sources()
 	release := resolve.NewRelease(surface)
 	if tree.Commit != tree.Base { // the commit that holds an overlay is dshlock's own
-		version, _ := catalog.Version(tree.Commit)
-		release.Name = cmp.Or(version, tree.Base.ID[:12])
+		release.Name = resolve.NameOf(tree.Base)
 	}
 	return release, nil
 }

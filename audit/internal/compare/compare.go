@@ -45,6 +45,7 @@ func Run(ctx context.Context, here *standing.Standing, options Options) (*report
 	}
 	r, to := b.describe(reports[0]), b.targets[0]
 	addOrigins(r, here.Dir)
+	s.keepSupported(ctx, r)
 	// Only a project that keeps a lock or reviews is held to audited commits.
 	audits := len(here.Reviews.Records) > 0 || here.Pin != nil && here.Pins.File.Kind != lock.Packages
 	if s.needCompiler(r); audits && r.Standing == string(ledger.StandingUnaudited) && !r.Stops() {
@@ -71,7 +72,8 @@ func Trees(ctx context.Context, here *standing.Standing, r *report.Report, p *pr
 	if err := s.load(ctx); err != nil {
 		return err
 	}
-	return s.check(ctx, r, to)
+	s.mergeOwnChanges(ctx)
+	return s.check(ctx, r, s.targets[0].Tree)
 }
 
 // checkHere checks the project of the working folder, and closes the batch. If from is nil, it chooses the earlier commit.
@@ -83,6 +85,7 @@ func (b *batch) checkHere(ctx context.Context, from *standing.Tree) (*subject, [
 			return nil, nil, err
 		}
 	}
+	b.mergeOwnChanges(ctx)
 	reports, err := s.checkTargets(ctx)
 	return s, reports, err
 }
@@ -92,7 +95,7 @@ func (b *batch) describe(r *report.Report) *report.Report {
 	to := b.targets[0]
 	r.Latest, r.Standing = b.latest, standing.Name(b.here.Snapshot(to.Base.ID, to.OverlayDigest))
 	if b.latest != "" {
-		r.LatestAsOf, r.Freshness = b.here.Freshness()
+		r.Freshness = b.here.Freshness()
 	}
 	if b.here.Channel(b.options.To) != nil {
 		r.Channel = b.options.To

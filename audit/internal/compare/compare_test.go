@@ -48,7 +48,8 @@ func TestWhatTheProjectDoesNotTouchIsCounted(t *testing.T) {
 		Tests:     []string{"packages/core/used/tests/trim.spec.ts"},
 		Docs:      []string{"packages/core/used/README.md", "docs/subsystems/used.md"},
 	}}, r.Comparison.ReadingList)
-	assert.Equal(t, []string{"@deepseek-ai/dsh-other"}, r.Comparison.Catalog.Bumped)
+	assert.Empty(t, r.Comparison.Catalog.Bumped)
+	assert.Equal(t, map[string][]string{"@deepseek-ai/dsh-other": {"source"}, "@deepseek-ai/dsh-used": {"source"}}, r.Comparison.Catalog.Fields)
 
 	o.ListChanges = true
 	r = o.Compat(t)

@@ -11,6 +11,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -23,7 +25,8 @@ func Fix(ctx context.Context, s *standing.Standing, options Options) (*report.Re
 		return nil, s, err
 	}
 	options.To = cmp.Or(r.Latest, options.To)
-	fixed := &report.Fixed{Edits: r.Edits()}
+	fixed := &report.Fixed{}
+	fixed.Edits, fixed.Then = allowedEdits(s.Dir, *r)
 	if len(fixed.Edits) == 0 {
 		r.Fixed = fixed
 		return r, s, nil
@@ -50,8 +53,21 @@ func Fix(ctx context.Context, s *standing.Standing, options Options) (*report.Re
 		}
 		fixed.Install = tree.Manager + " install"
 	}
-	r.Fixed, fixed.Then = fixed, stepsAfter(r, fixed, report.CompatFrom.With(options.To, from))
+	r.Fixed, fixed.Then = fixed, append(fixed.Then, stepsAfter(r, fixed, report.CompatFrom.With(options.To, from))...)
 	return r, now, nil
+}
+
+// allowedEdits returns a report's edits, but for the findings that would change a protected file, and says which those files are.
+func allowedEdits(dir *confined.Dir, r report.Report) (edits []report.Edit, left []report.Text) {
+	protected := map[string]bool{}
+	r.Findings = slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool {
+		i := slices.IndexFunc(f.Edits, func(e report.Edit) bool { return !txn.CanReplace(dir, e.File) })
+		if i >= 0 && !protected[f.Edits[i].File] {
+			protected[f.Edits[i].File], left = true, append(left, report.Textf("edit %s yourself, as it is read-only or another user's", f.Edits[i].File))
+		}
+		return i >= 0
+	})
+	return r.Edits(), left
 }
 
 func isOfManifest(e report.Edit) bool {
@@ -60,27 +76,20 @@ func isOfManifest(e report.Edit) bool {
 
 // nameOf returns the shortest name for a commit: its release, or else its id.
 func nameOf(ctx context.Context, s *standing.Standing, id string) string {
-	tree, err := s.Tree(ctx, id)
+	commit, _, err := s.Ref(ctx, id)
 	if err != nil {
 		return id
 	}
-	return resolve.NameOf(tree.Commit)
+	return resolve.NameOf(commit)
 }
 
 // stepsAfter says what the user still has to do. again is the check that shows whether it is done.
 func stepsAfter(r *report.Report, fixed *report.Fixed, again report.Action) (steps []report.Text) {
-	if again.Args[1] == "" {
-		again = report.Compat.With(again.Args[0])
-	}
 	if n := report.Count(r.Findings, report.Error); n > 0 {
 		steps = append(steps, report.Textf("mend the %s above, and check with %s", diag.Counted(n, "error"), again))
 	}
 	if fixed.Install != "" {
 		steps = append(steps, report.Textf("run `%s`, since no lockfile was edited", fixed.Install))
 	}
-	if !slices.ContainsFunc(fixed.Edits, func(e report.Edit) bool { return !isOfManifest(e) }) && !r.Stops() {
-		return append(steps, report.Textf("build again, and run your tests"))
-	}
-	return append(steps, report.Textf("build again, and run your tests"),
-		report.Textf("the mended code may not suit the older releases that your ranges admit; %s says which it does", report.CompatMatrix))
+	return append(steps, report.Textf("build again, run your tests, and see with %s which releases the code now suits", report.CompatMatrix))
 }

@@ -3,7 +3,7 @@ package compare
 import (
 	"cmp"
 	"context"
-	"path"
+	"maps"
 	"slices"
 	"sync"
 
@@ -17,8 +17,6 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
-	"github.com/dshlock/dshlock/internal/files/textfile"
-	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // A move is what differs between two commits, whatever the project is.
@@ -38,14 +36,9 @@ type move struct {
 // move compares two trees, for the first project that asks.
 func (b *batch) move(ctx context.Context, from, to *standing.Tree) (*move, error) {
 	return b.moves.Try([2]commitKey{keyOf(from.Commit), keyOf(to.Commit)}, func() (m *move, err error) {
-		named := from
-		if from.Vendored != "" { // the names that the project adds to its copy move with it
-			named = &standing.Tree{Base: from.Base, Commit: from.Base}
-		}
 		before, beforeErr := b.open(ctx, from)
-		namesBefore, namesErr := b.open(ctx, named)
 		after, err := b.open(ctx, to)
-		if err = cmp.Or(err, beforeErr, namesErr); err != nil {
+		if err = cmp.Or(err, beforeErr); err != nil {
 			return nil, err
 		}
 		store, m := b.here.Sources.Cache, &move{}
@@ -54,7 +47,7 @@ func (b *batch) move(ctx context.Context, from, to *standing.Tree) (*move, error
 			work.Go(func() { m.catalog, m.catalogErr = catalog.Compare(ctx, store, from.Commit, to.Commit) })
 			work.Go(func() { m.changes, err = surfaceChanges(ctx, store, before, after) })
 		}
-		m.names, m.guides = mention.Between(ctx, store, namesBefore, after), guide.Between(ctx, store, from.Base, to.Base)
+		m.names, m.guides = mention.Between(ctx, store, before, after), guide.Between(ctx, store, from.Base, to.Base)
 		work.Wait()
 		return m, err
 	})
@@ -89,7 +82,8 @@ func (s *subject) addSpelled(ctx context.Context, r *report.Report, done *search
 // addUntouched fills in the report's comparison with the changes that gave no finding.
 func (s *subject) addUntouched(ctx context.Context, r *report.Report, m *move, to *resolve.Release, verdict *judge.Verdict) {
 	c, touched := r.Comparison, verdict.Touched()
-	c.Untouched, c.Catalog, c.Reshaped = untouched(m.changes, touched, s.options.ListChanges), m.catalog, m.names.Reshaped
+	c.Untouched, c.Catalog, c.Reshaped = untouched(m.changes, touched, s.options.ListChanges), m.catalog, slices.Sorted(maps.Keys(m.names.Reshaped))
+	c.ReshapedFields = m.names.Reshaped
 	if m.catalogErr != nil {
 		diag.Skipf(r, "catalog", "%s", report.Textf("the packages, toolchain and skills could not be compared: %v", m.catalogErr).Excused())
 	}
@@ -107,12 +101,5 @@ func (s *subject) addOwnChanges(ctx context.Context, r *report.Report, target *s
 		return nil, nil
 	}
 	patches := fork.Patches{Tree: s.packages, Files: s.standing.Dir, From: s.from, To: to, Version: r.Version, Cache: store}.AddTo(ctx, r)
-	if from.Commit.Tree == from.Base.Tree {
-		return patches, nil
-	}
-	own := fork.Fork{Base: from.Base, Own: from.Commit, Folder: from.Vendored, At: textfile.Place{File: path.Join(from.Vendored, npm.ManifestFile), Line: 1}}
-	if from.Vendored == "" {
-		own.At = from.Pin.Overlay.Patch.Path.At
-	}
-	return patches, own.Plan(ctx, store, r, target.Base, to.Name)
+	return patches, fork.Plan(ctx, store, r, target, to.Name)
 }

@@ -1,6 +1,9 @@
 package deps
 
 import (
+	"fmt"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,12 +27,25 @@ func toMove(tree *npm.Tree, release Release) (notes []diag.Finding) {
 		return nil
 	}
 	var all []report.Edit
+	held := map[string]string{} // the other release at which each package is locked or installed
+	for _, c := range slices.Concat(tree.Locked(), tree.Installed()) {
+		if isStray(c, release.Version) {
+			held[c.Name] = c.Version
+		}
+	}
 	for _, request := range slices.Concat(tree.Requests(), tree.Overrides, catalogRows(release.Files)) {
 		spec := moved(request.Spec, release.Version)
+		// An install leaves a copy alone for as long as its row allows it, as a tag always does.
+		if allowed, _ := npm.Admits(spec, held[request.Name]); held[request.Name] != "" && request.Origin() == npm.Registry && (allowed || !npm.IsRange(spec)) {
+			spec = release.Version
+		}
 		if !npm.IsDSH(request.Name) || request.Section == npm.PeerDependencies || release.lacks(request.Name) || spec == request.Spec {
 			continue
 		}
 		all = append(all, release.asking(request, spec)...)
+	}
+	for _, manifest := range tree.Manifests {
+		all = append(all, release.installingPeers(tree, manifest, held)...)
 	}
 	all = firstOfEach(all, func(e report.Edit) report.Edit { return e })
 	for _, edits := range groupBy(all, func(e report.Edit) string { return e.File }) {
@@ -37,6 +53,38 @@ func toMove(tree *npm.Tree, release Release) (notes []diag.Finding) {
 			Fixf("ask for %s, and install again", release.Version).Editing(edits...))
 	}
 	return notes
+}
+
+var (
+	devSection  = regexp.MustCompile(`"` + npm.DevDependencies + `"\s*:\s*\{\s*`)
+	peerSection = regexp.MustCompile(`"` + npm.PeerDependencies + `"\s*:`)
+)
+
+// installingPeers returns the edit that lists for development the peers that are held at another release, and that
+// no other row asks for. A widened peer range still allows that copy, so the tests would go on running against it.
+func (r Release) installingPeers(tree *npm.Tree, manifest *npm.Manifest, held map[string]string) []report.Edit {
+	var rows []string
+	for _, peer := range manifest.Requests {
+		asked := func(m *npm.Manifest) bool {
+			return m.Asks(npm.DevDependencies, peer.Name) || m.Asks(npm.Dependencies, peer.Name)
+		}
+		if peer.Section == npm.PeerDependencies && npm.IsDSH(peer.Name) && held[peer.Name] != "" && !r.lacks(peer.Name) && !asked(manifest) && !asked(tree.Manifests[0]) {
+			rows = append(rows, fmt.Sprintf("%q: %q", peer.Name, r.Version))
+		}
+	}
+	file, text := r.Files.Open(manifest.Doc.Place.File), strings.Join(rows, ", ")
+	if file == nil || rows == nil {
+		return nil
+	}
+	if at := devSection.FindIndex(file.Text); at != nil {
+		if file.Text[at[1]] != '}' {
+			text += ","
+		}
+		return []report.Edit{file.InsertBefore(at[1], text)}
+	} else if at = peerSection.FindIndex(file.Text); at != nil {
+		return []report.Edit{file.InsertBefore(at[0], fmt.Sprintf("%q: { %s },", npm.DevDependencies, text))}
+	}
+	return nil
 }
 
 // moved returns what a row asks for after a move to version. A range with one
@@ -84,11 +132,24 @@ func catalogRows(files *edit.Files) (rows []npm.Request) {
 func (r Release) asking(row npm.Request, spec string) (edits []report.Edit) {
 	file := r.Files.Open(row.At.File)
 	for _, s := range file.Settings() {
-		if s.Key.Line == row.At.Line && isRow(s, row) {
+		if s.Key.Line == row.At.Line && isRow(s, row) && !testsAnother(s, row.Name, file.Settings()) {
 			edits = append(edits, file.Replace(textfile.Span{Start: s.Span.End - len(row.Spec), End: s.Span.End}, spec))
 		}
 	}
 	return edits
+}
+
+// testsAnother reports whether a setting is an alias that installs one more release of a package, to test
+// against: its name has a number that the package's lacks, or the file also lists the package itself.
+func testsAnother(s edit.Setting, name string, all []edit.Setting) bool {
+	alias := s.Keys[len(s.Keys)-1]
+	if !strings.HasPrefix(s.Value, "npm:") || strings.Contains(alias, name+"@") || alias == name {
+		return false
+	}
+	return strings.ContainsAny(strings.Replace(alias, path.Base(name), "", 1), "0123456789") ||
+		slices.ContainsFunc(all, func(other edit.Setting) bool {
+			return len(other.Keys) == 2 && other.Keys[1] == name && other.Keys[0] != npm.PeerDependencies
+		})
 }
 
 // isRow reports whether a setting is that row, of all those on its line. An override has no section.

@@ -106,8 +106,11 @@ func TestVendoredPackages(t *testing.T) {
 
 	const host = `{"dependencies": {"DSH-app-boot": "0.2.0-rc.1"}%s}`
 	assert.Contains(t, deps.Undecided(treeOf(t, gittest.Files{"package.json": fmt.Sprintf(host, "")}), release).String(), "which Cordis")
-	for manager, want := range map[string]string{"npm": `package.json.*"overrides"`, "pnpm": `pnpm-workspace.yaml.*"overrides"`, "yarn": `package.json.*"resolutions"`} {
-		unlocked := treeOf(t, gittest.Files{"package.json": fmt.Sprintf(host, `, "packageManager": "`+manager+`@1.0.0"`)})
+	for manager, want := range map[string]string{
+		"npm@10.0.0": `package.json.*"overrides"`, "yarn@1.0.0": `package.json.*"resolutions"`,
+		"pnpm@10.5.0": `pnpm-workspace.yaml.*"overrides"`, "pnpm@9.15.0": `"pnpm" object of package.json.*"overrides"`,
+	} {
+		unlocked := treeOf(t, gittest.Files{"package.json": fmt.Sprintf(host, `, "packageManager": "`+manager+`"`)})
 		assert.Regexp(t, want, deps.Undecided(unlocked, release).String())
 	}
 	assert.Zero(t, deps.Undecided(treeOf(t, gittest.Files{"package.json": fmt.Sprintf(host, `, "overrides": {"@deepseek-ai/cordis": "4.0.0"}`)}), release))

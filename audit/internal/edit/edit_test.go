@@ -109,3 +109,59 @@ func TestACommitThatIsNoReleaseMovesNoVersion(t *testing.T) {
 		assert.True(t, strings.HasPrefix(e.File, "src/"), e.File)
 	}
 }
+
+// fix makes the edits in a new project, once prepare, which may be nil, has seen its folder.
+func fix(t *testing.T, files gittest.Files, prepare func(dir string)) (string, *report.Report) {
+	_, run := move(t)
+	if run.Dir = audittest.Write(t, files); prepare != nil {
+		prepare(run.Dir)
+	}
+	r, err := run.Open(t).Fix(t.Context(), run.CompatOptions)
+	require.NoError(t, err)
+	return run.Dir, r
+}
+
+const (
+	oldListener = "export function apply(ctx) { ctx.on('keys/updated', () => {}) }"
+	newListener = "export function apply(ctx) { ctx.on('keys/reference-updated', () => {}) }"
+)
+
+func TestANameThatASupportedReleaseNeedsIsKept(t *testing.T) {
+	for peers, want := range map[string]string{"1.0.0 || 2.0.0": oldListener, "^1.0.0": oldListener, "*": oldListener, "^2.0.0": newListener} {
+		files := gittest.Files{"index.js": oldListener, "package.json": `{"peerDependencies": {"@deepseek-ai/dsh-keys": "` + peers + `"}}`}
+		dir, r := fix(t, files, nil)
+		assertFiles(t, dir, files.With(gittest.Files{"index.js": want}))
+		if want == oldListener {
+			assert.Contains(t, r.Findings[0].Fix.String(), "admits 1.0.0")
+		}
+	}
+}
+
+func TestWhatIsInstalledMoves(t *testing.T) {
+	const keys, peers = `"@deepseek-ai/dsh-keys": `, `"peerDependencies": {"@deepseek-ai/dsh-keys": "*"}}`
+	for before, after := range map[string]string{
+		`{` + peers:                                          `{ "devDependencies": { ` + keys + `"2.0.0" }, ` + peers,
+		`{"devDependencies": {}, ` + peers:                   `{"devDependencies": {` + keys + `"2.0.0" }, ` + peers,
+		`{"devDependencies": {"a": "1"}, ` + peers:           `{"devDependencies": {` + keys + `"2.0.0", "a": "1"}, ` + peers,
+		`{"devDependencies": {` + keys + `"*"}, ` + peers:    `{"devDependencies": {` + keys + `"2.0.0"}, ` + peers,
+		`{"devDependencies": {` + keys + `"next"}, ` + peers: `{"devDependencies": {` + keys + `"2.0.0"}, ` + peers,
+		// Aliases that are there to test against another release stay.
+		`{"devDependencies": {` + keys + `"1.0.0", "old": "npm:@deepseek-ai/dsh-keys@1.0.0", "web1": "npm:@deepseek-ai/dsh-web@1.0.0"}}`: `{"devDependencies": {` + keys + `"2.0.0", "old": "npm:@deepseek-ai/dsh-keys@1.0.0", "web1": "npm:@deepseek-ai/dsh-web@1.0.0"}}`,
+	} {
+		dir, r := fix(t, gittest.Files{
+			"package.json": before, "index.js": newListener,
+			"node_modules/@deepseek-ai/dsh-keys/package.json": `{"name": "@deepseek-ai/dsh-keys", "version": "1.0.0"}`,
+		}, nil)
+		got, err := os.ReadFile(filepath.Join(dir, "package.json"))
+		require.NoError(t, err)
+		assert.JSONEq(t, after, string(got))
+		assert.Equal(t, "npm install", r.Fixed.Install)
+	}
+}
+
+func TestAReadOnlyFileIsLeftAlone(t *testing.T) {
+	files := gittest.Files{"package.json": "{}", "index.js": oldListener, "other.js": oldListener}
+	dir, r := fix(t, files, func(dir string) { require.NoError(t, os.Chmod(filepath.Join(dir, "index.js"), 0o444)) })
+	assertFiles(t, dir, files.With(gittest.Files{"other.js": newListener}))
+	assert.Contains(t, r.Fixed.Then[0].String(), "edit index.js yourself")
+}

@@ -5,53 +5,53 @@ package fork
 import (
 	"cmp"
 	"context"
+	"path"
 	"slices"
 
+	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
 var codeBothChanged = diag.Dependencies.Declare("fork-overlaps",
-	"The project's overlay or vendored Harness changes files that the move changes too.",
-	"These are the files to merge. Your other changes carry over as they are, though what they call may have",
-	"changed. A file that you changed to just what the new commit has is not counted.")
+	"The project's overlay or vendored Harness has changes that conflict with the move.",
+	"git merges your changes onto the new commit, and the project is judged against the result. These are the",
+	"files that you must merge by hand. Until then, a file of code is taken to hold the lines of both sides.")
 
-// A Fork is a commit with a project's own changes.
-type Fork struct {
-	// Base is the commit, and Own the same with the changes.
-	Base, Own *git.Commit
-	// Folder holds the vendored tree. It is empty for an overlay.
-	Folder string
-	// At is the line that a finding is put at.
-	At textfile.Place
-}
-
-// Plan adds the check "fork" to a report, and returns the files that both the
-// project and the move to a commit change. The commit is called by that name.
-func (f Fork) Plan(ctx context.Context, store *cache.Cache, r *report.Report, to *git.Commit, name string) *report.Fork {
-	key := cache.NewKey("fork", f.Base.Tree.String(), f.Own.Tree.String(), to.Tree.String())
-	plan, err := cache.Memo(store, key, func() (*report.Fork, error) { return f.overlap(ctx, to) })
-	if err != nil {
-		diag.Skipf(r, "fork", "the project's changes to the Harness could not be compared with the move: %v", err)
+// Plan adds the check "fork" to a report if the project's changes were merged onto the target, which is
+// called by that name. It returns the files that both sides change, and those that conflict.
+func Plan(ctx context.Context, store *cache.Cache, r *report.Report, target *standing.Tree, name string) *report.Fork {
+	if target.Merge == nil {
 		return nil
 	}
-	plan.Folder = f.Folder
+	own := target.Merge.Own
+	key := cache.NewKey("fork", own.Base.Tree.String(), own.Commit.Tree.String(), target.Base.Tree.String())
+	plan, err := cache.Memo(store, key, func() (*report.Fork, error) { return overlap(ctx, own, target.Base) })
+	if err = cmp.Or(err, target.Merge.Err); err != nil {
+		diag.Skipf(r, "fork", "the project's changes to the Harness could not be merged onto %s: %v", name, err)
+		return nil
+	}
+	plan.Folder, plan.Conflicts = own.Vendored, target.Merge.Conflicts
+	at := textfile.Place{File: path.Join(own.Vendored, npm.ManifestFile), Line: 1}
+	if own.Vendored == "" {
+		at = own.Pin.Overlay.Patch.Path.At
+	}
 	var findings []diag.Finding
-	if len(plan.Both) > 0 {
-		findings = append(findings, diag.Warningf(codeBothChanged, f.At, "%s changes %s of the Harness, and the move to %s changes %d of them too",
-			cmp.Or(f.Folder, "the overlay"), diag.Counted(plan.Changed, "file"), name, len(plan.Both)).
-			With("the other findings are against "+name+" as it is, without your changes").
-			Fixf("merge each of the files that are listed as changed on both sides"))
+	if len(plan.Conflicts) > 0 {
+		findings = append(findings, diag.Warningf(codeBothChanged, at, "%s conflicts with the move to %s in %s",
+			cmp.Or(own.Vendored, "the overlay"), name, diag.Counted(len(plan.Conflicts), "file")).
+			With("the other findings are against "+name+" with your changes merged").Fixf("merge by hand the files that are listed as conflicts"))
 	}
 	diag.Check(r, "fork", findings...)
 	return plan
 }
 
-func (f Fork) overlap(ctx context.Context, to *git.Commit) (*report.Fork, error) {
-	ours, ourErr := git.Diff(ctx, f.Base, f.Own, "")
+func overlap(ctx context.Context, f *standing.Tree, to *git.Commit) (*report.Fork, error) {
+	ours, ourErr := git.Diff(ctx, f.Base, f.Commit, "")
 	theirs, theirErr := git.Diff(ctx, f.Base, to, "")
 	if err := cmp.Or(ourErr, theirErr); err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func (f Fork) overlap(ctx context.Context, to *git.Commit) (*report.Fork, error)
 		if !both || own.To.ID == their.To.ID {
 			continue
 		}
-		ownEdit, ownErr := measure(f.Base, f.Own, own)
+		ownEdit, ownErr := measure(f.Base, f.Commit, own)
 		theirEdit, theirErr := measure(f.Base, to, their)
 		if err := cmp.Or(ownErr, theirErr); err != nil {
 			return nil, err

@@ -57,7 +57,7 @@ func fieldsOf(differences []shape.Change, as role) (fields []field) {
 		case d.After == "":
 			fields = append(fields, at)
 		case d.Before == "":
-			if !strings.HasSuffix(d.Path, ")") && !strings.HasSuffix(d.Path, "*") && !slices.Contains(after, "undefined") {
+			if isRequired(d) {
 				fields = append(fields, needed)
 			}
 		case slices.Contains(slices.Concat(before, after), shape.Any.String()):
@@ -74,11 +74,18 @@ func fieldsOf(differences []shape.Change, as role) (fields []field) {
 	return fields
 }
 
+// isRequired reports whether a new place is a field that must be there, and not a variant or an optional one.
+func isRequired(d shape.Change) bool {
+	return !strings.HasSuffix(d.Path, ")") && !strings.HasSuffix(d.Path, "*") && !slices.Contains(strings.Split(d.After, " | "), "undefined")
+}
+
 func describe(d shape.Change) string {
 	place := cmp.Or(strings.TrimPrefix(d.Path, "."), "the value")
 	switch {
 	case d.After == "":
 		return place + " is gone"
+	case d.Before == "" && !isRequired(d):
+		return place + " is new"
 	case d.Before == "":
 		return place + " is new and required"
 	}

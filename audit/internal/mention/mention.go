@@ -51,8 +51,8 @@ type change struct {
 // differences are what is kept in the cache for a pair of commits.
 type differences struct {
 	Changes []change
-	// Reshaped are the record types whose data changed shape while the Session format kept its number.
-	Reshaped []string
+	// Reshaped gives the changed fields of each record type that changed shape while the Session format kept its number.
+	Reshaped map[string][]string
 }
 
 // A Move holds the names that differ between two commits.

@@ -41,7 +41,9 @@ func TestEveryChangeOfARecordIsListedWhileTheFormatKeepsItsNumber(t *testing.T) 
 	f := fixture(t, "name-changed")
 	assert.Empty(t, f.Run(t).Compat(t).Comparison.Reshaped)
 	delete(f, "to/packages/core/session/src/records.ts")
-	assert.Equal(t, []string{"goal/noted", "goal/seen", "goal/set"}, f.Run(t).Compat(t).Comparison.Reshaped)
+	c := f.Run(t).Compat(t).Comparison
+	assert.Equal(t, []string{"goal/noted", "goal/seen", "goal/set"}, c.Reshaped)
+	assert.Equal(t, []string{"at is new", `by was "user" and is "agent" | "user"`}, c.ReshapedFields["goal/seen"])
 }
 
 func TestANameInAMissingBlobIsUnknown(t *testing.T) {

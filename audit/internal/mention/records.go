@@ -9,7 +9,8 @@ import (
 // recordChanges finds the record types that are gone, and those whose data has
 // another shape. It also lists all whose shape changed in any way while the
 // Session format kept its number.
-func (m *Move) recordChanges() (changes []change, unannounced []string) {
+func (m *Move) recordChanges() (changes []change, unannounced map[string][]string) {
+	unannounced = map[string][]string{}
 	old, oldKnown := versionOf(m.from.Surface, harness.SessionFormat)
 	now, nowKnown := versionOf(m.to.Surface, harness.SessionFormat)
 	sameFormat := oldKnown && nowKnown && old.Number == now.Number
@@ -28,7 +29,10 @@ func (m *Move) recordChanges() (changes []change, unannounced []string) {
 			c.How, c.Fix = "has another shape", "read and write both shapes, since stored Sessions keep the old one"
 			c.Effect, c.Quotes = "code for the old one may misread it", []report.Related{quote(m.to, "now", after.Decls[0].Place(), c.Name)}
 			if sameFormat && differences != nil {
-				c.Effect, unannounced = c.Effect+", and the format's number gives no sign", append(unannounced, c.Name)
+				c.Effect += ", and the format's number gives no sign"
+				for _, d := range differences {
+					unannounced[c.Name] = append(unannounced[c.Name], describe(d))
+				}
 			}
 			if c.Fields = fieldsOf(differences, reader); c.Fields != nil {
 				changes = append(changes, c)

@@ -71,16 +71,27 @@ func (m *Map) Origin(at textfile.Site) (origin textfile.Place, text string) {
 	if !ok || source < 0 || source >= len(m.Sources) || line < 0 {
 		return origin, ""
 	}
-	origin = textfile.Place{File: m.Sources[source], Line: line + 1}
-	if name := path.Join(m.SourceRoot, origin.File); !strings.Contains(name, ":") && !path.IsAbs(name) {
-		origin.File = path.Join(m.folder, name)
-	}
+	origin = textfile.Place{File: m.locate(m.Sources[source]), Line: line + 1}
 	if source < len(m.SourcesContent) {
 		if lines := strings.SplitN(m.SourcesContent[source], "\n", min(line, len(m.SourcesContent[source]))+2); line < len(lines) {
 			text = strings.TrimSpace(lines[line])
 		}
 	}
 	return origin, text
+}
+
+// locate returns the name of a source: a path from the project's root if the URL that the map gives it is relative.
+func (m *Map) locate(source string) string {
+	if m.SourceRoot != "" && !strings.Contains(source, ":") {
+		source = strings.TrimSuffix(m.SourceRoot, "/") + "/" + strings.TrimPrefix(source, "/")
+	}
+	if decoded, err := url.PathUnescape(source); err == nil {
+		source = decoded
+	}
+	if source = strings.TrimPrefix(source, "file://"); strings.Contains(source, ":") || path.IsAbs(source) {
+		return source
+	}
+	return path.Join(m.folder, source)
 }
 
 // find returns the source and the line of the segment that covers a column of a

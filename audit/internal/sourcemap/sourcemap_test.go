@@ -33,6 +33,23 @@ func TestAColumnIsCountedInUTF16(t *testing.T) {
 	}
 }
 
+func TestASourceIsAURL(t *testing.T) {
+	for _, c := range []struct{ root, source, want string }{
+		{"", "../src/%E4%BC%9A%20a.ts", "src/会 a.ts"},
+		{"../my%20src/", "a.ts", "my src/a.ts"},
+		{"/build/src", "a.ts", "/build/src/a.ts"},
+		{"file:///build/", "a.ts", "/build/a.ts"},
+		{"https://example.com/src", "a.ts", "https://example.com/src/a.ts"},
+		{"../src", "webpack://plugin/a.ts", "webpack://plugin/a.ts"},
+		{"", "100%.ts", "lib/100%.ts"},
+	} {
+		text := `{"version": 3, "sourceRoot": "` + c.root + `", "sources": ["` + c.source + `"], "mappings": "AAAA"}`
+		m := sourcemap.Of(confined.InMemory("", map[string][]byte{"lib/a.js": []byte("x"), "lib/a.js.map": []byte(text)}), "lib/a.js")
+		at, _ := m.Origin(textfile.Place{Line: 1}.Locate())
+		assert.Equal(t, c.want, at.File)
+	}
+}
+
 func TestABadMapSaysNothing(t *testing.T) {
 	for _, mappings := range []string{"!", "g", "ACAA", "AADA", "AAAAAA", "gggggggggggggggA"} {
 		files := map[string][]byte{"a.js": []byte("x"), "a.js.map": []byte(`{"version": 3, "sources": ["a.ts"], "mappings": "` + mappings + `"}`)}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ type FetchOptions struct {
 	// selected pin is fetched, or the baseline if there is no pin.
 	//
 	// With no refs, the pins of the folders below are fetched too. So is, for an unaudited pin,
-	// the release that its review will compare it with.
+	// every release, one of which its review will compare it with.
 	Refs []string
 	// All adds every release tag.
 	All bool
@@ -61,51 +60,35 @@ func (s *Standing) Fetch(ctx context.Context, options FetchOptions) (*report.Rep
 			return nil, err
 		}
 		for _, f := range fetched {
-			r.Fetched = append(r.Fetched, reported(remote, f))
+			r.Fetched = append(r.Fetched, report.Fetched{Repository: git.Redact(remote), Ref: f.Ref, Commit: f.Commit, Tags: f.Tags, New: f.New})
 		}
 	}
 	if len(options.Refs) > 0 {
 		return r, nil
 	}
-	if !options.All {
-		s.fetchEarlier(ctx, r)
+	// The review of an unaudited pin needs an earlier release, and says so itself if this fails.
+	if pinned := r.Fetched[0].Commit; !options.All && !slices.ContainsFunc(s.Snapshots, func(audited *ledger.Snapshot) bool { return audited.Commit == pinned }) {
+		if all, err := s.Fetch(ctx, FetchOptions{Refs: []string{git.AllReleases}}); err == nil {
+			r.Fetched = append(r.Fetched, slices.DeleteFunc(all.Fetched, func(f report.Fetched) bool { return f.Commit == pinned })...)
+		}
 	}
 	return r, s.fetchBelow(ctx, r)
 }
 
-func reported(remote string, f git.Fetched) report.Fetched {
-	return report.Fetched{Repository: git.Redact(remote), Ref: f.Ref, Commit: f.Commit, Tags: f.Tags, New: f.New}
-}
-
-// fetchFrom fetches refs of one repository. If the repository lacks a release's tag, it fetches the
-// commit that declares that version instead: the reviewed one, or else the one that the history shows.
+// fetchFrom fetches refs of one repository. If the repository lacks a release's tag, it
+// fetches the reviewed commit that declares that version instead.
 func (s *Standing) fetchFrom(ctx context.Context, remote string, refs []string) ([]git.Fetched, error) {
 	fetched, err := git.Fetch(ctx, s.Sources.Cache, remote, refs...)
 	gone, ok := errors.AsType[*git.NoRefError](err)
 	if !ok || !strings.HasPrefix(gone.Ref, git.ReleasePrefix) {
 		return fetched, err
 	}
-	version, id := strings.TrimPrefix(gone.Ref, git.ReleasePrefix), ""
-	if untagged := s.untagged(version); len(untagged) == 1 {
-		id = untagged[0]
-	} else if id, err = s.fetchDeclaring(ctx, remote, version); err != nil {
-		return nil, fmt.Errorf("%s has no tag, so the history is needed: %w", version, err)
-	} else if id == "" {
-		return nil, diag.NewError("%s has no release %s; %s lists those that it has", git.Redact(remote), version, report.FetchAll)
+	untagged := s.untagged(strings.TrimPrefix(gone.Ref, git.ReleasePrefix))
+	if len(untagged) != 1 {
+		return nil, diag.NewError("%s; if that release has no tag, %s", err, fromHistory(remote))
 	}
-	refs[slices.Index(refs, gone.Ref)] = id
+	refs[slices.Index(refs, gone.Ref)] = untagged[0]
 	return s.fetchFrom(ctx, remote, refs)
-}
-
-// fetchDeclaring fetches the commit that set a version, from the history of the next release. It returns "" if there is none.
-func (s *Standing) fetchDeclaring(ctx context.Context, remote, version string) (string, error) {
-	later, err := git.OfferedVersions(ctx, s.Sources.Cache, remote)
-	later = slices.DeleteFunc(later, func(other string) bool { return !npm.IsVersion(other) || npm.CompareVersions(other, version) < 0 })
-	if len(later) == 0 || !npm.IsVersion(version) {
-		return "", err
-	}
-	next := git.ReleasePrefix + slices.MinFunc(later, npm.CompareVersions)
-	return git.FetchUntagged(ctx, s.Sources.Cache, remote, version, next, npm.ManifestFile, declaration(version))
 }
 
 // withClaimedTags also fetches each tag on which a review and the repository disagree. A

@@ -14,6 +14,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/shell"
 	"github.com/dshlock/dshlock/lock"
 )
 
@@ -141,6 +142,8 @@ type NotFetchedError struct {
 	Fetch report.Action
 	// Declined says that the user asked for a run without the source.
 	Declined bool
+	// untagged is the repository of a release that is known to have no tag there, or "".
+	untagged string
 }
 
 func (s *Standing) declined(ref string) *NotFetchedError {
@@ -159,7 +162,7 @@ func (s *Standing) Source(ctx context.Context, pin *lock.Pin, ref string) (*git.
 // Lacks returns the error for a ref that a pin's repositories do not have.
 func (s *Standing) Lacks(pin *lock.Pin, ref string) *NotFetchedError {
 	root, by := s.NamedRoot(pin)
-	return &NotFetchedError{ref, root, by, s.Fetching(pin, ref), false}
+	return &NotFetchedError{Ref: ref, Root: root, By: by, Fetch: s.Fetching(pin, ref)}
 }
 
 // Cause says what is missing, and where.
@@ -178,10 +181,18 @@ func (e *NotFetchedError) Fix() report.Text {
 	if e.Declined {
 		return report.Textf("%s was given", report.NoSource).Excused()
 	}
+	if e.untagged != "" {
+		return report.Textf("it has no tag, so %s", fromHistory(e.untagged))
+	}
 	if e.Root != "" {
 		return report.Textf("fetch it there with git, or drop %s and run %s", e.By, e.Fetch)
 	}
 	return report.Textf("run %s, or pass %s", e.Fetch, report.HarnessRoot)
+}
+
+// fromHistory says how to use a release that has no tag, and that only the history of a repository shows.
+func fromHistory(remote string) report.Text {
+	return report.Textf("run `%s`, and pass %s with that clone", shell.Line("git", "clone", "--bare", git.Redact(remote)), report.HarnessRoot)
 }
 
 func (e *NotFetchedError) Error() string { return e.Unwrap().Error() }

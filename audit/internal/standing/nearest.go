@@ -6,7 +6,6 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/ledger"
-	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -56,42 +55,4 @@ func (s *Standing) Nearest(ctx context.Context, to *Tree, version string) (*git.
 		return audited[i].Commit, "the baseline, as nothing earlier is at hand"
 	}
 	return nil, ""
-}
-
-// fetchEarlier gives the review of an unaudited pin something to compare with. It fetches the
-// newest audited release before the pin, or else the newest earlier release. A failure is not
-// reported here, because the review says what it lacks.
-func (s *Standing) fetchEarlier(ctx context.Context, r *report.Report) {
-	if s.Pin == nil || len(r.Fetched) == 0 {
-		return
-	}
-	remote, pinned := s.Remote(s.Pin), r.Fetched[0]
-	repo, err := git.OpenCached(s.Sources.Cache, remote)
-	if err != nil {
-		return
-	}
-	defer repo.Close()
-	commit, err := repo.Commit(pinned.Commit)
-	if err != nil || slices.ContainsFunc(s.Snapshots, func(audited *ledger.Snapshot) bool { return audited.Commit == commit.ID }) {
-		return
-	}
-	version, _ := catalog.Version(commit)
-	offered, _ := git.OfferedVersions(ctx, s.Sources.Cache, remote)
-	offered = slices.DeleteFunc(offered, func(other string) bool {
-		return !npm.IsVersion(other) || npm.CompareVersions(other, version) > 0 || slices.Contains(pinned.Tags, git.ReleasePrefix+other)
-	})
-	if audited := slices.DeleteFunc(slices.Clone(offered), func(other string) bool {
-		release := s.Release(other)
-		return release == nil || release.Standing == ledger.StandingHistorical
-	}); len(audited) > 0 {
-		offered = audited
-	} else if len(offered) == 0 {
-		return
-	}
-	fetched, _ := git.Fetch(ctx, s.Sources.Cache, remote, git.ReleasePrefix+slices.MaxFunc(offered, npm.CompareVersions))
-	for _, f := range fetched {
-		if !slices.ContainsFunc(r.Fetched, func(had report.Fetched) bool { return had.Commit == f.Commit }) {
-			r.Fetched = append(r.Fetched, reported(remote, f))
-		}
-	}
 }

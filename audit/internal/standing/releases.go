@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/ledger"
@@ -38,17 +37,16 @@ func (s *Standing) Unalias(ctx context.Context, name string) (string, error) {
 	return releases[len(releases)-1].Version, nil
 }
 
-// Freshness says how current [Latest] is. It gives the time at which the cache last asked for
-// every release, which is zero if it never has or if the user named a repository.
-func (s *Standing) Freshness() (time.Time, report.Text) {
+// Freshness says how current [Latest] is.
+func (s *Standing) Freshness() report.Text {
 	if root, _ := s.NamedRoot(s.Pin); root != "" {
-		return time.Time{}, report.Textf("it is the newest release tag in %s", root)
+		return report.Textf("it is the newest release tag in %s", root)
 	}
 	again := s.On(s.Pin, report.FetchAll.With())
 	if at := git.ReleasesFetchedAt(s.Sources.Cache, s.Remote(s.Pin)); !at.IsZero() {
-		return at, report.Textf("the cache last looked for releases on %s; %s looks again", at.Format("2006-01-02 at 15:04 UTC"), again)
+		return report.Textf("the cache last looked for releases on %s; %s looks again", at.Format("2006-01-02 at 15:04 UTC"), again)
 	}
-	return time.Time{}, report.Textf("the cache has never looked for a newer release; %s does", again)
+	return report.Textf("the cache has never looked for a newer release; %s does", again)
 }
 
 // Releases returns the release tags at hand, oldest first.
@@ -126,6 +124,14 @@ func (s *Standing) withNoTag(ctx context.Context, pin *lock.Pin, version string,
 	if id := s.commitDeclaring(ctx, pin, version); id != "" {
 		return s.LookUp(ctx, pin, id)
 	}
+	// Asking for every release works whether or not this one has a tag, and then shows which it is.
+	if missing, ok := NotFetched(lacking); ok && missing.Root == "" {
+		missing.Fetch = s.On(pin, report.FetchAll.With())
+		newest, _ := s.Unalias(ctx, Latest)
+		if npm.IsVersion(newest) && npm.CompareVersions(version, newest) < 0 && !git.ReleasesFetchedAt(s.Sources.Cache, s.Remote(pin)).IsZero() {
+			missing.untagged = s.Remote(pin)
+		}
+	}
 	return nil, lacking
 }
 
@@ -178,10 +184,7 @@ func (s *Standing) stepsToAuditRelease(ctx context.Context, pin *lock.Pin, versi
 func (s *Standing) commitDeclaring(ctx context.Context, pin *lock.Pin, version string) string {
 	repos, _ := s.Repositories(ctx, pin, false) // the look-up of the tag has reported any fault
 	for _, repo := range repos {
-		id, err := repo.Resolve(git.UntaggedPrefix + version)
-		if err != nil {
-			id = repo.FirstWith(ctx, npm.ManifestFile, declaration(version))
-		}
+		id := repo.FirstWith(ctx, npm.ManifestFile, `"version": "`+version+`"`)
 		if commit, err := repo.Commit(id); id != "" && err == nil {
 			if declared, _ := catalog.Version(commit); declared == version {
 				return id
@@ -190,9 +193,6 @@ func (s *Standing) commitDeclaring(ctx context.Context, pin *lock.Pin, version s
 	}
 	return ""
 }
-
-// declaration returns the text with which the Harness's manifest declares a version.
-func declaration(version string) string { return `"version": "` + version + `"` }
 
 // Unaudited returns the findings that refuse packages at an unaudited release. It returns none
 // if the release is audited.

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/dshlock/dshlock/audit/internal/evidence"
+	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
@@ -24,6 +25,34 @@ type Tree struct {
 	Vendored string
 	// Pin is the one whose repository it is from, and is nil in a project with none.
 	Pin *lock.Pin
+	// Merge is set if Commit holds the changes that the project made to another commit.
+	Merge *Merge
+}
+
+// A Merge says how the changes of the tree Own went onto another commit.
+type Merge struct {
+	Own       *Tree
+	Conflicts []string
+	// Err says why they could not be merged at all. The commit is then without them.
+	Err error
+}
+
+// Merged returns target as it will be once the project has moved there, with the changes of its own
+// tree, which may be nil. A target that has changes already stays as it is.
+func (s *Standing) Merged(ctx context.Context, own, target *Tree) *Tree {
+	if own == nil || target.Commit != target.Base || own.Base.Tree == target.Base.Tree {
+		return target
+	}
+	// What both sides add to one file of code will be kept, so the project may go on using its own part.
+	merged, conflicts, err := overlay.Merge(ctx, own.Base, own.Commit, target.Base, func(name string, text []byte) bool {
+		_, err := ts.Tokenize(name, text)
+		return ts.IsCode(name) && err == nil
+	})
+	tree := *target
+	if tree.Merge = (&Merge{own, conflicts, err}); err == nil {
+		s.Sources.closers, tree.Commit = append(s.Sources.closers, merged.Close), merged.Commit
+	}
+	return &tree
 }
 
 // Tree returns the tree that a REF names. A pin's own commit is taken with its

@@ -18,3 +18,8 @@ func fileNumber(dir *confined.Dir, name string, _ fs.FileInfo) (uint64, error) {
 	err = syscall.GetFileInformationByHandle(syscall.Handle(file.Fd()), &info)
 	return uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow), err
 }
+
+// On Windows a new file takes the rights of its folder.
+func keepOwner(*confined.Dir, string, fs.FileInfo) {}
+
+func canKeepOwner(fs.FileInfo) bool { return true }

@@ -97,6 +97,12 @@ func Recover(ctx context.Context, dir *confined.Dir) error {
 	return refuseForeign(dir) // the files are whole, even if this process may not tidy up
 }
 
+// CanReplace reports whether a file is meant to be written, and would keep its owner if it were.
+func CanReplace(dir *confined.Dir, name string) bool {
+	info, err := dir.Root.Stat(name)
+	return err == nil && info.Mode()&0o200 != 0 && canKeepOwner(info)
+}
+
 // pending reports whether a staging folder has a change that is committed and not finished.
 func pending(dir *confined.Dir, staging string) bool {
 	return staging != "" && dir.Exists(path.Join(staging, planName))
@@ -119,6 +125,7 @@ func stage(ctx context.Context, dir *confined.Dir, staging string, changes []Cha
 			return err
 		}
 		if info, err := dir.Root.Stat(change.Name); err == nil {
+			keepOwner(dir, stagedName(staging, i), info)
 			if err := dir.Root.Chmod(stagedName(staging, i), info.Mode().Perm()); err != nil {
 				return err
 			}

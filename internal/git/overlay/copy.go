@@ -125,13 +125,11 @@ func (c *Copy) Differing(ctx context.Context, base *git.Commit) ([]string, error
 
 // Over returns base with the copy's version of those paths. The caller closes it.
 func (c *Copy) Over(ctx context.Context, base *git.Commit, paths []string) (*Patched, error) {
-	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	// Deletions come first, as a file may have taken a folder's place.
-	deletions := fmt.Appendf(nil, "commit refs/heads/copy\nmark :1\ncommitter %s\ndata 0\nM 040000 %s \"\"\n", nobody, base.Tree)
-	var writes []byte
+	var deletions, writes strings.Builder
 	for _, name := range paths {
 		if _, has := c.files[name]; !has {
-			deletions = fmt.Appendf(deletions, "D \"%s\"\n", quote(name))
+			deletions.WriteString(change(name, "", nil))
 			continue
 		}
 		data, link, err := c.read(name)
@@ -142,9 +140,9 @@ func (c *Copy) Over(ctx context.Context, base *git.Commit, paths []string) (*Pat
 		if data = withLF(data); link {
 			mode = "120000"
 		}
-		writes = fmt.Appendf(writes, "M %s inline \"%s\"\ndata %d\n%s\n", mode, quote(name), len(data), data)
+		writes.WriteString(change(name, mode, append([]byte{}, data...)))
 	}
-	return build(ctx, base, func(p *Patched) (string, error) {
-		return p.git(ctx, slices.Concat(deletions, writes, []byte("\nget-mark :1\n")), "fast-import", "--quiet")
-	})
+	return build(ctx, func(p *Patched) (string, error) {
+		return p.commit(ctx, commitOf("copy", "", base.Tree.String())+deletions.String()+writes.String())
+	}, base)
 }

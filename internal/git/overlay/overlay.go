@@ -29,18 +29,18 @@ type Patched struct {
 
 // Apply applies patch to base. The caller closes the result.
 func Apply(ctx context.Context, base *git.Commit, patch []byte) (*Patched, error) {
-	return build(ctx, base, func(p *Patched) (string, error) { return p.apply(ctx, base, patch) })
+	return build(ctx, func(p *Patched) (string, error) { return p.apply(ctx, base, patch) }, base)
 }
 
-// build makes the temporary repository, in which write makes a commit and returns its id.
-func build(ctx context.Context, base *git.Commit, write func(*Patched) (string, error)) (*Patched, error) {
+// build makes the temporary repository, in which write makes a commit and returns its id. It can read the objects of the lenders.
+func build(ctx context.Context, write func(*Patched) (string, error), lenders ...*git.Commit) (*Patched, error) {
 	dir, err := os.MkdirTemp("", "dshlock-overlay-")
 	if err != nil {
 		return nil, err
 	}
 	p := &Patched{dir: dir}
 	var id string
-	if err = p.borrow(ctx, base); err == nil {
+	if err = p.borrow(ctx, lenders); err == nil {
 		id, err = write(p)
 	}
 	if err == nil {
@@ -52,10 +52,14 @@ func build(ctx context.Context, base *git.Commit, write func(*Patched) (string, 
 	return p, nil
 }
 
-func (p *Patched) borrow(ctx context.Context, base *git.Commit) error {
-	objects, err := gitcmd.Output(ctx, base.Repo.Path, "rev-parse", "--path-format=absolute", "--git-path", "objects")
-	if err != nil {
-		return err
+func (p *Patched) borrow(ctx context.Context, lenders []*git.Commit) error {
+	var objects []byte
+	for _, lender := range lenders {
+		line, err := gitcmd.Output(ctx, lender.Repo.Path, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+		if err != nil {
+			return err
+		}
+		objects = append(objects, line...)
 	}
 	if _, err := gitcmd.Output(ctx, p.dir, "init", "--quiet", "--bare", "--template=", "--object-format=sha1"); err != nil {
 		return err
@@ -78,8 +82,29 @@ func (p *Patched) apply(ctx context.Context, base *git.Commit, patch []byte) (st
 	if err != nil {
 		return "", err
 	}
-	commit := fmt.Sprintf("tree %s\nauthor %s\ncommitter %[2]s\n\nOverlay on %s\n", tree, nobody, base.ID)
-	return p.git(ctx, []byte(commit), "hash-object", "-w", "-t", "commit", "--stdin")
+	return p.commit(ctx, commitOf("overlay", "", tree))
+}
+
+// commitOf starts a commit of a tree, in the language of git fast-import. The branch parent may be "".
+func commitOf(branch, parent, tree string) string {
+	if parent != "" {
+		parent = "from refs/heads/" + parent + "\n"
+	}
+	return fmt.Sprintf("commit refs/heads/%s\nmark :1\ncommitter %s\ndata 0\n%sM 040000 %s \"\"\n", branch, nobody, parent, tree)
+}
+
+// change adds to such a commit the writing of a file or, for nil data, its deletion.
+func change(name, mode string, data []byte) string {
+	name = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(name)
+	if data == nil {
+		return "D \"" + name + "\"\n"
+	}
+	return fmt.Sprintf("M %s inline \"%s\"\ndata %d\n%s\n", mode, name, len(data), data)
+}
+
+// commit makes the commit that a script for git fast-import describes, and returns its id.
+func (p *Patched) commit(ctx context.Context, script string) (string, error) {
+	return p.git(ctx, []byte(script+"\nget-mark :1\n"), "fast-import", "--quiet")
 }
 
 func (p *Patched) open(id string) error {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,7 +30,11 @@ func Compare(ctx context.Context, store *cache.Cache, from, to *git.Commit) (*re
 			return nil, err
 		}
 		before, after := both[0], both[1]
-		comparePackages(changes, before.packages, after.packages)
+		files, err := git.Diff(ctx, from, to, "")
+		if err != nil {
+			return nil, err
+		}
+		comparePackages(changes, before.packages, after.packages, files)
 		changes.ToolClosure = delta(before.closure, after.closure)
 		changes.ToolRequirements = settings(before.requirements, after.requirements)
 		changes.Toolchain = settings(before.toolchain, after.toolchain)
@@ -88,7 +93,16 @@ func workspaceFolders(commit *git.Commit) ([]string, error) {
 	return layout.Folders(commit.Folders)
 }
 
-func comparePackages(c *report.CatalogChanges, before, after map[string]*member) {
+// notSource matches, from a package's folder, its manifest, its documents, its tests and its compiler's settings.
+var notSource = regexp.MustCompile(`^([^/]*\.(md|i18n\.yaml)|tsconfig[^/]*|tests?/.*|(.*/)?package\.json)$`)
+
+func comparePackages(c *report.CatalogChanges, before, after map[string]*member, files []git.Change) {
+	edited := map[string]bool{} // the folders in which a source changed
+	for _, file := range files {
+		for dir := path.Dir(file.Path); dir != "."; dir = path.Dir(dir) {
+			edited[dir] = edited[dir] || !notSource.MatchString(file.Path[len(dir)+1:])
+		}
+	}
 	all := delta(before, after)
 	c.Packages = report.Delta{Added: all.Added, Removed: all.Removed}
 	for _, name := range all.Changed { // every package that both commits have, since delta compares pointers
@@ -105,6 +119,8 @@ func comparePackages(c *report.CatalogChanges, before, after map[string]*member)
 		}
 		if was.Path != is.Path {
 			fields = append(fields, "path")
+		} else if edited[is.Path] {
+			fields = append(fields, "source")
 		}
 		slices.Sort(fields)
 		switch {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
@@ -31,27 +30,28 @@ func (s *sections) comparison(c *report.Comparison, full bool) {
 		}
 		s.add("Changes that the project does not touch", append([]string{counts}, linesOf(u.List, report.APIChange.String)...)...)
 	}
-	if len(c.Reshaped) > 0 {
-		s.add("Session records that changed shape with no new format number", diag.Some(c.Reshaped, 2*most))
-	}
+	s.add("Session records that changed shape with no new format number", linesOf(c.Reshaped, func(name string) string {
+		return name + ": " + diag.Some(c.ReshapedFields[name], most)
+	})...)
 	if c.Catalog != nil {
 		s.add("Packages, toolchain and skills", catalogLines(c.Catalog, most)...)
 	}
 	s.add("Reading list: what changed behind the project's uses", readingLines(c.ReadingList, most)...)
 }
 
-// fork lists every file, since the list is the plan of the merge.
+// fork lists every conflict, since the list is the plan of the merge.
 func (s *sections) fork(f *report.Fork) {
 	if f == nil {
 		return
 	}
-	lines := linesOf(f.Both, func(b report.BothChanged) string {
-		return fmt.Sprintf("%s (yours %s; the Harness's %s)", b.Path, b.Project, b.Harness)
+	lines := linesOf(f.Conflicts, func(name string) string {
+		if i := slices.IndexFunc(f.Both, func(b report.BothChanged) bool { return b.Path == name }); i >= 0 {
+			name += fmt.Sprintf(" (yours %s; the Harness's %s)", f.Both[i].Project, f.Both[i].Harness)
+		}
+		return name
 	})
-	if others := f.Changed - len(f.Both); others > 0 {
-		lines = append(lines, "nothing to merge in "+diag.Counted(others, "other file")+" that you changed")
-	}
-	s.add("Files changed on both sides: in "+cmp.Or(f.Folder, "the overlay")+", and by the move", lines...)
+	s.add("Conflicts between "+cmp.Or(f.Folder, "the overlay")+" and the move", append(lines,
+		fmt.Sprintf("you change %s, and the move changes %d of them too; git merges all but %d", diag.Counted(f.Changed, "file"), len(f.Both), len(f.Conflicts)))...)
 }
 
 func patchLines(patches []report.Patch) (lines []string) {
@@ -92,7 +92,7 @@ func guideLines(guides []report.Guide, most int) (lines []string) {
 func catalogLines(c *report.CatalogChanges, most int) []string {
 	lines := deltaLines("packages", c.Packages, most)
 	if len(c.Bumped) > 0 {
-		bumped := "changed in version only: " + diag.Counted(len(c.Bumped), "package")
+		bumped := "changed in version only, docs and tests aside: " + diag.Counted(len(c.Bumped), "package")
 		if most == 0 {
 			bumped += ": " + diag.Some(c.Bumped, most)
 		}
@@ -124,21 +124,9 @@ func readingLines(list []report.Reading, most int) (lines []string) {
 		lines = append(lines, r.Package)
 		for i, files := range [][]string{slices.Concat(r.Declaring, r.Sources), r.Tests, r.Docs} {
 			if label := []string{"sources", "tests", "docs"}[i]; len(files) > 0 {
-				lines = append(lines, fmt.Sprintf("  %s: %s", label, diag.Some(shorten(files), most)))
+				lines = append(lines, fmt.Sprintf("  %s: %s", label, diag.Some(files, most)))
 			}
 		}
 	}
 	return lines
-}
-
-// shorten leaves only the name of a file that is in the same folder as the one before it.
-func shorten(files []string) []string {
-	short := slices.Clone(files)
-	for i := 1; i < len(files); i++ {
-		dir := files[i-1][:strings.LastIndexByte(files[i-1], '/')+1]
-		if rest, ok := strings.CutPrefix(files[i], dir); ok && !strings.Contains(rest, "/") {
-			short[i] = rest
-		}
-	}
-	return short
 }

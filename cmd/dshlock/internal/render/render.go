@@ -55,9 +55,30 @@ func Report(w io.Writer, format string, r *report.Report, o Options) error {
 	sorted := *r
 	sorted.Findings = slices.Clone(r.Findings)
 	diag.Sort(sorted.Findings)
+	if format != "json" && format != "sarif" && !o.Full {
+		sorted.Findings = foldNotes(sorted.Findings, o)
+	}
 	formats[format](&out, &sorted, o)
 	_, err := w.Write(out.Bytes())
 	return err
+}
+
+// foldNotes leaves the first of the notes that have the same code and next step, and lists the others in it.
+// A waived finding stays by itself, with its reason.
+func foldNotes(findings []report.Finding, o Options) (folded []report.Finding) {
+	first := map[string]int{}
+	for _, f := range findings {
+		key := string(f.Code) + o.Say(f.Fix)
+		if f.Severity != report.Note || f.Waived != "" {
+			folded = append(folded, f)
+		} else if i, seen := first[key]; seen {
+			folded[i].Details = append(folded[i].Details, "likewise at "+under(o.FromHere, f.Place).String())
+		} else {
+			f.Details = slices.Clone(f.Details)
+			first[key], folded = len(folded), append(folded, f)
+		}
+	}
+	return folded
 }
 
 // Plain returns text as one line that a terminal or a CI log only prints: it

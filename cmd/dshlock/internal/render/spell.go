@@ -77,7 +77,7 @@ func (o Options) commandLine(action report.Action) string {
 			words = append(words, action.Args...)
 		case word[0] != '$':
 			words = append(words, word)
-		case n < len(action.Args):
+		case n < len(action.Args) && action.Args[n] != "":
 			words = append(words, action.Args[n]+word[2:])
 		case len(words) > 1 && strings.HasPrefix(words[len(words)-1], "--"):
 			words = words[:len(words)-1]
