@@ -7,18 +7,14 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeBecameAsync = diag.Declare(diag.Kind{
-	Code: "became-async", Topic: diag.Uses, Waivable: true,
-	Summary: "A function returns a promise, and the call is not awaited.",
-	Doc: "The code then takes the promise for the result, or goes on before the work is done. `await` works on " +
-		"both commits. It is a warning where the result is returned or passed on, to code that may await it.",
-})
+var codeBecameAsync = diag.Uses.Declare("became-async",
+	"A function returns a promise, and the call is not awaited.",
+	"The code then takes the promise for the result, or goes on before the work is done. `await` works on",
+	"both commits. It is a warning where the result is returned or passed on, to code that may await it.")
 
-var codeBecameSync = diag.Declare(diag.Kind{
-	Code: "became-sync", Topic: diag.Uses, Waivable: true,
-	Summary: "The project calls `then`, `catch` or `finally` on the result of a function that returns no promise.",
-	Doc:     "`await` works on both commits.",
-})
+var codeBecameSync = diag.Uses.Declare("became-sync",
+	"The project calls `then`, `catch` or `finally` on the result of a function that returns no promise.",
+	"`await` works on both commits.")
 
 func becameAsync(pass *analysis.Pass, u analysis.Use) {
 	old, now := pass.From.Fitting(u.Ref), pass.To.Fitting(u.Ref)

@@ -15,13 +15,11 @@ import (
 )
 
 // CodeArgumentsChanged is known to the fold of the compiler's errors.
-var CodeArgumentsChanged = diag.Declare(diag.Kind{
-	Code: "arguments-changed", Topic: diag.Uses, Waivable: true,
-	Summary: "A call does not fit the function's signature.",
-	Doc: "Either the number of arguments is wrong, or a parameter that the call passes has moved. It is a warning " +
-		"where the file has calls of both forms or asks for the method's `length`, and for an extra last argument " +
-		"in JavaScript. A moved parameter is an error where the arguments' names or values show the old order.",
-})
+var CodeArgumentsChanged = diag.Uses.Declare("arguments-changed",
+	"A call does not fit the function's signature.",
+	"Either the number of arguments is wrong, or a parameter that the call passes has moved. It is a warning",
+	"where the file has calls of both forms or asks for the method's `length`, and for an extra last argument",
+	"in JavaScript. A moved parameter is an error where the arguments' names or values show the old order.")
 
 func argumentsChanged(pass *analysis.Pass, u analysis.Use) {
 	old, all, fitting := pass.From.Fitting(u.Ref), pass.To.Signatures(u.Ref), pass.To.Fitting(u.Ref)

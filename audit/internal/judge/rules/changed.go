@@ -13,13 +13,11 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeDeclarationChanged = diag.Declare(diag.Kind{
-	Code: "declaration-changed", Topic: diag.Uses, Waivable: true,
-	Summary: "The type of something that this line passes, sets or reads has changed, in a way that may break it.",
-	Doc: "The finding quotes the old and the new text. What cannot affect the line is no change: a new optional " +
-		"argument or member, a renamed parameter or type, a type that takes more than it did, the result of a " +
-		"call that is not used, or a constant's value. Each file hears of a declaration once; tests do not.",
-})
+var codeDeclarationChanged = diag.Uses.Declare("declaration-changed",
+	"The type of something that this line passes, sets or reads has changed, in a way that may break it.",
+	"The finding quotes the old and the new text. What cannot affect the line is no change: a new optional",
+	"argument or member, a renamed parameter or type, a type that takes more than it did, the result of a",
+	"call that is not used, or a constant's value. Each file hears of a declaration once; tests do not.")
 
 // A change is the old and the new declarations of one thing.
 type change struct {

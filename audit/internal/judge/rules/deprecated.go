@@ -9,11 +9,9 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeNewlyDeprecated = diag.Declare(diag.Kind{
-	Code: "newly-deprecated", Topic: diag.Uses, Waivable: true,
-	Summary: "The project uses something that the new commit marks `@deprecated`, and the earlier one did not.",
-	Doc:     "It still works. The finding quotes the tag's text. Each file hears of a declaration once; tests do not.",
-})
+var codeNewlyDeprecated = diag.Uses.Declare("newly-deprecated",
+	"The project uses something that the new commit marks `@deprecated`, and the earlier one did not.",
+	"It still works. The finding quotes the tag's text. Each file hears of a declaration once; tests do not.")
 
 func newlyDeprecated(pass *analysis.Pass, u analysis.Use) {
 	// Of a function with overloads, one that is not marked may be the one that is called.

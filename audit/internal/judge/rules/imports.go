@@ -12,35 +12,27 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codePackageRemoved = diag.Declare(diag.Kind{
-	Code: "package-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "An import, a row of a cordis file or a package.json names a package that is gone.",
-	Doc: "The finding says which package exports each imported name now, or which new package took this one's " +
-		"place. It is a warning where the project allows for the absence: a `require` or `import()` inside a " +
-		"`try`, a disabled row, a development or optional dependency, or types that the project declares itself.",
-})
+var codePackageRemoved = diag.Uses.Declare("package-removed",
+	"An import, a row of a cordis file or a package.json names a package that is gone.",
+	"The finding says which package exports each imported name now, or which new package took this one's",
+	"place. It is a warning where the project allows for the absence: a `require` or `import()` inside a",
+	"`try`, a disabled row, a development or optional dependency, or types that the project declares itself.")
 
-var codeSubpathRemoved = diag.Declare(diag.Kind{
-	Code: "subpath-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "The package is still there, but its `exports` no longer list this subpath.",
-	Doc: "Node refuses a subpath that `exports` does not list, even if the file exists. Import the names from an " +
-		"entry point that is left.",
-})
+var codeSubpathRemoved = diag.Uses.Declare("subpath-removed",
+	"The package is still there, but its `exports` no longer list this subpath.",
+	"Node refuses a subpath that `exports` does not list, even if the file exists. Import the names from an",
+	"entry point that is left.")
 
-var codeExportRemoved = diag.Declare(diag.Kind{
-	Code: "export-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "A module no longer exports a name that the project imports, re-exports or reads from its namespace.",
-	Doc: "The finding names the module that exports it now, or a new export with a similar name or the same " +
-		"declaration. A `declare module` of your own satisfies the compiler, but not the loader: it makes this a " +
-		"warning only for an import of types.",
-})
+var codeExportRemoved = diag.Uses.Declare("export-removed",
+	"A module no longer exports a name that the project imports, re-exports or reads from its namespace.",
+	"The finding names the module that exports it now, or a new export with a similar name or the same",
+	"declaration. A `declare module` of your own satisfies the compiler, but not the loader: it makes this a",
+	"warning only for an import of types.")
 
-var codeImportUnresolved = diag.Declare(diag.Kind{
-	Code: "import-unresolved", Topic: diag.Uses, Waivable: true,
-	Summary: "An import or a cordis row fails at this commit, and is not known to have worked at another.",
-	Doc: "The project may be written for another Harness, or for a fork. Packages of the project itself, and " +
-		"`@deepseek-ai` packages that are neither in the workspace nor named `dsh-…`, are not checked.",
-})
+var codeImportUnresolved = diag.Uses.Declare("import-unresolved",
+	"An import or a cordis row fails at this commit, and is not known to have worked at another.",
+	"The project may be written for another Harness, or for a fork. Packages of the project itself, and",
+	"`@deepseek-ai` packages that are neither in the workspace nor named `dsh-…`, are not checked.")
 
 // IsFailedImport reports whether a kind of finding is about an import that leads nowhere.
 func IsFailedImport(code report.Code) bool {

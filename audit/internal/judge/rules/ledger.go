@@ -13,18 +13,14 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeCapabilityAbsent = diag.Declare(diag.Kind{
-	Code: "capability-absent", Topic: diag.Uses, Waivable: true,
-	Summary: "A line relies on a capability that the ledger records as absent at the pinned snapshot.",
-	Doc: "The code is probably written for another snapshot. The capability's own explanation says which ones have " +
-		"it. This check needs no source, and covers only the ledger's capabilities.",
-})
+var codeCapabilityAbsent = diag.Uses.Declare("capability-absent",
+	"A line relies on a capability that the ledger records as absent at the pinned snapshot.",
+	"The code is probably written for another snapshot. The capability's own explanation says which ones have",
+	"it. This check needs no source, and covers only the ledger's capabilities.")
 
-var codeCapabilityUnknown = diag.Declare(diag.Kind{
-	Code: "capability-unknown", Topic: diag.Uses, Waivable: true,
-	Summary: "A line relies on a capability of which the ledger does not know whether the pinned snapshot has it.",
-	Doc:     "Fetch the Harness source, which then answers in place of the ledger.",
-})
+var codeCapabilityUnknown = diag.Uses.Declare("capability-unknown",
+	"A line relies on a capability of which the ledger does not know whether the pinned snapshot has it.",
+	"Fetch the Harness source, which then answers in place of the ledger.")
 
 // Ledger returns the rule that checks uses against what the ledger knows of a snapshot. It needs no source.
 func Ledger(snapshot *ledger.Snapshot) analysis.Rule {

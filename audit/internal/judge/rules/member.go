@@ -12,12 +12,10 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeMemberRemoved = diag.Declare(diag.Kind{
-	Code: "member-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "A property or method that the project uses is not in its class or interface, or is private.",
-	Doc: "The line may be in an interface of your own: where a Harness value is cast to one, each member that it " +
-		"declares counts as used. It is a warning where the project tests for the member or declares it optional.",
-})
+var codeMemberRemoved = diag.Uses.Declare("member-removed",
+	"A property or method that the project uses is not in its class or interface, or is private.",
+	"The line may be in an interface of your own: where a Harness value is cast to one, each member that it",
+	"declares counts as used. It is a warning where the project tests for the member or declares it optional.")
 
 func missingMember(pass *analysis.Pass, u analysis.Use) {
 	d := analysis.Diagnostic{Effect: analysis.Fails, Held: u.Before.Found()}

@@ -14,26 +14,20 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeEventRemoved = diag.Declare(diag.Kind{
-	Code: "event-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "The project listens to, or emits, an event that the commit does not declare, or that it does not forward to `ctx.remote.$on`.",
-	Doc: "Nothing fails when the code runs: the listener is never called. Only names in the Harness's own " +
-		"namespaces are checked, such as `session/…`. To support two commits, listen to both names in the same " +
-		"file, which makes this a warning.",
-})
+var codeEventRemoved = diag.Uses.Declare("event-removed",
+	"The project listens to, or emits, an event that the commit does not declare, or that it does not forward to `ctx.remote.$on`.",
+	"Nothing fails when the code runs: the listener is never called. Only names in the Harness's own",
+	"namespaces are checked, such as `session/…`. To support two commits, listen to both names in the same",
+	"file, which makes this a warning.")
 
-var codeRecordRemoved = diag.Declare(diag.Kind{
-	Code: "record-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "The project tests for, or writes, a type of Session record that the commit does not have.",
-	Doc: "Code that folds such records finds none, and gives empty results without an error. Keep the line, with a " +
-		"waiver, if it must go on reading Sessions that an older Harness wrote.",
-})
+var codeRecordRemoved = diag.Uses.Declare("record-removed",
+	"The project tests for, or writes, a type of Session record that the commit does not have.",
+	"Code that folds such records finds none, and gives empty results without an error. Keep the line, with a",
+	"waiver, if it must go on reading Sessions that an older Harness wrote.")
 
-var codeSlotRemoved = diag.Declare(diag.Kind{
-	Code: "slot-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "The project fills or draws a slot of the browser's interface that the commit does not declare.",
-	Doc:     "`slots.inject` waits for the slot to be declared, so the component never appears.",
-})
+var codeSlotRemoved = diag.Uses.Declare("slot-removed",
+	"The project fills or draws a slot of the browser's interface that the commit does not declare.",
+	"`slots.inject` waits for the slot to be declared, so the component never appears.")
 
 func missingEvent(pass *analysis.Pass, u analysis.Use) {
 	switch {

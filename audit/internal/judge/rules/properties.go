@@ -13,20 +13,16 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codePropertyRemoved = diag.Declare(diag.Kind{
-	Code: "property-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "An object literal that goes to the Harness sets a property that its type does not have.",
-	Doc: "The Harness ignores the value. It is an error in TypeScript, which rejects the literal, and a warning in " +
-		"JavaScript or where the literal sets the new properties too. A method that overrode one of a Harness " +
-		"class, and no longer does, is a warning too.",
-})
+var codePropertyRemoved = diag.Uses.Declare("property-removed",
+	"An object literal that goes to the Harness sets a property that its type does not have.",
+	"The Harness ignores the value. It is an error in TypeScript, which rejects the literal, and a warning in",
+	"JavaScript or where the literal sets the new properties too. A method that overrode one of a Harness",
+	"class, and no longer does, is a warning too.")
 
-var codePropertyRequired = diag.Declare(diag.Kind{
-	Code: "property-required", Topic: diag.Uses, Waivable: true,
-	Summary: "An object that goes to the Harness lacks a property that its type requires.",
-	Doc: "Arguments, what callbacks return, a service that the project provides in the Harness's place, and classes " +
-		"that extend the Harness's are checked. An object with a cast, or with parts that are not known, is not.",
-})
+var codePropertyRequired = diag.Uses.Declare("property-required",
+	"An object that goes to the Harness lacks a property that its type requires.",
+	"Arguments, what callbacks return, a service that the project provides in the Harness's place, and classes",
+	"that extend the Harness's are checked. An object with a cast, or with parts that are not known, is not.")
 
 func checkValues(pass *analysis.Pass, u analysis.Use) {
 	now := pass.To.FitArguments(u.Ref)

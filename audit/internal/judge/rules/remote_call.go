@@ -13,14 +13,12 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeRemoteCallRejected = diag.Declare(diag.Kind{
-	Code: "remote-call-rejected", Topic: diag.Uses, Waivable: true,
-	Summary: "A call of a Remote endpoint does not fit it, or names one that the commit does not have.",
-	Doc: "`ctx.remote` throws if it is given too few or too many arguments. The gateway, whether called as " +
-		"`typertGateway.invoke` or through `connection.rpc.call`, refuses `args` that lack a field or have one " +
-		"too many, so no one call suits two commits. Namespaces that the Harness does not have are left to the " +
-		"plugins that mount them.",
-})
+var codeRemoteCallRejected = diag.Uses.Declare("remote-call-rejected",
+	"A call of a Remote endpoint does not fit it, or names one that the commit does not have.",
+	"`ctx.remote` throws if it is given too few or too many arguments. The gateway, whether called as",
+	"`typertGateway.invoke` or through `connection.rpc.call`, refuses `args` that lack a field or have one",
+	"too many, so no one call suits two commits. Namespaces that the Harness does not have are left to the",
+	"plugins that mount them.")
 
 func remoteArguments(pass *analysis.Pass, u analysis.Use) {
 	name, n := resolve.EndpointOf(u.Of), len(u.Args)

@@ -9,20 +9,16 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeServiceRemoved = diag.Declare(diag.Kind{
-	Code: "service-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "The project injects or reads a service that the commit does not have on that side.",
-	Doc: "A plugin that injects a missing service waits for ever; `ctx.name` throws, and `ctx.get('name')` gives " +
-		"`undefined`. Another plugin may provide the service, so this is an error only where the other commit of " +
-		"a comparison has it, or its name is one slip from a real one, and the project does not test for it. A service that the project provides itself is " +
-		"not checked.",
-})
+var codeServiceRemoved = diag.Uses.Declare("service-removed",
+	"The project injects or reads a service that the commit does not have on that side.",
+	"A plugin that injects a missing service waits for ever; `ctx.name` throws, and `ctx.get('name')` gives",
+	"`undefined`. Another plugin may provide the service, so this is an error only where the other commit of",
+	"a comparison has it, or its name is one slip from a real one, and the project does not test for it. A service that the project provides itself is",
+	"not checked.")
 
-var codeInjectGrouped = diag.Declare(diag.Kind{
-	Code: "inject-grouped", Topic: diag.Uses, Waivable: true,
-	Summary: "A plugin's `inject` has the form `{required: […], optional: […]}`, which the Harness's cordis does not know.",
-	Doc:     "Each key of the object names a service, so the plugin never starts.",
-})
+var codeInjectGrouped = diag.Uses.Declare("inject-grouped",
+	"A plugin's `inject` has the form `{required: […], optional: […]}`, which the Harness's cordis does not know.",
+	"Each key of the object names a service, so the plugin never starts.")
 
 func missingService(pass *analysis.Pass, u analysis.Use) {
 	consequence := "reading it throws"

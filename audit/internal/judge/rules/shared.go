@@ -13,15 +13,13 @@ import (
 )
 
 // CodeModuleUnshared is known to the fold of the compiler's errors.
-var CodeModuleUnshared = diag.Declare(diag.Kind{
-	Code: "module-unshared", Topic: diag.Uses, Waivable: true,
-	Summary: "Browser code needs a module that the shell does not share with every bundle.",
-	Doc: "A bundle leaves the shared modules external and requires them as it loads: those of `PLATFORM_MODULES`, " +
-		"and the packages with `dsh.client.immediately`. If one is missing, the whole Client half fails to " +
-		"load. Bundle the module, import only its types, or request it in `dsh.client.external` if it has a " +
-		"browser half of its own. Source files, which a build may still bundle, are told only of a module that " +
-		"the earlier commit shared.",
-})
+var CodeModuleUnshared = diag.Uses.Declare("module-unshared",
+	"Browser code needs a module that the shell does not share with every bundle.",
+	"A bundle leaves the shared modules external and requires them as it loads: those of `PLATFORM_MODULES`,",
+	"and the packages with `dsh.client.immediately`. If one is missing, the whole Client half fails to",
+	"load. Bundle the module, import only its types, or request it in `dsh.client.external` if it has a",
+	"browser half of its own. Source files, which a build may still bundle, are told only of a module that",
+	"the earlier commit shared.")
 
 func moduleUnshared(pass *analysis.Pass, u analysis.Use) {
 	if u.TypeOnly || u.File.Side != project.Client || u.File.Test {

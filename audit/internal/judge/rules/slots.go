@@ -15,20 +15,16 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeSlotOptionRequired = diag.Declare(diag.Kind{
-	Code: "slot-option-required", Topic: diag.Uses, Waivable: true,
-	Summary: "A registration lacks the option that its slot's kind needs.",
-	Doc: "A keyed slot needs `key`, a list or a `hoc` `id`, and a chain `select`; `slots.register` throws without it. To " +
-		"support two commits, give both options: one that the kind does not need is ignored.",
-})
+var codeSlotOptionRequired = diag.Uses.Declare("slot-option-required",
+	"A registration lacks the option that its slot's kind needs.",
+	"A keyed slot needs `key`, a list or a `hoc` `id`, and a chain `select`; `slots.register` throws without it. To",
+	"support two commits, give both options: one that the kind does not need is ignored.")
 
-var codeSlotTaken = diag.Declare(diag.Kind{
-	Code: "slot-taken", Topic: diag.Uses, Waivable: true,
-	Summary: "The Harness fills the same single slot, or the same key or id of a slot, itself.",
-	Doc: "Of two registrations with the same `priority`, the second throws; with different ones, the lowest is " +
-		"drawn. It is a warning, as a profile may lack the row that fills the slot. A project that sets " +
-		"`priority`, or disables that row, is not told.",
-})
+var codeSlotTaken = diag.Uses.Declare("slot-taken",
+	"The Harness fills the same single slot, or the same key or id of a slot, itself.",
+	"Of two registrations with the same `priority`, the second throws; with different ones, the lowest is",
+	"drawn. It is a warning, as a profile may lack the row that fills the slot. A project that sets",
+	"`priority`, or disables that row, is not told.")
 
 // slotOptions gives the option that each kind of slot needs.
 var slotOptions = map[string]string{"single": "", "keyed": "key", "list": "id", "chain": "select", "hoc": "id"}

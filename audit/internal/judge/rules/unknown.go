@@ -6,13 +6,11 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeUseUnknown = diag.Declare(diag.Kind{
-	Code: "use-unknown", Topic: diag.Uses, Waivable: true,
-	Summary: "The commit's source does not say whether it has what this line uses.",
-	Doc: "A file may be missing from the clone or fail to parse, or a name may come from outside the workspace; " +
-		"the check is then incomplete. For an entry point that only a build makes, such as `./typert`, this is a " +
-		"note, as no commit has its source.",
-})
+var codeUseUnknown = diag.Uses.Declare("use-unknown",
+	"The commit's source does not say whether it has what this line uses.",
+	"A file may be missing from the clone or fail to parse, or a name may come from outside the workspace;",
+	"the check is then incomplete. For an entry point that only a build makes, such as `./typert`, this is a",
+	"note, as no commit has its source.")
 
 func useUnknown(pass *analysis.Pass, u analysis.Use) {
 	if u.After == nil || u.After.Found() || u.After.Missing() || !analysis.IsImport(u.Ref) && !u.Before.Found() {

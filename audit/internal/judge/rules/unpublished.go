@@ -6,13 +6,11 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeSubpathUnpublished = diag.Declare(diag.Kind{
-	Code: "subpath-unpublished", Topic: diag.Uses, Waivable: true,
-	Summary: "An import leads to a file that is in the Harness's repository, but not in the published package.",
-	Doc: "Most packages export `./src/*` for the Harness's own use, and their `files` leave `src` out. It is an " +
-		"error where the project takes the package from a registry, and is not reported where it takes it from " +
-		"a path or a URL, or maps the import in the `paths` of a tsconfig.",
-})
+var codeSubpathUnpublished = diag.Uses.Declare("subpath-unpublished",
+	"An import leads to a file that is in the Harness's repository, but not in the published package.",
+	"Most packages export `./src/*` for the Harness's own use, and their `files` leave `src` out. It is an",
+	"error where the project takes the package from a registry, and is not reported where it takes it from",
+	"a path or a URL, or maps the import in the `paths` of a tsconfig.")
 
 func subpathUnpublished(pass *analysis.Pass, u analysis.Use) {
 	p, _ := pass.To.Package(u.Name)

@@ -10,19 +10,15 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeValueRemoved = diag.Declare(diag.Kind{
-	Code: "value-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "The project passes, or compares with, a string that is not in the Harness's union of strings.",
-	Doc: "This covers the `kind` or `type` that tells the variants of a union apart. A comparison is then never " +
-		"true, which is a warning in JavaScript, where it may serve an older Harness.",
-})
+var codeValueRemoved = diag.Uses.Declare("value-removed",
+	"The project passes, or compares with, a string that is not in the Harness's union of strings.",
+	"This covers the `kind` or `type` that tells the variants of a union apart. A comparison is then never",
+	"true, which is a warning in JavaScript, where it may serve an older Harness.")
 
-var codeTypeChanged = diag.Declare(diag.Kind{
-	Code: "type-changed", Topic: diag.Uses, Waivable: true,
-	Summary: "A value has another form than the project gives or expects: a string, a number, a list, an object or a function.",
-	Doc: "It is an error where the project's own value is seen to have the wrong form. It is a warning where only " +
-		"the declaration is seen to change, or where something that the project reads into may now be missing.",
-})
+var codeTypeChanged = diag.Uses.Declare("type-changed",
+	"A value has another form than the project gives or expects: a string, a number, a list, an object or a function.",
+	"It is an error where the project's own value is seen to have the wrong form. It is a warning where only",
+	"the declaration is seen to change, or where something that the project reads into may now be missing.")
 
 func valueRemoved(pass *analysis.Pass, u analysis.Use) {
 	if !u.After.Found() || isListed(pass.From, u.Name) {
@@ -104,11 +100,9 @@ func typeChanged(pass *analysis.Pass, u analysis.Use) {
 	}
 }
 
-var codeParametersChanged = diag.Declare(diag.Kind{
-	Code: "parameters-changed", Topic: diag.Uses, Waivable: true,
-	Summary: "A listener, a callback or an overriding method reads a parameter that the Harness does not pass there.",
-	Doc:     "Either it is not passed at all, or it is in another position than it was.",
-})
+var codeParametersChanged = diag.Uses.Declare("parameters-changed",
+	"A listener, a callback or an overriding method reads a parameter that the Harness does not pass there.",
+	"Either it is not passed at all, or it is in another position than it was.")
 
 // paramsChanged checks the parameters of a function that the Harness calls.
 func (c valueCheck) paramsChanged(o resolve.Outcome) {
