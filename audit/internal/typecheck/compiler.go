@@ -14,6 +14,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/proctree"
 	"github.com/dshlock/dshlock/internal/programs"
 )
 
@@ -91,8 +92,10 @@ func (c *compiler) output(ctx context.Context, dir string, args ...string) (stri
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &out, &out, time.Second
 	// TypeScript 7 is a Go program, and a third faster with fewer collections. Of two settings the last counts.
 	cmd.Env = append([]string{"GOGC=400"}, cmd.Env...)
-	stopChildrenToo(cmd)
-	err := cmd.Run()
+	err := proctree.Start(cmd) // TypeScript 7's tsc is a script that starts the real compiler
+	if err == nil {
+		err = cmd.Wait()
+	}
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}

@@ -85,14 +85,6 @@ func (a *API) Endpoint(name string) *Endpoint {
 	return nil
 }
 
-// Route returns the route with that name, such as "session.list", or nil.
-func (a *API) Route(name string) *Route {
-	if i := slices.IndexFunc(a.Routes, func(r Route) bool { return r.Name == name }); i >= 0 {
-		return &a.Routes[i]
-	}
-	return nil
-}
-
 type reader struct {
 	*harness.Surface
 	api API

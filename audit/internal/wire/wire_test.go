@@ -93,6 +93,7 @@ func TestEndpointsAreThePublishedOnes(t *testing.T) {
 	slices.Sort(want)
 	assert.Empty(t, api.Incomplete)
 	assert.Equal(t, want, got)
-	assert.NotNil(t, api.Route("session.prompt"))
-	assert.NotNil(t, api.Route("events.mux"))
+	for _, name := range []string{"session.prompt", "events.mux"} {
+		assert.True(t, slices.ContainsFunc(api.Routes, func(r wire.Route) bool { return r.Name == name }), name)
+	}
 }

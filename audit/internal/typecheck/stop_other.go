@@ -1,8 +1,0 @@
-//go:build !unix
-
-package typecheck
-
-import "os/exec"
-
-// stopChildrenToo has nothing to do here: Ctrl-C reaches every process of a Windows console.
-func stopChildrenToo(*exec.Cmd) {}
