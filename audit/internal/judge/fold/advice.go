@@ -46,6 +46,9 @@ func stepFor(pass *analysis.Pass, message string) report.Text {
 			names = append(names, name)
 		}
 	}
+	if names == nil {
+		return report.Textf("make it fit the new type")
+	}
 	// The type that is asked for comes last in a message.
 	names = names[max(0, len(names)-advice.MaxSuggestions):]
 	return report.Textf("make it fit the new type, which %s shows", report.ShowAPI.With(append([]string{pass.To.Name}, names...)...))
