@@ -18,6 +18,7 @@ const (
 	RuleOlderFormatsMigrate            Rule = "older-formats-migrate"
 	RuleIgnorableEventsKept            Rule = "ignorable-events-kept"
 	RuleMigrationRefusesUnknownEvents  Rule = "migration-refuses-unknown-events"
+	RuleMigrationKeepsIgnorableEvents  Rule = "migration-keeps-ignorable-events"
 )
 
 // The capabilities on which the answers rest. They are not exported, so that

@@ -45,6 +45,9 @@ func (c *Contract) OpenSession(generations ...int) Opening {
 	}
 }
 
+// firstTolerantFormat is the first format from which a migration may carry an unknown event over.
+const firstTolerantFormat = 3
+
 // KeepsUnknownEvent reports whether an event of a type that the build does not
 // know is kept when a log of that format generation is opened. No means that
 // the whole Session is refused; an event is never dropped.
@@ -53,6 +56,9 @@ func (c *Contract) KeepsUnknownEvent(generation int, ignorable bool) Answer {
 	case Opens:
 		return c.answer(RuleIgnorableEventsKept, ignorable)
 	case Migrates:
+		if generation >= firstTolerantFormat && (ignorable || c.Holds(RuleMigrationKeepsIgnorableEvents)) {
+			return c.answer(RuleMigrationKeepsIgnorableEvents, ignorable)
+		}
 		return c.answer(RuleMigrationRefusesUnknownEvents, false)
 	case Refused:
 		return No

@@ -79,7 +79,8 @@ func TestContractAnswers(t *testing.T) {
 		"v2 beside v3":          {open(2, 3), "unknown, unknown, refused"},
 		"no generation":         {open(), "unknown, unknown, unknown"},
 		"negative generation":   {open(-1), "unknown, unknown, unknown"},
-		"ignorable in v0":       {event(0, true), "unknown, unknown, no"},
+		"ignorable in v0":       {event(0, true), "unknown, yes, no"},
+		"required in v0":        {event(0, false), "unknown, no, no"},
 		"ignorable in v2":       {event(2, true), "no, no, yes"},
 		"required in v2":        {event(2, false), "no, no, no"},
 	} {

@@ -80,7 +80,7 @@ func DevSessionProtocolVersions() []int {
 const DocumentDigest = "4e3d1ac73c85a0eed5cfaa90f8479899a314dd4395aeff85671c7bc2378e7e93"
 
 // Digest is the SHA-256 of JSON, in hex.
-const Digest = "b8aad99f9753066344f75f03ba54676e718d4a583a22c8171742feb09e1adcda"
+const Digest = "163eb95aa904c8baedadd54af2e9757ab6879b7e881cf881be019042c523eff2"
 
 // JSON is the whole contract, absent and unknown capabilities included. Package
 // github.com/dshlock/dshlock/contracts parses it.
@@ -172,6 +172,7 @@ const JSON = `{
     "absent-lineage-unseeded",
     "bootstrap-versions",
     "compatible-versions-below-current",
+    "ignorable-events-kept",
     "invalid-record-rejects",
     "invalid-record-skipped",
     "newer-format-refused",

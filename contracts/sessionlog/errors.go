@@ -25,11 +25,8 @@ type FormatError struct {
 	Stored, Contract int
 	// Opening is what the contract's commit does when it opens this Session.
 	Opening contracts.Opening
-}
-
-func newFormatError(path string, stored int, contract *contracts.Contract) *FormatError {
-	format, _ := contract.SessionFormat()
-	return &FormatError{Path: path, Stored: stored, Contract: format, Opening: contract.OpenSession(stored)}
+	// Split is as in [Log].
+	Split string
 }
 
 // Newer reports whether the log's format is newer than the contract's. If not, it is older.
@@ -41,6 +38,9 @@ func (e *FormatError) Error() string {
 		age, advice = "newer", "; build this program for the Harness that wrote it"
 	} else if e.Opening == contracts.Migrates {
 		advice = "; resume the Session in the Harness, which converts it"
+	}
+	if e.Split != "" {
+		advice += "; the Session is split in two, as " + e.Split + " was written to later"
 	}
 	return fmt.Sprintf("%s: Session format %d is %s than the contract's format %d%s", e.Path, e.Stored, age, e.Contract, advice)
 }

@@ -74,34 +74,54 @@ func highestLogs(entries []fs.DirEntry) (highest int, names []string) {
 	return highest, names
 }
 
-// currentLog returns the path of the Session's current log, if the contract allows it to be read.
-func currentLog(folder string, contract *contracts.Contract) (string, error) {
-	format, known := contract.SessionFormat()
-	if !known {
-		return "", fmt.Errorf("%s: the contract does not say which Session format commit %s writes", folder, contract.Commit)
-	}
-	if format > lastFormat {
-		return "", fmt.Errorf("%s: %w: the contract's Session format is %d, and this module reads up to %d; upgrade github.com/dshlock/dshlock",
-			folder, errors.ErrUnsupported, format, lastFormat)
-	}
+// currentLog returns the path and the format of the Session's current log, if the contract allows it to
+// be read. The nil contract allows every format.
+func currentLog(folder string, contract *contracts.Contract) (path string, stored int, err error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
 	stored, names := highestLogs(entries)
 	if len(names) == 0 {
-		return "", fmt.Errorf("%s: no Session log in this folder: %w", folder, fs.ErrNotExist)
+		return "", 0, fmt.Errorf("%s: no Session log in this folder: %w", folder, fs.ErrNotExist)
 	}
-	path := filepath.Join(folder, names[0])
-	if stored != format {
-		return "", newFormatError(path, stored, contract)
+	path = filepath.Join(folder, names[0])
+	if err := checkFormat(path, stored, contract); err != nil {
+		return "", 0, err
 	}
 	if len(names) > 1 {
-		return "", fmt.Errorf("%s: both %s and %s are there, and either could be the current log; move the copy away", folder, names[0], names[1])
+		return "", 0, fmt.Errorf("%s: both %s and %s are there, and either could be the current log; move the copy away", folder, names[0], names[1])
 	}
 	info, err := os.Stat(path)
 	if err == nil && !info.Mode().IsRegular() {
 		err = fmt.Errorf("%s: not a regular file", path)
 	}
-	return path, err
+	return path, stored, err
+}
+
+// checkFormat returns an error unless the contract, which may be nil, allows a log's format.
+func checkFormat(path string, stored int, contract *contracts.Contract) error {
+	if contract == nil && stored > lastFormat {
+		return unsupported(path, "its", stored)
+	} else if contract == nil {
+		return nil
+	}
+	if format, _ := contract.SessionFormat(); stored != format {
+		return &FormatError{Path: path, Stored: stored, Contract: format, Opening: contract.OpenSession(stored), Split: splitFrom(path)}
+	}
+	return nil
+}
+
+// splitFrom returns the path of the newest log in the folder of the current one, unless it is that one.
+func splitFrom(current string) (split string) {
+	newest, err := os.Stat(current)
+	entries, _ := os.ReadDir(filepath.Dir(current)) // A file that is not listed shows no split.
+	for _, entry := range entries {
+		if err == nil && logName.MatchString(entry.Name()) && entry.Name() != filepath.Base(current) {
+			if info, err := entry.Info(); err == nil && info.ModTime().After(newest.ModTime()) {
+				newest, split = info, filepath.Join(filepath.Dir(current), entry.Name())
+			}
+		}
+	}
+	return split
 }

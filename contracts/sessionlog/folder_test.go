@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -57,6 +58,44 @@ func TestOnlyTheHighestFormatIsRead(t *testing.T) {
 	write(t, filepath.Join(folder, "session.v10.jsonl"), "")
 	_, _, err = readAll(folder, 2)
 	assert.ErrorContains(t, err, "format 10 is newer")
+}
+
+func TestOpenAnyFormatReadsALogAsItIsStored(t *testing.T) {
+	for format, name := range []string{"session.jsonl", "session.v1.jsonl", "session.v2.jsonl", "session.v3.jsonl", "session.v4.jsonl"} {
+		folder := session(t, name, header(format, "")+line(0, "a"))
+		log, err := sessionlog.OpenAnyFormat(folder)
+		require.NoError(t, err)
+		records, err := collect(log.Records())
+		require.NoError(t, err)
+		assert.Len(t, records, 1)
+		assert.Equal(t, format, log.Header.Version)
+
+		write(t, filepath.Join(folder, "session.v5.jsonl"), header(5, ""))
+		_, err = collect(log.Appended())
+		assert.ErrorIs(t, err, errors.ErrUnsupported)
+		require.NoError(t, log.Close())
+	}
+
+	folder := session(t, "session.jsonl", header(0, ""))
+	log, err := sessionlog.OpenAnyFormat(folder)
+	require.NoError(t, err)
+	write(t, filepath.Join(folder, "session.v4.jsonl"), header(3, ""))
+	_, err = collect(log.Appended())
+	assert.ErrorIs(t, err, sessionlog.ErrReplaced, "the Session was migrated")
+	require.NoError(t, log.Close())
+	_, err = sessionlog.OpenAnyFormat(folder)
+	assert.ErrorContains(t, err, "the header says format 3, and the file's name 4")
+}
+
+func TestALowerLogThatIsNewerIsASplit(t *testing.T) {
+	folder := session(t, "session.jsonl", header(0, ""), "session.v4.jsonl", header(4, ""), "notes.txt", "")
+	lower := filepath.Join(folder, "session.jsonl")
+	assert.Empty(t, open(t, folder, 4).Split)
+
+	require.NoError(t, os.Chtimes(lower, time.Time{}, time.Now().Add(time.Hour)))
+	assert.Equal(t, lower, open(t, folder, 4).Split)
+	_, _, err := readAll(folder, 0)
+	assert.ErrorContains(t, err, "split in two, as "+lower+" was written to later")
 }
 
 func TestTheHeaderDecidesTheFormatToo(t *testing.T) {

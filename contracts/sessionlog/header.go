@@ -2,6 +2,7 @@ package sessionlog
 
 import (
 	"bytes"
+	"cmp"
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
@@ -41,7 +42,8 @@ func (l *Log) readHeader() error {
 		Version *int `json:"version"`
 	}
 	if json.Unmarshal(line, &format, asJavaScript) == nil && format.Version != nil && *format.Version != l.scanner.format {
-		return newFormatError(l.Path, *format.Version, l.contract)
+		return cmp.Or(checkFormat(l.Path, *format.Version, l.contract),
+			l.scanner.failure(position{}, fmt.Errorf("the header says format %d, and the file's name %d", *format.Version, l.scanner.format)))
 	}
 	var stored struct {
 		Header

@@ -49,6 +49,7 @@ type rowDecoder struct {
 }
 
 // decode returns the row of a line. It is valid until the next call, and while line is.
+// A line that only lacks something gives its row with the error, since its type still counts.
 func (d *rowDecoder) decode(line []byte) (*row, error) {
 	r, row := &d.json, &d.row
 	row.Record = Record{}
@@ -87,11 +88,11 @@ func (d *rowDecoder) decode(line []byte) (*row, error) {
 		seq, time = seq0, time0
 	}
 	if row.Type == "" || seq == nil || time == nil || row.Data == nil {
-		return nil, errors.New("a record needs a type, a seq, a time and data")
+		return row, errors.New("a record needs a type, a seq, a time and data")
 	}
 	row.Seq, row.Time = r.parseInt(seq), r.parseInt(time)
 	if r.err != nil {
-		return nil, r.err
+		return row, r.err
 	}
 	for _, source := range row.Sources {
 		if source.First < 0 || source.Last >= row.Seq {

@@ -82,13 +82,14 @@ func (s *scanner) line() ([]byte, error) {
 // firstLine returns the header's line. The Harness never publishes a file without it.
 func (s *scanner) firstLine() (line []byte, err error) {
 	size, err := s.begin()
+	sealed := false
 	if err == nil {
-		_, _, err = s.enter(0, size)
+		_, sealed, err = s.enter(0, size)
 	}
 	if err == nil {
 		line, err = s.line()
 	}
-	if errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) || err == nil && s.frames != nil && !sealed {
 		err = errors.New("the file ends before its header does")
 	}
 	return line, s.failure(position{}, err)
@@ -148,7 +149,7 @@ func (s *scanner) scan(from *position, yield func(Record) bool) (torn bool, err 
 // judgeDamage tells whether a bad line is part of a torn write, by the Harness's
 // rule. A crash can garble a write that was under way, but the end of a turn is
 // flushed to disk. So the line is corrupt if its frame is sealed, or if a turn ends
-// at or after it. The row is nil if the line could not be decoded.
+// at or after it. The row is nil if the line is no JSON object.
 func (s *scanner) judgeDamage(at position, sealed bool, row *row, damage error) (torn bool, err error) {
 	for !sealed && (row == nil || row.Type != "turn/end") {
 		line, err := s.line()

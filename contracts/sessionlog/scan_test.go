@@ -117,8 +117,20 @@ func TestAGarbledLineIsTornOnlyInTheLastUnfinishedTurn(t *testing.T) {
 	assert.True(t, torn)
 	assert.Len(t, records, 1)
 
-	_, _, err = readAll(session(t, "session.jsonl", text+line(3, "turn/end")), 0)
-	assert.ErrorAs(t, err, new(*sessionlog.CorruptError))
+	for _, end := range []string{line(3, "turn/end"), `{"type":"turn/end"}` + "\n", `{"type":"turn/end","seq":"3","time":1,"data":{}}` + "\n"} {
+		for _, before := range []string{text, header(0, "")} {
+			_, _, err = readAll(session(t, "session.jsonl", before+end), 0)
+			assert.ErrorAs(t, err, new(*sessionlog.CorruptError), end)
+		}
+	}
+}
+
+func TestAHeaderThatIsCutIsCorrupt(t *testing.T) {
+	whole := frames(header(0, ""))
+	for size := range len(whole) {
+		_, _, err := readAll(session(t, "session.jsonl.zstd", whole[:size]), 0)
+		assert.ErrorAs(t, err, new(*sessionlog.CorruptError), "%d bytes", size)
+	}
 }
 
 func TestNoFlippedBitChangesOrHidesARecord(t *testing.T) {

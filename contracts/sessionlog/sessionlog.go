@@ -1,12 +1,14 @@
 // Package sessionlog reads the logs in which DeepSeek Harness stores Sessions.
 //
 // [List] finds the Sessions under a folder, and [Open] opens one, provided that
-// it is stored in the format of the program's contract. A log is read as a
-// stream, in memory that does not grow with its length. Nothing is written or
-// locked, so the Harness may go on appending to it.
+// it is stored in the format of the program's contract. [OpenAnyFormat] takes
+// it as it is stored. A log is read as a stream, in memory that does not grow
+// with its length. Nothing is written or locked, so the Harness may go on
+// appending to it.
 package sessionlog
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"os"
@@ -34,8 +36,11 @@ type Log struct {
 	// Path is the file that is read.
 	Path   string
 	Header Header
+	// Split is the path of a log in a lower format that was written to after Path, or empty. A Harness
+	// that does not know Path's format has then gone on with the Session there, and Path lacks that part.
+	Split string
 
-	contract  *contracts.Contract
+	contract  *contracts.Contract // nil if any format will do
 	file      *os.File
 	scanner   *scanner
 	at        position // where Appended goes on reading
@@ -52,7 +57,29 @@ type Log struct {
 // the error is a [*FormatError]. If the folder has no log, the error is
 // [os.ErrNotExist].
 func Open(folder string, contract *contracts.Contract) (*Log, error) {
-	path, err := currentLog(folder, contract)
+	format, known := contract.SessionFormat()
+	if !known {
+		return nil, fmt.Errorf("%s: the contract does not say which Session format commit %s writes", folder, contract.Commit)
+	}
+	if format > lastFormat {
+		return nil, unsupported(folder, "the contract's", format)
+	}
+	return open(folder, contract)
+}
+
+// OpenAnyFormat is [Open] for a Session in any format that this package knows, since a home that has
+// met several releases holds several. Nothing is converted: Header.Version says which format the
+// records have, and generated types fit only their own commit's. For a format that is too new, the
+// error is [errors.ErrUnsupported].
+func OpenAnyFormat(folder string) (*Log, error) { return open(folder, nil) }
+
+func unsupported(path, whose string, format int) error {
+	return fmt.Errorf("%s: %w: %s Session format is %d, and this module reads up to %d; upgrade github.com/dshlock/dshlock",
+		path, errors.ErrUnsupported, whose, format, lastFormat)
+}
+
+func open(folder string, contract *contracts.Contract) (*Log, error) {
+	path, format, err := currentLog(folder, contract)
 	if err != nil {
 		return nil, err
 	}
@@ -60,8 +87,7 @@ func Open(folder string, contract *contracts.Contract) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	format, _ := contract.SessionFormat()
-	log := &Log{Path: path, contract: contract, file: file}
+	log := &Log{Path: path, Split: splitFrom(path), contract: contract, file: file}
 	if log.scanner, err = newScanner(file, format); err == nil {
 		err = log.readHeader()
 	}
@@ -128,7 +154,7 @@ func (l *Log) Torn() bool { return l.torn }
 
 // checkCurrent returns an error if the open file no longer holds the Session.
 func (l *Log) checkCurrent() error {
-	path, err := currentLog(filepath.Dir(l.Path), l.contract)
+	path, _, err := currentLog(filepath.Dir(l.Path), l.contract)
 	if err != nil {
 		return err
 	}

@@ -3,11 +3,13 @@ package contract
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/codegen"
+	"github.com/dshlock/dshlock/contracts"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
@@ -89,11 +91,20 @@ func stale(ctx context.Context, s *standing.Standing, g *Generated, snapshot *le
 			diag.Errorf(codeContractStale, g.at(), "this contract cannot be made again: %v", err).Fixf("mend that, or run %s", again),
 		}, nil
 	}
-	want, err := codegen.Generate(snapshot.Contract(document), g.Options)
+	want, err := codegen.Generate(asKnownTo(have, snapshot.Contract(document)), g.Options)
 	if err != nil {
 		return nil, g.at().Errorf("%w", err)
 	}
 	return difference(g.Name, have, want, g.Regenerating(s, s.Pin)), nil
+}
+
+// asKnownTo takes out of a built-in snapshot's contract the rules that a generated file lacks. The ledger
+// has learnt them since, and a contract that leaves a rule unknown is still true.
+func asKnownTo(generated []byte, c *contracts.Contract) *contracts.Contract {
+	if old, err := codegen.ReadContract(generated); err == nil && c.Standing != string(ledger.StandingReviewed) {
+		c.Rules = slices.DeleteFunc(c.Rules, func(rule contracts.Rule) bool { return !old.Holds(rule) })
+	}
+	return c
 }
 
 // difference returns a finding unless have is want, line ends aside.

@@ -61,7 +61,11 @@ func Generate(ctx context.Context, s *standing.Standing, options Options) (*repo
 	if err != nil {
 		return nil, err
 	}
-	want, err := codegen.Generate(v.Snapshot.Contract(document), inputs)
+	c := v.Snapshot.Contract(document)
+	if options.Check {
+		c = asKnownTo(out.text, c)
+	}
+	want, err := codegen.Generate(c, inputs)
 	if err != nil {
 		return nil, err
 	}

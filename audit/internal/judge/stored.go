@@ -48,6 +48,9 @@ func storedVersions(pass *analysis.Pass) *analysis.Outcome {
 		if now.Number > old.Number && !slices.Contains(old.Accepts, now.Number) {
 			f = f.With("there is no way back: " + pass.From.Name + " does not read what " + pass.To.Name + " writes")
 		}
+		if old.Name == harness.SessionFormat && min(old.Number, now.Number) == 0 {
+			f = f.With("going back to format 0 can split a Session in two, in silence: that release goes on in a file of its own, which the later one never reads")
+		}
 		found = append(found, analysis.Finding{Finding: f})
 	}
 	return &analysis.Outcome{Findings: found, Doubt: cmp.Or(pass.NoAnswer(unknown), pass.From.Unreadable(), pass.To.Unreadable())}

@@ -73,6 +73,9 @@ func Switch(ctx context.Context, s *standing.Standing, channel string, options S
 	if readOnly {
 		r.Switched.PinFile, r.Switched.Edits = s.Pins.File.Name, editsFor(s.Pins.File, s.Pin, target)
 	}
+	if left != target.Commit {
+		diag.Add(r, splitRisk(s.Snapshot(left, cmp.Or(was, s.Pin).OverlayDigest()), target)...)
+	}
 	if left != target.Commit && s.Dir.Exists(npm.ManifestFile) {
 		r.Switched.Stale = append(r.Switched.Stale, fixing(left, target))
 	}
@@ -80,6 +83,24 @@ func Switch(ctx context.Context, s *standing.Standing, channel string, options S
 		r.Switched.Stale = append(r.Switched.Stale, report.Textf("%s: this overlay is no longer pinned; to keep it, rebase it, add it to the lock and review it", was.Overlay.Patch.Path.Text))
 	}
 	return r, nil
+}
+
+var codeSplit = diag.Stored.Declare("session-may-split",
+	"The switch goes back to Session format 0, whose releases do not see a log in a later format.",
+	"Given such a Session's id, they go on in a file of their own, which the later release never reads.")
+
+// splitRisk warns of a move back to Session format 0. It only notes the risk if left, which may be nil, does not give its format.
+func splitRisk(left, target *ledger.Snapshot) []diag.Finding {
+	from, known := cmp.Or(left, &ledger.Snapshot{}).Contract(nil).SessionFormat()
+	if to, ok := target.Contract(nil).SessionFormat(); !ok || to != 0 || known && from == 0 {
+		return nil
+	}
+	f := diag.Warningf(codeSplit, textfile.Place{}, "%s can split a Session in two, in silence, if a release with a later Session format wrote it", target.Version).
+		Fixf("give each release a DSH_HOME of its own")
+	if !known {
+		f = f.As(report.Note)
+	}
+	return []diag.Finding{f}
 }
 
 // fixing says how to have the project's own files follow a switch from the commit left, which may be unknown.
