@@ -8,6 +8,8 @@ import (
 func init() {
 	later = func(id SessionID) {
 		must(api.SessionProjections(ctx, NewSessionProjectionsArgs(NewSessionProjectionsRequest(id))))
+		must(0, api.SessionInitializeDefaultModel(ctx, SessionInitializeDefaultModelArgs{}))
+		must(api.SessionWorkspacePathApplications(ctx, NewSessionWorkspacePathApplicationsArgs(NewSessionWorkspacePathApplicationsArgsRequest("."))))
 
 		const content = "\x00\xff bytes"
 		must(0, os.WriteFile("data.bin", []byte(content), 0o600))
