@@ -19,7 +19,7 @@ func TestExampleHost(t *testing.T) {
 	source, home := gittest.Harness(t), dshtest.NewHome(t)
 	home.Model.Queue(
 		dshtest.Reply{Tool: "bash", Arguments: `{"command": "true", "description": "Try"}`, InputTokens: 100, OutputTokens: 7},
-		dshtest.Reply{Text: "Done.", InputTokens: 120, OutputTokens: 2},
+		dshtest.Reply{Text: "Done.", InputTokens: 20, CachedTokens: 100, OutputTokens: 2},
 	)
 	boot := home.Boot("")
 	require.True(t, boot.OK, boot.Output)
