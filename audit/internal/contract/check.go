@@ -14,17 +14,13 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeContractStale = diag.Declare(diag.Kind{
-	Code: "contract-stale", Topic: diag.Stored,
-	Summary: "A generated Go contract is not what dshlock generates now.",
-	Doc:     "It was edited, or its capability document, a review or dshlock itself has changed since.",
-})
+var codeContractStale = diag.Stored.Declare("contract-stale",
+	"A generated Go contract is not what dshlock generates now.",
+	"It was edited, or its capability document, a review or dshlock itself has changed since.")
 
-var codeContractOther = diag.Declare(diag.Kind{
-	Code: "contract-other-commit", Topic: diag.Stored,
-	Summary: "A generated Go contract is for another commit than the pin.",
-	Doc:     "That is an error on the default channel, and a warning on one that you are only trying out.",
-})
+var codeContractOther = diag.Stored.Declare("contract-other-commit",
+	"A generated Go contract is for another commit than the pin.",
+	"That is an error on the default channel, and a warning on one that you are only trying out.")
 
 // Checked is what is wrong with a project's contracts.
 type Checked struct {

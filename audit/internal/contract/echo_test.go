@@ -1,7 +1,6 @@
 package contract_test
 
 import (
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -39,6 +38,13 @@ func module(t testing.TB, types *codegen.Types, program string) string {
 	})
 }
 
+// source returns a file of a program that uses generated types.
+func source(t testing.TB, name string) string {
+	programs := audittest.Read(t, "testdata/programs.txtar")
+	require.Contains(t, programs, name)
+	return programs[name]
+}
+
 func run(t testing.TB, dir, input string, command ...string) (string, error) {
 	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
 	cmd.Dir, cmd.Stdin = dir, strings.NewReader(input)
@@ -51,13 +57,11 @@ type sample struct{ kind, name, text, from string }
 
 // echo compiles the types, and checks that they lose nothing of a sample that they know. It returns the error for each, or "".
 func echo(t *testing.T, types *codegen.Types, samples []sample) []string {
-	program, err := os.ReadFile("testdata/echo/main.go")
-	require.NoError(t, err)
 	var input strings.Builder
 	for _, s := range samples {
 		input.WriteString(s.kind + "\t" + s.name + "\t" + s.text + "\n")
 	}
-	dir := module(t, types, string(program))
+	dir := module(t, types, source(t, "echo/main.go"))
 	out, err := run(t, dir, "", "go", "vet")
 	require.NoError(t, err, out)
 	out, err = run(t, dir, input.String(), "go", "run", ".")

@@ -26,14 +26,8 @@ func laterTypes(t *testing.T, edits ...string) *codegen.Types {
 	return typesOf(t, gittest.Commit(t, audittest.Harness(files)))
 }
 
-func readFile(t *testing.T, name string) string {
-	text, err := os.ReadFile(name)
-	require.NoError(t, err)
-	return string(text)
-}
-
 func TestEndpoints(t *testing.T) {
-	program := readFile(t, "testdata/calls/main.go")
+	program := source(t, "calls/main.go")
 	dir := module(t, laterTypes(t), program)
 	out, err := run(t, dir, "", "go", "vet")
 	require.NoError(t, err, out)
@@ -92,7 +86,9 @@ func typeCheck(t *testing.T, source string) *types.Package {
 
 // testdata/stored_types.txt is what commit e57a582 generated from types.txtar. Never write it again: programs use its names.
 func TestEarlierTypesKeepTheirNames(t *testing.T) {
-	stored := readFile(t, "testdata/stored_types.txt")
+	text, err := os.ReadFile("testdata/stored_types.txt")
+	require.NoError(t, err)
+	stored := string(text)
 	inputs, err := codegen.ReadInputs(codegen.TypesFile, []byte(stored))
 	require.NoError(t, err)
 	assert.Equal(t, codegen.Inputs{Commit: "71308a39cd782309a49ac019feb1bed97f55bd6e", Types: true, Options: codegen.Options{Package: "main"}}, inputs)

@@ -23,9 +23,9 @@ func TestSessionEndpointsOfTheRealReleases(t *testing.T) {
 				t.Skipf("the clone has no types for this release: %v", err)
 			}
 			home := dshtest.NewHomeOn(t, version)
-			files := gittest.Files{"main.go": readFile(t, "testdata/session/main.go"), codegen.TypesFile: typesOf(t, commit).Source}
+			files := gittest.Files{"main.go": source(t, "session/main.go"), codegen.TypesFile: typesOf(t, commit).Source}
 			if version == dshtest.Latest {
-				files["later.go"] = readFile(t, "testdata/session/later.go")
+				files["later.go"] = source(t, "session/later.go")
 			}
 			dir := audittest.Write(t, files)
 			build := []string{"go", "build", "-o", filepath.Join(dir, "session")}

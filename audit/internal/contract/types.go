@@ -15,11 +15,9 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-var codeUntyped = diag.Declare(diag.Kind{
-	Code: "type-left-as-json", Topic: diag.Stored,
-	Summary: "A type of the Harness could not be worked out from its source, and is a json.RawMessage in the generated Go.",
-	Doc:     "Nothing is lost in decoding, but a change to that type is no compile error.",
-})
+var codeUntyped = diag.Stored.Declare("type-left-as-json",
+	"A type of the Harness could not be worked out from its source, and is a json.RawMessage in the generated Go.",
+	"Nothing is lost in decoding, but a change to that type is no compile error.")
 
 // generateTypes returns the Go types of the selected pin, whose audit is snapshot. The error is a
 // [*standing.NotFetchedError] if its source is not at hand.
