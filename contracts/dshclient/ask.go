@@ -1,6 +1,7 @@
 package dshclient
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,7 +61,7 @@ func (w *web) serveEvents(ready func()) error {
 		switch err = decode(item, &event); {
 		case event.Type == "ready":
 			if clientID != "" {
-				err = w.listSubagents()
+				w.h.tasks.Go(w.listSubagents) // The list can be slow, and this socket has pings to answer.
 			}
 			clientID = event.ClientID
 			ready()
@@ -72,27 +73,26 @@ func (w *web) serveEvents(ready func()) error {
 		case event.Event == "api-session/added" && decode(event.Args[0], &child) == nil && child.Origin == "subagent":
 			w.h.subagents.Store(child.SessionID, child.ParentSessionID)
 		case event.Event == "api-session/removed" && decode(event.Args[0], &child.SessionID) == nil:
-			w.h.subagents.Delete(child.SessionID)
+			w.h.subagents.Store(child.SessionID, "") // It stays, so that a list from before does not bring it back.
 		}
 		return err
 	})
 }
 
 // listSubagents learns which subagents began or ended while there was no connection.
-func (w *web) listSubagents() error {
+func (w *web) listSubagents() {
 	var list struct{ Items []summary }
 	result, err := w.query(w.h.life, "session/list", object{"_request": object{}})
-	if err == nil {
-		err = decode(result, &list)
+	if err = cmp.Or(err, decode(result, &list)); err != nil {
+		w.h.fail(err)
 	}
 	for _, item := range list.Items {
 		if item.Origin == "subagent" && item.Running {
-			w.h.subagents.Store(item.SessionID, item.ParentSessionID)
+			w.h.subagents.LoadOrStore(item.SessionID, item.ParentSessionID)
 		} else {
 			w.h.subagents.Delete(item.SessionID)
 		}
 	}
-	return err
 }
 
 func (w *web) deliver(clientID string, event forwarded) {

@@ -1,6 +1,7 @@
 package dshclient
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/dshlock/dshlock/contracts/sessionlog"
@@ -48,7 +49,8 @@ func (t *tracker) awaitClaim(record *sessionlog.Record) (err error) {
 	case "step/start":
 		t.opening = nil
 	case "turn/end":
-		t.opening, t.parked = nil, t.inbox.state == queued && turnResult(record) != nil
+		failure, failed := errors.AsType[*TurnError](turnResult(record))
+		t.opening, t.parked = nil, t.inbox.state == queued && failed && failure.Reason != "max-tokens"
 	case "agent/inbox/spliced":
 		err = t.inbox.splice(record)
 	}
