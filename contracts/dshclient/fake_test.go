@@ -208,7 +208,8 @@ func TestStdioSaysWhatItCannotDo(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, turn.Text, `"code":-32601`)
 
-	for range session.Stream(t.Context(), "hang") {
+	for _, err := range session.Stream(t.Context(), "hang") {
+		require.NoError(t, err)
 		break
 	}
 	_, err = session.Run(t.Context(), "overtaken")

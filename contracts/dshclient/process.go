@@ -59,7 +59,23 @@ func (h *Harness) launch(read func(line []byte), profile string, flags ...string
 		return nil, err
 	}
 
-	stdout, output := io.Pipe()
+	stdout, output, err := newPipe()
+	if err != nil {
+		return nil, err
+	}
+	defer output.Close()
+	reading, drained := context.WithCancel(context.Background())
+	go func() {
+		defer drained()
+		defer stdout.Close()
+		lines := bufio.NewScanner(&paced{Reader: stdout})
+		for lines.Buffer(make([]byte, 64<<10), maxMessageSize); lines.Scan(); {
+			read(lines.Bytes())
+		}
+		if err := lines.Err(); err != nil {
+			h.fail(fmt.Errorf("dshclient: read the Harness's output: %w", err))
+		}
+	}()
 	cmd = prepare(exec.Command(command, append(args, flags...)...), output)
 	if stdin, err = cmd.StdinPipe(); err != nil {
 		return nil, err
@@ -73,20 +89,14 @@ func (h *Harness) launch(read func(line []byte), profile string, flags ...string
 		endWithParent(cmd)
 		err := proctree.Start(cmd)
 		if started <- err; err == nil {
-			_ = output.CloseWithError(wait(cmd))
+			exit := wait(cmd)
+			_ = sleep(reading, cmd.WaitDelay)
+			h.fail(exit)
 		}
 	})
 	if err := <-started; err != nil {
 		return nil, fmt.Errorf("dshclient: start the Harness: %w", err)
 	}
-	h.tasks.Go(func() {
-		defer stdout.Close()
-		lines := bufio.NewScanner(stdout)
-		for lines.Buffer(make([]byte, 64<<10), maxMessageSize); lines.Scan(); {
-			read(lines.Bytes())
-		}
-		h.fail(lines.Err())
-	})
 	h.tasks.Go(func() {
 		// The SDK shuts down in order when its input ends, and the web server on a signal.
 		<-h.life.Done()
@@ -98,6 +108,21 @@ func (h *Harness) launch(read func(line []byte), profile string, flags ...string
 		}
 	})
 	return stdin, nil
+}
+
+// A paced reader lets output gather. To wake for each piece of a reply costs more than to read it.
+type paced struct {
+	io.Reader
+	pause time.Duration
+}
+
+func (p *paced) Read(data []byte) (int, error) {
+	time.Sleep(p.pause)
+	n, err := p.Reader.Read(data)
+	if p.pause = 0; n < min(len(data), 32<<10) {
+		p.pause = 10 * time.Millisecond
+	}
+	return n, err
 }
 
 // A tail keeps the end of what is written to it.

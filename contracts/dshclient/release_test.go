@@ -408,7 +408,8 @@ func TestReleaseOverALineThatIsCut(t *testing.T) {
 			require.NoError(t, <-mine)
 
 			var records []sessionlog.Record
-			for item := range h.Stream(t.Context(), "session/follow", object{"request": object{"address": object{"kind": "session", "sessionId": session.ID}}}, nil) {
+			for item, err := range h.Stream(t.Context(), "session/follow", object{"request": object{"address": object{"kind": "session", "sessionId": session.ID}}}, nil) {
+				require.NoError(t, err)
 				var snapshot struct {
 					Records []struct{ Event sessionlog.Record }
 				}
@@ -514,7 +515,7 @@ func BenchmarkReply(b *testing.B) {
 				home := dshtest.NewHomeOn(b, dshtest.Baseline)
 				home.Model.Queue(dshtest.Reply{Text: strings.Repeat("abcd", 20_000)})
 				cmd := exec.Command(command[0], append(command[1:], home.Command)...)
-				cmd.Dir, cmd.Env = home.Workspace, append(home.Env, "PYTHONPATH="+sdk)
+				cmd.Dir, cmd.Env = home.Workspace, append([]string{"PYTHONPATH=" + sdk}, home.Env...)
 				output, err := cmd.CombinedOutput()
 				require.NoError(b, err, "%s", output)
 				var length, cpu, peak float64
