@@ -131,8 +131,12 @@ func TestTheManualsWalkIsATranscript(t *testing.T) {
 }
 
 func TestTheReadmesGoIsAnExample(t *testing.T) {
-	unindented := strings.ReplaceAll(doc(t, "audit/example_test.go"), "\n\t", "\n")
-	assert.Contains(t, unindented, blocks(doc(t, "README.md"), "go")[0])
+	client := doc(t, "contracts/dshclient/example_test.go")
+	unindented := strings.ReplaceAll(doc(t, "audit/example_test.go")+client, "\n\t", "\n")
+	for _, block := range blocks(doc(t, "README.md"), "go") {
+		assert.Contains(t, unindented, block)
+	}
+	assert.Contains(t, client, blocks(doc(t, "docs/client.md"), "go")[0])
 }
 
 // anchors returns the name by which a link reaches each heading of a page.
