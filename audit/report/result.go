@@ -1,6 +1,8 @@
 package report
 
 import (
+	"path"
+
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/reviews"
 )
@@ -43,6 +45,23 @@ type Read struct {
 	Files int `json:"files"`
 	// Uses counts the places at which they reach into the Harness.
 	Uses int `json:"uses"`
+	// Unfollowed are the places past which the uses of a context or a service were not checked.
+	Unfollowed []Unfollowed `json:"unfollowed"`
+}
+
+// An Unfollowed is a place where a value of the Harness leaves sight.
+type Unfollowed struct {
+	Place
+	What string `json:"what"`
+}
+
+// Add adds to r what was read in one of its folders.
+func (r *Read) Add(folder string, inner *Read) {
+	r.Files, r.Uses = r.Files+inner.Files, r.Uses+inner.Uses
+	for _, u := range inner.Unfollowed {
+		u.File = path.Join(folder, u.File)
+		r.Unfollowed = append(r.Unfollowed, u)
+	}
 }
 
 // Pinned says where a pin comes from.

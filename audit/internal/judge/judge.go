@@ -119,5 +119,5 @@ func Reading(r *report.Report, p *project.Survey) {
 
 // ReadOf says how much of a project was read.
 func ReadOf(p *project.Survey) *report.Read {
-	return &report.Read{Files: len(p.Files), Uses: p.Uses}
+	return &report.Read{Files: len(p.Files), Uses: p.Uses, Unfollowed: slices.Clip(p.Unfollowed)}
 }

@@ -76,7 +76,7 @@ func (p *Project) join(groups []linked) {
 		p.Refs, p.Unfollowed = append(p.Refs, group.refs...), append(p.Unfollowed, group.unfollowed...)
 		maps.Copy(p.Own, group.own)
 	}
-	slices.SortStableFunc(p.Unfollowed, func(a, b Unfollowed) int { return cmp.Or(strings.Compare(a.At.File, b.At.File), a.At.Line-b.At.Line) })
+	slices.SortStableFunc(p.Unfollowed, func(a, b Unfollowed) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
 	injected := map[string]bool{}
 	for _, ref := range p.Refs {
 		injected[ref.Name] = injected[ref.Name] || ref.Op == Inject

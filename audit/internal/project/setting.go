@@ -72,3 +72,19 @@ func (c *Cordis) setting(node *yaml.Node) *Setting {
 	}
 	return s
 }
+
+// Setting returns what is known of a value in code, as a config. Only objects and strings are told apart.
+func (a Arg) Setting() *Setting {
+	s := &Setting{Kind: ExpressionSetting}
+	switch {
+	case a.Doubt != Proved:
+	case a.Form == StringForm && len(a.Texts) == 1:
+		s.Kind, s.Text = StringSetting, a.Texts[0]
+	case a.Closed && !a.Instance:
+		s.Kind = ObjectSetting
+		for _, key := range a.Keys {
+			s.Entries = append(s.Entries, SettingEntry{key.Name, key.At, key.Value.Setting()})
+		}
+	}
+	return s
+}

@@ -5,14 +5,11 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
-	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/audit/report"
 )
 
 // An Unfollowed is a place past which the uses of a context or a service cannot be seen.
-type Unfollowed struct {
-	At   textfile.Place
-	What string
-}
+type Unfollowed = report.Unfollowed
 
 // unfollowed lists where a file gives a context or a service to a function that was not read,
 // or asks a context for a name that is made when the code runs. It needs all values to have settled.
@@ -23,7 +20,7 @@ func (u *unit) unfollowed() (places []Unfollowed) {
 	isCode := func(v *value) bool { return v.kind != shapeKind && v.kind != declaredKind }
 	for id := range u.Nodes {
 		at := u.site(summary.ID(id))
-		note := func(what string) { places = append(places, Unfollowed{at.locate().Place, what}) }
+		note := func(what string) { places = append(places, Unfollowed{Place: at.locate().Place, What: what}) }
 		switch n, of := at.node, at.cell(at.node.Of); {
 		case n.Kind == summary.Index && of.has(contextKind) && !at.cell(n.With).has(textKind):
 			note("a context is asked for a computed name")

@@ -58,6 +58,6 @@ func (g gate) checkNested(ctx context.Context, n pinfiles.Nested, read *report.R
 	}
 	diag.CheckOrSkip(g.report, "project "+n.Folder, doubt, diag.FindingsOf(v.Report)...)
 	g.report.Refused = g.report.Refused || v.Refused
-	read.Files, read.Uses = read.Files+v.Read.Files, read.Uses+v.Read.Uses
+	read.Add(n.Folder, v.Read)
 	return nil
 }

@@ -109,7 +109,7 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 		}
 	}
 	g.checkCode(running, p)
-	v.Read.Files, v.Read.Uses = v.Read.Files+read.Files, v.Read.Uses+read.Uses
+	v.Read.Add("", &read)
 	if purpose == Releasing {
 		if v.Files, err = evidence.ReadFiles(ctx, s.Dir); err != nil {
 			return nil, err

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
-	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // maxComment keeps the text within the 65,536 characters of a GitHub comment.
@@ -20,7 +19,7 @@ func markdown(out *bytes.Buffer, r *report.Report, o Options) {
 		fmt.Fprintf(out, "%s\n\n", codeSpan(subject))
 	}
 	if r.Read != nil {
-		fmt.Fprintf(out, "Read %s, with %s of the Harness.\n\n", diag.Counted(r.Read.Files, "file"), diag.Counted(r.Read.Uses, "use"))
+		fmt.Fprintf(out, "Read %s.\n\n", amountRead(r.Read))
 	}
 	if len(r.Checks) > 0 {
 		for _, check := range r.Checks {

@@ -64,7 +64,7 @@ func textSections(out *bytes.Buffer, all sections, o Options) {
 func textEnd(out *bytes.Buffer, r *report.Report, o Options) {
 	textSections(out, sectionsOf(r, o), o)
 	if r.Read != nil {
-		fmt.Fprintf(out, "  read    %s, with %s of the Harness\n", diag.Counted(r.Read.Files, "file"), diag.Counted(r.Read.Uses, "use"))
+		fmt.Fprintf(out, "  read    %s\n", amountRead(r.Read))
 	}
 	for _, check := range r.Checks {
 		fmt.Fprintf(out, "  %s %s", o.paint(string(check.Status), fmt.Sprintf("%-7s", check.Status)), Plain(check.ID))
@@ -91,4 +91,13 @@ func textFinding(out *bytes.Buffer, f report.Finding, o Options) {
 		fmt.Fprintf(out, "      = %s\n", Plain(line))
 	}
 	fmt.Fprintln(out)
+}
+
+// amountRead says how much of a project was read, and how much could not be followed.
+func amountRead(read *report.Read) string {
+	text := fmt.Sprintf("%s, with %s of the Harness", diag.Counted(read.Files, "file"), diag.Counted(read.Uses, "use"))
+	if n := len(read.Unfollowed); n > 0 {
+		text += fmt.Sprintf("; %d could not be followed (read.unfollowed in the JSON)", n)
+	}
+	return text
 }
