@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/judge/rows"
 	"github.com/dshlock/dshlock/audit/internal/project"
 )
 
@@ -38,6 +39,7 @@ func Code() []analysis.Rule {
 		{Name: "arguments", Doc: "checks the number and the order of a call's arguments", Ops: calls, Run: argumentsChanged},
 		{Name: "async", Doc: "finds a promise that is taken for its result", Ops: call, Run: becameAsync},
 		{Name: "values", Doc: "checks the objects, strings and callbacks that go to the Harness", Ops: hands, Run: checkValues},
+		{Name: "config", Doc: "checks the config that ctx.plugin is given", Ops: []project.Op{project.Configure}, Run: rows.ConfigInCode},
 		{Name: "compare", Doc: "finds a comparison with a string that the value never is", Ops: []project.Op{project.Compare}, Run: valueRemoved},
 		{Name: "form", Doc: "finds a value that has another form than it had", Ops: values, Run: typeChanged},
 		{Name: "unknown", Doc: "says where the source gives no answer", Ops: named, Run: useUnknown},
