@@ -4,8 +4,8 @@
 //
 // In order of precedence, a pin is read from dsh-reference.lock.json,
 // upstream.json, vendor/harness-upstream.json, a git submodule,
-// dsh-source.json, a package manager's lockfile, and exact versions in
-// package.json. Bad input gives an [*Error].
+// dsh-source.json, a package manager's lockfile, exact versions in
+// package.json, and Python's lockfiles and requirements. Bad input gives an [*Error].
 package lock
 
 import (
@@ -123,6 +123,8 @@ const (
 	Submodule
 	// Packages is a lockfile, or the manifests' exact versions.
 	Packages
+	// Python is a lockfile or a list of requirements that has the Harness's wheels at one version.
+	Python
 )
 
 // A File is the pins of one file.

@@ -2,8 +2,10 @@ package npm
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -99,29 +101,11 @@ func (l jsonLock) readScalar(into *string) error {
 	return err
 }
 
-// readPackages returns the copies that entry finds among the members of
-// "packages", in a file that may have trailing commas.
-func readPackages(file string, text []byte, oldest, newest int, entry func(l jsonLock, key string) (Copy, error)) (copies []Copy, err error) {
-	l := newJSONLock(file, withoutTrailingCommas(text))
-	err = l.read(oldest, newest, func(key string) error {
-		if key != "packages" {
-			return l.SkipValue()
-		}
-		return l.eachMember(func(key string) error {
-			c, err := entry(l, key)
-			if inScope(c.Name) {
-				copies = append(copies, c)
-			}
-			return err
-		})
-	})
-	return copies, err
-}
-
 // readBunLock reads a bun.lock. A key is the path of names at which a package is
 // installed, and its value is a list that starts with name@specifier.
-func readBunLock(file string, text []byte) ([]Copy, error) {
-	return readPackages(file, text, 0, 3, func(l jsonLock, key string) (Copy, error) {
+func readBunLock(file string, text []byte) (copies []Copy, err error) {
+	l := newJSONLock(file, withoutTrailingCommas(text))
+	entry := func(key string) (Copy, error) {
 		at := l.place()
 		value, err := l.ReadValue()
 		if err != nil || !mentionsScope(value) && !strings.Contains(key, Scope) {
@@ -136,23 +120,57 @@ func readBunLock(file string, text []byte) ([]Copy, error) {
 			return Copy{Name: asked, Origin: Aliased, At: at}, nil
 		}
 		return lockedCopy(name, spec, at), nil
+	}
+	err = l.read(0, 3, func(key string) error {
+		if key != "packages" {
+			return l.SkipValue()
+		}
+		return l.eachMember(func(key string) error {
+			c, err := entry(key)
+			if inScope(c.Name) {
+				copies = append(copies, c)
+			}
+			return err
+		})
 	})
+	return copies, err
 }
 
 // readPnpmJSONLock reads pnpm's format 13, whose packages are keyed by name@specifier.
-func readPnpmJSONLock(file string, text []byte) ([]Copy, error) {
-	return readPackages(file, text, 13, 13, func(l jsonLock, key string) (Copy, error) {
-		if !inScope(key) {
-			return Copy{}, l.SkipValue()
+// An entry's array of snapshots has one for each copy, as in [pnpmLock].
+func readPnpmJSONLock(file string, text []byte) (copies []Copy, err error) {
+	l := newJSONLock(file, withoutTrailingCommas(text))
+	entry := func(key string) error {
+		at := l.place()
+		text, err := l.ReadValue()
+		if err != nil || !mentionsScope(text) && !inScope(key) {
+			return err
 		}
-		name, spec := splitPnpmKey(key)
-		c := lockedCopy(name, spec, l.place())
-		err := l.eachMember(func(key string) error {
-			if key == "version" {
-				return l.readScalar(&c.Version)
-			}
+		doc, err := jsondoc.ParseLenient(file, text)
+		if name, spec := splitPnpmKey(key); inScope(name) {
+			c := lockedCopy(name, spec, at)
+			c.Version = cmp.Or(doc.Get("version").Str(), c.Version)
+			copies = append(copies, slices.Repeat([]Copy{c}, max(1, len(doc.Get("snapshots").Elements())))...)
+		}
+		copies = append(copies, linksIn(doc, at)...)
+		return err
+	}
+	err = l.read(13, 13, func(key string) error {
+		if key != "packages" && key != "projects" {
 			return l.SkipValue()
-		})
-		return c, err
+		}
+		return l.eachMember(entry)
 	})
+	return copies, err
+}
+
+// linksIn returns the packages of the Harness that an entry of format 13 takes from a folder.
+func linksIn(entry *jsondoc.Value, at textfile.Place) (copies []Copy) {
+	for _, v := range slices.Concat(entry.Members(), entry.Elements()) {
+		if inScope(v.Key) && strings.HasPrefix(cmp.Or(v.Get("version"), v).Str(), "link:") {
+			copies = append(copies, Copy{Name: v.Key, Origin: Linked, At: at})
+		}
+		copies = append(copies, linksIn(v, at)...)
+	}
+	return copies
 }

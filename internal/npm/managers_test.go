@@ -64,6 +64,31 @@ func TestLinesCountFromTheFirstDocument(t *testing.T) {
 	}
 }
 
+func TestGroupedSettingsCatalogsAndSnapshots(t *testing.T) {
+	tree, err := read(t, written(t, "pnpm13-grouped"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"dsh-brand 0.1.0-rc.8 registry"}, names(tree.Declared()))
+	assert.Equal(t, []string{"dsh-invariants linked"}, names(tree.Replaced))
+	assert.Contains(t, names(tree.Locked()), "dsh-invariants linked")
+
+	tree, err = read(t, written(t, "pnpm13-peers"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"dsh-brand 0.1.0-rc.8 registry", "dsh-brand 0.1.0-rc.8 registry"}, names(tree.Locked())[:2], "one for each set of peers")
+
+	tree, err = read(t, written(t, "yarn4-catalogs"))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"dsh-brand 0.1.0-rc.8 registry", "dsh-invariants 0.1.0-rc.7 registry"}, names(tree.Declared()))
+
+	tree, err = read(t, gittest.Files{
+		pnpmWorkspaceFile: "patchedDependencies:\n  unused: warn\n  rules:\n    '@deepseek-ai/dsh-b': b.patch",
+		pnpmLockFile:      "lockfileVersion: '9.0'\nsnapshots:\n  x@1.0.0:\n    dependencies:\n      '@deepseek-ai/dsh-a': link:a\n",
+	})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"dsh-a linked"}, names(tree.Locked()))
+	require.Len(t, tree.Patches, 1)
+	assert.Equal(t, "b.patch", tree.Patches[0].File)
+}
+
 func TestManager(t *testing.T) {
 	for _, c := range []struct{ manifest, file, want string }{
 		{"{}", "README", "npm"},

@@ -2,6 +2,7 @@ package npm
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path"
@@ -115,7 +116,7 @@ func TestCatalogsOfPnpmAndBun(t *testing.T) {
 	}
 }
 
-// TestAdmitsAsNpmDoes compares with the semver package inside npm itself.
+// TestAdmitsAsNpmDoes compares with the semver package inside npm itself, on chosen ranges and on seeded random ones.
 func TestAdmitsAsNpmDoes(t *testing.T) {
 	program, err := exec.LookPath("npm")
 	if err == nil {
@@ -131,19 +132,40 @@ func TestAdmitsAsNpmDoes(t *testing.T) {
 		">= 0.1.0-rc.6 < 0.2", ">0.1.0-rc.8", ">0.1", "<=0.1", ">=0.1 <=0.1.2-alpha.4", "0.1.0-rc.6 - 0.1.1-rc.1", "^0.0.1 || >0.1.1",
 	}
 	versions := []string{"0.0.1", "0.1.0-rc.5", "0.1.0-rc.8", "0.1.0", "0.1.1-rc.2", "0.1.1", "0.1.2-alpha.4", "0.1.3-alpha.1", "0.2.0-alpha.1", "0.2.0", "1.0.0-rc.1"}
-	script := `const [lib, rs, vs] = process.argv.slice(1), semver = require(lib)
-		for (const r of rs.split(',')) for (const v of vs.split(','))
-			console.log(r, v, semver.satisfies(v, r), semver.satisfies(v, r, {includePrerelease: true}))`
-	want, err := exec.Command("node", "-e", script, library, strings.Join(ranges, ","), strings.Join(versions, ",")).Output()
-	require.NoError(t, err)
-	var got strings.Builder
-	for _, spec := range ranges {
-		for _, version := range versions {
-			installs, boots := Admits(spec, version)
-			fmt.Fprintln(&got, spec, version, installs, boots)
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	version := func() string {
+		return pick("0", "0", "1") + pick(".0", ".1", ".2") + pick(".0", ".1", ".2") + pick("", "", "-0", "-rc.1", "-rc.8", "-rc.10", "-alpha.4")
+	}
+	bound := func() string {
+		return pick(version(), version(), version(), pick("0", "1", "0.0", "0.1", "1.2")+pick("", ".x", ".*"), pick("*", "v"+version()))
+	}
+	comparator := func() string { return pick("", "=", "^", "^", "~", ">=", ">= ", ">", "<", "<=") + bound() }
+	set := func() string {
+		return pick(comparator(), comparator(), comparator()+" "+comparator(), bound()+" - "+bound())
+	}
+	for range 600 {
+		if spec := pick(set(), set(), set()+" || "+set()); spec != "*" { // npm's installer takes anything for that
+			ranges = append(ranges, spec)
 		}
 	}
-	assert.Equal(t, string(want), got.String())
+	for range 30 {
+		versions = append(versions, version())
+	}
+	script := `const [lib, rs, vs] = process.argv.slice(1), semver = require(lib), lines = []
+		for (const r of rs.split(',')) for (const v of vs.split(','))
+			lines.push([r, v, semver.satisfies(v, r), semver.satisfies(v, r, {includePrerelease: true})].join(' '))
+		process.stdout.write(lines.join('\n'))`
+	out, err := exec.Command("node", "-e", script, library, strings.Join(ranges, ","), strings.Join(versions, ",")).Output()
+	require.NoError(t, err)
+	var differing []string
+	for i, want := range strings.Split(string(out), "\n") {
+		spec, version := ranges[i/len(versions)], versions[i%len(versions)]
+		if installs, boots := Admits(spec, version); fmt.Sprintf("%s %s %t %t", spec, version, installs, boots) != want {
+			differing = append(differing, want)
+		}
+	}
+	assert.Zero(t, len(differing), "npm says:\n%s", strings.Join(differing[:min(len(differing), 20)], "\n"))
 }
 
 func FuzzLockfiles(f *testing.F) {

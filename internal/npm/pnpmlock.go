@@ -13,7 +13,7 @@ import (
 // Each entry of "packages" is a copy. From format 9 on, "snapshots" has an
 // entry for each set of peers that a package is installed with, and each
 // further one is a further copy. Links and aliases have no entry under the
-// name that they are asked for by, so they come from the importers.
+// name that they are asked for by, so they come from the importers and the snapshots.
 type pnpmLock struct {
 	file   string
 	copies []Copy
@@ -56,6 +56,9 @@ func readPnpmLock(file string, text []byte) ([]Copy, error) {
 			l.readPackage(r)
 		case "snapshots":
 			l.readSnapshot(r)
+			if r.depth == 3 && bytes.HasPrefix(r.value, []byte("link:")) {
+				l.readImporter(r, 0)
+			}
 		}
 	}
 	if !versioned && len(bytes.TrimSpace(text)) > 0 {

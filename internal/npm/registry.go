@@ -88,8 +88,6 @@ var packageName = regexp.MustCompile(`^(@[\w-][\w.-]*/)?[\w-][\w.-]*$`)
 
 // Unalias returns the package and the range that a row asks the registry for.
 func Unalias(name, spec string) (string, string) {
-	if target, ok := strings.CutPrefix(spec, "npm:"); ok {
-		return splitSpec(target)
-	}
+	name, spec, _ = released(name, spec)
 	return name, spec
 }

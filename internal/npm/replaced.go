@@ -15,12 +15,10 @@ import (
 func (t *Tree) readOverrides(r root) {
 	const patch = "patch:#"
 	for _, selector := range slices.Sorted(maps.Keys(r.layout.Overrides)) {
-		node := r.layout.Overrides[selector]
-		t.override(r, selector, node.Value, textfile.Place{File: pnpmWorkspaceFile, Line: node.Line})
+		t.override(r, selector, r.layout.Overrides.get(selector), textfile.Place{File: pnpmWorkspaceFile, Line: r.layout.Overrides[selector].Line})
 	}
 	for _, selector := range slices.Sorted(maps.Keys(r.layout.Patches)) {
-		node := r.layout.Patches[selector]
-		t.override(r, selector, patch+node.Value, textfile.Place{File: pnpmWorkspaceFile, Line: node.Line})
+		t.override(r, selector, patch+r.layout.Patches.get(selector), textfile.Place{File: pnpmWorkspaceFile, Line: r.layout.Patches[selector].Line})
 	}
 	if r.manifest == nil {
 		return

@@ -16,16 +16,16 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-const pnpmWorkspaceFile = "pnpm-workspace.yaml"
+const pnpmWorkspaceFile, yarnSettingsFile = "pnpm-workspace.yaml", ".yarnrc.yml"
 
 // A Layout is what a workspace's root says of all its packages, in
-// pnpm-workspace.yaml or else in its manifest.
+// pnpm-workspace.yaml, in .yarnrc.yml, which has Yarn's catalogs, or in its manifest.
 type Layout struct {
-	Packages  []string                     `yaml:"packages"`
-	Catalog   map[string]string            `yaml:"catalog"`
-	Catalogs  map[string]map[string]string `yaml:"catalogs"`
-	Overrides map[string]yaml.Node         `yaml:"overrides"`
-	Patches   map[string]yaml.Node         `yaml:"patchedDependencies"`
+	Packages  []string              `yaml:"packages"`
+	Catalog   packageMap            `yaml:"catalog"`
+	Catalogs  map[string]packageMap `yaml:"catalogs"`
+	Overrides packageMap            `yaml:"overrides"`
+	Patches   packageMap            `yaml:"patchedDependencies"`
 
 	// manifest is the root's, where Bun keeps its catalogs. It may be nil.
 	manifest *jsondoc.Value
@@ -34,18 +34,18 @@ type Layout struct {
 // ReadLayout reads the layout of the workspace whose root manifest, which may be nil, is given.
 func ReadLayout(files textfile.Files, root *Manifest) (Layout, error) {
 	var l Layout
-	at := textfile.Place{File: pnpmWorkspaceFile}
-	text, err := files.ReadText(pnpmWorkspaceFile)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-	case err != nil:
+	if err := readYAML(files, pnpmWorkspaceFile, &l); err != nil {
 		return l, err
-	case len(text) > MaxWorkspaceFileSize:
-		return l, at.Errorf("the file is larger than the limit of %d MiB", MaxWorkspaceFileSize>>20)
-	default:
-		if err := yaml.Unmarshal(text, &l); err != nil {
-			return l, at.Errorf("%w", err)
+	}
+	if l.Catalog == nil && l.Catalogs == nil {
+		var yarn struct {
+			Catalog  packageMap
+			Catalogs map[string]packageMap
 		}
+		if err := readYAML(files, yarnSettingsFile, &yarn); err != nil {
+			return l, err
+		}
+		l.Catalog, l.Catalogs = yarn.Catalog, yarn.Catalogs
 	}
 	if root != nil {
 		// The first is npm's form, and the second Yarn's.
@@ -55,6 +55,49 @@ func ReadLayout(files textfile.Files, root *Manifest) (Layout, error) {
 		l.manifest = root.Doc
 	}
 	return l, nil
+}
+
+// readYAML reads a file of settings, if there is one.
+func readYAML(files textfile.Files, name string, into any) error {
+	text, err := files.ReadText(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case len(text) > MaxWorkspaceFileSize:
+		return textfile.Place{File: name}.Errorf("the file is larger than the limit of %d MiB", MaxWorkspaceFileSize>>20)
+	}
+	if err := yaml.Unmarshal(text, into); err != nil {
+		return textfile.Place{File: name}.Errorf("%w", err)
+	}
+	return nil
+}
+
+// A packageMap is a setting whose keys are packages or selectors. pnpm
+// also has a grouped form, with the map under "rules" or "entries".
+type packageMap map[string]yaml.Node
+
+func (m *packageMap) UnmarshalYAML(node *yaml.Node) error {
+	if err := node.Decode((*map[string]yaml.Node)(m)); err != nil {
+		return err
+	}
+	for _, key := range []string{"rules", "entries"} {
+		if group := (*m)[key]; group.Kind != yaml.ScalarNode && !group.IsZero() {
+			*m = nil
+			return group.Decode((*map[string]yaml.Node)(m))
+		}
+	}
+	return nil
+}
+
+// get returns the text under a key, or "". A patch may have its file under "path".
+func (m packageMap) get(key string) (text string) {
+	var patch struct{ Path string }
+	if node := m[key]; node.Decode(&text) != nil && node.Decode(&patch) == nil {
+		return patch.Path
+	}
+	return text
 }
 
 // MaxWorkspaceFileSize is the size of the largest pnpm-workspace.yaml that is read.
@@ -124,12 +167,13 @@ func (l Layout) lookUp(request Request) string {
 		return request.Spec
 	}
 	catalog = cmp.Or(catalog, "default")
-	spec := l.Catalogs[catalog][request.Name]
+	spec := l.Catalogs[catalog].get(request.Name)
 	inManifest := func(keys ...string) string {
 		return cmp.Or(l.manifest.Get("workspaces").Get(keys...).Str(), l.manifest.Get(keys...).Str())
 	}
 	if catalog == "default" {
-		spec = cmp.Or(l.Catalog[request.Name], spec, inManifest("catalog", request.Name))
+		spec = cmp.Or(l.Catalog.get(request.Name), spec, inManifest("catalog", request.Name))
 	}
-	return cmp.Or(spec, inManifest("catalogs", catalog, request.Name), request.Spec)
+	found, _ := requestOf(request.Name, cmp.Or(spec, inManifest("catalogs", catalog, request.Name), request.Spec), request.At)
+	return found.Spec
 }

@@ -72,7 +72,7 @@ type Nested struct {
 // packages. The caller closes each one's Dir, even after an error.
 func (p *Project) Nested(ctx context.Context) (nested []Nested, err error) {
 	documents := []string{lock.FileName, lock.UpstreamFile, lock.VendoredFile, lock.SourceFile}
-	folders, err := p.foldersWith(ctx, slices.Concat(npm.LockfileNames(), []string{npm.ManifestFile}, documents)...)
+	folders, err := p.foldersWith(ctx, slices.Concat(npm.LockfileNames(), []string{npm.ManifestFile, pyproject, "requirements.txt"}, documents)...)
 	if err != nil {
 		return nil, err
 	}

@@ -27,8 +27,8 @@ type Project struct {
 	tree  *npm.Tree
 }
 
-// precedence lists the places that may hold a pin. The last stands for the lockfiles too.
-var precedence = []string{lock.FileName, lock.UpstreamFile, lock.VendoredFile, gitmodules, lock.SourceFile, npm.ManifestFile}
+// precedence lists the places that may hold a pin. The last two stand for their lockfiles and requirements too.
+var precedence = []string{lock.FileName, lock.UpstreamFile, lock.VendoredFile, gitmodules, lock.SourceFile, npm.ManifestFile, pyproject}
 
 // Read reads the pin file that takes precedence in dir.
 func Read(ctx context.Context, dir *confined.Dir) (*Project, error) {
@@ -59,6 +59,10 @@ func (p *Project) readNext(ctx context.Context) (err error) {
 		if _, err = p.Tree(ctx); err == nil {
 			p.files = append(p.files, packagePins(p.tree)...)
 		}
+	case name == pyproject:
+		var files []*lock.File
+		files, err = pythonPins(p.Dir)
+		p.files = append(p.files, files...)
 	case name == gitmodules:
 		file, err = readSubmodule(ctx, p.Dir)
 	case p.Dir.Exists(name):

@@ -28,6 +28,8 @@ func editsFor(file *lock.File, pin *lock.Pin, target *ledger.Snapshot) []report.
 		}
 	case pin.Commit == "" && target.Tag == "":
 		return []report.Text{report.Textf("this commit has no tag; if the registry's %s was built from it, move every package to that, and else pin it with %s", target.Version, report.Init.With(target.Commit))}
+	case file.Kind == lock.Python:
+		return []report.Text{report.Textf("%s: move the Harness's wheels to %s, and install again", pin.At, target.Version)}
 	case file.Kind == lock.Packages:
 		return []report.Text{report.Textf("set every @deepseek-ai/dsh package in package.json to %s, and install again", target.Version)}
 	}
@@ -68,7 +70,7 @@ func staleAfter(ctx context.Context, s *standing.Standing, target *ledger.Snapsh
 	}
 	others, _ := s.Pins.Others(ctx)
 	for _, file := range others {
-		if file.Kind != lock.Packages && file.Default.Commit != target.Commit {
+		if file.Kind != lock.Packages && file.Default.Commit != target.Commit && (file.Kind != lock.Python || file.Default.Version.Text != target.Version) {
 			stale = append(stale, editsFor(file, file.Default, target)...)
 		}
 	}

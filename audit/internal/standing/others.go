@@ -12,8 +12,8 @@ import (
 var codePinsDisagree = diag.Pins.Declare("pins-disagree",
 	"Two files of the project pin different commits or versions.",
 	"The first of these counts: `dsh-reference.lock.json`, `upstream.json`, `vendor/harness-upstream.json`, a",
-	"submodule, `dsh-source.json`, a lockfile, `package.json`. `resolve` warns, and `verify` fails on the",
-	"default channel.")
+	"submodule, `dsh-source.json`, a lockfile, `package.json`, Python's files. `resolve` warns, and `verify`",
+	"fails on the default channel.")
 
 // DisagreeingPins compares the project's other pin files with the selected pin.
 func (s *Standing) DisagreeingPins(ctx context.Context, v *Verdict, others []*lock.File) []diag.Finding {

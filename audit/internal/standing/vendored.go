@@ -20,8 +20,6 @@ type Vendored struct {
 	// Version is what it calls itself, and At the line that says so.
 	Version string
 	At      textfile.Place
-	// Others are the folders of further copies, which are not checked.
-	Others []string
 
 	trees map[string]*git.Commit
 }
@@ -43,7 +41,7 @@ func (s *Standing) Vendored(ctx context.Context) (*Vendored, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &Vendored{files, manifest.Doc.Get("version").Str(), manifest.Doc.PlaceOf("version"), folders[1:], map[string]*git.Commit{}}
+	v := &Vendored{files, manifest.Doc.Get("version").Str(), manifest.Doc.PlaceOf("version"), map[string]*git.Commit{}}
 	*s.vendored = vendoredOnce{v, true}
 	return v, nil
 }
@@ -51,6 +49,15 @@ func (s *Standing) Vendored(ctx context.Context) (*Vendored, error) {
 type vendoredOnce struct {
 	*Vendored
 	read bool
+}
+
+// FurtherCopies says which copies of the Harness the project has besides the first, or is empty.
+func (s *Standing) FurtherCopies(ctx context.Context) report.Text {
+	folders, _ := s.Pins.Vendored(ctx) // [Standing.Vendored] reports the error
+	if len(folders) < 2 {
+		return report.Text{}
+	}
+	return report.Textf("only one copy of the Harness is checked, and %s is another; remove it, or have git ignore it", diag.Some(folders[1:], 3))
 }
 
 // VendoredFor returns the copy if it is to be checked against that pin. A copy of another
@@ -114,12 +121,10 @@ func (s *Standing) WithVendored(ctx context.Context, tree Tree) (*Tree, error) {
 // judgeVendored looks for a vendored copy that differs from the verdict's commit. It records
 // such a copy as the verdict's overlay, and refuses it unless a review covers it.
 func (s *Standing) judgeVendored(ctx context.Context, v *Verdict) error {
+	v.Doubt = s.FurtherCopies(ctx)
 	vendored, err := s.VendoredFor(ctx, v.Pin)
 	if vendored == nil {
 		return err
-	}
-	if len(vendored.Others) > 0 {
-		v.Doubt = report.Textf("only one copy of the Harness is checked, and %s is another; remove it, or have git ignore it", diag.Some(vendored.Others, 3))
 	}
 	if s.Snapshot(v.Commit, vendored.Digest) != nil {
 		v.OverlayDigest = vendored.Digest

@@ -1,0 +1,163 @@
+package pinfiles
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/lock"
+)
+
+const pyproject = "pyproject.toml"
+
+// wheelName matches the names of the Harness's wheels, in each spelling that Python takes for the same.
+const wheelName = `deepseek[-_.]+harness[-_.]+(?:sdk|runtime[-_.]+bin)`
+
+var (
+	namesWheel = regexp.MustCompile(`(?i)` + wheelName)
+	// requirement matches one of PEP 508, and takes its name and what it asks for, less extras and markers.
+	requirement = regexp.MustCompile(`(?i)^\s*(` + wheelName + `)\s*(?:\[.*?\])?\s*([(=<>!~@][^;]*)`)
+	exactly     = regexp.MustCompile(`===?\s*([\w.!+-]+)(?:$|[\s,)])`)
+	pep440      = regexp.MustCompile(`^v?0*(\d+)(?:\.0*(\d+))?(?:\.0*(\d+))?(?:[-_.]?(a|alpha|b|beta|c|rc|pre|preview)[-_.]?0*(\d*))?$`)
+	comment     = regexp.MustCompile(`(?m)(^|[ \t])#.*`)
+)
+
+// ReleaseOfWheel returns the release that a version of PEP 440 stands for, such as "0.2.1-rc.2"
+// for "0.2.1rc2". It is "" for a development, post or local version.
+func ReleaseOfWheel(version string) string {
+	match := pep440.FindStringSubmatch(strings.ToLower(version))
+	if match == nil {
+		return ""
+	}
+	release := match[1] + "." + cmp.Or(match[2], "0") + "." + cmp.Or(match[3], "0")
+	if match[4] == "" {
+		return release
+	}
+	return release + "-" + cmp.Or(map[byte]string{'a': "alpha", 'b': "beta"}[match[4][0]], "rc") + "." + cmp.Or(match[5], "0")
+}
+
+// pythonPins returns a file for each of Python's lockfiles and lists of requirements that holds a wheel of the Harness to one version.
+func pythonPins(dir *confined.Dir) (files []*lock.File, err error) {
+	names := []string{"uv.lock", "poetry.lock", pyproject}
+	for _, pattern := range []string{"requirements.txt", "*requirements*.txt", "requirements/*.txt"} {
+		for _, entry := range dir.ReadDir(path.Dir(pattern)) {
+			name := path.Join(path.Dir(pattern), entry.Name())
+			if matches, _ := path.Match(pattern, name); matches && !entry.IsDir() && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !dir.Exists(name) }) {
+		text, err := dir.ReadText(name)
+		if err != nil {
+			return nil, err
+		}
+		file := pythonFile{name: name}
+		if err := file.read(textfile.LF(text)); err != nil {
+			return nil, err
+		} else if len(file.copies) > 0 {
+			files = append(files, lock.NewFile(name, lock.Python, pinOfCopies(file.copies, &npm.Tree{})))
+		}
+	}
+	return files, nil
+}
+
+// A pythonFile gathers the wheels of the Harness that one file names exactly.
+type pythonFile struct {
+	name string
+	// lines are without their comments.
+	lines  []string
+	copies []npm.Copy
+}
+
+func (f *pythonFile) read(text []byte) error {
+	const maxMentions = 1000 // each costs a search for its line
+	if mentions := len(namesWheel.FindAllIndex(text, maxMentions+1)); mentions == 0 {
+		return nil
+	} else if mentions > maxMentions {
+		return textfile.Place{File: f.name}.Errorf("it names the Harness's wheels more than the limit of %d times", maxMentions)
+	} else if err := textfile.Conflict(f.name, text); err != nil {
+		return err
+	}
+	f.lines = strings.Split(comment.ReplaceAllString(string(text), ""), "\n")
+	if path.Ext(f.name) == ".txt" {
+		for line := range strings.SplitSeq(strings.ReplaceAll(strings.Join(f.lines, "\n"), "\\\n", ""), "\n") {
+			f.addRequirement(line)
+		}
+		return nil
+	}
+	var doc map[string]any
+	err := toml.Unmarshal(text, &doc)
+	if at := (textfile.Place{File: f.name}); err != nil {
+		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+			at.Line, _ = syntax.Position()
+		}
+		return at.Errorf("%w", err)
+	}
+	f.walk("", doc)
+	return nil
+}
+
+// walk looks through a TOML value and all inside it, as each tool has tables of its own for requirements.
+func (f *pythonFile) walk(key string, value any) {
+	switch v := value.(type) {
+	case string:
+		if key == "" {
+			f.addRequirement(v)
+		} else if strings.IndexAny(v, "=v0123456789") == 0 && !strings.Contains(v, "|") {
+			f.addRequirement(key + "==" + strings.TrimLeft(v, "=")) // Poetry's name = "version"
+		}
+	case []any:
+		for _, item := range v {
+			f.walk("", item)
+		}
+	case map[string]any:
+		if name, ok := v["name"].(string); ok { // an entry of a lockfile
+			key = name
+		}
+		source, _ := v["source"].(map[string]any)
+		if source != nil && source["registry"] == nil && source["type"] != "legacy" || v["git"] != nil || v["path"] != nil || v["url"] != nil {
+			f.addRequirement(key + " @")
+		}
+		if version, ok := v["version"].(string); ok {
+			f.walk(key, version)
+		}
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			f.walk(key, v[key])
+		}
+	}
+}
+
+// addRequirement notes a requirement if it is of one of the wheels, and is not for a range.
+func (f *pythonFile) addRequirement(text string) {
+	match := requirement.FindStringSubmatch(text)
+	if match == nil {
+		return
+	}
+	c, written := npm.Copy{Name: match[1], Origin: "custom"}, ""
+	if exact := exactly.FindStringSubmatch(match[2]); exact != nil && match[2][0] != '@' {
+		if written, c.Version = exact[1], ReleaseOfWheel(exact[1]); c.Version != "" {
+			c.Origin = npm.Registry
+		}
+	} else if match[2][0] != '@' {
+		return
+	}
+	// Its line is the first with its name and its version, or else with its name.
+	line := slices.IndexFunc(f.lines, func(line string) bool {
+		return line == `name = "`+c.Name+`"` || strings.Contains(line, c.Name) && strings.Contains(line, written)
+	})
+	if line < 0 {
+		line = slices.IndexFunc(f.lines, namesWheel.MatchString)
+	}
+	c.At = textfile.Place{File: f.name, Line: line + 1}
+	f.copies = append(f.copies, c)
+}
