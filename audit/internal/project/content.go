@@ -18,9 +18,7 @@ import (
 // content is what one file holds, whatever the others do.
 type content struct {
 	// file is nil for one that turned out to hold no uses of any kind.
-	file *File
-	// digest stands for its text, or for the reason that there is none.
-	digest  string
+	file    *File
 	waivers waiver.Set
 	// text is set until code is parsed.
 	text []byte
@@ -43,7 +41,7 @@ func (l *layout) read(file *File) (c content, err error) {
 	case !file.Code && !l.isCordisFile(file.Name):
 		return content{waivers: waiver.InComments(file.Name, text)}, nil
 	case readErr != nil:
-		return content{err: readErr, digest: readErr.Error()}, nil
+		return content{err: readErr}, nil
 	case file.Code:
 		c = content{file: file, text: text, waivers: waiver.InComments(file.Name, text)}
 	default:
@@ -51,10 +49,6 @@ func (l *layout) read(file *File) (c content, err error) {
 		if c.refs, c.own, c.err = cordisUses(file, text); c.err == nil {
 			c.file = file
 		}
-	}
-	if l.cache != nil {
-		sum := sha256.Sum256(text)
-		c.digest = string(sum[:])
 	}
 	return c, err
 }
@@ -67,7 +61,7 @@ const maxUnchecked = 256
 // parse returns the unit for a file of code, or nil if it has none, and lets go of its text.
 func (l *layout) parse(c *content) *unit {
 	file, text := c.file, c.text
-	s, err := l.summarize(file.Name, c.digest, text)
+	s, err := l.summarize(file.Name, text)
 	switch c.text = nil; {
 	case err == nil:
 		file.describe(s)
@@ -85,11 +79,12 @@ func (l *layout) parse(c *content) *unit {
 
 // summarize returns the summary of code. That of a large file is kept in the
 // cache, by its content; a small one is read again as quickly as it is fetched.
-func (l *layout) summarize(name, digest string, text []byte) (*summary.Summary, error) {
+func (l *layout) summarize(name string, text []byte) (*summary.Summary, error) {
 	if l.cache == nil || len(text) < largeFile {
 		return summary.Read(name, text)
 	}
-	key, s := cache.NewKey("summary", path.Base(name), digest), new(summary.Summary)
+	sum := sha256.Sum256(text)
+	key, s := cache.NewKey("summary", path.Base(name), string(sum[:])), new(summary.Summary)
 	if packed.Get(l.cache, key, s) {
 		return s, nil
 	}

@@ -194,7 +194,9 @@ func TestASurveyIsTheSameFromTheCacheUntilAFileChanges(t *testing.T) {
 		return s
 	}
 	cold, warm := open(), open()
-	assert.Equal(t, cold.Digest, warm.Digest)
+	project.Keep(cold, 1, "answer")
+	_, kept := project.Recall[int](warm, "answer")
+	assert.True(t, kept)
 	assert.Equal(t, []any{2, 4, cold.Unread}, []any{len(warm.Files), warm.Uses, warm.Unread})
 	assert.Equal(t, spell(cold.Project()), spell(warm.Project()))
 
@@ -205,6 +207,7 @@ func TestASurveyIsTheSameFromTheCacheUntilAFileChanges(t *testing.T) {
 	require.NoError(t, os.WriteFile(name, []byte(strings.Replace(large, "get", "put", 1)), 0o600))
 	require.NoError(t, os.Chtimes(name, before.ModTime(), before.ModTime()))
 	edited := open()
-	assert.NotEqual(t, cold.Digest, edited.Digest)
+	_, kept = project.Recall[int](edited, "answer")
+	assert.False(t, kept)
 	assert.Contains(t, spell(edited.Project()), "large.js:1 ctx.sessions.put()")
 }

@@ -2,7 +2,6 @@ package project
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -20,9 +19,9 @@ type alias struct {
 // aliases holds those of each folder that has a tsconfig, the longest pattern first.
 type aliases map[string][]alias
 
-// readConfigs reads the project's tsconfig files, and returns a text that stands for what it took from them.
+// readConfigs reads the project's tsconfig files.
 // One that cannot be read is left for the compiler to report.
-func (l *layout) readConfigs() string {
+func (l *layout) readConfigs() {
 	for _, name := range l.names {
 		if isConfig, _ := path.Match("[tj]sconfig*.json", path.Base(name)); !isConfig || l.inHarness(name) {
 			continue
@@ -48,7 +47,6 @@ func (l *layout) readConfigs() string {
 		slices.SortStableFunc(list, func(a, b alias) int { return len(b.pattern) - len(a.pattern) })
 		l.aliases[path.Dir(name)] = list
 	}
-	return fmt.Sprint(l.aliases, l.compiled)
 }
 
 // targets returns the paths that the tsconfig files above a file give for a specifier, the nearest first.

@@ -22,13 +22,14 @@ type Survey struct {
 	// Names are all the project's files, read or not, in byte order, less those of a copy of the Harness.
 	Names   []string
 	Waivers waiver.Set
-	// Digest stands for the names, and for the content of each file that may hold uses.
-	Digest cache.Key
-	Cache  *cache.Cache
+	Cache   *cache.Cache
 	Outline
 
 	aliases aliases
 	project func() *Project
+	// recorded is Dir with a record of what was read through it, and identity stands for what is known without a read.
+	recorded *confined.Dir
+	identity cache.Key
 }
 
 // An Outline is what a survey remembers of a project's code.
@@ -66,7 +67,7 @@ type Options struct {
 // but not in node_modules or a copy of the Harness.
 func Open(ctx context.Context, dir *confined.Dir, options Options) (*Survey, error) {
 	progress.Stepf(ctx, "reading the project")
-	layout, err := readLayout(ctx, dir)
+	layout, err := readLayout(ctx, dir.Recording())
 	if err != nil {
 		return nil, err
 	}
@@ -76,20 +77,22 @@ func Open(ctx context.Context, dir *confined.Dir, options Options) (*Survey, err
 	if err != nil {
 		return nil, err
 	}
-	s := &Survey{Dir: dir, Cache: options.Cache, aliases: layout.aliases, Names: slices.DeleteFunc(slices.Clone(layout.names), layout.inHarness)}
-	inputs := slices.Concat(layout.names, layout.unread, []string{"", layout.readConfigs()}, options.Without)
+	layout.readConfigs()
+	s := &Survey{Dir: dir, recorded: layout.dir, Cache: options.Cache, aliases: layout.aliases, Names: slices.DeleteFunc(slices.Clone(layout.names), layout.inHarness)}
+	s.identity = cache.NewKey("project", slices.Concat([]string{dir.Path}, layout.names, layout.unread, []string{""}, options.Without)...)
 	for _, c := range all {
-		s.Waivers, inputs = append(s.Waivers, c.waivers...), append(inputs, c.digest)
+		s.Waivers = append(s.Waivers, c.waivers...)
 	}
-	s.Digest = cache.NewKey("project", inputs...)
 	s.project = sync.OnceValue(func() *Project {
 		p := s.follow(layout, all)
+		p.Dir = s.recorded
 		all = nil // so that the texts can be freed
 		return p
 	})
-	if !packed.Get(s.Cache, s.Digest, &s.Outline) {
+	outline, cached := Recall[Outline](s, "outline")
+	if s.Outline = outline; !cached {
 		s.Outline = s.project().Outline
-		packed.Put(s.Cache, s.Digest, &s.Outline)
+		Keep(s, s.Outline, "outline")
 		return s, ctx.Err()
 	}
 	// Rows are not stored, so a cordis file stands for itself.
@@ -101,7 +104,27 @@ func Open(ctx context.Context, dir *confined.Dir, options Options) (*Survey, err
 	return s, ctx.Err()
 }
 
-// Project returns the project with its uses. Its Files are those that its refs point to.
+// A cacheEntry is a cached value, with all that had been read of the project when it was made.
+type cacheEntry[T any] struct {
+	Reads confined.Reads
+	Value T
+}
+
+// Keep caches a value that depends only on the inputs and on what was read through [Survey.Project].
+func Keep[T any](s *Survey, value T, inputs ...string) {
+	packed.Put(s.Cache, cache.NewKey(s.identity.String(), inputs...), &cacheEntry[T]{s.recorded.Reads(), value})
+}
+
+// Recall returns what [Keep] cached for those inputs, if every read would still get the same answer.
+func Recall[T any](s *Survey, inputs ...string) (value T, ok bool) {
+	var e cacheEntry[T]
+	if !packed.Get(s.Cache, cache.NewKey(s.identity.String(), inputs...), &e) || !s.recorded.Unchanged(e.Reads) {
+		return value, false
+	}
+	return e.Value, true
+}
+
+// Project returns the project with its uses. Its Files are those that its refs point to, and its Dir records what is read.
 func (s *Survey) Project() *Project { return s.project() }
 
 // HasCode reports whether any TypeScript or JavaScript was read.

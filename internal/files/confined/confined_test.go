@@ -80,3 +80,22 @@ func TestACheckoutOfDshlockIsNoPartOfTheProject(t *testing.T) {
 	assert.Equal(t, []string{"a.js"}, listing.Files)
 	assert.Equal(t, []string{"tools/other"}, listing.Repositories)
 }
+
+func TestEveryKindOfReadIsRecorded(t *testing.T) {
+	for name, read := range map[string]func(*confined.Dir){
+		"text":   func(d *confined.Dir) { _, _ = d.ReadText("a") },
+		"head":   func(d *confined.Dir) { _, _ = d.ReadHead("a", 1) },
+		"folder": func(d *confined.Dir) { d.ReadDir(".") },
+		"stat":   func(d *confined.Dir) { _, _ = d.Stat("a") },
+		"exists": func(d *confined.Dir) { d.Exists("a") },
+	} {
+		dir, err := confined.Open(t.TempDir())
+		require.NoError(t, err)
+		recording := dir.Recording()
+		read(recording)
+		assert.True(t, dir.Recording().Unchanged(recording.Reads()), name)
+		require.NoError(t, dir.Root.WriteFile("a", []byte("new"), 0o666))
+		assert.False(t, dir.Recording().Unchanged(recording.Reads()), name)
+		require.NoError(t, dir.Close())
+	}
+}
