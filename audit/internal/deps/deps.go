@@ -70,7 +70,7 @@ func Pinned(tree *npm.Tree, release Release) []diag.Finding {
 		return copies
 	}
 	return slices.Concat(otherVersions(tree, release), modified(tree), missing(tree, release), drifted(tree, release),
-		rejectingRanges(tree, release, true), copies, unpublished(tree, release))
+		rejectingRanges(tree, release, true), vendoredPeers(tree, release), copies, unpublished(tree, release))
 }
 
 // Loadable checks that the release could install and load the project,
@@ -78,7 +78,7 @@ func Pinned(tree *npm.Tree, release Release) []diag.Finding {
 func Loadable(tree *npm.Tree, release Release) []diag.Finding {
 	// A second copy is the same on every release, so no move breaks by it.
 	copies := slices.Concat(lockedTwice(tree, release), diag.AsWarnings(secondCopies(tree, release)))
-	return slices.Concat(rejectingRanges(tree, release, false), copies, unpublished(tree, release), toMove(tree, release))
+	return slices.Concat(rejectingRanges(tree, release, false), vendoredPeers(tree, release), copies, unpublished(tree, release), toMove(tree, release))
 }
 
 // Outdated checks only that the project's versions and ranges admit a version.

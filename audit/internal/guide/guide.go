@@ -113,7 +113,7 @@ func parse(text string) (g guide) {
 				for _, text := range namesIn(span[1]) {
 					known := slices.ContainsFunc(g.Names, func(n name) bool { return n.Text == text })
 					if !known && (!inSteps || !strings.HasPrefix(text, "--")) {
-						g.Names = append(g.Names, name{text, i + 1})
+						g.Names = append(g.Names, name{text, i + 1, inSteps})
 					}
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
@@ -15,12 +16,9 @@ import (
 )
 
 var codeGuide = diag.Uses.Declare("upgrade-guide",
-	"An upgrade guide of the Harness, between the two commits, names something that the project uses.",
-	"The guides describe changes of behaviour, which no declaration shows. Read the guide's Migration section.",
-	"A guide that names only a whole package or service that the project uses is listed without a warning.")
-
-// common is how many guides may have a name before it says little about any of them.
-const common = 4
+	"An upgrade guide of the Harness is about a name that the project uses and that goes away, or a config key that it sets.",
+	"Read the guide's Migration section. The other guides between the two commits are listed without a warning,",
+	"with the lines that use their names.")
 
 // Terms returns what to search the project's text for.
 func (s *Set) Terms() (terms []spelled.Term) {
@@ -52,29 +50,25 @@ func (s *Set) AddTo(r *report.Report, p Project) (listed []report.Guide) {
 	if s.doubt != nil || len(s.guides) == 0 {
 		return nil
 	}
-	index, count := usesOf(p.Project(), p.Surface.Services("")), map[string]int{}
-	for _, g := range s.guides {
-		for _, n := range g.Names {
-			count[n.Text]++
-		}
+	// What goes away has been found by the other checks, which compare the commits.
+	index, gone := usesOf(p.Project(), p.Surface.Services("")), map[textfile.Site]bool{}
+	for _, f := range r.Findings {
+		gone[f.Site] = gone[f.Site] || strings.HasSuffix(string(f.Code), "-removed")
 	}
 	var findings []diag.Finding
 	for _, g := range s.guides {
-		var narrow, broad []match
+		var all, hurt []match
 		for _, n := range g.Names {
-			for _, u := range p.uses(index, n.Text) {
-				if u.broad || count[n.Text] > common {
-					broad = append(broad, match{n, u})
-				} else {
-					narrow = append(narrow, match{n, u})
+			for _, u := range append(p.uses(index, n.Text), g.configUses(p.Files, n.Text)...) {
+				if all = append(all, match{n, u}); u.sets && !n.InSteps || gone[u.Site] {
+					hurt = append(hurt, match{n, u})
 				}
 			}
 		}
-		if narrow != nil {
-			narrow = tidy(narrow)
-			findings, broad = append(findings, g.finding(narrow)), narrow
+		if hurt != nil {
+			findings = append(findings, g.finding(tidy(hurt)))
 		}
-		for _, m := range tidy(broad) {
+		for _, m := range tidy(all) {
 			g.Uses = append(g.Uses, report.GuideUse{Name: m.Text, Place: m.Place})
 		}
 		listed = append(listed, g.Guide)
@@ -101,7 +95,7 @@ func (p Project) uses(index map[string][]use, text string) []use {
 	}
 	if t, distinctive := term(text); distinctive {
 		for _, hit := range p.Spelled.Hits[t] {
-			uses = append(uses, use{Site: hit.Site})
+			uses = append(uses, use{Site: hit.Site, sets: strings.HasPrefix(text, "DSH_")})
 		}
 	}
 	return uses

@@ -16,6 +16,8 @@ type name struct {
 	Text string
 	// Row is the number of that line.
 	Row int
+	// InSteps says that the line is in the Migration section, which mostly names what is new.
+	InSteps bool
 }
 
 var patterns = sync.OnceValue(func() (p struct{ leading, inner, compound, word *regexp.Regexp }) {

@@ -15,6 +15,9 @@ import (
 const (
 	endpoint = "endpoint"
 	record   = "record type"
+	event    = "event"
+	folder   = "folder"
+	version  = "version"
 	stored   = "stored file"
 	class    = "CSS class"
 	token    = "CSS token"
@@ -41,6 +44,9 @@ var kinds = sync.OnceValue(func() []kind {
 	return []kind{
 		{noun: endpoint, form: spelled.Endpoint, effect: "a request for it fails"},
 		{noun: record, form: spelled.String, effect: "new Sessions never hold one"},
+		{noun: event, form: spelled.String, effect: "a listener for it is never called"},
+		{noun: folder, form: spelled.Folder, effect: "a path into the Harness's tree leads nowhere"},
+		{noun: version, form: spelled.Version},
 		{noun: stored, form: spelled.File},
 		{"flag", spelled.Flag, "dsh stops at it", re(`ption\(\s*['"](?:-\w, )?(--[a-z][a-z0-9-]+)`), ts.IsCode, nil},
 		{"global", spelled.Word, "it is undefined", re(`(__[A-Z]\w+__)\b`), ts.IsCode, nil},
@@ -71,8 +77,14 @@ var fallback = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 
 // concerns reports whether a change may matter to the place that spells its name.
 func (c change) concerns(h spelled.Hit) bool {
-	if c.Kind == token {
+	switch c.Kind {
+	case token:
 		return !fallback().Match(h.Before(80))
+	case version:
+		// Manifests, pins and reviews have checks of their own. A plain version is as likely to be another program's.
+		isData := path.Ext(h.File) == ".json" || slices.Contains([]string{"pnpm-workspace.yaml", ".yarnrc.yml"}, path.Base(h.File))
+		hasNew := h.Near(c.Fields[0].Word, len(h.Text)) || h.Near("dsh-v"+c.Fields[0].Word, len(h.Text))
+		return !isData && !hasNew && (strings.Contains(c.Name, "-") || h.Near("dsh", 80))
 	}
 	return c.Fields == nil || slices.ContainsFunc(c.Fields, func(f field) bool { return f.hurts(c.Kind, h) })
 }

@@ -1,7 +1,7 @@
 // Package mention warns where a project spells, as mere text, a name that a
 // move between two commits takes away or changes: an endpoint, a record type, a
-// flag, a browser global, an environment variable, a CSS class or token, or a
-// stored file.
+// flag, a browser global, an environment variable, a CSS class or token, a
+// stored file, an event, a folder of the Harness, or its version.
 //
 // One rule serves every kind and every language. Text proves no use, so each
 // finding is a warning. What changed is worked out once for a pair of commits,
@@ -26,12 +26,12 @@ import (
 )
 
 var codeRemoved = diag.Uses.Declare("name-removed",
-	"The project spells an endpoint, record type, flag, global, variable, CSS name or stored file that is gone.",
+	"The project spells an endpoint, event, record type, flag, global, variable, CSS name or folder that is gone.",
 	"The name is found as text, in any language, so this is a warning: the line may mean something else. It is",
 	"reported once for each file, and never in a comment, a test or a document.")
 
 var codeChanged = diag.Uses.Declare("name-changed",
-	"The project spells an endpoint with other arguments, a record type with another shape, or a stored file with another version.",
+	"The project spells an endpoint with other arguments, a record type with another shape, a stored file with another version, or the version being left.",
 	"The name is found as text, in any language, so this is a warning. An endpoint is not reported where",
 	"the lines around it already have the new arguments.")
 
@@ -119,7 +119,8 @@ func (m *Move) AddTo(ctx context.Context, r *report.Report, p *project.Survey, f
 		hits := slices.DeleteFunc(slices.Clone(found.Hits[c.term()]), func(h spelled.Hit) bool {
 			return strings.Contains(said[h.File], c.Name) || !c.concerns(h)
 		})
-		if len(hits) == 0 || c.Kind == record && p.Own.Declares(&project.Ref{Op: project.Record, Name: c.Name}) {
+		op, mayBeOwn := map[string]project.Op{record: project.Record, event: project.Listen}[c.Kind]
+		if len(hits) == 0 || mayBeOwn && p.Own.Declares(&project.Ref{Op: op, Name: c.Name}) {
 			continue
 		}
 		if c.How == "" {

@@ -75,12 +75,12 @@ func folders(r *resolve.Release) (dirs []string) {
 	return dirs
 }
 
-// writtenChanges returns the names that a file had and has no more, and the
-// stored files whose version changed. It reads only files that differ, and the
+// writtenChanges returns the names that a file had and has no more, the stored files whose version
+// changed, and the folders, events and version that are left. It reads only files that differ, and the
 // later text only where the earlier one has a name. Another file may still have
 // the name: see [Move.stillHas].
 func (m *Move) writtenChanges(ctx context.Context) ([]change, error) {
-	var doubt error
+	moved, doubt := m.folderChanges(ctx)
 	var files []git.Change
 	for _, dir := range folders(m.from) {
 		differing, err := git.Diff(ctx, m.from.Commit, m.to.Commit, dir)
@@ -92,6 +92,7 @@ func (m *Move) writtenChanges(ctx context.Context) ([]change, error) {
 		}
 	}
 	lists, err := parallel.Map(ctx, files, m.lostIn)
+	lists = append(lists, moved, m.eventChanges(), m.versionChanges())
 	seen := map[[2]string]bool{}
 	return slices.DeleteFunc(slices.Concat(lists...), func(c change) bool {
 		again := seen[[2]string{c.Kind, c.Name}]

@@ -2,6 +2,7 @@ package spelled
 
 import (
 	"bytes"
+	"path"
 	"regexp"
 	"strings"
 	"sync"
@@ -26,6 +27,10 @@ const (
 	Flag
 	// Class is a selector of a class whose name a build has put a hash to.
 	Class
+	// Folder is a path, or its parts as strings side by side.
+	Folder
+	// Version is a version that stands alone or in a tag, and is no bound of a range.
+	Version
 )
 
 // contextSize is how many bytes before a name its form may depend on.
@@ -35,6 +40,9 @@ const contextSize = 160
 func (t Term) needles() []string {
 	if _, method, split := strings.Cut(t.Name, "/"); split && t.Form == Endpoint {
 		return []string{t.Name, `"` + method + `"`, `'` + method + `'`}
+	}
+	if t.Form == Folder {
+		return []string{t.Name, path.Base(t.Name)}
 	}
 	return []string{t.Name}
 }
@@ -59,6 +67,12 @@ func (t Term) fits(file string, text []byte, at textfile.Span) bool {
 		return isWord(before, after) && isFlag(text, at)
 	case Class:
 		return isClass(before, after)
+	case Folder:
+		joined, ok := bytes.CutSuffix(patterns().separator.ReplaceAll(text[at.Start-len(before):at.End], []byte("/")), []byte(t.Name))
+		return ok && isWord(joined, after) && first(after) != '.'
+	case Version:
+		before = bytes.TrimSuffix(bytes.TrimSuffix(before, []byte("v")), []byte("dsh-"))
+		return isWord(before, after) && first(after) != '.' && !bytes.ContainsAny(before[max(0, len(before)-2):], "<>^~")
 	}
 	return isWord(before, after)
 }
@@ -94,12 +108,13 @@ func isClass(before, after []byte) bool {
 
 // patterns match the text around a name.
 var patterns = sync.OnceValue(func() (p struct {
-	previousString, pathStart                    *regexp.Regexp
+	previousString, pathStart, separator         *regexp.Regexp
 	parsesFlag, commandLine, startsDSH, namesDSH *regexp.Regexp
 	classAttribute, hashBefore, hashAfter        *regexp.Regexp
 }) {
 	p.previousString = regexp.MustCompile(`["']([\w-]+)["']\s*,\s*(?:["']?\w+["']?\s*[:=]\s*)?$`)
 	p.pathStart = regexp.MustCompile("[\"'`](?:[\\w.~$%{}()/\\\\:-]*[/\\\\])?$")
+	p.separator = regexp.MustCompile(`["']\s*[,/]\s*["']|\\+`)
 	p.parsesFlag = regexp.MustCompile(`(?:(?:[Oo]ption|add_argument|includes|indexOf)\(|==|case)\s*["'](?:-\w, )?$`)
 	p.commandLine = regexp.MustCompile(`(?:\bdsh(?:@\S+|\.cmd)?|\$\{?(?i:dsh(?:_?(?:bin|cli|cmd))?)\}?|\sweb)["']?\s(?:[^\n;&|]|\\\r?\n)*$`)
 	p.startsDSH = regexp.MustCompile(`["']web["']|["'/]dsh(?:\.cmd)?["']|(?i:(?:dsh|harness)_?(?:bin|path|cli|entry|exe|cmd|command|arg))`)
