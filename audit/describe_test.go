@@ -63,3 +63,15 @@ declare module '@deepseek-ai/cordis' {
 	_, err = surface.Search(audit.Query{Kind: "events"})
 	require.ErrorContains(t, err, "the kinds are: service, event")
 }
+
+func TestADefaultExportOfADeclarationFileHasNoOtherName(t *testing.T) {
+	run := audittest.Fixture{
+		"to/packages/core/pot/src/index.ts": "export * from './pot'\n",
+		"to/packages/core/pot/src/pot.d.ts": "export default class Pot {}\ndeclare const lid: number\n",
+	}.Run(t)
+	surface, err := run.Open(t).Surface(t.Context(), run.To)
+	require.NoError(t, err)
+	names, _, err := surface.Names("@deepseek-ai/dsh-pot")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"@deepseek-ai/dsh-pot\tlid"}, names)
+}

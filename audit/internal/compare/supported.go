@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/deps"
+	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
@@ -14,7 +15,11 @@ import (
 // That package's ranges are then not widened either, as it stays broken on the target.
 func (s *subject) keepSupported(ctx context.Context, r *report.Report) {
 	defer s.close()
-	releases, _ := s.here.Releases(ctx) // it fails where there are none
+	releases, _ := s.here.Releases(ctx)      // it fails where there are none
+	if from := s.earlier.tree; from != nil { // it may be a release that has no tag
+		version, _ := catalog.Version(from.Base)
+		releases = append(releases, standing.Release{Version: version, Commit: from.Base})
+	}
 	stillBroken := map[string]bool{}
 	for _, release := range slices.Backward(releases) {
 		var there *report.Report

@@ -165,3 +165,12 @@ func TestAReadOnlyFileIsLeftAlone(t *testing.T) {
 	assertFiles(t, dir, files.With(gittest.Files{"other.js": newListener}))
 	assert.Contains(t, r.Fixed.Then[0].String(), "edit index.js yourself")
 }
+
+func TestTheTargetDefaultsToTheNewestRelease(t *testing.T) {
+	_, run := move(t)
+	run.To, run.Dir = "", audittest.Write(t, gittest.Files{"package.json": "{}", "index.js": oldListener})
+	r, err := run.Open(t).Fix(t.Context(), run.CompatOptions)
+	require.NoError(t, err)
+	assertFiles(t, run.Dir, gittest.Files{"index.js": newListener})
+	assert.Equal(t, "2.0.0", r.Version)
+}
