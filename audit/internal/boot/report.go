@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/gather"
+	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -30,8 +30,8 @@ func (t *trial) blameLayer(index int, e *event) {
 		t.blame(t.own, report.Place{}, e, "mend the profile's dsh.profile.bundles, as this happens with no plugin and no patch")
 	case t.kept[index].bundle != "":
 		t.blame(t.kept[index].owner, report.Place{}, e, "update or mend "+t.kept[index].bundle+", or take it out of the profile's dsh.profile.bundles")
-	case filepath.Base(t.kept[index].file) == gather.PatchFile:
-		t.blame(t.kept[index].owner, report.Place{File: gather.PatchFile}, e, "mend this patch")
+	case filepath.Base(t.kept[index].file) == loader.PatchFile:
+		t.blame(t.kept[index].owner, report.Place{File: loader.PatchFile}, e, "mend this patch")
 	default:
 		t.blame(t.own, report.Place{}, e, "remove the copies of the Harness's packages from the profile's node_modules, as they win over its own; a plugin must list them as peers")
 	}

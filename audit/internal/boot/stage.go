@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/gather"
+	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
@@ -91,7 +92,7 @@ func (b *booter) stage(ctx context.Context, here string, items []*gather.Item) (
 		case item.Kind == gather.ProfileItself:
 			s = p.own
 		case item.Kind == gather.Home:
-			s.dir, err = b.home.Dir, copyFile(filepath.Join(from, gather.PatchFile), filepath.Join(b.home.Dir, gather.PatchFile))
+			s.dir, err = b.home.Dir, copyFile(filepath.Join(from, loader.PatchFile), filepath.Join(b.home.Dir, loader.PatchFile))
 		case item.Profile == nil:
 			err = p.add(ctx, s, from)
 		default:
@@ -108,7 +109,7 @@ func (b *booter) stage(ctx context.Context, here string, items []*gather.Item) (
 	p.layers = append(p.layers, layer{owner: p.own, file: filepath.Join(p.dir, modules, npm.Scope)})
 	for _, s := range p.subjects {
 		if !s.isPlugin() {
-			p.layers = append(p.layers, layer{owner: s, file: filepath.Join(s.dir, gather.PatchFile)})
+			p.layers = append(p.layers, layer{owner: s, file: filepath.Join(s.dir, loader.PatchFile)})
 		}
 	}
 	p.layers = slices.DeleteFunc(p.layers, func(l layer) bool { _, err := os.Stat(l.file); return err != nil })
@@ -210,7 +211,7 @@ func (p *profile) addDependencies(ctx context.Context, dir string, manifest *npm
 
 // readRows takes the version and the rows from a subject's files. What it cannot read, the boot reports.
 func (p *profile) readRows(s *subject) {
-	patches := []string{gather.PatchFile}
+	patches := []string{loader.PatchFile}
 	if manifest, err := readManifest(s.dir); err == nil && s.isPlugin() {
 		s.about.Version, patches = manifest.Doc.Get("version").Str(), manifest.BundlePatches()
 	}

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dshlock/dshlock/audit/internal/gather"
-	"github.com/dshlock/dshlock/audit/internal/judge/rows"
+	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/internal/waiver"
 	"github.com/dshlock/dshlock/audit/report"
@@ -49,9 +49,10 @@ type checked struct {
 	reports []*report.Report
 	lines   map[textfile.Place]string
 	waivers waiver.Set
-	part    rows.Part
-	// read says that it could be, and bundle that its manifest names patches.
-	read, bundle bool
+	roots   []project.Root
+	// installed is the release that runs its profile, and effects are what it does to that on each target.
+	installed *standing.Tree
+	effects   []report.Effect
 }
 
 // checkPaths checks each project alone, composes each profile, and closes the batch. It
@@ -84,7 +85,7 @@ func (b *batch) checkPaths(ctx context.Context, paths []string) (all []*checked,
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, nil, err
 	}
-	b.compose(ctx, all)
+	b.loadProfiles(ctx, all)
 	for i := range b.targets {
 		sums = append(sums, b.summed(all, i))
 	}
@@ -99,24 +100,19 @@ func (b *batch) checkItem(ctx context.Context, item *gather.Item) *checked {
 		defer dir.Close()
 		err = b.checkIn(ctx, c, dir)
 	}
-	if c.read = err == nil; !c.read {
+	if err != nil {
 		for _, t := range b.targets {
 			r := &report.Report{Commit: t.Base.ID, Version: t.version}
 			diag.Skipf(r, "project", "it could not be read: %s", report.Reason(err))
 			c.reports = append(c.reports, r)
 		}
 	}
-	c.part.Name, c.part.Path = item.Name, item.Path
 	return c
 }
 
 func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) error {
-	patches := []string{gather.PatchFile}
 	if manifest, err := npm.ReadManifest(dir, npm.ManifestFile); err == nil && c.item.Kind != gather.Home {
 		c.about.Name, c.about.Version = cmp.Or(manifest.Name(), c.about.Name), manifest.Doc.Get("version").Str()
-		if c.item.Shipped() {
-			patches, c.bundle = manifest.BundlePatches(), len(manifest.BundlePatches()) > 0
-		}
 	}
 	s, err := b.subjectOf(ctx, c.item, dir)
 	if err == nil {
@@ -126,13 +122,26 @@ func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) erro
 		return err
 	}
 	for _, r := range c.reports {
-		if s.earlier.missing != nil && c.item.Kind == gather.ProfileItself {
+		switch {
+		case c.item.Kind != gather.ProfileItself:
+		case s.earlier.missing != nil:
 			diag.Skipf(r, "installed-release", "the plugins were not compared with the release that runs them now: %s", report.Reason(s.earlier.missing))
+		case c.item.Profile.Installed == "" && b.options.From == "":
+			diag.Skipf(r, "installed-release", "%s", report.Textf("nothing tells which release runs the profile now, so an event or a slot that went away "+
+				"may be only a warning, and changes of stored formats may be missed; put its dsh on PATH, or check with %s", report.CompatFrom.With(r.Version, "RELEASE")).Excused())
+		default:
+			c.installed = s.earlier.tree
 		}
 	}
 	last := c.reports[len(c.reports)-1]
 	addOrigins(last, dir)
-	c.lines, c.waivers, c.part = linesOf(last, dir), s.project.Waivers, rows.PartOf(s.project, patches)
+	c.lines, c.waivers = linesOf(last, dir), s.project.Waivers
+	if c.item.Profile != nil {
+		c.roots, c.item.Supplies, c.item.Files = s.project.Roots, s.project.Own.Supplies(), map[string]*project.File{}
+		for _, f := range s.project.Files {
+			c.item.Files[f.Name] = f
+		}
+	}
 	return nil
 }
 

@@ -37,13 +37,14 @@ const (
 func inProfile(t *testing.T, home gittest.Files, plugins ...gittest.Files) *report.Report {
 	repo := gittest.New(t)
 	common := gittest.Files{
-		"packages/bundle/base/package.json": `{"name": "@deepseek-ai/dsh-base", "dsh": {"bundle": {"patch": "patch.yml"}}}`,
-		"packages/bundle/base/patch.yml":    "- insert: [{id: tools, name: tools}]",
-		"packages/bundle/web/package.json":  `{"name": "@deepseek-ai/dsh-web", "dsh": {"bundle": {"patch": "patch.yml"}}}`,
-		"packages/bundle/web/patch.yml":     "- insert: [{id: server, name: server}]",
-		"packages/x/todo/src/index.ts":      "import z from '@deepseek-ai/schemastery'\nexport const Config = z.object({ limit: z.number() })\nexport function apply() {}",
-		"vendor/loader/package.json":        `{"name": "@deepseek-ai/cordis-plugin-loader", "exports": {".": "./lib/index.js"}}`,
-		"vendor/loader/src/index.ts":        "export function check(id: string) { throw new TypeError(`duplicate loader entry id: ${id}`) }",
+		"packages/bundle/base/package.json":   `{"name": "@deepseek-ai/dsh-base", "dsh": {"bundle": {"patch": "patch.yml"}}}`,
+		"packages/bundle/base/patch.yml":      "- insert: [{id: tools, name: tools}]",
+		"packages/bundle/web/package.json":    `{"name": "@deepseek-ai/dsh-web", "dsh": {"bundle": {"patch": "patch.yml"}}}`,
+		"packages/bundle/web/patch.yml":       "- insert: [{id: server, name: server}]",
+		"packages/x/todo/src/index.ts":        "import z from '@deepseek-ai/schemastery'\nexport const Config = z.object({ limit: z.number() })\nexport function apply() {}",
+		"packages/boot/app-boot/src/index.ts": "export function assertEntriesActivated() {}",
+		"vendor/loader/package.json":          `{"name": "@deepseek-ai/cordis-plugin-loader", "exports": {".": "./lib/index.js"}}`,
+		"vendor/loader/src/index.ts":          "export function check(id: string) { throw new TypeError(`duplicate loader entry id: ${id}`) }",
 	}
 	repo.Commit(audittest.Harness(common.With(gittest.Files{
 		"packages/core/notes/src/index.ts": "export {}\ndeclare module '@deepseek-ai/cordis' { interface Context { notes: object } }",
@@ -92,9 +93,9 @@ func TestAProfileIsComposedInOrder(t *testing.T) {
 		"a patch follows its row":             {nil, []gittest.Files{bundle("a", "a", idle, ""), bundle("b", "b", idle, "- {id: a, config: {}}")}, "[a: fine b: fine p: fine]"},
 		"a patch comes before its row":        {nil, []gittest.Files{bundle("a", "a", idle, "- {id: b, config: {}}"), bundle("b", "b", idle, "")}, "[a: may break b: fine p: fine]"},
 		"the root file never runs":            {gittest.Files{"profiles/p/cordis.yml": "- {id: x, name: '@deepseek-ai/dsh-gone'}"}, nil, "[p: fine]"},
-		"a plugin is not installed":           {nil, []gittest.Files{nil}, "[a: could not tell p: fine]"},
+		"a plugin is not installed":           {nil, []gittest.Files{nil}, "[a: could not tell p: breaks]"},
 		"the installed release is not here": {
-			gittest.Files{"profiles/node_modules/@deepseek-ai/dsh/package.json": `{"version": "0.5.0"}`}, []gittest.Files{needy}, "[a: may break p: could not tell]",
+			gittest.Files{"profiles/node_modules/@deepseek-ai/dsh/package.json": `{"version": "0.5.0"}`}, []gittest.Files{needy}, "[a: breaks p: could not tell]",
 		},
 		"a bundle brings a plugin": {
 			gittest.Files{"profiles/p/node_modules/inner/package.json": `{"name": "inner"}`, "profiles/p/node_modules/inner/index.js": injects},
@@ -108,6 +109,34 @@ func TestAProfileIsComposedInOrder(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := inProfile(t, c.home, c.plugins...)
 			assert.Equal(t, c.want, fmt.Sprint(verdicts(r)), "%v %v", r.Findings, r.Checks)
+		})
+	}
+}
+
+func TestTheLoadersRulesAreToldByTheirMarks(t *testing.T) {
+	const boot, lenient = "to/packages/boot/app-boot/src/index.ts", "export const requiredStartupEntryIds = new Set(['loop'])"
+	const waits = "export const inject = ['shelf']\nexport function apply() {}"
+	for name, c := range map[string]struct {
+		marks, row, installed string
+		outcome               report.Outcome
+		effect                report.Effect
+	}{
+		"a strict loader":            {"export function assertEntriesActivated() {}", "a", "", report.Stops, report.WillNotBoot},
+		"a lenient one":              {lenient, "a", "", report.Degraded, report.LeftOut},
+		"a row that it requires":     {lenient, "loop", "", report.Stops, report.WillNotBoot},
+		"the installed one is alike": {lenient, "a", "from/packages/boot/app-boot/src/index.ts", report.Degraded, report.AlreadySo},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := audittest.Fixture{boot: c.marks, "project/package.json": `{"dsh": {"profile": {"bundles": ["a"]}}}`}
+			for file, text := range bundle("a", c.row, waits, "") {
+				f["project/node_modules/a/"+file] = text
+			}
+			if c.installed != "" {
+				f[c.installed] = c.marks + "\n// earlier"
+			}
+			r := f.Run(t).Compat(t)
+			assert.Equal(t, c.outcome, r.Outcome)
+			assert.Equal(t, c.effect, r.Several.Projects[0].Effect)
 		})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/edit"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
@@ -98,6 +99,7 @@ func (s *subject) checkTargets(ctx context.Context) (reports []*report.Report, e
 		default:
 			s.project.Waivers.Check(r)
 		}
+		deps.NoteOnlyGate(r)
 		r.Version, reports = t.version, append(reports, r)
 		if s.matrix && !s.several { // no other project will ask for the older releases
 			s.evict(s.earlier.tree, t.Tree, next)
@@ -179,6 +181,11 @@ func (s *subject) nothingRead() report.Text {
 
 // checkLoadable checks that a release could install and load the project.
 func (s *subject) checkLoadable(r *report.Report, to *resolve.Release) (err error) {
+	for _, manifest := range s.packages.Manifests {
+		if _, rejected := loader.ReadBundle(to, s.standing.Dir, manifest, !s.shipped); rejected != nil {
+			diag.Check(r, "patches", rejected...)
+		}
+	}
 	if r.Version, err = catalog.Version(to.Commit); err != nil || !deps.Applies(s.packages) {
 		return err
 	}

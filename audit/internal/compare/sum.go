@@ -31,6 +31,9 @@ func (b *batch) summed(all []*checked, target int) *report.Report {
 			r.Findings = append(r.Findings, f)
 		}
 		own.Findings = slices.DeleteFunc(own.Findings, func(f report.Finding) bool { return f.Check == storedData })
+		if r.Outcome = max(r.Outcome, own.Outcome); target < len(c.effects) {
+			c.about.Effect = c.effects[target]
+		}
 		r.Several.Projects = append(r.Several.Projects, withVerdict(c.about, own))
 		if own.Read != nil {
 			r.Read.Files, r.Read.Uses = r.Read.Files+own.Read.Files, r.Read.Uses+own.Read.Uses

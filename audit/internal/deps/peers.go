@@ -11,7 +11,7 @@ func vendoredPeers(tree *npm.Tree, release Release) (findings []diag.Finding) {
 	for _, request := range tree.Requests() {
 		version := release.Packages[request.Name].Vendored
 		if request.Section == npm.PeerDependencies && version != "" && claim(request).excludes(version) {
-			findings = append(findings, diag.Warningf(codeRange, request.At, "%s rejects %s, which %s has, so `npm install` fails beside it", claim(request), version, release.Version).
+			findings = append(findings, diag.Warningf(CodeRange, request.At, "%s rejects %s, which %s has, so `npm install` fails beside it", claim(request), version, release.Version).
 				Fixf("use %q; this package has versions of its own", "^"+version))
 		}
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-var codeRange = diag.Dependencies.Declare("range-rejects",
+// CodeRange is known to the rules about a profile, which may exempt a plugin.
+var CodeRange = diag.Dependencies.Declare("range-rejects",
 	"A peer range or `engines.dsh` rejects the release.",
 	"npm admits a pre-release only where the range names one with the same x.y.z, so `^0.1.0-rc.6` rejects",
 	"`0.1.1-rc.2`; `*` is the exception. That alone is one warning for the manifest, as DSH installs plugins",
@@ -78,15 +79,15 @@ func rejectingRanges(tree *npm.Tree, release Release, pinned bool) (findings []d
 		if !slices.ContainsFunc(claims, func(c claim) bool { return c.stoppedBy(harness.BootGate{}, version) }) {
 			continue
 		}
-		gate := release.bootGate()
+		if refused := release.refusal(claims); refused != nil {
+			findings = append(findings, refused...)
+			continue
+		}
 		var loaded []claim
 		for _, c := range claims {
-			f := diag.Errorf(codeRange, c.At, "%s rejects %s", c, version).Fixf("use %q", widened(c.Spec, version)).Editing(release.widening(c)...)
+			f := diag.Errorf(CodeRange, c.At, "%s rejects %s", c, version).Fixf("use %q", widened(c.Spec, version)).Editing(release.widening(c)...)
 			switch {
 			case !pinned && !c.isEngine() && release.lacks(c.Name): // no range mends that
-			case slices.Contains(readBy(gate, claims), c) && c.stoppedBy(gate, version):
-				f.Message, f.Breaks = f.Message+" at DSH's boot gate, so the plugin is not loaded", report.Run
-				findings = append(findings, f.With("the gate is in "+gate.File))
 			case !c.excludes(version), c.OptionalPeer && release.lacks(c.Name):
 			case pinned:
 				f.Message += ", which is the project's own pin"
@@ -105,13 +106,18 @@ func rejectingRanges(tree *npm.Tree, release Release, pinned bool) (findings []d
 // stillLoaded is the one warning for a manifest's ranges that no gate enforces.
 func stillLoaded(claims []claim, version string) diag.Finding {
 	first := claims[0]
-	f := diag.Warningf(codeRange, first.At, "%s rejects %s", first, version).Fixf("use %q", widened(first.Spec, version))
+	f := diag.Warningf(CodeRange, first.At, "%s rejects %s", first, version).Fixf("use %q", widened(first.Spec, version))
 	if first.isEngine() {
 		return f.With("this release does not read engines.dsh, but later ones refuse a plugin by it")
 	}
 	f.Message += ", so `npm install` fails beside it, and an installer that adds peers brings a second, older copy"
+	return likewise(f, claims[1:])
+}
+
+// likewise adds to the finding on one claim that others have the same fault.
+func likewise(f diag.Finding, claims []claim) diag.Finding {
 	var others []string
-	for _, c := range claims[1:] {
+	for _, c := range claims {
 		others = append(others, fmt.Sprintf("%s (%s)", cmp.Or(strings.TrimPrefix(c.Name, npm.Scope), "engines.dsh"), c.At))
 	}
 	if others == nil {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/programs"
@@ -29,20 +30,15 @@ const (
 // An Item is one project to check. None of its code has been read.
 type Item struct {
 	Kind string
-	// Name is what to call it until its manifest is read. A profile knows a plugin by that name.
-	Name string
+	// Package has its folder or file as Dir. Its Name is what to call it until its manifest is read.
+	loader.Package
 	// Path is how to show it, with slashes.
 	Path string
 	// Profile is the one that it is a part of, or nil.
 	Profile *Profile
-	// Brought marks a plugin that is there because another depends on it.
-	Brought bool
 
-	// at is the absolute path, and err says why there is nothing to read.
-	at  string
+	// err says why there is nothing to read.
 	err error
-	// linked marks a plugin that is a link to the folder in which it is developed.
-	linked bool
 }
 
 // Shipped reports whether the item is a package as its users get it, which nobody builds again.
@@ -53,32 +49,32 @@ func (item *Item) Shipped() bool { return item.Kind == Tarball || item.Kind == P
 func Find(here string, paths []string) (items []*Item) {
 	seen := map[string]bool{}
 	for _, given := range paths {
-		item := &Item{Kind: Folder, Path: filepath.ToSlash(filepath.Clean(given)), at: filepath.Clean(given)}
-		if !filepath.IsAbs(given) {
-			item.at = filepath.Join(here, given)
+		item := &Item{Kind: Folder, Path: filepath.ToSlash(filepath.Clean(given))}
+		if item.Dir = filepath.Clean(given); !filepath.IsAbs(given) {
+			item.Dir = filepath.Join(here, given)
 		}
-		item.Name = filepath.Base(item.at)
-		if resolved, err := filepath.EvalSymlinks(item.at); err == nil {
-			item.at = resolved
+		item.Name = filepath.Base(item.Dir)
+		if resolved, err := filepath.EvalSymlinks(item.Dir); err == nil {
+			item.Dir = resolved
 		}
-		if seen[item.at] {
+		if seen[item.Dir] {
 			continue
 		}
-		seen[item.at] = true
-		switch info, err := os.Stat(item.at); {
+		seen[item.Dir] = true
+		switch info, err := os.Stat(item.Dir); {
 		case err != nil:
 			item.err = err
 		case info.Mode().IsRegular():
 			item.Kind = Tarball
 		case !info.IsDir():
 			item.err = errors.New("neither a folder nor a tarball")
-		case IsProfile(item.at):
-			programs.Distrust(item.at)
+		case IsProfile(item.Dir):
+			programs.Distrust(item.Dir)
 			items = append(items, readProfile(item)...)
 			continue
 		default:
-			programs.Distrust(item.at)
-			if slices.Contains(splitPath(item.at), modules) {
+			programs.Distrust(item.Dir)
+			if slices.Contains(splitPath(item.Dir), modules) {
 				item.Kind = Plugin
 			}
 		}
@@ -95,7 +91,7 @@ func (item *Item) Open(ctx context.Context) (*confined.Dir, error) {
 			_ = dir.Close()
 		}
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == item.at {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == item.Dir {
 		err = pathErr.Err // whoever shows it names the item
 	}
 	return dir, err
@@ -106,20 +102,20 @@ func (item *Item) open(ctx context.Context) (*confined.Dir, error) {
 		return nil, item.err
 	}
 	if item.Kind != Tarball {
-		return confined.Open(item.at)
+		return confined.Open(item.Dir)
 	}
-	file, err := os.Open(item.at)
+	file, err := os.Open(item.Dir)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	files, err := npm.ReadTarball(ctx, file)
-	return confined.InMemory(item.at, files), err
+	return confined.InMemory(item.Dir, files), err
 }
 
 func (item *Item) restrict(ctx context.Context, dir *confined.Dir) error {
 	if item.Kind == Home { // nothing else of the home is read, or even listed
-		dir.Restrict([]string{PatchFile})
+		dir.Restrict([]string{loader.PatchFile})
 		return nil
 	}
 	names, err := dir.Everything(ctx)
@@ -127,7 +123,7 @@ func (item *Item) restrict(ctx context.Context, dir *confined.Dir) error {
 		return err
 	}
 	if item.Shipped() {
-		names, err = runnable(dir, names, item.linked)
+		names, err = runnable(dir, names, item.Linked)
 	} else {
 		names = slices.DeleteFunc(names, func(name string) bool { return name == rootFile })
 	}

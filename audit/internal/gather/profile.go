@@ -1,6 +1,7 @@
 package gather
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,26 +11,24 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/internal/files/confined"
-	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/npm"
+	"github.com/dshlock/dshlock/internal/pinfiles"
 )
-
-// PatchFile holds the user's patches, in a profile and in DSH's home.
-const PatchFile = "cordis.patch.yml"
 
 const (
 	// rootFile is emptied at each boot, so what it holds never runs.
 	rootFile = "cordis.yml"
 	modules  = "node_modules"
+	// wheel starts the name of the folder in which pip records the Harness that it installed.
+	wheel = "deepseek_harness_runtime_bin-"
 )
 
-// A Profile is a folder from which the Harness composes its rows: first those
-// of each bundle, then the profile's own patches, then those of the home.
+// A Profile is what the loader is given, with the release that runs it now.
 type Profile struct {
-	// Bundles are the entries of "dsh.profile.bundles", in order.
-	Bundles []*jsondoc.Value
+	loader.Profile
 	// Installed is the version of the Harness that runs it, or "".
 	Installed string
 }
@@ -39,16 +38,16 @@ func IsProfile(folder string) bool {
 	manifest, err := manifestIn(folder)
 	return err == nil && manifest.Doc.Get("dsh", "profile") != nil ||
 		// One that was written by hand need not list any bundle.
-		err == nil && homeOf(folder) != "" && exists(filepath.Join(folder, PatchFile)) && manifest.Doc.Get("dsh") == nil
+		err == nil && loader.HomeOf(folder) != "" && exists(filepath.Join(folder, loader.PatchFile)) && manifest.Doc.Get("dsh") == nil
 }
 
 // readProfile returns a profile's plugins, then the profile itself, then its home.
 func readProfile(own *Item) (items []*Item) {
-	manifest, err := manifestIn(own.at)
+	manifest, err := manifestIn(own.Dir)
 	if own.err = err; err != nil {
 		return []*Item{own}
 	}
-	profile := &Profile{Bundles: manifest.Doc.Get("dsh", "profile", "bundles").Elements(), Installed: installedRelease(own.at)}
+	profile := &Profile{loader.Profile{Bundles: manifest.Doc.Get("dsh", "profile", "bundles").Elements(), Own: &own.Package}, installedRelease(own.Dir)}
 	own.Kind, own.Profile = ProfileItself, profile
 
 	var names []string
@@ -57,17 +56,24 @@ func readProfile(own *Item) (items []*Item) {
 			names = append(names, bundle.Str())
 		}
 	}
-	seen := map[string]bool{own.at: true}
+	seen := map[string]bool{own.Dir: true}
 	add := func(item *Item) {
-		if !seen[item.at] {
-			seen[item.at], items = true, append(items, item)
+		if key := cmp.Or(item.Dir, item.Name); !seen[key] {
+			seen[key], items, profile.Plugins = true, append(items, item), append(profile.Plugins, &item.Package)
 		}
 	}
 	for _, name := range slices.Concat(names, keys(manifest, npm.Dependencies)) {
-		add(own.plugin(own.at, name))
+		add(own.plugin(own.Dir, name))
 	}
 	for _, name := range slices.Concat(keys(manifest, npm.OptionalDependencies), keys(manifest, npm.DevDependencies)) {
-		if item := own.plugin(own.at, name); item.err == nil {
+		if item := own.plugin(own.Dir, name); item.err == nil {
+			add(item)
+		}
+	}
+	// An installer may have put copies of the Harness's packages here, which rows find before its own.
+	copies, _ := os.ReadDir(filepath.Join(own.Dir, modules, npm.Scope))
+	for _, entry := range copies {
+		if item := own.plugin(own.Dir, npm.Scope+entry.Name()); npm.IsDSH(item.Name) && strings.HasPrefix(item.Dir, own.Dir) {
 			add(item)
 		}
 	}
@@ -77,29 +83,32 @@ func readProfile(own *Item) (items []*Item) {
 		}
 	}
 	items = append(items, own)
-	if home := homeOf(own.at); home != "" && exists(filepath.Join(home, PatchFile)) {
-		items = append(items, &Item{Kind: Home, Name: "DSH's home", Path: path.Join(own.Path, "../.."), Profile: profile, at: home})
+	if home := loader.HomeOf(own.Dir); home != "" && exists(filepath.Join(home, loader.PatchFile)) {
+		item := &Item{Kind: Home, Package: loader.Package{Name: "DSH's home", Dir: home}, Path: path.Join(own.Path, "../.."), Profile: profile}
+		items, profile.Home = append(items, item), &item.Package
 	}
 	return items
 }
 
 // plugin returns the package that Node finds under a name from a folder.
 func (item *Item) plugin(from, name string) *Item {
-	found := &Item{Kind: Plugin, Name: name, Profile: item.Profile, Path: path.Join(item.Path, modules, name), at: name}
+	found := &Item{Kind: Plugin, Package: loader.Package{Name: name}, Profile: item.Profile, Path: path.Join(item.Path, modules, name)}
 	if name == "" || !fs.ValidPath(name) || npm.PackageOf(name) != name || strings.Contains(name, `\`) {
 		found.Path, found.err = item.Path, errors.New("the profile lists something that is not the name of a package")
 		return found
 	}
-	at := lookUp(from, name)
+	at := loader.LookUp(from, name)
 	if at == "" {
 		found.err = errors.New("the profile lists it, and it is not installed; install the profile's packages")
 		return found
 	}
-	if inside, err := filepath.Rel(item.at, at); err == nil {
+	if inside, err := filepath.Rel(item.Dir, at); err == nil {
 		found.Path = path.Join(item.Path, filepath.ToSlash(inside))
 	}
-	found.at, found.err = filepath.EvalSymlinks(at)
-	found.linked = !slices.Contains(splitPath(found.at), modules)
+	if found.Dir, found.err = filepath.EvalSymlinks(at); found.err == nil {
+		found.Manifest, found.err = manifestIn(found.Dir)
+	}
+	found.Linked = !slices.Contains(splitPath(found.Dir), modules)
 	return found
 }
 
@@ -109,16 +118,12 @@ func (item *Item) brings(profile *Item) (items []*Item) {
 	if item.err != nil {
 		return nil
 	}
-	dir, err := confined.Open(item.at)
+	dir, err := confined.Open(item.Dir)
 	if err != nil {
 		return nil // opening the item says so
 	}
 	defer dir.Close()
-	manifest, err := npm.ReadManifest(dir, npm.ManifestFile)
-	if err != nil {
-		return nil
-	}
-	loaded := map[string]bool{}
+	manifest, loaded := item.Manifest, map[string]bool{}
 	for _, name := range manifest.BundlePatches() {
 		text, _ := dir.ReadText(name)
 		if patches, err := project.ReadPatches(name, text); err == nil {
@@ -131,53 +136,40 @@ func (item *Item) brings(profile *Item) (items []*Item) {
 		if strings.HasPrefix(name, npm.Scope) {
 			continue
 		}
-		dependency := profile.plugin(item.at, name)
-		if loaded[name] && manifest.Asks(npm.Dependencies, name) || dependency.err == nil && (loaded[name] || asksForHarness(dependency.at)) {
+		dependency := profile.plugin(item.Dir, name)
+		if loaded[name] && manifest.Asks(npm.Dependencies, name) || dependency.err == nil && (loaded[name] || asksForHarness(dependency.Manifest)) {
 			dependency.Brought, items = true, append(items, dependency)
 		}
 	}
 	return items
 }
 
-func asksForHarness(folder string) bool {
-	manifest, err := manifestIn(folder)
-	return err == nil && slices.ContainsFunc(manifest.Requests, func(r npm.Request) bool { return r.Section != npm.DevDependencies })
+func asksForHarness(manifest *npm.Manifest) bool {
+	return slices.ContainsFunc(manifest.Requests, func(r npm.Request) bool { return r.Section != npm.DevDependencies })
 }
 
-// installedRelease returns the version of the Harness that a profile was last
-// started with, which links itself in beside the profiles. For one that never
-// was, it is that of the dsh program on PATH, which is not run.
+// installedRelease returns the version of the dsh program on PATH, which is not run. Without one, it is that
+// of the Harness which last linked itself in beside the profiles; later releases leave those links as they are.
 func installedRelease(profile string) string {
-	folders := []string{lookUp(filepath.Dir(profile), npm.CLI), lookUp(profile, npm.CLI)}
+	folders := []string{filepath.Dir(profile), profile}
 	if program, err := exec.LookPath("dsh"); err == nil {
-		if resolved, err := filepath.EvalSymlinks(program); err == nil {
-			folders = append(folders, lookUp(filepath.Dir(resolved), npm.CLI))
+		if program, err = filepath.EvalSymlinks(program); err == nil {
+			// A wheel's launcher lies in bin or Scripts, and the program itself inside the package.
+			for _, site := range []string{"../lib/python*/*-packages", "../Lib/site-packages", "../site-packages", "../.."} {
+				found, _ := filepath.Glob(filepath.Join(filepath.Dir(program), site, wheel+"*.dist-info"))
+				if len(found) == 1 && !strings.Contains(program, modules) {
+					return pinfiles.ReleaseOfWheel(strings.TrimSuffix(strings.TrimPrefix(filepath.Base(found[0]), wheel), ".dist-info"))
+				}
+			}
+			folders = slices.Insert(folders, 0, filepath.Dir(program))
 		}
 	}
-	for _, folder := range slices.DeleteFunc(folders, func(folder string) bool { return folder == "" }) {
-		if manifest, err := manifestIn(folder); err == nil && npm.IsVersion(manifest.Doc.Get("version").Str()) {
-			return manifest.Doc.Get("version").Str()
+	for _, folder := range folders {
+		if at := loader.LookUp(folder, npm.CLI); at != "" {
+			if manifest, err := manifestIn(at); err == nil && npm.IsVersion(manifest.Doc.Get("version").Str()) {
+				return manifest.Doc.Get("version").Str()
+			}
 		}
-	}
-	return ""
-}
-
-// lookUp returns the folder of a package in the nearest node_modules that has it, or "".
-func lookUp(from, name string) string {
-	for ; ; from = filepath.Dir(from) {
-		if at := filepath.Join(from, modules, filepath.FromSlash(name)); exists(filepath.Join(at, npm.ManifestFile)) {
-			return at
-		}
-		if from == filepath.Dir(from) {
-			return ""
-		}
-	}
-}
-
-// homeOf returns the home of the Harness that holds a profile, or "" if it lies elsewhere.
-func homeOf(profile string) string {
-	if parent := filepath.Dir(profile); filepath.Base(parent) == "profiles" {
-		return filepath.Dir(parent)
 	}
 	return ""
 }

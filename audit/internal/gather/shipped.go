@@ -3,6 +3,7 @@ package gather
 import (
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,9 +16,8 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-// runnable returns those of a package's files that the Harness may load. Tests
-// are not among them, nor the TypeScript that was built into its entry points,
-// nor, of a linked folder, what the package would not publish.
+// runnable returns those of a package's files that the Harness may load: what an entry point reaches, and the rest
+// but for tests, the TypeScript that was built into its entry points and what a linked folder would not publish.
 func runnable(dir *confined.Dir, names []string, linked bool) ([]string, error) {
 	manifest, err := npm.ReadManifest(dir, npm.ManifestFile)
 	if err != nil {
@@ -29,19 +29,27 @@ func runnable(dir *confined.Dir, names []string, linked bool) ([]string, error) 
 	if len(entries) > 0 && len(present) == 0 {
 		return nil, fmt.Errorf("its entry point %s is not there; build the package", entries[0])
 	}
-	for _, patch := range manifest.BundlePatches() {
-		if !has(patch) {
-			return nil, fmt.Errorf("%s, which dsh.bundle.patch names, is not there", patch)
+	built := len(present) > 0 && !slices.ContainsFunc(present, ts.IsTypeScript)
+	published := manifest.Doc.Get("files").Elements()
+	spare := func(name string) bool {
+		return project.IsTest(name) || built && ts.IsTypeScript(name) || linked && len(published) > 0 && !matches(published, name)
+	}
+	reached := map[string]bool{}
+	for queue := slices.Concat(present, manifest.BundlePatches(), []string{npm.ManifestFile}); len(queue) > 0; queue = queue[1:] {
+		if name := queue[0]; !reached[name] && has(name) {
+			reached[name] = true
+			text, _ := dir.ReadText(name) // whoever reads its code says that it cannot be
+			for _, match := range relativeImport.FindAllSubmatch(text, -1) {
+				target := path.Join(path.Dir(name), "."+string(match[1]))
+				queue = append(queue, target, target+".js", target+"/index.js")
+			}
 		}
 	}
-	built := len(present) > 0 && !slices.ContainsFunc(present, ts.IsTypeScript)
-	named := slices.Concat(present, manifest.BundlePatches(), []string{npm.ManifestFile})
-	published := manifest.Doc.Get("files").Elements()
-	return slices.DeleteFunc(names, func(name string) bool {
-		return !slices.Contains(named, name) &&
-			(project.IsTest(name) || built && ts.IsTypeScript(name) || linked && len(published) > 0 && !matches(published, name))
-	}), nil
+	return slices.DeleteFunc(names, func(name string) bool { return !reached[name] && spare(name) }), nil
 }
+
+// relativeImport matches what follows the first dot of a relative path that ends a string.
+var relativeImport = regexp.MustCompile(`\.(\.?/[\w./@-]+)['"]`)
 
 // entryPoints returns the files of code that a "main" or an "exports" names one by one.
 func entryPoints(v *jsondoc.Value) (names []string) {

@@ -169,12 +169,16 @@ func (b *blob) readCalls(f *ts.File, g *gist) {
 		switch {
 		case f.Is(i-1, "(") && f.Is(i-2, "import"):
 			g.imports = append(g.imports, f.Value(i))
-		case f.Is(i-1, "(") && f.Is(i-2, "provide") && (f.Is(i-4, "ctx") || f.Is(i-4, "reflect")):
+		case f.Is(i-1, "(") && f.Is(i-2, "provide") && i >= 4 && (isContextName(f.Text(i-4)) || f.Is(i-4, "reflect")):
 			b.provided = append(b.provided, ts.Decl{Kind: ts.Property, Name: f.Value(i), Line: f.Line(i), Type: typeOfArgument(f, i+2)})
-		case f.Is(i-1, ",") && f.Is(i-2, "ctx") && f.Is(i-4, "super"):
+		case f.Is(i-1, ",") && f.Is(i-3, "(") && f.Is(i-4, "super") && isContextName(f.Text(i-2)):
 			b.provided = append(b.provided, ts.Decl{Kind: ts.Property, Name: f.Value(i), Line: f.Line(i), Type: b.classAround(f.Line(i))})
 		}
 	}
 	slices.Sort(g.spelled)
 	g.spelled = slices.Compact(g.spelled)
+}
+
+func isContextName(name string) bool {
+	return name == "ctx" || strings.HasSuffix(name, "Ctx") || strings.HasSuffix(name, "ontext")
 }

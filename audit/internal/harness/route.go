@@ -66,6 +66,15 @@ func (p *Package) match(subpath string) (best route, star string) {
 	return best, star
 }
 
+// Targets returns the files to which any package's manifest leads a subpath, under one condition or another.
+func Targets(manifest *jsondoc.Value, subpath string) (files []string) {
+	r, star := (&Package{routes: routesOf(manifest)}).match(subpath)
+	for _, target := range r.targets {
+		files = append(files, path.Clean(strings.ReplaceAll(target, "*", star)))
+	}
+	return files
+}
+
 // Specifiers returns, in byte order, the import specifiers that the package lists one by one. It
 // leaves out wildcard subpaths, which [Surface.Entry] resolves all the same.
 func (p *Package) Specifiers() []string {

@@ -64,12 +64,7 @@ func (s *Schema) Property(key string) *Schema {
 // ConfigOf returns the schema against which Cordis checks the config of a row that loads a specifier:
 // the "Config" of its default export, or else of the module. It is absent if there is none.
 func (s *Surface) ConfigOf(specifier string) (Schema, Status) {
-	config := s.ownExport(specifier, "default")
-	if config.Present() && len(config.Decls) > 0 {
-		config = s.Statics(config).Get("Config")
-	} else if config.Absent() {
-		config = s.ownExport(specifier, "Config")
-	}
+	config := s.pluginPart(specifier, "Config")
 	i := slices.IndexFunc(config.Decls, holdsValue)
 	switch {
 	case i < 0 && (config.Absent() || len(config.Decls) > 0):
@@ -84,6 +79,17 @@ func (s *Surface) ConfigOf(specifier string) (Schema, Status) {
 		return schema, unknownf("%s: Config is not written as a schemastery schema", config.Decls[i].Place())
 	}
 	return schema, present
+}
+
+// pluginPart returns a property of the plugin that a specifier loads: its default export, or else the module.
+func (s *Surface) pluginPart(specifier, name string) Symbol {
+	plugin := s.ownExport(specifier, "default")
+	if plugin.Present() && len(plugin.Decls) > 0 {
+		return s.Statics(plugin).Get(name)
+	} else if plugin.Absent() {
+		return s.ownExport(specifier, name)
+	}
+	return plugin
 }
 
 func holdsValue(d Decl) bool { return d.Kind == ts.Variable || d.Kind == ts.Property }

@@ -108,6 +108,7 @@ type Surface struct {
 	tables   memo.Map[string, Table]
 	members  memo.Map[*types.Type, Table]
 	docs     memo.Map[string, map[docKey]string] // by file
+	marks    memo.Map[[2]string, []string]
 	universe *types.Universe
 	locals   memo.Map[*Package, *program]
 	sources  []sourceFile // of the whole workspace, once all were read without a doubt

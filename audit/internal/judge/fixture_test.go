@@ -31,6 +31,8 @@ func TestFixtures(t *testing.T) {
 					t.Skip("no tsc on PATH")
 				}
 				o.NoTypes = false
+			case "home-unreadable":
+				o.Dir = filepath.Join(o.Dir, "profiles", "web")
 			case "compiler-missing":
 				t.Setenv("PATH", "")
 				o.NoTypes = false

@@ -1,5 +1,3 @@
-// Package loader reads what a commit's loader is given: the rows of its bundles,
-// the modules that the browser shares, and whether a config suits its schema.
 package loader
 
 import (

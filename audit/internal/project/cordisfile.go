@@ -37,7 +37,7 @@ type Cordis struct {
 // A CordisRow is a row that a cordis file adds, or a patch of a row.
 type CordisRow struct {
 	// At is the place of its ID, or else of its Name.
-	At textfile.Site
+	At, NameAt textfile.Site
 	// Name is the specifier that a row loads. In a patch it is a guard: the
 	// patch is skipped unless the row has that name.
 	ID, Name string
@@ -46,6 +46,13 @@ type CordisRow struct {
 	Config *SettingEntry
 	// Disabled says that it is always off. Switched says that a patch sets "disabled" to anything.
 	Disabled, Switched bool
+	// Off says that it sets "disabled" itself, and MayBeOff that it does so by an expression.
+	Off, MayBeOff bool
+	// Parent is the group or the patch in which it is written, or nil. Group says that its config is a list of rows.
+	Parent *CordisRow
+	Group  bool
+	// Inject lists the services that it adds to those of its plugin.
+	Inject []Root
 	// Scope is the same for the rows of one file whose ids must differ. It is
 	// [ProfileScope] for those that a patch adds beside the Harness's own.
 	Scope int
@@ -131,9 +138,10 @@ func (c *Cordis) row(node *yaml.Node, row CordisRow) {
 	id, name, off := field(node, "id"), field(node, "name"), field(node, "disabled")
 	row.ID, row.Name, row.Switched = id.Value, name.Value, off.Kind != 0
 	row.Patch = row.Patch && (row.ID != "" || row.Name == "") // a name alone can only be meant as a row
-	row.Disabled = row.Disabled || strings.EqualFold(off.Value, "true")
-	inner := CordisRow{Disabled: row.Disabled, Apart: row.Apart, Scope: c.newScope()}
-	if row.At = c.site(name); row.ID != "" {
+	row.Off, row.MayBeOff = strings.EqualFold(off.Value, "true"), row.Switched && off.ShortTag() != "!!bool" && off.ShortTag() != "!!null"
+	row.Disabled, row.Group = row.Disabled || row.Off, field(node, "group").Value == "true" || strings.HasSuffix(row.Name, "group")
+	inner := CordisRow{Parent: &row, Disabled: row.Disabled, Apart: row.Apart, Scope: c.newScope()}
+	if row.At, row.NameAt = c.site(name), c.site(name); row.ID != "" {
 		row.At = c.site(id)
 	}
 	if key, value := entry(node, "config"); key.Kind != 0 {
@@ -155,12 +163,13 @@ func (c *Cordis) row(node *yaml.Node, row CordisRow) {
 	for i, service := range inject.Content {
 		if service.Tag == "!!str" && (inject.Kind == yaml.SequenceNode || i%2 == 0) {
 			c.add(Inject, service, row.Disabled)
+			row.Inject = append(row.Inject, Root{c.site(service), Inject, service.Value})
 		}
 	}
 	c.rows(field(node, "insert"), inner)
 	// The config of a group is its rows; an include has patches, and an agent preset plugins.
 	config := field(node, "config")
-	if field(node, "group").Value == "true" || strings.HasSuffix(row.Name, "group") {
+	if row.Group {
 		c.rows(config, inner)
 	}
 	c.rows(field(config, "patches"), CordisRow{Patch: true, Disabled: row.Disabled, Apart: row.Apart, Scope: c.newScope()})

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"slices"
@@ -33,12 +34,14 @@ func (l *layout) markEntries(all []content) {
 			unknown[folder] = !add(folder, target) || unknown[folder]
 		}
 	}
+	named := map[string]bool{}
 	for _, c := range all {
 		if c.file == nil {
 			continue
 		}
 		for _, row := range c.file.Rows {
 			pkg := npm.PackageOf(row.Name)
+			named[row.Name], named[path.Join(path.Dir(c.file.Name), row.Name)] = true, true
 			if manifest := l.packages[pkg]; manifest != nil {
 				add(manifest.Folder, "."+strings.TrimPrefix(row.Name, pkg))
 			} else if strings.HasPrefix(row.Name, ".") {
@@ -49,6 +52,7 @@ func (l *layout) markEntries(all []content) {
 	for _, c := range all {
 		if f := c.file; f != nil {
 			f.Entry, f.mayBeEntry = entries[f.Name], unknown[f.Package] || l.manifests[f.Package] == nil
+			f.Unloaded = f.Entry && !named[f.Name] && bytes.Contains(c.text, []byte("apply")) && l.isSpare(f, named)
 		}
 	}
 }
@@ -84,10 +88,30 @@ func (l *layout) markUnused(code []*content, named [][]int) {
 	})
 	compiled := reached(func(f *File) bool { return l.compiled[f.Name] })
 	hasConfig := func(folder string) bool { return l.has(path.Join(folder, "tsconfig.json")) }
+	loaded := reached(func(f *File) bool { return f.Entry && !f.Test && !f.Unloaded })
+	spare := reached(func(f *File) bool { return f.Unloaded })
 	for i, c := range code {
+		// What an entry point reaches is no test, whatever its folder is called.
+		c.file.Test, c.file.Unloaded = c.file.Test && !loaded[i], spare[i] && !loaded[i]
 		c.file.Unshipped = !shipped[i] && !c.file.Test
 		c.file.Uncompiled = !compiled[i] && slices.ContainsFunc(tsconfig.Ancestors(c.file.Name), hasConfig)
 	}
+}
+
+// isSpare reports whether an entry point of a bundle is exported only under subpaths that no row names.
+func (l *layout) isSpare(f *File, named map[string]bool) (spare bool) {
+	manifest := l.manifests[f.Package]
+	if manifest == nil || manifest.BundlePatches() == nil {
+		return false
+	}
+	for _, export := range manifest.Doc.Get("exports").Members() {
+		if slices.ContainsFunc(codeTargets(export), func(target string) bool { return slices.Contains(l.sourcesOf(f.Package, target), f.Name) }) {
+			if spare = strings.HasPrefix(export.Key, "./") && export.Key != "./client" && !named[manifest.Name()+export.Key[1:]]; !spare {
+				break
+			}
+		}
+	}
+	return spare
 }
 
 // codeTargets returns the paths of code in a manifest's "main" or "exports", but for patterns.

@@ -45,6 +45,13 @@ type File struct {
 	// Unshipped marks a script or an experiment, beside a plugin, that no entry point leads to.
 	// Uncompiled marks a file that the project's tsconfig files leave out.
 	Unshipped, Uncompiled bool
+	// Unloaded marks a plugin that a bundle exports and no row of the project loads, and what only that leads to.
+	Unloaded bool
+	// Static are the imports that are resolved before it runs.
+	Static []ts.Import
+	// Startup lists what surely happens when it is loaded as a plugin: each Inject that it waits for, each Service that
+	// apply reads, the place of each Call into the Harness, the Literal name of what it registers, and its id as a Bundle.
+	Startup []Root
 	// Built marks committed build output.
 	Built bool
 	// Bundled marks a bundle that the browser's module loader runs as it is.

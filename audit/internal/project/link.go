@@ -79,7 +79,7 @@ func link(layout *layout, units []*unit) linked {
 	}
 	l.types = &typeReader{linker: l, mirrors: mirrors{listed: map[mirrorKey]bool{}}}
 	plugins := newCordis(l)
-	models := []model{bundler{l, plugins}, plugins, slots{l}, records{l}, language{l}}
+	models := []model{bundler{l, plugins}, plugins, slots{l}, records{l}, newStartup(l, units), language{l}}
 	for _, u := range units {
 		l.units[u.file.Name], u.cells = u, make([]cell, len(u.Nodes))
 		u.exports = &value{kind: objectKind, object: &object{at: site{unit: u}, parts: u.Exports}}

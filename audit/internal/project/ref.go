@@ -35,6 +35,8 @@ const (
 	Slot
 	// Provide is a service that the project provides, perhaps in place of the Harness's.
 	Provide
+	// Bundle is the id under which a browser bundle registers itself. Field is its package's name.
+	Bundle
 )
 
 // These ops go on from the ref in Of.

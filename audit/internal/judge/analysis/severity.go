@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // A Finding is a diagnostic that has been given its severity.
@@ -51,6 +52,8 @@ func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
 		f.Excuse = doubt.String()
 	case d.Unknown != "":
 		f.Excuse = d.Unknown
+	case u.File.Unloaded && p.stage(d) == report.Run:
+		f.Excuse = "no row of the bundle loads this entry point"
 	case u.File.Unshipped && !d.Held:
 		f.Excuse = "no entry point of the plugin leads to this file"
 	case d.Effect == Harmless && (unchecked || !d.Held):
@@ -92,6 +95,8 @@ func (p *Pass) allowance(u Use) string {
 		return ""
 	case u.Field == "dsh.client.inject":
 		return "the browser's loader does not act on this list"
+	case u.Field == npm.PeerDependencies && !slices.ContainsFunc(p.Project.Refs, func(ref *project.Ref) bool { return ref.Op == project.Module && npm.PackageOf(ref.Name) == u.Name }):
+		return "DSH installs no peers, and nothing imports this one"
 	case u.Optional:
 		return "the project allows for its absence"
 	case imported && u.TypeOnly && p.Project.Own.Declares(u.Ref):

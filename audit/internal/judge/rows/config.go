@@ -13,14 +13,6 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeConfigRejected = diag.Declare(diag.Kind{
-	Code: "config-rejected", Topic: diag.Uses, Waivable: true,
-	Summary: "The `config` of a cordis row does not fit the schema of the package that the row loads.",
-	Doc: "A required key is missing, or a value has the wrong type, is none of those listed, or is out of " +
-		"range. The row then fails to load. A patch replaces a row's whole config, so it must repeat every " +
-		"required key. `!!js` values and disabled rows are not checked.",
-})
-
 var codeConfigKeyRemoved = diag.Declare(diag.Kind{
 	Code: "config-key-removed", Topic: diag.Uses, Waivable: true,
 	Summary: "The `config` of a cordis row sets a key that its package took at the earlier commit, and no longer does.",
@@ -109,12 +101,12 @@ func explainMisfit(pass *analysis.Pass, m loader.Misfit, row *project.CordisRow,
 	var f diag.Finding
 	switch m.Kind {
 	case loader.MissingKey:
-		f = analysis.Findingf(codeConfigRejected, m.At, "%s requires %s in %s, so the row fails to load", specifier, m.Path, pass.To.Name).Fixf("set %s", m.Path)
+		f = analysis.Findingf(loader.CodeConfigRejected, m.At, "%s requires %s in %s, so the row fails to load", specifier, m.Path, pass.To.Name).Fixf("set %s", m.Path)
 		if row.Patch {
 			f = f.With("a patch replaces the row's whole config")
 		}
 	case loader.WrongValue:
-		f = analysis.Findingf(codeConfigRejected, m.At, "%s does not take %s as %s in %s, so the row fails to load", specifier, m.Value, m.Path, pass.To.Name).
+		f = analysis.Findingf(loader.CodeConfigRejected, m.At, "%s does not take %s as %s in %s, so the row fails to load", specifier, m.Value, m.Path, pass.To.Name).
 			Fixf("give it %s", resolve.Clip(loader.Describe(m.Now)))
 	case loader.RemovedKey:
 		f = analysis.Findingf(codeConfigKeyRemoved, m.At, "%s no longer takes %s in %s, so the setting has no effect", specifier, m.Path, pass.To.Name).Fixf("remove it")

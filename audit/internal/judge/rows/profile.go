@@ -2,66 +2,94 @@ package rows
 
 import (
 	"slices"
-	"strings"
 
+	"github.com/dshlock/dshlock/audit/internal/deps"
+	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
-	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
-// A Part is what composing a profile needs to know of a plugin, or of a file of
-// the user's patches. It is small, so the project need not stay in memory.
+// A Part is a plugin of a profile, or a folder of its patches, with the verdict on it alone.
 type Part struct {
-	// Name is the package's, and Path leads to it.
-	Name, Path string
-	// Unlisted marks a package that does not run unless a row loads it.
-	Unlisted bool
-
-	rows     []*project.CordisRow
-	supplies project.Supplies
-	// needs holds what the first step of each chain asks for.
-	needs map[textfile.Site]need
-}
-
-type need struct {
-	op   project.Op
-	name string
-}
-
-// PartOf returns the part that a project is, with the patches in those of its files.
-func PartOf(p *project.Survey, patchFiles []string) Part {
-	part := Part{supplies: p.Own.Supplies(), needs: map[textfile.Site]need{}}
-	for _, name := range patchFiles {
-		if i := slices.IndexFunc(p.Files, func(f *project.File) bool { return f.Name == name }); i >= 0 {
-			part.rows = append(part.rows, p.Files[i].Rows...)
-		}
-	}
-	for _, root := range p.Roots {
-		if root.Op != project.Emit {
-			part.needs[root.At] = need{root.Op, strings.Clone(root.Name)}
-		}
-	}
-	return part
-}
-
-// Bundle returns the part that one of the commit's own bundles is, and whether it has that bundle.
-func Bundle(r *resolve.Release, name string) (part Part, found bool, err error) {
-	p, status := r.Package(name)
-	if p == nil && !status.Absent() {
-		return part, false, diag.NewError("%s", status.Reason)
-	} else if p == nil || len(p.Patches) == 0 {
-		return part, false, nil
-	}
-	part.Name = name
-	part.rows, err = loader.Patches(r, p)
-	return part, err == nil, err
-}
-
-// A Layer is a part with the verdict on it alone. A bundle of the Harness has no Report.
-type Layer struct {
-	Part
+	*loader.Package
+	Roots  []project.Root
 	Report *report.Report
+}
+
+// Load loads a profile, and revises the verdict on each part by what the loader makes of it.
+func Load(to *resolve.Release, profile *loader.Profile, parts []Part) *loader.Result {
+	throws := map[loader.Location]diag.Finding{}
+	for _, part := range parts {
+		for _, f := range diag.FindingsOf(part.Report) {
+			if f.Severity == report.Error && slices.Contains([]report.Code{codeNotInjected, codeBundleID, "member-removed"}, f.Code) {
+				throws[loader.Location{In: part.Package, Site: f.Site}] = f
+			}
+		}
+	}
+	result := loader.Load(to, profile, throws)
+	for _, part := range parts {
+		var faults []diag.Finding
+		for _, f := range result.Faults {
+			if f.In == part.Package {
+				faults = append(faults, f.Finding)
+			}
+		}
+		diag.Revise(part.Report, func(f diag.Finding) []diag.Finding {
+			// Of two errors at one place, the part's own has the better advice.
+			if i := slices.IndexFunc(faults, func(fault diag.Finding) bool { return SamePlace(fault, f) }); i >= 0 {
+				if f.Severity != report.Error || faults[i].Code == f.Code && f.Code == loader.CodeRowTaken {
+					return nil
+				}
+				faults = slices.Delete(faults, i, i+1)
+				return []diag.Finding{f}
+			}
+			return part.revise(f, result)
+		})
+		if part.Package == profile.Own {
+			diag.CheckOrSkip(part.Report, "loader", result.Doubt, faults...)
+		} else {
+			diag.Check(part.Report, "loader", faults...)
+		}
+	}
+	return result
+}
+
+// SamePlace reports whether a fault of the loader's is at the place of a finding.
+func SamePlace(fault, f diag.Finding) bool {
+	return fault.Place == f.Place && (fault.Column == f.Column || fault.Column == 0 && (f.Check == "imports" || fault.Code == f.Code))
+}
+
+// revise returns what is left of a finding that the loader does not bear out.
+func (p Part) revise(f diag.Finding, result *loader.Result) []diag.Finding {
+	at, revised := loader.Location{In: p.Package, Site: f.Site}, analysis.Finding{Finding: f}
+	switch enabled, loaded := result.Enabled[p.Package]; {
+	case p.isSupplied(f, result), result.Applied[at] && (f.Code == loader.CodeRowRemoved || f.Code == loader.CodeRowTaken):
+		return nil
+	case f.Severity != report.Error:
+	case f.Code == deps.CodeRange:
+		revised.Excuse = "the profile exempts this package, or does not load it"
+	case result.Unused[at]:
+		revised.Excuse = "the profile replaces this config, or disables its row"
+	case !enabled && (loaded || npm.IsDSH(p.Name)) && (p.Files[f.File] == nil || len(p.Files[f.File].Rows) == 0):
+		revised.Excuse = "no enabled row of the profile loads this package"
+	}
+	return []diag.Finding{revised.Final()}
+}
+
+// isSupplied reports whether a finding is of a service, an event or a slot that the Harness lacks and another plugin has.
+func (p Part) isSupplied(f diag.Finding, result *loader.Result) bool {
+	if !slices.Contains([]report.Code{"service-removed", "event-removed", "slot-removed"}, f.Code) {
+		return false
+	}
+	i := slices.IndexFunc(p.Roots, func(root project.Root) bool { return root.At == f.Site })
+	for other, enabled := range result.Enabled {
+		if i >= 0 && enabled && other.Supplies.Meets(p.Roots[i].Op, p.Roots[i].Name) {
+			return true
+		}
+	}
+	return false
 }

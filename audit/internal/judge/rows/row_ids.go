@@ -6,16 +6,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
-	"github.com/dshlock/dshlock/internal/diag"
 )
-
-var codeRowTaken = diag.Declare(diag.Kind{
-	Code: "row-taken", Topic: diag.Uses, Waivable: true,
-	Summary: "A cordis file adds a row with an id that another row has.",
-	Doc: "It is an error where the commit's loader refuses that, and the other row is in the same list or in a " +
-		"bundle that every new profile has. It is a warning where only some profiles have the other row, or " +
-		"where the loader lets the later row take the place of the earlier.",
-})
 
 func rowTaken(pass *analysis.Pass, u analysis.Use) {
 	row := u.Row
@@ -24,9 +15,9 @@ func rowTaken(pass *analysis.Pass, u analysis.Use) {
 	}
 	d := analysis.Diagnostic{Effect: analysis.Fails}
 	if earlier := earlierRow(withID(pass, row.ID), row); earlier != nil {
-		d.Finding = analysis.Findingf(codeRowTaken, row.At, "the row on line %d has the id '%s' too", earlier.At.Line, row.ID)
+		d.Finding = analysis.Findingf(loader.CodeRowTaken, row.At, "the row on line %d has the id '%s' too", earlier.At.Line, row.ID)
 	} else if other, always := takenByBundle(pass, u); other != nil {
-		d.Finding = analysis.Findingf(codeRowTaken, row.At, "%s has a row '%s' too in %s", other.Bundle, row.ID, pass.To.Name).Quoting(quoteRow(pass.To, "now", *other))
+		d.Finding = analysis.Findingf(loader.CodeRowTaken, row.At, "%s has a row '%s' too in %s", other.Bundle, row.ID, pass.To.Name).Quoting(quoteRow(pass.To, "now", *other))
 		if !always {
 			d.Unknown = "only a profile with that bundle has both rows"
 		}

@@ -14,14 +14,6 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeRowRemoved = diag.Declare(diag.Kind{
-	Code: "row-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "A cordis file patches a row that none of the Harness's bundles has, by its id or by its `name`.",
-	Doc: "The loader skips such a patch, unless another plugin adds the row. So a renamed row runs with its " +
-		"default settings, even if the patch disabled it. In a patch, `name` adds no row: it is a guard, and the " +
-		"patch is skipped if the row loads anything else.",
-})
-
 // Rules returns the rules about one project's rows.
 func Rules() []analysis.Rule {
 	whole := []project.Op{analysis.WholeRow}
@@ -30,6 +22,8 @@ func Rules() []analysis.Rule {
 		{Name: "guard", Doc: "finds a patch whose name is not that of the row with its id", Ops: whole, Run: guardFails},
 		{Name: "config", Doc: "checks a config against the schema of what its row loads", Ops: whole, Run: configRejected},
 		{Name: "rowid", Doc: "finds a row with the id of an earlier one, or of one in a bundle", Ops: whole, Run: rowTaken},
+		{Name: "inject", Doc: "finds a service that apply reads without injecting it", Ops: []project.Op{project.Service}, Run: notInjected},
+		{Name: "bundleid", Doc: "finds a browser bundle that is not registered under its package's name", Ops: []project.Op{project.Bundle}, Run: bundleID},
 	}
 }
 
@@ -48,7 +42,7 @@ func rowRemoved(pass *analysis.Pass, u analysis.Use) {
 		pass.Undecided(now.Doubt)
 		return
 	}
-	f := analysis.Findingf(codeRowRemoved, u.At, "no bundle of %s has the row '%s', so this patch is skipped", pass.To.Name, u.Name)
+	f := analysis.Findingf(loader.CodeRowRemoved, u.At, "no bundle of %s has the row '%s', so this patch is skipped", pass.To.Name, u.Name)
 	if old[u.Name] == nil {
 		f.Message += ", unless another plugin adds the row"
 		pass.Report(analysis.Diagnostic{Finding: f.Fixf("remove the patch; to add a row, list it under \"insert\""), Effect: analysis.Advisory})
@@ -94,7 +88,7 @@ func guardFails(pass *analysis.Pass, u analysis.Use) {
 		return
 	}
 	if others := Bundles(pass, pass.To).Rows[u.Row.ID]; len(others) > 0 {
-		f := analysis.Findingf(codeRowRemoved, u.At, "the row '%s' loads %s in %s, not %s, so this patch is skipped", u.Row.ID, others[0].Name, pass.To.Name, u.Row.Name).
+		f := analysis.Findingf(loader.CodeRowRemoved, u.At, "the row '%s' loads %s in %s, not %s, so this patch is skipped", u.Row.ID, others[0].Name, pass.To.Name, u.Row.Name).
 			Quoting(quoteRow(pass.To, "now", others[0])).
 			Fixf("correct the name or leave it out; to load another package, disable the row and insert one of your own")
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Advisory})

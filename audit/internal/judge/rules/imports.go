@@ -7,6 +7,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/advice"
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -66,7 +67,7 @@ func missingModule(pass *analysis.Pass, u analysis.Use) {
 		moved, _ := advice.WhereNow(pass, u)
 		d.Finding = analysis.Findingf(codeImportUnresolved, u.At, "%s has no package %s", pass.To.Name, name).With(moved...).
 			Fixf("remove this, or name a package that %s lists", report.SearchAPI.With(pass.To.Name, strings.TrimPrefix(name, advice.PackagePrefix)))
-		if pass.Project.Own.Redirects(name) {
+		if pass.Project.Own.Redirects(name) && !resolve.IsBundle(u.File) { // what is installed is not there for the browser
 			d.Unknown = "a package.json takes it from a path, a URL or an alias, so it may be someone else's"
 		}
 	default: // the scope also has packages that were never in the workspace

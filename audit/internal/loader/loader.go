@@ -1,0 +1,167 @@
+// Package loader does on paper what a commit's loader does with a profile. It applies the layers of patches,
+// applies the boot gate, resolves the module of each row, and starts the rows as their services appear.
+// Which rules a commit follows is told by the marks that they leave in its source.
+package loader
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
+	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/npm"
+)
+
+// PatchFile holds the user's patches, in a profile and in DSH's home.
+const PatchFile = "cordis.patch.yml"
+
+// A Profile is a folder from which the Harness composes its rows: first those
+// of each bundle, then the profile's own patches, then those of the home.
+type Profile struct {
+	// Bundles are the entries of "dsh.profile.bundles", in order.
+	Bundles []*jsondoc.Value
+	// Own is the profile's folder. Home is nil unless DSH's home has patches.
+	Own, Home *Package
+	Plugins   []*Package
+}
+
+// A Package is an installed plugin, or a folder with the user's patches.
+type Package struct {
+	// Dir is its absolute path, with no link in it. Manifest is nil if it is not installed.
+	Name, Dir string
+	Manifest  *npm.Manifest
+	// Linked marks a link to the folder in which it is developed, and Brought a plugin that another depends on.
+	Linked, Brought bool
+	// Files are by name. There are none if it could not be read.
+	Files    map[string]*project.File
+	Supplies project.Supplies
+}
+
+// A Fault is a finding in a package, with what follows from it if it is an error.
+type Fault struct {
+	diag.Finding
+	In     *Package
+	Effect report.Effect
+}
+
+// A Result is what becomes of a profile.
+type Result struct {
+	Faults []*Fault
+	// Doubt says what could not be told, or is empty.
+	Doubt report.Text
+	// Enabled says, of each package that rows load, whether one of those is enabled.
+	Enabled map[*Package]bool
+	// Applied holds the rows that were added and the patches that found theirs, and Unused the faulty parts of them that have no effect.
+	Applied, Unused map[Location]bool
+}
+
+// A Location is a site in a package. The Harness's own bundles have the nil package.
+type Location struct {
+	In *Package
+	textfile.Site
+}
+
+// A boot is one start of the Harness.
+type boot struct {
+	*Result
+	*Profile
+	to *resolve.Release
+	// throws holds the code that is known to throw.
+	throws map[Location]diag.Finding
+	// lenient says that the commit goes on without a row that fails, unless its id is required.
+	lenient  bool
+	required []string
+	rows     []*row
+	byID     map[string]*row
+}
+
+// Load returns what a commit makes of a profile. The findings in throws are of code that fails if it runs.
+func Load(to *resolve.Release, p *Profile, throws map[Location]diag.Finding) *Result {
+	b := newBoot(to, p, throws)
+	b.required = b.list("requiredStartupEntryIds")
+	if b.lenient = b.required != nil; !b.lenient && !b.has("assertEntriesActivated") {
+		b.doubtf("it is not known what %s does with a row that fails, so each is taken to stop it", to.Name)
+	}
+	// The Harness's own bundles start, so what they alone wait for comes from somewhere that is not seen.
+	own := newBoot(to, &Profile{Bundles: p.Bundles, Own: &Package{}}, nil)
+	own.compose()
+	b.compose()
+	b.checkHome()
+	b.start(hostSide, own)
+	b.checkRegistrations()
+	if slices.ContainsFunc(b.rows, func(r *row) bool { return r.Name == browserModules && r.enabled() == project.Yes }) {
+		b.start(browserSide, own)
+	}
+	return b.Result
+}
+
+func newBoot(to *resolve.Release, p *Profile, throws map[Location]diag.Finding) *boot {
+	result := &Result{Enabled: map[*Package]bool{}, Applied: map[Location]bool{}, Unused: map[Location]bool{}}
+	return &boot{Result: result, Profile: p, to: to, throws: throws, byID: map[string]*row{}}
+}
+
+// has reports whether the code that boots the commit has a name.
+func (b *boot) has(name string) bool { return b.to.Mark("app-boot", name) != nil }
+
+// list returns the strings of a constant of that code.
+func (b *boot) list(name string) (items []string) {
+	if match := b.to.Mark("app-boot", name+`\b[^=\n(]*=[^\[;]*\[([^\]]*)`); match != nil {
+		for _, item := range regexp.MustCompile(`["']([\w@/.-]+)["']`).FindAllStringSubmatch(match[1], -1) {
+			items = append(items, item[1])
+		}
+	}
+	return items
+}
+
+func (b *boot) doubtf(format string, args ...any) {
+	b.Doubt = cmp.Or(b.Doubt, report.Textf(format+"; a real boot would tell", args...).Excused())
+}
+
+// add records a finding, unless one of its kind is at its place. The profile answers for the Harness's own files.
+func (b *boot) add(in *Package, f diag.Finding, effect report.Effect) *Fault {
+	if in == nil {
+		in, f.Site = b.Own, textfile.Place{File: npm.ManifestFile, Line: 1}.Locate()
+	}
+	if i := slices.IndexFunc(b.Faults, func(old *Fault) bool {
+		return old.In == in && old.Site == f.Site && old.Code == f.Code && old.Severity == f.Severity
+	}); i >= 0 {
+		return b.Faults[i]
+	}
+	if f.Severity == report.Error {
+		f.Breaks = report.Run
+	}
+	b.Faults = append(b.Faults, &Fault{f, in, effect})
+	return b.Faults[len(b.Faults)-1]
+}
+
+// fail records that a row does not start. That is only a warning where an expression may disable the row.
+func (b *boot) fail(r *row, in *Package, f diag.Finding) {
+	switch {
+	case r.fault != nil:
+	case r.enabled() == project.Yes:
+		b.lose(r, b.add(in, f, report.LeftOut))
+	case r.enabled() == project.Maybe && r.in != nil:
+		b.add(in, f.As(report.Warning).With("not an error: an expression may disable the row"), "")
+	}
+}
+
+// lose makes a fault the reason that a row does not start, which the commit may not survive.
+func (b *boot) lose(r *row, cause *Fault) {
+	if r.fault = cause; cause.Effect == report.WillNotBoot {
+		return
+	}
+	switch {
+	case r.side == browserSide:
+		cause.Finding = cause.With("one browser half that fails keeps the whole page from loading")
+	case slices.Contains(b.required, r.ID):
+		cause.Finding = cause.With(b.to.Name + " does not start without the row '" + r.ID + "'")
+	case b.lenient:
+		return
+	}
+	cause.Effect = report.WillNotBoot
+}
