@@ -40,6 +40,12 @@ func (s *subject) chooseCommits(ctx context.Context, builtOn string) (err error)
 	if s.several || s.matrix {
 		s.patched = s.standing.Patched(ctx)
 	}
+	if s.several {
+		s.merged = map[*standing.Tree]*standing.Tree{}
+		for _, t := range s.targets {
+			s.merged[t.Tree] = s.standing.Merged(ctx, s.patched, t.Tree)
+		}
+	}
 	switch {
 	case s.options.From != "":
 		s.earlier.tree, err = s.here.Tree(ctx, s.options.From)

@@ -33,6 +33,8 @@ type subject struct {
 	// patched is the pinned commit with the project's overlay or vendored copy. It takes the
 	// place of that commit among the targets, and may be nil.
 	patched *standing.Tree
+	// merged holds, where there are several projects, each target with this one's changes.
+	merged map[*standing.Tree]*standing.Tree
 
 	// These are set by [subject.load]. The last two may be nil.
 	project  *project.Survey
@@ -46,7 +48,7 @@ func (s *subject) tree(tree *standing.Tree) *standing.Tree {
 	if s.patched != nil && tree != nil && tree.Base.ID == s.patched.Base.ID {
 		return s.patched
 	}
-	return tree
+	return cmp.Or(s.merged[tree], tree)
 }
 
 // load reads the project, its packages and the earlier commit, all at once.
