@@ -13,11 +13,9 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 )
 
-var codeConfigKeyRemoved = diag.Declare(diag.Kind{
-	Code: "config-key-removed", Topic: diag.Uses, Waivable: true,
-	Summary: "The `config` of a cordis row sets a key that its package took at the earlier commit, and no longer does.",
-	Doc:     "The row loads, as a schema lets unknown keys through, and the setting has no effect.",
-})
+var codeConfigKeyRemoved = diag.Uses.Declare("config-key-removed",
+	"The `config` of a cordis row sets a key that its package took at the earlier commit, and no longer does.",
+	"The row loads, as a schema lets unknown keys through, and the setting has no effect.")
 
 // schemaOf returns the schema of what a specifier loads at one of the pass's commits. That of no commit is unread.
 func schemaOf(pass *analysis.Pass, r *resolve.Release, specifier string) (*harness.Schema, harness.Status) {
