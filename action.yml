@@ -36,7 +36,7 @@ runs:
       shell: bash
       run: |
         # The job's Go workspace, flags and target are for the project, not for this build.
-        export GOWORK=off GOFLAGS= GOOS= GOARCH= CGO_ENABLED=0 GOTOOLCHAIN=auto
+        export GOWORK=off GOFLAGS='' GOOS='' GOARCH='' CGO_ENABLED=0 GOTOOLCHAIN=auto
         go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/dshlock/" ./cmd/dshlock
     # A key is written once, so each run saves under its own and starts from the last.
     - uses: actions/cache@v5

@@ -64,13 +64,13 @@ type baseline struct {
 
 // Run boots the plugins and the profile at some paths.
 func Run(ctx context.Context, s *standing.Standing, paths []string, options Options) (*report.Report, error) {
-	items := gather.Find(s.Sources.Here, paths)
 	folder, err := os.MkdirTemp("", "dshlock-boot-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(folder)
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
+	items := gather.Find(s.Sources.Here, paths) // first, as it keeps their programs out of the search
 	b := &booter{Options: options, search: programs.Outside(s.Sources.Here)}
 	if b.folder, err = filepath.EvalSymlinks(folder); err != nil { // as stack traces spell it
 		return nil, err
@@ -83,7 +83,7 @@ func Run(ctx context.Context, s *standing.Standing, paths []string, options Opti
 		return nil, err
 	}
 	defer b.home.Model.Close()
-	p, err := b.stage(ctx, s.Sources.Here, items)
+	p, err := b.stage(ctx, items)
 	if err == nil {
 		err = b.prepare(ctx, s, p.app())
 	}

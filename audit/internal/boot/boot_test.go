@@ -153,6 +153,18 @@ func TestAFolderIsBootedAsItsUsersGetIt(t *testing.T) {
 	assert.Equal(t, report.Passed, r.Status())
 }
 
+func TestAPluginThatNoRowRunsDoesNotPass(t *testing.T) {
+	project := files{}.plugin("lamp", sound, "").profile("[]").plugin("shared/lamp", "the installed one", "")
+	project["lamp/rows.yml"] = "- {id: lamp, name: lamp}\n" // It lacks "insert".
+	dir := project.write(t)
+	require.NoError(t, os.Symlink("../shared", filepath.Join(dir, "mine", "node_modules")))
+	r, err := boot(t.Context(), t, dir, on(t, dshtest.Latest), "mine", "lamp")
+	require.NoError(t, err)
+	assert.Contains(t, rowsOf(r)["lamp"], "its code was not run")
+	assert.NotEmpty(t, r.Unchecked())
+	assert.Equal(t, "the installed one", read(t, dir)["shared/lamp/main.js"], "nothing is written through a link")
+}
+
 func TestTheTurnGoesToTheModelOnLoopbackWhateverTheProfileChooses(t *testing.T) {
 	dir := files{}.profile(`
 - {id: agent-default-model, config: {provider: elsewhere, model: other}}

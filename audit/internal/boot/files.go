@@ -2,10 +2,10 @@ package boot
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 
@@ -15,9 +15,9 @@ import (
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
-// copyTree copies a folder, but for the files and folders with some names. A link to something
-// in the folder leads into the copy, and so does the Harness when it writes. A link to a file at
-// the top, such as a patch that is kept with the user's dotfiles, becomes a file for that reason.
+// copyTree copies a folder, but for the files and folders with some names. Nothing that a boot
+// writes may reach the original. So a link to something in the folder leads into the copy, and a
+// link that stands for a file at the top, for node_modules or for a scope in it is followed.
 func copyTree(from, to string, except ...string) error {
 	from, err := filepath.EvalSymlinks(from)
 	if err != nil {
@@ -38,6 +38,8 @@ func copyTree(from, to string, except ...string) error {
 			target, err := filepath.EvalSymlinks(source)
 			if inside, _ := filepath.Rel(from, target); filepath.IsLocal(inside) {
 				target, err = filepath.Rel(filepath.Dir(source), target)
+			} else if isScope, _ := path.Match(modules+"/@*", name); isScope || name == modules {
+				return copyTree(target, copied)
 			}
 			return cmp.Or(err, symlink(target, copied))
 		}
@@ -51,19 +53,6 @@ func copyFile(from, to string) error {
 		return err
 	}
 	return writeFile(to, data)
-}
-
-func unpack(ctx context.Context, tarball, to string) error {
-	file, err := os.Open(tarball)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	files, err := npm.ReadTarball(ctx, file)
-	for name, data := range files {
-		err = cmp.Or(err, writeFile(filepath.Join(to, name), data))
-	}
-	return err
 }
 
 // writeFile makes the file executable, as a plugin may ship a program.
@@ -93,29 +82,10 @@ func readManifest(folder string) (*npm.Manifest, error) {
 	return npm.ReadManifest(dir, npm.ManifestFile)
 }
 
-func absolute(here, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(here, path)
-}
-
 // find returns the first item that matches, or nil.
 func find[T any](items []*T, matches func(*T) bool) *T {
 	if i := slices.IndexFunc(items, matches); i >= 0 {
 		return items[i]
 	}
 	return nil
-}
-
-func lookUp(from, name string) string {
-	for ; ; from = filepath.Dir(from) {
-		at := filepath.Join(from, modules, name)
-		if _, err := os.Stat(filepath.Join(at, npm.ManifestFile)); err == nil {
-			return at
-		}
-		if from == filepath.Dir(from) {
-			return ""
-		}
-	}
 }

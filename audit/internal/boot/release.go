@@ -27,7 +27,10 @@ import (
 // findRelease returns the dsh program to boot, which it installs if the options name none.
 func (b *booter) findRelease(ctx context.Context, s *standing.Standing) (string, error) {
 	if b.DSH != "" {
-		given := absolute(s.Sources.Here, b.DSH)
+		given := b.DSH
+		if !filepath.IsAbs(given) {
+			given = filepath.Join(s.Sources.Here, given)
+		}
 		if _, err := os.Stat(given); err != nil {
 			return exec.LookPath(b.DSH) // a bare name
 		}

@@ -107,10 +107,13 @@ func (t *trial) report() *report.Report {
 		if !isLayer && !started[s] && len(s.findings) == 0 {
 			continue // a library, or a plugin that no row loads
 		}
-		if len(s.rows) > 0 && !started[s] && s.isPlugin() && t.last.stop == nil {
-			s.about.State = cmp.Or(s.about.State, "disabled")
+		if (len(s.rows) > 0 || s.mustRun) && !started[s] && s.isPlugin() && t.last.stop == nil {
+			s.about.State = cmp.Or(s.about.State, disabled)
 		}
-		r.Several.Projects = append(r.Several.Projects, s.verdict(t.last.stop == nil))
+		row := s.verdict(t.last.stop == nil)
+		if r.Several.Projects = append(r.Several.Projects, row); row.Verdict == report.CouldNotTell {
+			diag.Skipf(r, "boot of "+row.Name, "%s", row.Cause)
+		}
 		for _, f := range s.findings {
 			f.File = path.Join(s.about.Path, f.File)
 			findings = append(findings, f)
@@ -140,15 +143,17 @@ func (s *subject) verdict(answered bool) report.Project {
 	case own.Stops():
 		p.Verdict = report.Breaks
 	case !answered:
-		own.Checks = nil
-		diag.Skipf(own, "boot", "the Harness stops with or without it")
-		p.Verdict, p.Cause = report.CouldNotTell, own.Checks[0].Reason
+		p.Verdict, p.Cause = report.CouldNotTell, report.Textf("the Harness stops with or without it")
+	case s.mustRun && p.State == disabled:
+		p.Verdict, p.Cause = report.CouldNotTell, report.Textf("its patch inserts no row that is on, so its code was not run")
 	case len(s.findings) > 0:
 		p.Verdict, p.State = report.MayBreak, loaded
 	default:
 		p.Verdict, p.State = report.Fine, cmp.Or(p.State, loaded)
 	}
-	if len(s.findings) > 0 {
+	if p.Verdict == report.CouldNotTell {
+		own.Checks[0].Status, own.Checks[0].Reason = report.Skipped, p.Cause
+	} else if len(s.findings) > 0 {
 		p.Cause = report.Textf("%s: %s", s.findings[0].Place, s.findings[0].Message)
 	}
 	p.Status, p.Checks, p.Findings = own.Status(), own.Checks, own.Findings

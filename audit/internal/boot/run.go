@@ -28,6 +28,7 @@ var probe string
 // The states of a row.
 const (
 	loaded   = "loaded"
+	disabled = "disabled" // said of a plugin that has no row that is on
 	failed   = "failed"
 	refused  = "refused"  // by the gate
 	waiting  = "waiting"  // for the services in its cause

@@ -34,6 +34,8 @@ type subject struct {
 	// dir is where its files are, with links resolved, and rows are those that its patches add.
 	dir  string
 	rows []*project.CordisRow
+	// mustRun marks a plugin with code that was given by itself: if no row runs it, nothing was checked.
+	mustRun bool
 	// findings name files from dir.
 	findings []diag.Finding
 }
@@ -65,7 +67,7 @@ func (b *booter) newProfile(name, app string) *profile {
 }
 
 // stage copies the profile among the items into the scratch home, or makes one, and adds the other plugins.
-func (b *booter) stage(ctx context.Context, here string, items []*gather.Item) (*profile, error) {
+func (b *booter) stage(ctx context.Context, items []*gather.Item) (*profile, error) {
 	name := cmp.Or(b.Profile, "web")
 	given := slices.DeleteFunc(slices.Clone(items), func(item *gather.Item) bool { return item.Kind != gather.ProfileItself })
 	switch {
@@ -81,20 +83,20 @@ func (b *booter) stage(ctx context.Context, here string, items []*gather.Item) (
 		return nil, err
 	}
 	if len(given) == 1 {
-		if err := p.copyFrom(absolute(here, given[0].Path), given[0]); err != nil {
+		if err := p.copyFrom(given[0]); err != nil {
 			return nil, err
 		}
 	}
 	for _, item := range items {
-		s, from := &subject{about: report.Project{Name: item.Name, Path: item.Path, Kind: item.Kind}}, absolute(here, item.Path)
+		s := &subject{about: report.Project{Name: item.Name, Path: item.Path, Kind: item.Kind}}
 		var err error
 		switch {
 		case item.Kind == gather.ProfileItself:
 			s = p.own
 		case item.Kind == gather.Home:
-			s.dir, err = b.home.Dir, copyFile(filepath.Join(from, loader.PatchFile), filepath.Join(b.home.Dir, loader.PatchFile))
+			s.dir, err = b.home.Dir, copyFile(filepath.Join(item.Dir, loader.PatchFile), filepath.Join(b.home.Dir, loader.PatchFile))
 		case item.Profile == nil:
-			err = p.add(ctx, s, from)
+			err = p.add(ctx, s, item)
 		default:
 			s.dir, _ = filepath.EvalSymlinks(filepath.Join(p.dir, modules, item.Name)) // the boot says what is missing
 		}
@@ -140,63 +142,61 @@ func (s *subject) isPlugin() bool {
 }
 
 // copyFrom makes p a copy of a user's profile.
-func (p *profile) copyFrom(from string, item *gather.Item) error {
+func (p *profile) copyFrom(item *gather.Item) error {
 	p.own.about.Path, p.own.dir, p.bundles = item.Path, p.dir, nil
 	for _, bundle := range item.Profile.Bundles {
 		p.bundles = append(p.bundles, bundle.Str())
 	}
-	manifest, err := readManifest(from)
+	manifest, err := readManifest(item.Dir)
 	if err != nil {
 		return err
 	}
 	p.manifest = manifest.Doc
-	return copyTree(from, p.dir, ".git")
+	return copyTree(item.Dir, p.dir, ".git")
 }
 
 // add installs a plugin's folder or tarball as the Harness would: with its dependencies, and
 // without the copies of the Harness's packages that it is developed against.
-func (p *profile) add(ctx context.Context, s *subject, from string) error {
-	staged, err := os.MkdirTemp(p.dir, "adding-")
+func (p *profile) add(ctx context.Context, s *subject, item *gather.Item) error {
+	from, err := item.Open(ctx)
 	if err != nil {
 		return err
 	}
-	if s.about.Kind == gather.Tarball {
-		err = unpack(ctx, from, staged)
-	} else {
-		err = copyTree(from, staged, ".git", modules)
-	}
-	manifest, unread := readManifest(staged)
-	if err = cmp.Or(err, unread); err != nil {
+	defer from.Close()
+	manifest, err := npm.ReadManifest(from, npm.ManifestFile)
+	if err != nil {
 		return err
 	}
 	if s.about.Name = manifest.Name(); !npm.IsName(s.about.Name) || manifest.Doc.Get("dsh", "bundle") == nil {
 		return errors.New("not a plugin that the Harness would load: its package.json needs a name and dsh.bundle.patch")
 	}
-	s.dir = filepath.Join(p.dir, modules, s.about.Name)
-	if err := errors.Join(os.RemoveAll(s.dir), os.MkdirAll(filepath.Dir(s.dir), 0o700), os.Rename(staged, s.dir)); err != nil {
-		return err
+	s.dir, s.mustRun = filepath.Join(p.dir, modules, s.about.Name), manifest.Doc.Get("main") != nil || manifest.Doc.Get("exports") != nil
+	if err = os.RemoveAll(s.dir); item.Kind == gather.Tarball {
+		err = cmp.Or(err, os.CopyFS(s.dir, from.FS()))
+	} else {
+		err = cmp.Or(err, copyTree(item.Dir, s.dir, ".git", modules))
 	}
 	if !slices.Contains(p.bundles, s.about.Name) {
 		p.bundles = append(p.bundles, s.about.Name)
 	}
 	p.section(npm.Dependencies).Set(s.about.Name, cmp.Or(manifest.Doc.Get("version").Str(), "*"))
-	return p.addDependencies(ctx, s.dir, manifest, from, staged)
+	return cmp.Or(err, p.addDependencies(ctx, s.dir, manifest, item.Dir))
 }
 
-// addDependencies gives the plugin in dir those that are installed for its folder, or else installs them into spare.
-func (p *profile) addDependencies(ctx context.Context, dir string, manifest *npm.Manifest, from, spare string) error {
+// addDependencies gives the plugin in dir those that are installed for its folder, or else installs them.
+func (p *profile) addDependencies(ctx context.Context, dir string, manifest *npm.Manifest, from string) error {
 	required, optional := manifest.Doc.Get(npm.Dependencies), manifest.Doc.Get(npm.OptionalDependencies)
-	if slices.ContainsFunc(required.Members(), func(row *jsondoc.Value) bool { return lookUp(from, row.Key) == "" }) {
-		if err := npmInstall(ctx, spare, map[string]any{npm.Dependencies: required, npm.OptionalDependencies: optional}); err != nil {
+	if slices.ContainsFunc(required.Members(), func(row *jsondoc.Value) bool { return loader.LookUp(from, row.Key) == "" }) {
+		from = filepath.Join(p.dir, ".dependencies", manifest.Name())
+		if err := npmInstall(ctx, from, map[string]any{npm.Dependencies: required, npm.OptionalDependencies: cmp.Or(optional, jsondoc.From(map[string]any{}))}); err != nil {
 			return fmt.Errorf("its dependencies are not installed, and npm could not install them: %w", err)
 		}
-		from = spare
 	}
 	for _, row := range slices.Concat(required.Members(), optional.Members()) {
 		var err error
-		switch found, link := lookUp(from, row.Key), filepath.Join(dir, modules, row.Key); {
+		switch found, link := loader.LookUp(from, row.Key), filepath.Join(dir, modules, row.Key); {
 		case found == "" || !npm.IsName(row.Key):
-		case lookUp(p.dir, row.Key) == "" && strings.HasPrefix(row.Key, npm.Scope):
+		case loader.LookUp(p.dir, row.Key) == "" && strings.HasPrefix(row.Key, npm.Scope):
 			// The Harness has pnpm hoist dependencies, and a copy at the top wins over its own package.
 			err = copyTree(found, filepath.Join(p.dir, modules, row.Key), modules)
 		default: // At the top too, where a row of the plugin's may name it.
