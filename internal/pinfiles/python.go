@@ -49,9 +49,9 @@ func ReleaseOfWheel(version string) string {
 func pythonPins(dir *confined.Dir) (files []*lock.File, err error) {
 	names := []string{"uv.lock", "poetry.lock", pyproject}
 	for _, pattern := range []string{"requirements.txt", "*requirements*.txt", "requirements/*.txt"} {
-		for _, entry := range dir.ReadDir(path.Dir(pattern)) {
-			name := path.Join(path.Dir(pattern), entry.Name())
-			if matches, _ := path.Match(pattern, name); matches && !entry.IsDir() && !slices.Contains(names, name) {
+		for _, base := range namesIn(dir, path.Dir(pattern)) {
+			name := path.Join(path.Dir(pattern), base)
+			if matches, _ := path.Match(pattern, name); matches && !slices.Contains(names, name) {
 				names = append(names, name)
 			}
 		}
@@ -69,6 +69,18 @@ func pythonPins(dir *confined.Dir) (files []*lock.File, err error) {
 		}
 	}
 	return files, nil
+}
+
+// namesIn lists a folder without looking at its entries: above a project, one may be DSH's home.
+func namesIn(dir *confined.Dir, name string) (names []string) {
+	if dir.Root == nil {
+		return nil
+	}
+	if folder, err := dir.Root.Open(name + "/."); err == nil {
+		defer folder.Close()
+		names, _ = folder.Readdirnames(0) // what cannot be listed pins nothing
+	}
+	return slices.Sorted(slices.Values(names))
 }
 
 // A pythonFile gathers the wheels of the Harness that one file names exactly.
