@@ -11,20 +11,17 @@ import (
 // anywhere is what any file of the commit says, exported or not. It takes every
 // file to work out, so it is asked only where a declaration has said no.
 type anywhere struct {
-	tags, spelled map[string]bool
+	spelled map[string]bool
 	// subtypes lists the files in which something extends or implements a type, by that type's name.
 	subtypes map[string][]string
 }
 
 func (s *Surface) readAnywhere() *anywhere {
-	a := &anywhere{tags: map[string]bool{}, spelled: map[string]bool{}, subtypes: map[string][]string{}}
+	a := &anywhere{spelled: map[string]bool{}, subtypes: map[string][]string{}}
 	names, _ := s.Sources()
 	for _, f := range inParallel(names, s.skim) {
 		if f.doubt != "" {
 			continue
-		}
-		for _, tag := range f.parsed.tags {
-			a.tags[tag] = true
 		}
 		for _, name := range f.parsed.spelled {
 			a.spelled[name] = true
@@ -44,9 +41,6 @@ func basesOf(d *ts.Decl) []string {
 	}
 	return names
 }
-
-// HasTag reports whether the commit gives anything that "type", such as 'session/event'.
-func (s *Surface) HasTag(tag string) bool { return s.anywhere().tags[tag] }
 
 // Spells reports whether the commit has a string of the form 'word/word' anywhere in its code.
 func (s *Surface) Spells(name string) bool { return s.anywhere().spelled[name] }

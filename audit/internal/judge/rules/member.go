@@ -30,7 +30,8 @@ func missingMember(pass *analysis.Pass, u analysis.Use) {
 	case u.After.Missing() && !pass.MayBeAdded(u):
 		d.Finding = analysis.Findingf(codeMemberRemoved, u.At, "%s has no member %s in %s", u.Of, u.Name, pass.To.Name)
 		called := first(pass.Steps(u.Ref), resolve.IsCall) != nil
-		if d.Held = called && misspelt(pass, u) != ""; !called && u.Fate != project.Opened && u.Untyped() {
+		d.Held = misspelt(pass, u) != "" && (called || u.Doubt() == project.Proved && !u.Optional)
+		if !called && u.Fate != project.Opened && !analysis.IsCompiled(u.Ref) {
 			d.Effect = analysis.Harmless // it gives undefined, or what the Harness does not declare
 		}
 	default:

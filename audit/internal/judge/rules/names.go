@@ -61,6 +61,8 @@ func missingRecord(pass *analysis.Pass, u analysis.Use) {
 	d := missing(pass, u, codeRecordRemoved, "record type", "new Sessions never hold one")
 	if !proved {
 		d.Unknown = "the value is tested for other record types, but is not seen to come from the Harness"
+	} else if !d.Held && !u.Lost() && !pass.To.Spells(u.Name) && isAmongRecords(pass, u) {
+		d.Unknown = "the Harness is not seen ever to have had it, so it may be a plugin's, or a guess beside the real ones"
 	}
 	pass.Report(d)
 }
@@ -89,7 +91,11 @@ func isAmongRecords(pass *analysis.Pass, u analysis.Use) bool {
 func missingSlot(pass *analysis.Pass, u analysis.Use) {
 	switch {
 	case u.Field != project.RegisterFactory && isUndeclared(pass, u):
-		pass.Report(missing(pass, u, codeSlotRemoved, "slot", "what fills it is never drawn"))
+		d := missing(pass, u, codeSlotRemoved, "slot", "what fills it is never drawn")
+		if !d.Held && !u.Lost() {
+			d.Unknown = "another plugin may declare it"
+		}
+		pass.Report(d)
 	case u.Lost() || misspelt(pass, u) != "": // any other name makes a factory of the project's own
 		pass.Report(missing(pass, u, codeSlotRemoved, "component factory", "the Harness never draws this one"))
 	}
