@@ -63,13 +63,10 @@ type CordisRow struct {
 // ProfileScope is the Scope of the rows at the top of a profile.
 const ProfileScope = 0
 
-// ReadCordis reads text, the decoded content of a cordis file. It takes the file
-// for a list of rows, unless its name or its items show it to be one of patches.
-func ReadCordis(file string, text []byte) (*Cordis, error) { return readCordis(file, text, false) }
-
-// ReadPatches is [ReadCordis] for a file that is known to be a list of patches.
+// ReadPatches reads text, the decoded content of a cordis file that is known to be a list of patches.
 func ReadPatches(file string, text []byte) (*Cordis, error) { return readCordis(file, text, true) }
 
+// readCordis takes a file for a list of rows, unless patches is set, or its name or its items show otherwise.
 func readCordis(file string, text []byte, patches bool) (*Cordis, error) {
 	at := textfile.Place{File: file}
 	if len(text) > MaxCordisSize {

@@ -58,7 +58,7 @@ func (l *layout) markEntries(all []content) {
 }
 
 // sideFolders are where a package customarily keeps code that it does not ship.
-var sideFolders = []string{"script", "scripts", "spike", "spikes", "example", "examples", "experiments", "playground", "bench", "benchmarks"}
+var sideFolders = []string{"script", "scripts", "spike", "spikes", "example", "examples", "experiments", "playground", "bench", "benchmarks", "patches"}
 
 // markUnused sets [File.Unshipped] and [File.Uncompiled]. Each file of code names those at its place in named.
 func (l *layout) markUnused(code []*content, named [][]int) {

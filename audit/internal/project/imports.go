@@ -1,6 +1,7 @@
 package project
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
@@ -26,6 +27,8 @@ func (l *linker) load(at site, specifier string, out *cell) {
 	}
 	module := l.start(at, Module, specifier)
 	module.TypeOnly = at.node.Flags.Has(summary.TypeOnly) || query != ""
+	// The types may come from a stand-in of the project's, which declares more than the Harness does.
+	module.doubt.raise(Widened, module.TypeOnly && slices.ContainsFunc(l.layout.aliases.targets(at.file.Name, specifier), l.layout.has))
 	if module.Optional = at.node.Flags.Has(summary.Trying); isHarness(specifier) && query == "" {
 		l.add(out, refValue(module))
 	}

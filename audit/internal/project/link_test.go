@@ -140,7 +140,7 @@ func FuzzScan(f *testing.F) {
 func FuzzReadCordis(f *testing.F) {
 	f.Add("- &a {id: a, name: '@deepseek-ai/a', group: true, inject: [b], config: [*a]}\n- insert: [*a]\n---\n- id: b")
 	f.Fuzz(func(t *testing.T, text string) {
-		if c, err := ReadCordis("cordis.yml", []byte(text)); err == nil && len(c.Refs) > len(text) {
+		if c, err := readCordis("cordis.yml", []byte(text), false); err == nil && len(c.Refs) > len(text) {
 			t.Errorf("%d bytes gave %d refs", len(text), len(c.Refs))
 		}
 	})
