@@ -65,3 +65,79 @@ func annotate(w io.Writer, level, position, title string, lines ...string) {
 	}
 	fmt.Fprintf(w, "::%s %stitle=%s::%s\n", level, position, property(title), strings.Join(escaped, "%0A"))
 }
+
+// maxComment keeps the text within the 65,536 characters of a GitHub comment.
+const maxComment = 60_000
+
+// markdown writes a pull-request comment. All that is not dshlock's own wording
+// is code, where no markup, link or @-mention takes effect.
+func markdown(out *bytes.Buffer, r *report.Report, o Options) {
+	fmt.Fprintf(out, "### dshlock %s: %s\n\n", o.Command, r.Status()+report.Status(strings.Replace(tally(r), ":", ",", 1)))
+	if subject := subject(r); subject != "" {
+		fmt.Fprintf(out, "%s\n\n", codeSpan(subject))
+	}
+	if r.Read != nil {
+		fmt.Fprintf(out, "Read %s.\n\n", amountRead(r.Read))
+	}
+	if len(r.Checks) > 0 {
+		for _, check := range r.Checks {
+			fmt.Fprintf(out, "- %s: %s", check.Status, codeSpan(check.ID))
+			if !check.Reason.IsZero() {
+				fmt.Fprintf(out, " %s", codeSpan(o.Say(check.Reason)))
+			}
+			fmt.Fprintln(out)
+		}
+		fmt.Fprintln(out)
+	}
+	var parts []string
+	addSections := func(all sections) {
+		for _, section := range all {
+			parts = append(parts, codeSpan(section.Title)+"\n\n"+codeBlock(section.Lines)+"\n")
+		}
+	}
+	addSections(projectTable(r, o))
+	for _, f := range r.Findings {
+		title := fmt.Sprintf("**%s** %s", f.Severity, codeSpan(string(f.Code)))
+		if f.File != "" {
+			title += " at " + codeSpan(under(o.FromRepository, f.Place).String())
+		}
+		parts = append(parts, title+"\n\n"+codeBlock(body(f, o))+"\n")
+	}
+	addSections(sectionsOf(r, o))
+	for i, part := range parts {
+		if out.Len()+len(part) > maxComment {
+			fmt.Fprintf(out, "%d more did not fit; run `dshlock %s` to see all.\n", len(parts)-i, o.Command)
+			return
+		}
+		out.WriteString(part)
+	}
+}
+
+// fence returns a run of at least n backticks that text does not hold.
+func fence(text string, n int) string {
+	run := 0
+	for _, c := range text {
+		if run++; c != '`' {
+			run = 0
+		}
+		n = max(n, run+1)
+	}
+	return strings.Repeat("`", n)
+}
+
+func codeSpan(text string) string {
+	text = Plain(text)
+	if fence := fence(text, 1); fence != "`" {
+		return fence + " " + text + " " + fence
+	}
+	return "`" + text + "`"
+}
+
+func codeBlock(lines []string) string {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(Plain(line) + "\n")
+	}
+	fence := fence(text.String(), 3)
+	return fence + "text\n" + text.String() + fence + "\n"
+}

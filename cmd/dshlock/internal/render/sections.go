@@ -1,12 +1,14 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/diag"
 )
 
 // A Section is prose for people: a title over plain lines.
@@ -96,4 +98,86 @@ func (s *sections) audited(a *report.Audited) {
 	s.add("Cautions", a.Cautions...)
 	s.add("Inspect", a.Inspect...)
 	s.add("Test", a.Test...)
+}
+
+// edits lists the edits that were made, and says how to have those made that the findings carry.
+func (s *sections) edits(r *report.Report, o Options) {
+	if n := len(r.Edits()); n > 0 && o.Command == "compat" {
+		s.add("Certain edits", "run this again with --fix to make "+diag.Counted(n, "edit"))
+	}
+	if r.Fixed == nil {
+		return
+	}
+	if len(r.Fixed.Edits) == 0 {
+		s.add("Edited", "nothing, as no edit is certain")
+	}
+	s.add("Edited", linesOf(r.Fixed.Edits, func(e report.Edit) string {
+		at, old, text := under(o.FromHere, e.At.Place), strings.Trim(e.Old, ", \t\r\n"), strings.TrimSpace(e.Text)
+		switch {
+		case old == "":
+			return fmt.Sprintf("%s: added %s", at, text)
+		case text == "":
+			return fmt.Sprintf("%s: removed %s", at, old)
+		}
+		return fmt.Sprintf("%s: %s -> %s", at, old, text)
+	})...)
+	s.add("Left to do", linesOf(r.Fixed.Then, o.Say)...)
+}
+
+// projectTable has one row for each of several projects. It comes before the findings.
+func projectTable(r *report.Report, o Options) (s sections) {
+	if r.Several == nil {
+		return nil
+	}
+	title := "Projects"
+	if r.Matrix != nil {
+		title += ", on " + r.Matrix.Rows[len(r.Matrix.Rows)-1].Version
+	}
+	named := map[string]int{}
+	for _, p := range r.Several.Projects {
+		named[p.Name+" "+p.Version]++
+	}
+	label := func(p report.Project) string {
+		if name := p.Name + " " + p.Version; named[name] == 1 && p.Name != "" {
+			return strings.TrimSpace(name)
+		}
+		return p.Path
+	}
+	verdict := func(p report.Project) string { return cmp.Or(p.State, string(p.Effect), string(p.Verdict)) }
+	width, verdictWidth := 0, len(report.CouldNotTell)
+	for _, p := range r.Several.Projects {
+		width, verdictWidth = max(width, len(label(p))), max(verdictWidth, len(verdict(p)))
+	}
+	lines := linesOf(r.Several.Projects, func(p report.Project) string {
+		cause := o.Say(p.Cause)
+		if p.Matrix != nil && p.Verdict == report.Breaks {
+			cause += "; newest with no break found: " + *cmp.Or(p.Matrix.Newest, new("none"))
+		}
+		return strings.TrimSpace(fmt.Sprintf("%-*s  %-*s  %s", width, label(p), verdictWidth, verdict(p), cause))
+	})
+	if s.add(title, lines...); r.Outcome != "" {
+		s.add("Outcome", string(r.Outcome))
+	}
+	s.add("To keep the profile usable, add to its cordis.patch.yml", r.Several.Patch...)
+	return s
+}
+
+func (s *sections) matrix(m *report.Matrix, several bool, o Options) {
+	if m == nil {
+		return
+	}
+	width := 0
+	for _, row := range m.Rows {
+		width = max(width, len(row.Version))
+	}
+	s.add("Releases", linesOf(m.Rows, func(row report.Row) string {
+		return fmt.Sprintf("%-*s  %-10s  %s", width, row.Version, row.Status, o.Say(row.Cause))
+	})...)
+	none := "none"
+	if several {
+		s.add("Newest release with no break found in any of them", *cmp.Or(m.Newest, &none))
+		return
+	}
+	s.add("Newest release with no break found", *cmp.Or(m.Newest, &none))
+	s.add("Peer range of the releases that passed", *cmp.Or(m.PeerRange, &none))
 }
