@@ -39,7 +39,7 @@ func (b *batch) summed(all []*checked, target int) *report.Report {
 		}
 		r.Several.Projects = append(r.Several.Projects, withVerdict(c.about, own))
 		if own.Read != nil {
-			r.Read.Files, r.Read.Uses = r.Read.Files+own.Read.Files, r.Read.Uses+own.Read.Uses
+			r.Read.Add(c.about.Path, own.Read)
 		}
 	}
 	r.Checks = summedChecks(r.Several.Projects)
