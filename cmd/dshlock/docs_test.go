@@ -83,7 +83,7 @@ func TestEveryCommandHasAnExampleAndAReference(t *testing.T) {
 	for _, match := range regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(strings.Split(help, "Additional")[0], -1) {
 		names = append(names, match[1])
 	}
-	require.Len(t, names, 17)
+	require.Len(t, names, 18)
 	reference := doc(t, "docs/commands.md")
 	for _, name := range names {
 		help := run(t, append(strings.Fields(name), "--help")...)
