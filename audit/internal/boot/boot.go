@@ -21,6 +21,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/standing"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/programs"
 	"github.com/dshlock/dshlock/internal/scratch"
@@ -135,12 +136,7 @@ func (b *booter) bootEmpty(ctx context.Context, app string) (found baseline, err
 	}
 }
 
-func (b baseline) off() (ids []string) {
-	for _, fault := range b.Faults {
-		ids = append(ids, fault.ID)
-	}
-	return ids
-}
+func (b baseline) off() []string { return lists.Map(b.Faults, func(e *event) string { return e.ID }) }
 
 // A trial boots one profile until it answers, taking out what keeps it from doing so.
 type trial struct {

@@ -10,9 +10,6 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
-
-	"github.com/dshlock/dshlock/internal/files/confined"
-	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // copyTree copies a folder, but for the files and folders with some names. Nothing that a boot
@@ -69,23 +66,6 @@ func writeJSON(name string, value any) error {
 func symlink(target, name string) error {
 	if err := cmp.Or(os.MkdirAll(filepath.Dir(name), 0o700), os.Symlink(target, name)); !errors.Is(err, fs.ErrExist) {
 		return err
-	}
-	return nil
-}
-
-func readManifest(folder string) (*npm.Manifest, error) {
-	dir, err := confined.Open(folder)
-	if err != nil {
-		return nil, err
-	}
-	defer dir.Close()
-	return npm.ReadManifest(dir, npm.ManifestFile)
-}
-
-// find returns the first item that matches, or nil.
-func find[T any](items []*T, matches func(*T) bool) *T {
-	if i := slices.IndexFunc(items, matches); i >= 0 {
-		return items[i]
 	}
 	return nil
 }

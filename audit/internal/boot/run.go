@@ -17,6 +17,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/proctree"
 	"github.com/dshlock/dshlock/internal/progress"
@@ -77,10 +78,7 @@ func (b *booter) boot(ctx context.Context, p *profile, layers []layer, off []str
 		"id": "dshlock-probe", "log": file("log"), "deadline": deadline.UnixMilli(),
 		"model": b.baseline.Model, "modelURL": b.home.Model.URL, "runsItsOwnTurn": p.app() == "headless",
 	}, json.FormatNilMapAsNull(true))
-	var patch []map[string]any
-	for _, id := range off {
-		patch = append(patch, map[string]any{"id": id, "disabled": true})
-	}
+	patch := lists.Map(off, func(id string) map[string]any { return map[string]any{"id": id, "disabled": true} })
 	// JSON is YAML, and this key is how the loader holds a !!js expression. An indirect eval keeps ctx's members out of scope.
 	expression := map[string]string{"__jsExpr": fmt.Sprintf("(0, eval)(%s)(ctx, %s)", strconv.Quote(probe), options)}
 	patch = append(patch, map[string]any{"insert": []map[string]any{{"id": "dshlock-probe", "name": "cordis:group", "disabled": expression}}})
@@ -160,7 +158,7 @@ func readRun(log, stderr, exit string) *run {
 		if json.Unmarshal([]byte(line), e, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
 			continue // it was cut short by a kill
 		}
-		switch old := find(r.rows, e.sameRow); {
+		switch old := lists.Find(r.rows, e.sameRow); {
 		case e.State == "answered":
 			r.stop = nil
 		case e.State == "stopped":
@@ -186,7 +184,7 @@ var numbers = regexp.MustCompile(`\d+`)
 // shows reports whether a fault of another run is in this one too.
 func (r *run) shows(fault *event) bool {
 	if fault.ID != "" || fault.Bundle != "" {
-		return find(r.faults(), fault.sameRow) != nil
+		return lists.Find(r.faults(), fault.sameRow) != nil
 	}
 	return r.stop != nil && numbers.ReplaceAllString(r.stop.Cause, "") == numbers.ReplaceAllString(fault.Cause, "")
 }

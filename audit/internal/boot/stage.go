@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -79,17 +79,15 @@ func (b *booter) stage(ctx context.Context, items []*gather.Item) (*profile, err
 		return nil, fmt.Errorf("the Harness has no profile %q; choose acp, headless, sdk or web, or give the path of your own", name)
 	}
 	p := b.newProfile(name, name)
-	if err := os.MkdirAll(p.dir, 0o700); err != nil {
-		return nil, err
+	err := os.MkdirAll(p.dir, 0o700)
+	if err == nil && len(given) == 1 {
+		err = p.copyFrom(given[0])
 	}
-	if len(given) == 1 {
-		if err := p.copyFrom(given[0]); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	for _, item := range items {
 		s := &subject{about: report.Project{Name: item.Name, Path: item.Path, Kind: item.Kind}}
-		var err error
 		switch {
 		case item.Kind == gather.ProfileItself:
 			s = p.own
@@ -125,16 +123,11 @@ func (b *booter) stage(ctx context.Context, items []*gather.Item) (*profile, err
 
 // app returns the name of the Harness's own profile that this one builds on, or "".
 func (p *profile) app() string {
-	for _, name := range []string{"headless", "web", "sdk", "acp"} {
-		if slices.Contains(p.bundles, apps[name]) {
-			return name
-		}
-	}
-	return ""
+	return lists.Find([]string{"headless", "web", "sdk", "acp"}, func(name string) bool { return slices.Contains(p.bundles, apps[name]) })
 }
 
 func (p *profile) named(name string) *subject {
-	return find(p.subjects, func(s *subject) bool { return s.isPlugin() && s.about.Name == name })
+	return lists.Find(p.subjects, func(s *subject) bool { return s.isPlugin() && s.about.Name == name })
 }
 
 func (s *subject) isPlugin() bool {
@@ -143,11 +136,8 @@ func (s *subject) isPlugin() bool {
 
 // copyFrom makes p a copy of a user's profile.
 func (p *profile) copyFrom(item *gather.Item) error {
-	p.own.about.Path, p.own.dir, p.bundles = item.Path, p.dir, nil
-	for _, bundle := range item.Profile.Bundles {
-		p.bundles = append(p.bundles, bundle.Str())
-	}
-	manifest, err := readManifest(item.Dir)
+	p.own.about.Path, p.own.dir, p.bundles = item.Path, p.dir, lists.Map(item.Profile.Bundles, (*jsondoc.Value).Str)
+	manifest, err := gather.ManifestIn(item.Dir)
 	if err != nil {
 		return err
 	}
@@ -212,19 +202,15 @@ func (p *profile) addDependencies(ctx context.Context, dir string, manifest *npm
 // readRows takes the version and the rows from a subject's files. What it cannot read, the boot reports.
 func (p *profile) readRows(s *subject) {
 	patches := []string{loader.PatchFile}
-	if manifest, err := readManifest(s.dir); err == nil && s.isPlugin() {
+	if manifest, err := gather.ManifestIn(s.dir); err == nil && s.isPlugin() {
 		s.about.Version, patches = manifest.Doc.Get("version").Str(), manifest.BundlePatches()
 	}
-	for _, name := range patches {
-		text, _ := fs.ReadFile(os.DirFS(s.dir), name)
-		file, _ := project.ReadPatches(name, text)
-		for _, row := range cmp.Or(file, &project.Cordis{}).Rows {
-			// A row that the user adds is the plugin's that it loads, though its place is not in that plugin.
-			if plugin := p.named(npm.PackageOf(row.Name)); !row.Patch && !s.isPlugin() && plugin != nil {
-				row.At, plugin.rows = report.Site{}, append(plugin.rows, row)
-			} else if !row.Patch {
-				s.rows = append(s.rows, row)
-			}
+	for _, row := range loader.RowsIn(s.dir, patches...) {
+		// A row that the user adds is the plugin's that it loads, though its place is not in that plugin.
+		if plugin := p.named(npm.PackageOf(row.Name)); !row.Patch && !s.isPlugin() && plugin != nil {
+			row.At, plugin.rows = report.Site{}, append(plugin.rows, row)
+		} else if !row.Patch {
+			s.rows = append(s.rows, row)
 		}
 	}
 }

@@ -12,8 +12,9 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/loader"
-	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/pinfiles"
 )
@@ -35,7 +36,7 @@ type Profile struct {
 
 // IsProfile reports whether the folder at an absolute path is a profile.
 func IsProfile(folder string) bool {
-	manifest, err := manifestIn(folder)
+	manifest, err := ManifestIn(folder)
 	return err == nil && manifest.Doc.Get("dsh", "profile") != nil ||
 		// One that was written by hand need not list any bundle.
 		err == nil && loader.HomeOf(folder) != "" && exists(filepath.Join(folder, loader.PatchFile)) && manifest.Doc.Get("dsh") == nil
@@ -43,7 +44,7 @@ func IsProfile(folder string) bool {
 
 // readProfile returns a profile's plugins, then the profile itself, then its home.
 func readProfile(own *Item) (items []*Item) {
-	manifest, err := manifestIn(own.Dir)
+	manifest, err := ManifestIn(own.Dir)
 	if own.err = err; err != nil {
 		return []*Item{own}
 	}
@@ -106,7 +107,7 @@ func (item *Item) plugin(from, name string) *Item {
 		found.Path = path.Join(item.Path, filepath.ToSlash(inside))
 	}
 	if found.Dir, found.err = filepath.EvalSymlinks(at); found.err == nil {
-		found.Manifest, found.err = manifestIn(found.Dir)
+		found.Manifest, found.err = ManifestIn(found.Dir)
 	}
 	found.Linked = !slices.Contains(splitPath(found.Dir), modules)
 	return found
@@ -118,19 +119,9 @@ func (item *Item) brings(profile *Item) (items []*Item) {
 	if item.err != nil {
 		return nil
 	}
-	dir, err := confined.Open(item.Dir)
-	if err != nil {
-		return nil // opening the item says so
-	}
-	defer dir.Close()
 	manifest, loaded := item.Manifest, map[string]bool{}
-	for _, name := range manifest.BundlePatches() {
-		text, _ := dir.ReadText(name)
-		if patches, err := project.ReadPatches(name, text); err == nil {
-			for _, row := range patches.Rows {
-				loaded[npm.PackageOf(row.Name)] = true
-			}
-		}
+	for _, row := range loader.RowsIn(item.Dir, manifest.BundlePatches()...) {
+		loaded[npm.PackageOf(row.Name)] = true
 	}
 	for _, name := range slices.Concat(keys(manifest, npm.Dependencies), keys(manifest, npm.OptionalDependencies)) {
 		if strings.HasPrefix(name, npm.Scope) {
@@ -166,7 +157,7 @@ func installedRelease(profile string) string {
 	}
 	for _, folder := range folders {
 		if at := loader.LookUp(folder, npm.CLI); at != "" {
-			if manifest, err := manifestIn(at); err == nil && npm.IsVersion(manifest.Doc.Get("version").Str()) {
+			if manifest, err := ManifestIn(at); err == nil && npm.IsVersion(manifest.Doc.Get("version").Str()) {
 				return manifest.Doc.Get("version").Str()
 			}
 		}
@@ -174,7 +165,8 @@ func installedRelease(profile string) string {
 	return ""
 }
 
-func manifestIn(folder string) (*npm.Manifest, error) {
+// ManifestIn reads the package.json of the folder at an absolute path.
+func ManifestIn(folder string) (*npm.Manifest, error) {
 	dir, err := confined.Open(folder)
 	if err != nil {
 		return nil, err
@@ -183,11 +175,8 @@ func manifestIn(folder string) (*npm.Manifest, error) {
 	return npm.ReadManifest(dir, npm.ManifestFile)
 }
 
-func keys(manifest *npm.Manifest, section string) (names []string) {
-	for _, row := range manifest.Doc.Get(section).Members() {
-		names = append(names, row.Key)
-	}
-	return names
+func keys(manifest *npm.Manifest, section string) []string {
+	return lists.Map(manifest.Doc.Get(section).Members(), func(row *jsondoc.Value) string { return row.Key })
 }
 
 func exists(name string) bool {

@@ -13,6 +13,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -24,7 +25,8 @@ func runnable(dir *confined.Dir, names []string, linked bool) ([]string, error) 
 		return nil, err
 	}
 	has := func(name string) bool { _, found := slices.BinarySearch(names, name); return found }
-	entries := slices.Concat(entryPoints(manifest.Doc.Get("main")), entryPoints(manifest.Doc.Get("exports")))
+	targets := slices.Concat(project.CodeTargets(manifest.Doc.Get("main")), project.CodeTargets(manifest.Doc.Get("exports")))
+	entries := slices.DeleteFunc(lists.Map(targets, path.Clean), func(name string) bool { return !ts.IsCode(name) })
 	present := slices.DeleteFunc(slices.Clone(entries), func(name string) bool { return !has(name) })
 	if len(entries) > 0 && len(present) == 0 {
 		return nil, fmt.Errorf("its entry point %s is not there; build the package", entries[0])
@@ -50,17 +52,6 @@ func runnable(dir *confined.Dir, names []string, linked bool) ([]string, error) 
 
 // relativeImport matches what follows the first dot of a relative path that ends a string.
 var relativeImport = regexp.MustCompile(`\.(\.?/[\w./@-]+)['"]`)
-
-// entryPoints returns the files of code that a "main" or an "exports" names one by one.
-func entryPoints(v *jsondoc.Value) (names []string) {
-	if name := path.Clean(v.Str()); ts.IsCode(name) && !ts.IsDeclarations(name) && !strings.Contains(name, "*") {
-		return []string{name}
-	}
-	for _, inner := range slices.Concat(v.Members(), v.Elements()) {
-		names = append(names, entryPoints(inner)...)
-	}
-	return names
-}
 
 // matches reports whether one of the patterns of a manifest's "files" takes in a file.
 func matches(patterns []*jsondoc.Value, name string) bool {

@@ -22,9 +22,9 @@ func load(t testing.TB, f audittest.Fixture) *project.Project {
 	dir, err := confined.Open(audittest.Write(t, f.Folder("project")))
 	require.NoError(t, err)
 	defer dir.Close()
-	uses, err := project.Load(t.Context(), dir)
+	survey, err := project.Open(t.Context(), dir, project.Options{})
 	require.NoError(t, err)
-	return uses
+	return survey.Project()
 }
 
 // expectOfLedger checks the project against the snapshot that the file "snapshot" names.

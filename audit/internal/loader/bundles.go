@@ -2,10 +2,13 @@ package loader
 
 import (
 	"path"
+	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
+	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // Bundles are the rows of a commit's own bundles that a profile's patches reach.
@@ -35,7 +38,7 @@ func ReadBundles(r *resolve.Release) *Bundles {
 	packages, doubt := r.Packages()
 	b := &Bundles{Rows: map[string][]Row{}, Switched: map[string]bool{}, Sizes: map[string]int{}, Doubt: doubt}
 	for _, p := range packages {
-		patches, err := Patches(r, p)
+		patches, err := patchesOf(r, p)
 		if err != nil {
 			b.Doubt = err.Error()
 		}
@@ -56,21 +59,15 @@ func ReadBundles(r *resolve.Release) *Bundles {
 	return b
 }
 
-// Patches returns the rows and patches of the files that a package names in "dsh.bundle.patch", up to one that cannot be read.
-func Patches(r *resolve.Release, p *harness.Package) (all []*project.CordisRow, err error) {
-	for _, name := range p.Patches {
-		file := path.Join(p.Dir, name)
-		text, err := r.Commit.ReadText(file)
-		if err != nil {
-			return all, err
-		}
-		cordis, err := project.ReadPatches(file, text)
-		if err != nil {
-			return all, err
-		}
-		all = append(all, cordis.Rows...)
-	}
-	return all, nil
+// patchesOf returns the rows and patches of the files that a package of the commit names in "dsh.bundle.patch".
+func patchesOf(r *resolve.Release, p *harness.Package) ([]*project.CordisRow, error) {
+	return project.ReadPatches(r.Commit, lists.Map(p.Patches, func(name string) string { return path.Join(p.Dir, name) })...)
+}
+
+// RowsIn returns the rows and patches of those of some files in a folder that can be read.
+func RowsIn(folder string, names ...string) (rows []*project.CordisRow) {
+	withFiles(&Package{Dir: folder}, func(files *confined.Dir) { rows, _ = project.ReadPatches(files, names...) })
+	return rows
 }
 
 // Shares reports whether the browser gives a module to every bundle, and whether it can load it on request.
@@ -78,4 +75,10 @@ func Shares(r *resolve.Release, specifier string) (shared, loadable bool) {
 	p, _ := r.Package(specifier)
 	loadable = p != nil && p.Browser && (specifier == p.Name || specifier == p.Name+resolve.ClientSubpath)
 	return r.SharedModules().Get(specifier).Present() || loadable && p.Immediate, loadable
+}
+
+// IsPeer reports whether the Harness's own packages take p as a peer, so that a plugin must not install its own copy.
+func IsPeer(r *resolve.Release, p *harness.Package) bool {
+	packages, _ := r.Packages()
+	return slices.ContainsFunc(packages, func(other *harness.Package) bool { return slices.Contains(other.Peers, p.Name) })
 }

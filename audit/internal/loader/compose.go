@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // An entry is a row or a patch, with the package that writes it. That is nil for a bundle of the Harness.
@@ -98,7 +99,7 @@ func withFiles(p *Package, read func(*confined.Dir)) {
 func (b *boot) bundle(listed *jsondoc.Value) (in *Package, rows []*project.CordisRow, faults []diag.Finding) {
 	name := listed.Str()
 	if own, _ := b.to.Package(name); own != nil && len(own.Patches) > 0 {
-		rows, err := Patches(b.to, own)
+		rows, err := patchesOf(b.to, own)
 		if err != nil {
 			b.doubtf("the bundle %s of %s could not be read: %v", name, b.to.Name, err)
 		}
@@ -120,10 +121,7 @@ func (b *boot) bundle(listed *jsondoc.Value) (in *Package, rows []*project.Cordi
 
 // plugin returns the installed package with a name, or nil.
 func (b *boot) plugin(name string) *Package {
-	if i := slices.IndexFunc(b.Plugins, func(p *Package) bool { return p.Name == name && p.Manifest != nil }); i >= 0 {
-		return b.Plugins[i]
-	}
-	return nil
+	return lists.Find(b.Plugins, func(p *Package) bool { return p.Name == name && p.Manifest != nil })
 }
 
 // refusal returns the boot gate's finding on a plugin, unless the profile exempts it.

@@ -14,6 +14,7 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -127,10 +128,10 @@ func (b *boot) add(in *Package, f diag.Finding, effect report.Effect) *Fault {
 	if in == nil {
 		in, f.Site = b.Own, textfile.Place{File: npm.ManifestFile, Line: 1}.Locate()
 	}
-	if i := slices.IndexFunc(b.Faults, func(old *Fault) bool {
+	if old := lists.Find(b.Faults, func(old *Fault) bool {
 		return old.In == in && old.Site == f.Site && old.Code == f.Code && old.Severity == f.Severity
-	}); i >= 0 {
-		return b.Faults[i]
+	}); old != nil {
+		return old
 	}
 	if f.Severity == report.Error {
 		f.Breaks = report.Run

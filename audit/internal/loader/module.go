@@ -186,8 +186,7 @@ func (b *boot) checkCopy(r *row, p *Package, own *harness.Package) {
 	if own == nil || r.in != nil || r.enabled() == project.No {
 		return
 	}
-	packages, _ := b.to.Packages()
-	if version := p.Manifest.Doc.Get("version").Str(); version != own.Version || slices.ContainsFunc(packages, func(other *harness.Package) bool { return slices.Contains(other.Peers, own.Name) }) {
+	if version := p.Manifest.Doc.Get("version").Str(); version != own.Version || IsPeer(b.to, own) {
 		b.add(p, diag.Errorf(codeHostCopy, p.Manifest.Doc.PlaceOf("version"), "the Harness's row '%s' loads this copy of %s %s, and the rest of %s uses its own", r.ID, own.Name, version, b.to.Name).
 			Fixf("remove the copy from the profile; a plugin that brings it must list it under \"peerDependencies\""), report.LosesFeature)
 	}

@@ -44,10 +44,8 @@ func readPatches(files textfile.Files, name string) ([]*project.CordisRow, []dia
 		return nil, nil
 	}
 	if err = checkForm(text); err == nil {
-		if cordis, err := project.ReadPatches(name, text); err == nil {
-			return cordis.Rows, nil
-		}
-		return nil, nil
+		rows, _ := project.ReadPatches(files, name)
+		return rows, nil
 	}
 	at, reason := textfile.Place{File: name, Line: 1}, err.Error()
 	if match := regexp.MustCompile(`line (\d+): (.*)`).FindStringSubmatch(reason); match != nil {

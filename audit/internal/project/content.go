@@ -35,22 +35,19 @@ func (l *layout) read(file *File) (c content, err error) {
 		return c, nil
 	}
 	text, readErr := l.dir.ReadText(file.Name)
-	switch {
-	case path.Base(file.Name) == npm.ManifestFile:
-		c, err = l.readManifest(file, text)
-	case !file.Code && !l.isCordisFile(file.Name):
-		return content{waivers: waiver.InComments(file.Name, text)}, nil
-	case readErr != nil:
-		return content{err: readErr}, nil
-	case file.Code:
-		c = content{file: file, text: text, waivers: waiver.InComments(file.Name, text)}
-	default:
-		c = content{waivers: waiver.InComments(file.Name, text)}
-		if c.refs, c.own, c.err = cordisUses(file, text); c.err == nil {
-			c.file = file
-		}
+	if path.Base(file.Name) == npm.ManifestFile {
+		return l.readManifest(file, text)
 	}
-	return c, err
+	switch c.waivers = waiver.InComments(file.Name, text); {
+	case !file.Code && !l.isCordisFile(file.Name):
+	case readErr != nil:
+		c.err = readErr
+	case file.Code:
+		c.file, c.text = file, text
+	default:
+		c.readRows(file, text)
+	}
+	return c, nil
 }
 
 // uncheckedLine finds the comments that turn the compiler off for the next line, of which maxUnchecked count in a file.
@@ -132,5 +129,22 @@ func (f *File) describe(s *summary.Summary) {
 		f.Side = Host
 	} else if bundled {
 		f.Side = Client
+	}
+}
+
+// readRows reads a cordis file of the project.
+func (c *content) readRows(file *File, text []byte) {
+	read, err := readCordis(file.Name, text, file.Patches)
+	if c.err = err; err != nil {
+		return
+	}
+	c.file, c.refs, file.Rows = file, read.Refs, read.Rows
+	for _, ref := range c.refs {
+		ref.File = file
+	}
+	for _, row := range file.Rows {
+		if !row.Patch && !row.Apart {
+			c.own = append(c.own, owned{kind: ownRow, name: row.ID})
+		}
 	}
 }

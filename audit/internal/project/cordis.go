@@ -15,12 +15,6 @@ type cordis struct {
 	unloaded map[*cell]bool
 }
 
-func newCordis(l *linker) *cordis {
-	c := &cordis{l, map[*value]bool{}, map[*cell]bool{}}
-	l.context = c.guessed(nil)
-	return c
-}
-
 // guessed returns a context that rests on a guess, or with nil a proved one.
 func (c *cordis) guessed(g *guess) *value { return &value{kind: contextKind, builtin: c, guess: g} }
 

@@ -2,6 +2,7 @@ package project
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"path"
@@ -17,8 +18,8 @@ import (
 // MaxCordisSize is the size of the largest cordis file that is read.
 const MaxCordisSize = 2 << 20
 
-// A Cordis is what a cordis.yml or cordis.patch.yml holds.
-type Cordis struct {
+// A cordisFile is what a cordis.yml or cordis.patch.yml holds.
+type cordisFile struct {
 	// Refs are the packages that its rows load, the ids that it patches and the services that it injects.
 	Refs []*Ref
 	// Rows are its rows and patches, in order.
@@ -63,21 +64,30 @@ type CordisRow struct {
 // ProfileScope is the Scope of the rows at the top of a profile.
 const ProfileScope = 0
 
-// ReadPatches reads text, the decoded content of a cordis file that is known to be a list of patches.
-func ReadPatches(file string, text []byte) (*Cordis, error) { return readCordis(file, text, true) }
+// ReadPatches returns the rows and patches of some files of patches, and the first reason that one could not be read.
+func ReadPatches(files textfile.Files, names ...string) (rows []*CordisRow, first error) {
+	for _, name := range names {
+		text, unread := files.ReadText(name)
+		c, err := readCordis(name, text, true)
+		if first = cmp.Or(first, unread, err); err == nil {
+			rows = append(rows, c.Rows...)
+		}
+	}
+	return rows, first
+}
 
 // readCordis takes a file for a list of rows, unless patches is set, or its name or its items show otherwise.
-func readCordis(file string, text []byte, patches bool) (*Cordis, error) {
+func readCordis(file string, text []byte, patches bool) (*cordisFile, error) {
 	at := textfile.Place{File: file}
 	if len(text) > MaxCordisSize {
 		return nil, at.Errorf("the file is larger than the limit of %d MiB for a cordis file", MaxCordisSize>>20)
 	}
-	c := &Cordis{file: file, text: text, lines: textfile.StartsOf(text), seen: map[*yaml.Node]bool{}, settings: map[*yaml.Node]*Setting{}}
+	c := &cordisFile{file: file, text: text, lines: textfile.StartsOf(text), seen: map[*yaml.Node]bool{}, settings: map[*yaml.Node]*Setting{}}
 	patches = patches || strings.Contains(path.Base(file), "patch")
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return &Cordis{Refs: c.Refs, Rows: c.Rows}, nil
+			return c, nil
 		} else if err != nil {
 			return nil, at.Errorf("%w", err)
 		}
@@ -96,31 +106,13 @@ func isPatch(item *yaml.Node) bool {
 	return field(item, "name").Value == "" && (field(item, "insert").Kind != 0 || field(item, "id").Value != "")
 }
 
-// cordisUses reads a cordis file of the project.
-func cordisUses(file *File, text []byte) (refs []*Ref, own []owned, err error) {
-	c, err := readCordis(file.Name, text, file.Patches)
-	if err != nil {
-		return nil, nil, err
-	}
-	file.Rows = c.Rows
-	for _, ref := range c.Refs {
-		ref.File = file
-	}
-	for _, row := range c.Rows {
-		if !row.Patch && !row.Apart {
-			own = append(own, owned{kind: ownRow, name: row.ID})
-		}
-	}
-	return c.Refs, own, nil
-}
-
-func (c *Cordis) newScope() int {
+func (c *cordisFile) newScope() int {
 	c.lists++
 	return c.lists
 }
 
 // rows reads a list. Each of its items starts as a copy of like.
-func (c *Cordis) rows(list *yaml.Node, like CordisRow) {
+func (c *cordisFile) rows(list *yaml.Node, like CordisRow) {
 	if list = c.enter(list); list.Kind != yaml.SequenceNode {
 		return
 	}
@@ -131,7 +123,7 @@ func (c *Cordis) rows(list *yaml.Node, like CordisRow) {
 	}
 }
 
-func (c *Cordis) row(node *yaml.Node, row CordisRow) {
+func (c *cordisFile) row(node *yaml.Node, row CordisRow) {
 	id, name, off := field(node, "id"), field(node, "name"), field(node, "disabled")
 	row.ID, row.Name, row.Switched = id.Value, name.Value, off.Kind != 0
 	row.Patch = row.Patch && (row.ID != "" || row.Name == "") // a name alone can only be meant as a row
@@ -175,17 +167,17 @@ func (c *Cordis) row(node *yaml.Node, row CordisRow) {
 	}
 }
 
-func (c *Cordis) add(op Op, node *yaml.Node, optional bool) {
+func (c *cordisFile) add(op Op, node *yaml.Node, optional bool) {
 	c.Refs = append(c.Refs, &Ref{At: c.site(node), Op: op, Name: node.Value, Optional: optional})
 }
 
-func (c *Cordis) site(node *yaml.Node) textfile.Site {
+func (c *cordisFile) site(node *yaml.Node) textfile.Site {
 	return c.lines.Find(c.text, textfile.Place{File: c.file, Line: node.Line}, node.Value)
 }
 
 // enter returns node, or an empty one if it was entered before.
-func (c *Cordis) enter(node *yaml.Node) *yaml.Node {
-	if node = unalias(node); c.seen[node] {
+func (c *cordisFile) enter(node *yaml.Node) *yaml.Node {
+	if node = cmp.Or(node.Alias, node); c.seen[node] {
 		return &yaml.Node{}
 	}
 	c.seen[node] = true
@@ -202,15 +194,8 @@ func field(mapping *yaml.Node, key string) *yaml.Node {
 func entry(mapping *yaml.Node, name string) (key, value *yaml.Node) {
 	for i := 0; mapping.Kind == yaml.MappingNode && i+1 < len(mapping.Content); i += 2 {
 		if mapping.Content[i].Value == name {
-			return mapping.Content[i], unalias(mapping.Content[i+1])
+			return mapping.Content[i], cmp.Or(mapping.Content[i+1].Alias, mapping.Content[i+1])
 		}
 	}
 	return &yaml.Node{}, &yaml.Node{}
-}
-
-func unalias(node *yaml.Node) *yaml.Node {
-	if node.Alias != nil {
-		return node.Alias
-	}
-	return node
 }

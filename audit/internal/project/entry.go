@@ -26,7 +26,7 @@ func (l *layout) markEntries(all []content) {
 		return len(files) > 0
 	}
 	for folder, manifest := range l.manifests {
-		targets := slices.Concat(codeTargets(manifest.Doc.Get("exports")), codeTargets(manifest.Doc.Get("main")))
+		targets := slices.Concat(CodeTargets(manifest.Doc.Get("exports")), CodeTargets(manifest.Doc.Get("main")))
 		if len(targets) == 0 {
 			targets, unknown[folder] = []string{"index.js"}, true
 		}
@@ -84,7 +84,7 @@ func (l *layout) markUnused(code []*content, named [][]int) {
 		folder, _, _ := strings.Cut(strings.TrimPrefix(f.Name, f.Package+"/"), "/")
 		manifest := l.manifests[f.Package]
 		return !f.Test && !slices.Contains(sideFolders, folder) || f.Entry || manifest == nil || manifest.Doc.Get("dsh") == nil ||
-			slices.ContainsFunc(codeTargets(manifest.Doc.Get("bin")), func(bin string) bool { return path.Join(f.Package, bin) == f.Name })
+			slices.ContainsFunc(CodeTargets(manifest.Doc.Get("bin")), func(bin string) bool { return path.Join(f.Package, bin) == f.Name })
 	})
 	compiled := reached(func(f *File) bool { return l.compiled[f.Name] })
 	hasConfig := func(folder string) bool { return l.has(path.Join(folder, "tsconfig.json")) }
@@ -105,7 +105,7 @@ func (l *layout) isSpare(f *File, named map[string]bool) (spare bool) {
 		return false
 	}
 	for _, export := range manifest.Doc.Get("exports").Members() {
-		if slices.ContainsFunc(codeTargets(export), func(target string) bool { return slices.Contains(l.sourcesOf(f.Package, target), f.Name) }) {
+		if slices.ContainsFunc(CodeTargets(export), func(target string) bool { return slices.Contains(l.sourcesOf(f.Package, target), f.Name) }) {
 			if spare = strings.HasPrefix(export.Key, "./") && export.Key != "./client" && !named[manifest.Name()+export.Key[1:]]; !spare {
 				break
 			}
@@ -114,13 +114,13 @@ func (l *layout) isSpare(f *File, named map[string]bool) (spare bool) {
 	return spare
 }
 
-// codeTargets returns the paths of code in a manifest's "main" or "exports", but for patterns.
-func codeTargets(v *jsondoc.Value) (targets []string) {
+// CodeTargets returns the paths of code in a manifest's "main" or "exports", but for patterns.
+func CodeTargets(v *jsondoc.Value) (targets []string) {
 	if name := v.Str(); name != "" && (ts.IsCode(name) || path.Ext(name) == "") && !ts.IsDeclarations(name) && !strings.Contains(name, "*") {
 		return []string{name}
 	}
 	for _, inner := range slices.Concat(v.Members(), v.Elements()) {
-		targets = append(targets, codeTargets(inner)...)
+		targets = append(targets, CodeTargets(inner)...)
 	}
 	return targets
 }

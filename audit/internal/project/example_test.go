@@ -8,17 +8,17 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 )
 
-func ExampleLoad() {
+func ExampleOpen() {
 	dir, err := confined.Open("testdata/plugin")
 	if err != nil {
 		panic(err)
 	}
 	defer dir.Close()
-	uses, err := project.Load(context.Background(), dir)
+	survey, err := project.Open(context.Background(), dir, project.Options{})
 	if err != nil {
 		panic(err)
 	}
-	for _, ref := range uses.Refs {
+	for _, ref := range survey.Project().Refs {
 		fmt.Println(ref.Place(), ref, "optional:", ref.Optional)
 	}
 	// Output:

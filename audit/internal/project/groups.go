@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/parallel"
 )
 
@@ -89,7 +90,7 @@ func (l *layout) namedFiles(c *content, index map[string]int) (named []int) {
 type linked struct {
 	refs       []*Ref
 	own        Own
-	unfollowed []Unfollowed
+	unfollowed []report.Unfollowed
 	// made has the refs and the steps that lead to them.
 	made []*Ref
 }

@@ -56,6 +56,11 @@ func isBuiltinMethod(k kind, name string) bool {
 	return name == "bind" || name == "call"
 }
 
+// VisitsElements reports whether a method of lists passes each element to a callback.
+func VisitsElements(method string) bool {
+	return slices.Contains([]string{"map", "flatMap", "filter", "find", "findLast", "findIndex", "findLastIndex", "some", "every", "forEach"}, method)
+}
+
 func keepsElements(method string) bool {
 	return slices.Contains([]string{"filter", "slice", "sort", "reverse", "toSorted", "toReversed", "values"}, method)
 }

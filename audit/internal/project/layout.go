@@ -13,6 +13,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/pinfiles"
 	"github.com/dshlock/dshlock/lock/files/cache"
@@ -88,8 +89,8 @@ type layout struct {
 }
 
 // readLayout lists the project.
-func readLayout(ctx context.Context, dir *confined.Dir) (*layout, error) {
-	l := &layout{
+func readLayout(ctx context.Context, dir *confined.Dir) (l *layout, err error) {
+	l = &layout{
 		dir: dir, manifests: map[string]*npm.Manifest{}, packages: map[string]*npm.Manifest{}, patches: map[string]bool{},
 		aliases: aliases{}, compiled: map[string]bool{}, initials: ".",
 	}
@@ -98,12 +99,10 @@ func readLayout(ctx context.Context, dir *confined.Dir) (*layout, error) {
 			l.unread = append(l.unread, err.Error())
 		}
 	}
-	names, err := listFiles(ctx, dir, unread)
-	if err != nil {
+	if l.names, err = listFiles(ctx, dir, unread); err != nil {
 		return nil, err
 	}
-	l.names = names
-	for _, name := range names {
+	for _, name := range l.names {
 		if path.Base(name) != npm.ManifestFile || l.inHarness(name) {
 			continue
 		}
@@ -197,13 +196,7 @@ func (l *layout) has(name string) bool {
 }
 
 // resolve returns the file that an import of target means, or "".
-func (l *layout) resolve(target string) string {
-	candidates := ts.Candidates(target)
-	if i := slices.IndexFunc(candidates, l.has); i >= 0 {
-		return candidates[i]
-	}
-	return ""
-}
+func (l *layout) resolve(target string) string { return lists.Find(ts.Candidates(target), l.has) }
 
 // isBuilt reports whether a file of a package is build output: it lies in a
 // folder that builds write to, and is a declaration file, has a source map, or
@@ -238,12 +231,8 @@ func looksLikeClient(name string) bool {
 // IsTest reports whether a path is that of a test, a mock or a fixture.
 func IsTest(name string) bool {
 	dir, base := path.Split(name)
-	for folder := range strings.SplitSeq(dir, "/") {
-		switch folder {
-		case "test", "tests", "__tests__", "__mocks__", "mocks", "fixtures", "__fixtures__", "e2e", "testdata", "androidTest", "Tests":
-			return true
-		}
-	}
+	folders := []string{"test", "tests", "__tests__", "__mocks__", "mocks", "fixtures", "__fixtures__", "e2e", "testdata", "androidTest", "Tests"}
 	marks := []string{".test.", ".spec.", ".e2e.", "_test.", "Test.kt", "Test.java", "Tests.swift"}
-	return strings.HasPrefix(base, "test_") || slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(base, mark) })
+	return slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool { return slices.Contains(folders, folder) }) ||
+		strings.HasPrefix(base, "test_") || slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(base, mark) })
 }

@@ -19,17 +19,6 @@ func (u *unit) cell(id summary.ID) *cell { return &u.cells[id] }
 
 func (u *unit) site(id summary.ID) site { return site{u, id, &u.Nodes[id], u.Nodes[id].At} }
 
-// A model holds what is known of one library or tool that the project's code
-// relies on. It is shown every node, and adds the flows that the code does not spell out.
-type model interface {
-	observe(at site, out *cell)
-}
-
-// A guesser is a model that is shown every node again once values have settled, for what depends on their absence.
-type guesser interface {
-	guess(at site, out *cell)
-}
-
 // A builtin is the behaviour of a value that a model made, such as a context or require.
 type builtin interface {
 	// property returns the property name of self, or nil if it is not followed.
@@ -77,9 +66,11 @@ func link(layout *layout, units []*unit) linked {
 		callers: map[*summary.Node][]site{}, asks: map[*summary.Node]*cell{}, described: map[*summary.Operand][]Arg{}, mocked: map[mock]bool{},
 		patched: map[chainKey]bool{}, returns: map[*summary.Node][]site{},
 	}
-	l.types = &typeReader{linker: l, mirrors: mirrors{listed: map[mirrorKey]bool{}}}
-	plugins := newCordis(l)
-	models := []model{bundler{l, plugins}, plugins, slots{l}, records{l}, newStartup(l, units), language{l}}
+	l.types = &typeReader{linker: l, mirrors: map[mirrorKey]bool{}}
+	plugins := &cordis{l, map[*value]bool{}, map[*cell]bool{}}
+	l.context = plugins.guessed(nil)
+	// A model holds what is known of one library or tool. It observes every node, and adds the flows that the code does not spell out.
+	observers := []func(site, *cell){bundler{l, plugins}.observe, plugins.observe, slots{l}.observe, records{l}.observe, newStartup(l, units).observe, language{l}.observe}
 	for _, u := range units {
 		l.units[u.file.Name], u.cells = u, make([]cell, len(u.Nodes))
 		u.exports = &value{kind: objectKind, object: &object{at: site{unit: u}, parts: u.Exports}}
@@ -100,16 +91,14 @@ func link(layout *layout, units []*unit) linked {
 		plugins.observeFile(u)
 	}
 	visit(func(at site, out *cell) {
-		for _, m := range models {
-			m.observe(at, out)
+		for _, observe := range observers {
+			observe(at, out)
 		}
 		l.evaluate(at, out)
 	})
-	for _, m := range models {
-		if g, ok := m.(guesser); ok {
-			visit(g.guess)
-		}
-	}
+	visit(bundler{l, plugins}.guess)
+	visit(plugins.guess)
+	visit(language{l}.guess)
 	for i := 0; i < len(l.unlessKnown); i++ {
 		l.unlessKnown[i]()
 		l.settle()

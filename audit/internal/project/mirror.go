@@ -19,12 +19,6 @@ const maxMirrorDepth = 3
 // maxMirrors bounds the members that a project's mirrors list.
 const maxMirrors = 200_000
 
-// mirrors holds the types whose members were listed, and counts those members.
-type mirrors struct {
-	listed map[mirrorKey]bool
-	count  int
-}
-
 type mirrorKey struct {
 	chain int32
 	first *ts.Decl
@@ -38,7 +32,7 @@ func (r *typeReader) mirror(of *Ref, t *value, depth int) {
 		r.mirror(r.mirrored(of, of.File, of.At, Ref{Op: Await}), t.inner.values[0], depth)
 	case t.is(listKind):
 		r.mirror(r.mirrored(of, of.File, of.At, Ref{Op: Element}), t.inner.values[0], depth)
-	case t.is(shapeKind) && !t.shape.concrete && depth < maxMirrorDepth && r.mirrors.first(of.chain, t.shape):
+	case t.is(shapeKind) && !t.shape.concrete && depth < maxMirrorDepth && r.isNewMirror(of.chain, t.shape):
 		r.mirrorShape(of, t.shape, depth)
 	}
 }
@@ -49,17 +43,17 @@ func (r *typeReader) mirrored(of *Ref, file *File, at textfile.Site, next Ref) *
 	return r.number(&next, chainKey{of: of.chain, op: next.Op, name: next.Name, a: len(next.Args)})
 }
 
-// first reports whether sh has not yet been listed as a mirror of a chain.
-func (m *mirrors) first(chain int32, sh *shape) bool {
+// isNewMirror reports whether sh has not yet been listed as a mirror of a chain.
+func (r *typeReader) isNewMirror(chain int32, sh *shape) bool {
 	key := mirrorKey{chain: chain}
 	if len(sh.members) > 0 {
 		key.first = &sh.members[0]
 	}
-	if key.first != nil && m.listed[key] || m.count >= maxMirrors {
+	if key.first != nil && r.mirrors[key] || r.mirroredMembers >= maxMirrors {
 		return false
 	}
-	m.listed[key] = true
-	m.count += 1 + len(sh.members)
+	r.mirrors[key] = true
+	r.mirroredMembers += 1 + len(sh.members)
 	return true
 }
 
@@ -108,7 +102,7 @@ func declaredCall(d *ts.Decl, mirror string) Ref {
 // mirrorContext reads a type of the project's that describes a context. That it
 // names a service is no use of it, but what it says of the service's members is.
 func (r *typeReader) mirrorContext(sh *shape) {
-	if sh.concrete || !r.mirrors.first(0, sh) {
+	if sh.concrete || !r.isNewMirror(0, sh) {
 		return
 	}
 	in := site{unit: sh.unit}

@@ -67,20 +67,17 @@ func (l *linker) arrayLiteral(at site, out *cell) {
 			l.each(from, elements, func(list *value) { l.element(at.part(element), from, list, elements) })
 		case at.Nodes[element.Node].Kind == summary.Variable:
 			// A constant in a list is reported where it is listed.
-			l.each(from, elements, func(v *value) { l.add(elements, placed(v, at.part(element))) })
+			l.each(from, elements, func(v *value) {
+				if v.kind == textKind && v.at.span != element.At {
+					v = &value{kind: textKind, text: v.text, at: at.part(element)}
+				}
+				l.add(elements, v)
+			})
 		default:
 			l.connect(from, elements)
 		}
 	}
 	l.add(out, &value{kind: listKind, inner: elements, at: at})
-}
-
-// placed returns v, as written at another site if it is a string.
-func placed(v *value, at site) *value {
-	if v.kind == textKind && v.at.span != at.span {
-		return &value{kind: textKind, text: v.text, at: at}
-	}
-	return v
 }
 
 func (l *linker) class(at site, out *cell) {

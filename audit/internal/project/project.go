@@ -19,7 +19,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/internal/files/confined"
+	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/parallel"
 )
 
@@ -29,15 +29,6 @@ type Project struct {
 	// Refs are the uses, in order of place. The steps that cannot fail, such as
 	// an Await, are reached only through [Ref.Of].
 	Refs []*Ref
-}
-
-// Load is [Open] with no cache, followed by [Survey.Project].
-func Load(ctx context.Context, dir *confined.Dir) (*Project, error) {
-	s, err := Open(ctx, dir, Options{})
-	if err != nil {
-		return nil, err
-	}
-	return s.Project(), nil
 }
 
 // follow finds the uses in the files that were read for a survey.
@@ -76,7 +67,7 @@ func (p *Project) join(groups []linked) {
 		p.Refs, p.Unfollowed = append(p.Refs, group.refs...), append(p.Unfollowed, group.unfollowed...)
 		maps.Copy(p.Own, group.own)
 	}
-	slices.SortStableFunc(p.Unfollowed, func(a, b Unfollowed) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
+	slices.SortStableFunc(p.Unfollowed, func(a, b report.Unfollowed) int { return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line) })
 	injected := map[string]bool{}
 	for _, ref := range p.Refs {
 		injected[ref.Name] = injected[ref.Name] || ref.Op == Inject

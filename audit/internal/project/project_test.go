@@ -27,9 +27,9 @@ func read(t testing.TB, root string) *project.Project {
 	dir, err := confined.Open(root)
 	require.NoError(t, err)
 	defer dir.Close()
-	uses, err := project.Load(t.Context(), dir)
+	survey, err := project.Open(t.Context(), dir, project.Options{})
 	require.NoError(t, err)
-	return uses
+	return survey.Project()
 }
 
 func spell(uses *project.Project) (lines []string) {

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -42,8 +43,8 @@ type SettingEntry struct {
 // decimalNumber is what every YAML reader takes for the same number.
 var decimalNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 
-func (c *Cordis) setting(node *yaml.Node) *Setting {
-	node = unalias(node)
+func (c *cordisFile) setting(node *yaml.Node) *Setting {
+	node = cmp.Or(node.Alias, node)
 	if s := c.settings[node]; s != nil {
 		return s
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // A shape is an object type that the project declares.
@@ -29,7 +30,7 @@ func (r *typeReader) ownValue(at site, found symbol, depth int) *value {
 			shapes := found.unit.index().shapes
 			if shapes[d] == nil {
 				// A value that is cast to a class is the project's own, and mirrors nothing.
-				sh := &shape{unit: found.unit, name: d.Name, members: d.Members, bases: parseTypes(d.Bases), concrete: d.Kind == ts.Class}
+				sh := &shape{unit: found.unit, name: d.Name, members: d.Members, bases: lists.Map(d.Bases, ts.ParseType), concrete: d.Kind == ts.Class}
 				shapes[d] = &value{kind: shapeKind, shape: sh}
 			}
 			return r.contextOr(at, shapes[d], depth)

@@ -82,9 +82,9 @@ func (l *layout) pathsOf(from *File, specifier string) []string {
 	paths := l.aliases.targets(from.Name, specifier)
 	if name, subpath := npm.SplitSpecifier(specifier); l.packages[name] != nil {
 		manifest := l.packages[name]
-		targets := codeTargets(manifest.Doc.Get("exports", subpath))
+		targets := CodeTargets(manifest.Doc.Get("exports", subpath))
 		if subpath == "." && targets == nil {
-			targets = slices.Concat(codeTargets(manifest.Doc.Get("exports")), codeTargets(manifest.Doc.Get("main")), []string{"index.js"})
+			targets = slices.Concat(CodeTargets(manifest.Doc.Get("exports")), CodeTargets(manifest.Doc.Get("main")), []string{"index.js"})
 		}
 		for _, target := range append(targets, subpath) {
 			// A source comes before what is built from it.

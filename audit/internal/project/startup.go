@@ -118,13 +118,3 @@ func (s startup) register(file *File, call site, kind string) {
 		file.Startup = append(file.Startup, Root{name.at.locate(), Literal, kind + " '" + name.text + "'"})
 	}
 }
-
-// Services returns the services that are provided. The name "" stands for those that are computed.
-func (s Supplies) Services() (names []string) {
-	for own := range s {
-		if own.kind == ownService {
-			names = append(names, own.name)
-		}
-	}
-	return names
-}

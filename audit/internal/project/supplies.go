@@ -27,3 +27,13 @@ func (s Supplies) Meets(op Op, name string) bool {
 	}
 	return op == Slot && s[owned{kind: ownSlot, name: name}]
 }
+
+// Services returns the services that are provided. The name "" stands for those that are computed.
+func (s Supplies) Services() (names []string) {
+	for own := range s {
+		if own.kind == ownService {
+			names = append(names, own.name)
+		}
+	}
+	return names
+}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/waiver"
+	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/parallel"
@@ -45,7 +46,7 @@ type Outline struct {
 	// read. While there is one, the uses are not complete.
 	Unread []string
 	// Unfollowed are the places where a value of the Harness leaves sight, in order.
-	Unfollowed []Unfollowed
+	Unfollowed []report.Unfollowed
 }
 
 // A Root is what a survey remembers of a ref that starts a chain.

@@ -18,7 +18,9 @@ const (
 // A typeReader gives values to what the project declares with a type.
 type typeReader struct {
 	*linker
-	mirrors mirrors
+	// mirrors holds the types whose members were listed, and mirroredMembers counts those.
+	mirrors         map[mirrorKey]bool
+	mirroredMembers int
 	// typeSteps counts the steps taken for the present type.
 	typeSteps int
 }
@@ -112,24 +114,19 @@ func (r *typeReader) namedValue(at site, u *unit, t ts.Type, depth int) *value {
 	return nil
 }
 
-// typeOn is the function of that name for a declaration of u, which many files
-// may ask about. Callers must not change the result.
+// typeOn parses the text of a type, and puts the members in it on the line of the declaration
+// of u that it comes from. Many files may ask, so callers must not change the result.
 func (u *unit) typeOn(line int, text string) ts.Type {
-	parsed, key := u.index().parsed, textOnLine{line, text}
-	if _, ok := parsed[key]; !ok {
-		parsed[key] = typeOn(line, text)
-	}
-	return parsed[key]
-}
-
-// typeOn parses the text of a type, and puts the members in it on the line of
-// the declaration that it comes from.
-func typeOn(line int, text string) ts.Type {
 	if text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
 		return ts.Type{Kind: ts.NamedType, Name: text, Text: text}
 	}
-	t := ts.ParseType(text)
-	moveTo(line, &t)
+	parsed, key := u.index().parsed, textOnLine{line, text}
+	t, known := parsed[key]
+	if !known {
+		t = ts.ParseType(text)
+		moveTo(line, &t)
+		parsed[key] = t
+	}
 	return t
 }
 
@@ -140,11 +137,4 @@ func moveTo(line int, t *ts.Type) {
 	for i := range t.Args {
 		moveTo(line, &t.Args[i])
 	}
-}
-
-func parseTypes(texts []string) (parsed []ts.Type) {
-	for _, text := range texts {
-		parsed = append(parsed, ts.ParseType(text))
-	}
-	return parsed
 }

@@ -8,19 +8,16 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 )
 
-// An Unfollowed is a place past which the uses of a context or a service cannot be seen.
-type Unfollowed = report.Unfollowed
-
 // unfollowed lists where a file gives a context or a service to a function that was not read,
 // or asks a context for a name that is made when the code runs. It needs all values to have settled.
-func (u *unit) unfollowed() (places []Unfollowed) {
+func (u *unit) unfollowed() (places []report.Unfollowed) {
 	if u.file.Test || u.file.Built {
 		return nil
 	}
 	isCode := func(v *value) bool { return v.kind != shapeKind && v.kind != declaredKind }
 	for id := range u.Nodes {
 		at := u.site(summary.ID(id))
-		note := func(what string) { places = append(places, Unfollowed{Place: at.locate().Place, What: what}) }
+		note := func(what string) { places = append(places, report.Unfollowed{Place: at.locate().Place, What: what}) }
 		switch n, of := at.node, at.cell(at.node.Of); {
 		case n.Kind == summary.Index && of.has(contextKind) && !at.cell(n.With).has(textKind):
 			note("a context is asked for a computed name")

@@ -100,11 +100,7 @@ func isSpread(operand summary.Operand) bool { return operand.Flags.Has(summary.S
 
 // IsObjectMember reports whether every object has a member of that name.
 func IsObjectMember(name string) bool {
-	switch name {
-	case "constructor", "toString", "valueOf", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "__proto__", "prototype":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"constructor", "toString", "valueOf", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "__proto__", "prototype"}, name)
 }
 
 // IsFunctionMember reports whether every function has a member of that name.
@@ -114,13 +110,3 @@ func IsFunctionMember(name string) bool {
 
 // IsPromiseMethod reports whether name is a method of every promise.
 func IsPromiseMethod(name string) bool { return name == "then" || name == "catch" || name == "finally" }
-
-// VisitsElements reports whether name is a method of lists that passes each
-// element to a callback.
-func VisitsElements(name string) bool {
-	switch name {
-	case "map", "flatMap", "filter", "find", "findLast", "findIndex", "findLastIndex", "some", "every", "forEach":
-		return true
-	}
-	return false
-}

@@ -41,8 +41,9 @@ func TestPlan(t *testing.T) {
 	dir, err := confined.Open(repo.Dir)
 	require.NoError(t, err)
 	defer dir.Close()
-	loaded, err := project.Load(t.Context(), dir)
+	survey, err := project.Open(t.Context(), dir, project.Options{})
 	require.NoError(t, err)
+	loaded := survey.Project()
 	p := newPlan(loaded, loaded.Names, true)
 	var got []string
 	for _, program := range p.using(map[string]bool{"@h": true}) {

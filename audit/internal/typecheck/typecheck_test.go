@@ -184,7 +184,7 @@ func ExampleResult_Since() {
 }
 
 func load(t testing.TB, dir *confined.Dir) *project.Project {
-	loaded, err := project.Load(t.Context(), dir)
+	survey, err := project.Open(t.Context(), dir, project.Options{})
 	require.NoError(t, err)
-	return loaded
+	return survey.Project()
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/edit"
-	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
+	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
@@ -76,7 +76,7 @@ func (s *source) bindingAt(token int) (*ts.Import, ts.Binding) {
 	return nil, ts.Binding{}
 }
 
-// renaming returns the edit that has u analysis.Use a new name, and keeps any variable
+// renaming returns the edit that has u use a new name, and keeps any variable
 // that is named after the old one. There is none where the line may be meant
 // for something else, or for both commits.
 func renaming(pass *analysis.Pass, u analysis.Use, name string) []report.Edit {
@@ -241,7 +241,7 @@ func listing(pass *analysis.Pass, module *project.Ref, specifier string) (edits 
 		}
 		s := sourceOf(pass, row.File)
 		installs := row.Field == npm.Dependencies || row.Field == npm.OptionalDependencies
-		if s == nil || pass.To.Name != p.Version || pass.Project.Own.Redirects(row.Name) || installs && isPeer(pass.To, p) {
+		if s == nil || pass.To.Name != p.Version || pass.Project.Own.Redirects(row.Name) || installs && loader.IsPeer(pass.To, p) {
 			return nil, false
 		}
 		// Every import that moves to the package gives the same edit, so the row is added once.
@@ -259,10 +259,4 @@ func listing(pass *analysis.Pass, module *project.Ref, specifier string) (edits 
 		edits = append(edits, s.InsertBefore(before.Span.Start, strconv.Quote(p.Name)+": "+strconv.Quote(p.Version)+","))
 	}
 	return edits, true
-}
-
-// isPeer reports whether the Harness's own packages take p as a peer, so that a plugin must not install its own copy.
-func isPeer(r *resolve.Release, p *harness.Package) bool {
-	packages, _ := r.Packages()
-	return slices.ContainsFunc(packages, func(other *harness.Package) bool { return slices.Contains(other.Peers, p.Name) })
 }

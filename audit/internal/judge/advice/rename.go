@@ -14,6 +14,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -123,13 +124,10 @@ func Replace(pass *analysis.Pass, u analysis.Use, d analysis.Diagnostic, otherwi
 // useOfSuccessor returns a use, in u's file, of a name that may replace u's, or nil. A member
 // counts only if the earlier commit had u's: otherwise u is more likely a misspelling of it.
 func useOfSuccessor(pass *analysis.Pass, u analysis.Use, name string) *project.Ref {
-	for _, other := range pass.Named(u.Op, name) {
-		if other.File == u.File && other.Mirror == "" && pass.To.Resolve(other).Found() &&
-			(other.Of == nil || u.Before.Found() && other.Of.String() == u.Of.String()) {
-			return other
-		}
-	}
-	return nil
+	return lists.Find(pass.Named(u.Op, name), func(other *project.Ref) bool {
+		return other.File == u.File && other.Mirror == "" && pass.To.Resolve(other).Found() &&
+			(other.Of == nil || u.Before.Found() && other.Of.String() == u.Of.String())
+	})
 }
 
 // isOnlySuccessor reports whether a new name stands in for u's name alone, and

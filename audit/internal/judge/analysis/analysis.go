@@ -17,8 +17,8 @@ import (
 
 // A Rule finds one kind of break.
 type Rule struct {
-	// Name identifies the rule, and Doc says what it finds.
-	Name, Doc string
+	// Name identifies the rule. Its doc is that of the kind of finding which is declared beside it.
+	Name string
 	// Ops are the kinds of use that Run is called with.
 	Ops []project.Op
 	Run func(*Pass, Use)

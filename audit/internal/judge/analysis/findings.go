@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // An Outcome is what one check found.
@@ -19,10 +20,8 @@ type Outcome struct {
 }
 
 // Final returns the findings as a report has them.
-func (o Outcome) Final() (findings []diag.Finding) {
-	for _, f := range o.Findings {
-		findings = append(findings, f.Final())
-	}
+func (o Outcome) Final() []diag.Finding {
+	findings := lists.Map(o.Findings, Finding.Final)
 	diag.Sort(findings)
 	return findings
 }

@@ -2,6 +2,7 @@
 package fold
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 var codeTypeError = diag.Uses.Declare("type-error",
@@ -40,7 +42,7 @@ type merger struct {
 
 // Merge changes the findings in own to hold what the compiler says of their
 // lines and what follows from them, and returns the compiler's other errors.
-func Merge(pass *analysis.Pass, diagnostics []typecheck.Diagnostic, own ...[]analysis.Finding) (rest []analysis.Finding) {
+func Merge(pass *analysis.Pass, diagnostics []typecheck.Diagnostic, own ...[]analysis.Finding) []analysis.Finding {
 	m := merger{pass: pass, at: map[textfile.Place][]*analysis.Finding{}, causes: map[string][]*analysis.Finding{}, folded: map[*analysis.Finding]int{}}
 	m.refs = analysis.Grouped(pass, (*project.Ref).Place)
 	for _, list := range own {
@@ -68,10 +70,7 @@ func Merge(pass *analysis.Pass, diagnostics []typecheck.Diagnostic, own ...[]ana
 			f.Finding = f.With(fmt.Sprintf("and %d more from the compiler", n-maxFolded))
 		}
 	}
-	for _, f := range m.added {
-		rest = append(rest, *f)
-	}
-	return rest
+	return lists.Map(m.added, func(f *analysis.Finding) analysis.Finding { return *f })
 }
 
 func (m *merger) index(f *analysis.Finding) {
@@ -164,10 +163,7 @@ func (m *merger) causeOf(d typecheck.Diagnostic) (cause *analysis.Finding) {
 			cause = f
 		}
 	}
-	if cause == nil {
-		return m.lostImport
-	}
-	return cause
+	return cmp.Or(cause, m.lostImport)
 }
 
 // losesTypes reports whether f is an import whose names now have no types.
@@ -178,9 +174,5 @@ func losesTypes(f *analysis.Finding) bool {
 // followsOn reports whether the compiler gives that code where a type was lost:
 // something is implicitly any or unknown, or an expected error is gone.
 func followsOn(code int) bool {
-	switch code {
-	case 7005, 7006, 7008, 7010, 7011, 7019, 7022, 7023, 7031, 7034, 7053, 2347, 2571, 18046, 2578:
-		return true
-	}
-	return false
+	return slices.Contains([]int{7005, 7006, 7008, 7010, 7011, 7019, 7022, 7023, 7031, 7034, 7053, 2347, 2571, 18046, 2578}, code)
 }

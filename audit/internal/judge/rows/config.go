@@ -53,10 +53,9 @@ func configRejected(pass *analysis.Pass, u analysis.Use) {
 		}
 	}
 	for _, m := range least {
-		d := analysis.Diagnostic{Finding: explainMisfit(pass, m, row, specifier), Effect: analysis.Fails, Part: m.Path}
+		d := explainMisfit(pass, m, row.Patch, specifier)
 		switch {
 		case m.Kind == loader.RemovedKey:
-			d.Effect = analysis.Advisory
 		case !row.Patch && !row.Apart && slices.ContainsFunc(same, projectRow.overrides):
 			d.Unknown = "another file of the project patches this row"
 		case row.Patch && staysOff(pass, loaded):
@@ -95,12 +94,12 @@ func staysOff(pass *analysis.Pass, rows []*project.CordisRow) bool {
 		!slices.ContainsFunc(withID(pass, id), func(other projectRow) bool { return other.Patch && other.Switched })
 }
 
-func explainMisfit(pass *analysis.Pass, m loader.Misfit, row *project.CordisRow, specifier string) diag.Finding {
-	var f diag.Finding
+func explainMisfit(pass *analysis.Pass, m loader.Misfit, inPatch bool, specifier string) analysis.Diagnostic {
+	f, effect := diag.Finding{}, analysis.Fails
 	switch m.Kind {
 	case loader.MissingKey:
 		f = analysis.Findingf(loader.CodeConfigRejected, m.At, "%s requires %s in %s, so the row fails to load", specifier, m.Path, pass.To.Name).Fixf("set %s", m.Path)
-		if row.Patch {
+		if inPatch {
 			f = f.With("a patch replaces the row's whole config")
 		}
 	case loader.WrongValue:
@@ -108,11 +107,12 @@ func explainMisfit(pass *analysis.Pass, m loader.Misfit, row *project.CordisRow,
 			Fixf("give it %s", resolve.Clip(loader.Describe(m.Now)))
 	case loader.RemovedKey:
 		f = analysis.Findingf(codeConfigKeyRemoved, m.At, "%s no longer takes %s in %s, so the setting has no effect", specifier, m.Path, pass.To.Name).Fixf("remove it")
-		if len(m.Added) > 0 {
+		if effect = analysis.Advisory; len(m.Added) > 0 {
 			f = f.Fixf("remove it, or use what is new beside it: %s", strings.Join(m.Added, ", "))
 		}
 	}
-	return f.Quoting(slices.Concat(quoteSchema(pass.From, "was", m.Before), quoteSchema(pass.To, "now", m.Now))...)
+	f = f.Quoting(quoteSchema(pass.From, "was", m.Before)...).Quoting(quoteSchema(pass.To, "now", m.Now)...)
+	return analysis.Diagnostic{Finding: f, Effect: effect, Part: m.Path}
 }
 
 func quoteSchema(r *resolve.Release, role string, s *harness.Schema) []report.Related {

@@ -19,10 +19,6 @@ func ConfigInCode(pass *analysis.Pass, u analysis.Use) {
 	now, _ := schemaOf(pass, pass.To, specifier)
 	before, _ := schemaOf(pass, pass.From, specifier)
 	for _, m := range loader.Misfits(given, now, before) {
-		d := analysis.Diagnostic{Finding: explainMisfit(pass, m, &project.CordisRow{}, specifier), Effect: analysis.Fails, Part: m.Path}
-		if m.Kind == loader.RemovedKey {
-			d.Effect = analysis.Advisory
-		}
-		pass.Report(d)
+		pass.Report(explainMisfit(pass, m, false, specifier))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 func rowTaken(pass *analysis.Pass, u analysis.Use) {
@@ -14,7 +15,10 @@ func rowTaken(pass *analysis.Pass, u analysis.Use) {
 		return
 	}
 	d := analysis.Diagnostic{Effect: analysis.Fails}
-	if earlier := earlierRow(withID(pass, row.ID), row); earlier != nil {
+	inSameList := func(other projectRow) bool {
+		return !other.Patch && other.At.File == row.At.File && other.Scope == row.Scope
+	}
+	if earlier := lists.Find(withID(pass, row.ID), inSameList); earlier.CordisRow != row {
 		d.Finding = analysis.Findingf(loader.CodeRowTaken, row.At, "the row on line %d has the id '%s' too", earlier.At.Line, row.ID)
 	} else if other, always := takenByBundle(pass, u); other != nil {
 		d.Finding = analysis.Findingf(loader.CodeRowTaken, row.At, "%s has a row '%s' too in %s", other.Bundle, row.ID, pass.To.Name).Quoting(quoteRow(pass.To, "now", *other))
@@ -31,17 +35,6 @@ func rowTaken(pass *analysis.Pass, u analysis.Use) {
 	}
 	d.Finding = d.Fixf("give this row another id; to change the other row, patch it by its id, outside \"insert\"")
 	pass.Report(d)
-}
-
-// earlierRow returns the first of the rows that has the same id in the same list as row, unless that is row.
-func earlierRow(rows []projectRow, row *project.CordisRow) *project.CordisRow {
-	i := slices.IndexFunc(rows, func(other projectRow) bool {
-		return !other.Patch && other.ID == row.ID && other.At.File == row.At.File && other.Scope == row.Scope
-	})
-	if i < 0 || rows[i].CordisRow == row {
-		return nil
-	}
-	return rows[i].CordisRow
 }
 
 // takenByBundle returns a row of the Harness's bundles that has the id of u's, or nil, and whether every new profile has it.

@@ -18,12 +18,12 @@ import (
 func Rules() []analysis.Rule {
 	whole := []project.Op{analysis.WholeRow}
 	return []analysis.Rule{
-		{Name: "patch", Doc: "finds a patch of a row that no bundle has", Ops: []project.Op{project.Patch}, Run: rowRemoved},
-		{Name: "guard", Doc: "finds a patch whose name is not that of the row with its id", Ops: whole, Run: guardFails},
-		{Name: "config", Doc: "checks a config against the schema of what its row loads", Ops: whole, Run: configRejected},
-		{Name: "rowid", Doc: "finds a row with the id of an earlier one, or of one in a bundle", Ops: whole, Run: rowTaken},
-		{Name: "inject", Doc: "finds a service that apply reads without injecting it", Ops: []project.Op{project.Service}, Run: notInjected},
-		{Name: "bundleid", Doc: "finds a browser bundle that is not registered under its package's name", Ops: []project.Op{project.Bundle}, Run: bundleID},
+		{Name: "patch", Ops: []project.Op{project.Patch}, Run: rowRemoved},
+		{Name: "guard", Ops: whole, Run: guardFails},
+		{Name: "config", Ops: whole, Run: configRejected},
+		{Name: "rowid", Ops: whole, Run: rowTaken},
+		{Name: "inject", Ops: []project.Op{project.Service}, Run: notInjected},
+		{Name: "bundleid", Ops: []project.Op{project.Bundle}, Run: bundleID},
 	}
 }
 

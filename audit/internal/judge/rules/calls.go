@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // CodeArgumentsChanged is known to the fold of the compiler's errors.
@@ -115,15 +116,7 @@ func otherCall(pass *analysis.Pass, call *project.Ref) *project.Ref {
 		}
 		return key
 	})
-	return first(calls[fitting{call.File, call.Of.String()}], func(other *project.Ref) bool { return len(other.Args) != len(call.Args) })
-}
-
-// first returns the first of the refs that is wanted, or nil.
-func first(refs []*project.Ref, wanted func(*project.Ref) bool) *project.Ref {
-	if i := slices.IndexFunc(refs, wanted); i >= 0 {
-		return refs[i]
-	}
-	return nil
+	return lists.Find(calls[fitting{call.File, call.Of.String()}], func(other *project.Ref) bool { return len(other.Args) != len(call.Args) })
 }
 
 // shifted returns the name of one of the first n parameters that the new
@@ -147,19 +140,14 @@ func shifted(old, now harness.Decl, n int) string {
 
 // arities says how many arguments a function takes, over all its overloads.
 func arities(overloads []harness.Decl) string {
-	text := ""
-	for i, d := range overloads {
-		if i > 0 {
-			text += ", or "
-		}
+	return strings.Join(lists.Map(overloads, func(d harness.Decl) string {
 		switch least, most := d.Arity(); {
 		case most < 0:
-			text += "at least " + diag.Counted(least, "argument")
+			return "at least " + diag.Counted(least, "argument")
 		case least < most:
-			text += fmt.Sprintf("%d to %d arguments", least, most)
+			return fmt.Sprintf("%d to %d arguments", least, most)
 		default:
-			text += diag.Counted(least, "argument")
+			return diag.Counted(least, "argument")
 		}
-	}
-	return text
+	}), ", or ")
 }

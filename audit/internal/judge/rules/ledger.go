@@ -26,8 +26,7 @@ var codeCapabilityUnknown = diag.Uses.Declare("capability-unknown",
 func Ledger(snapshot *ledger.Snapshot) analysis.Rule {
 	capabilities := ledger.Capabilities()
 	return analysis.Rule{
-		Name: "ledger", Doc: "finds a use of a capability that the snapshot lacks, or is not known to have",
-		Ops: slices.Concat(services, []project.Op{project.Module, project.Row, project.Record, project.Member, project.Call, project.Literal}),
+		Name: "ledger", Ops: slices.Concat(services, []project.Op{project.Module, project.Row, project.Record, project.Member, project.Call, project.Literal}),
 		Run: func(pass *analysis.Pass, u analysis.Use) {
 			for _, capability := range capabilities {
 				state := snapshot.Facts[capability.ID].State

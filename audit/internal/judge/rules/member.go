@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 var codeMemberRemoved = diag.Uses.Declare("member-removed",
@@ -29,7 +30,7 @@ func missingMember(pass *analysis.Pass, u analysis.Use) {
 		d.Finding = analysis.Findingf(codeMemberRemoved, u.At, "%s is private in %s", u, pass.To.Name).Quoting(pass.WasAndNow(u.Before.Declarations(), u.After.Decls)...)
 	case u.After.Missing() && !pass.MayBeAdded(u):
 		d.Finding = analysis.Findingf(codeMemberRemoved, u.At, "%s has no member %s in %s", u.Of, u.Name, pass.To.Name)
-		called := first(pass.Steps(u.Ref), resolve.IsCall) != nil
+		called := lists.Find(pass.Steps(u.Ref), resolve.IsCall) != nil
 		d.Held = misspelt(pass, u) != "" && (called || u.Doubt() == project.Proved && !u.Optional)
 		if !called && u.Fate != project.Opened && !analysis.IsCompiled(u.Ref) {
 			d.Effect = analysis.Harmless // it gives undefined, or what the Harness does not declare

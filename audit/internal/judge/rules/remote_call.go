@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 var codeRemoteCallRejected = diag.Uses.Declare("remote-call-rejected",
@@ -107,7 +108,7 @@ func gatewayRejects(pass *analysis.Pass, u analysis.Use) {
 	case now != nil && args != nil && args.Value.IsObject && args.Value.Doubt == project.Proved && fieldFaults(now, args.Value) != nil:
 		d.Finding = analysis.Findingf(codeRemoteCallRejected, u.At, "the args for %s %s in %s, so the gateway refuses this call", name, strings.Join(fieldFaults(now, args.Value), " and "), pass.To.Name).
 			Fixf("send exactly the fields of this signature")
-		d.Alternative = first(pass.Named(project.Call, ""), func(other *project.Ref) bool {
+		d.Alternative = lists.Find(pass.Named(project.Call, ""), func(other *project.Ref) bool {
 			otherName, otherArgs := gatewayCall(other)
 			return other.File == u.File && otherName == name && otherArgs != nil && fieldFaults(now, otherArgs.Value) == nil
 		})

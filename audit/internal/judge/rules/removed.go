@@ -9,13 +9,14 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/audit/reviews"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // Reviewed returns the rule for the services and events that, by a commit's review, went away. The record
 // does what a second commit would: it shows that a name was the Harness's. The rule needs no source.
 func Reviewed(release string, removed reviews.Removed) analysis.Rule {
 	return analysis.Rule{
-		Name: "reviewed", Doc: "finds a service or an event that the review lists as removed", Ops: slices.Concat(services, events),
+		Name: "reviewed", Ops: slices.Concat(services, events),
 		Run: func(pass *analysis.Pass, u analysis.Use) {
 			code, noun, had := codeServiceRemoved, "service", removed.Services
 			if slices.Contains(events, u.Op) {
@@ -28,7 +29,7 @@ func Reviewed(release string, removed reviews.Removed) analysis.Rule {
 				With(fmt.Sprintf("by the review, commit %.12s had it", had[u.Name])).
 				Fixf("do without it; with the source, which %s brings, the nearest name is given", report.Fetch))
 			if d.Held = true; pass.To == nil {
-				d.Alternative = first(pass.Project.Refs, func(other *project.Ref) bool {
+				d.Alternative = lists.Find(pass.Project.Refs, func(other *project.Ref) bool {
 					return other.File == u.File && other.Op == u.Op && had[other.Name] == "" && advice.Likely(u.Name, []string{other.Name}) != nil
 				})
 			}

@@ -21,13 +21,7 @@ var codeInjectGrouped = diag.Uses.Declare("inject-grouped",
 	"Each key of the object names a service, so the plugin never starts.")
 
 func missingService(pass *analysis.Pass, u analysis.Use) {
-	consequence := "reading it throws"
-	switch u.Op {
-	case project.Inject:
-		consequence = "what injects it waits for ever"
-	case project.Lookup:
-		consequence = "this gives undefined"
-	}
+	consequence := map[project.Op]string{project.Service: "reading it throws", project.Inject: "what injects it waits for ever", project.Lookup: "this gives undefined"}[u.Op]
 	switch {
 	case !u.After.Missing():
 	case u.Op == project.Inject && u.Field != "":

@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -68,7 +69,7 @@ func slotOptionRequired(pass *analysis.Pass, u analysis.Use) {
 	if name := resolve.KeyOf(options, "name"); name != nil && len(name.Value.Texts) > 1 && registration.Conditional {
 		d.Unknown = "this call registers in other slots too"
 	}
-	d.Alternative = first(pass.Named(project.Slot, u.Name), func(other *project.Ref) bool {
+	d.Alternative = lists.Find(pass.Named(project.Slot, u.Name), func(other *project.Ref) bool {
 		return registers(other) && other.File == u.File && resolve.KeyOf(other.Args[0], option) != nil
 	})
 	if d.Alternative != nil && registration != u.Ref {
@@ -82,7 +83,7 @@ func slotOptionRequired(pass *analysis.Pass, u analysis.Use) {
 func registrationOf(pass *analysis.Pass, slot *project.Ref) *project.Ref {
 	const nearby = 5
 	same := pass.Named(project.Slot, slot.Name)
-	next := first(same[slices.Index(same, slot):], registers)
+	next := lists.Find(same[slices.Index(same, slot):], registers)
 	if next == nil || next.File != slot.File || next.At.Line > slot.At.Line+nearby {
 		return nil
 	}

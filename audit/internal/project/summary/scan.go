@@ -63,7 +63,7 @@ func Read(name string, text []byte) (*Summary, error) {
 	}
 	out := &Summary{Nodes: make([]Node, 2, 2+len(tokens.Tokens)/2), Module: module, Tags: tokens.Tags(), Lines: textfile.StartsOf(text)}
 	s := &scanner{File: tokens, out: out, typed: ts.IsTypeScript(language), names: map[string]string{}}
-	s.innermost = map[string]*binding{}
+	s.scopes = scopes{innermost: map[string]*binding{}, merged: map[ID]ID{}}
 	s.open()
 	s.imports(ts.IsDeclarations(language))
 	s.statements(0, len(s.Tokens))

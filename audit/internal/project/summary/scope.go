@@ -67,9 +67,6 @@ func (s *scanner) close() {
 		case b.declared:
 			s.innermost[b.name] = b.hidden
 		case b.hidden != nil && b.hidden.depth == outer:
-			if s.merged == nil {
-				s.merged = map[ID]ID{}
-			}
 			s.innermost[b.name], s.merged[b.node] = b.hidden, b.hidden.node
 			s.node(b.hidden.node).Flags |= s.node(b.node).Flags &^ (Conditional | Trying)
 		default:
