@@ -11,7 +11,9 @@ package judge
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/judge/fold"
@@ -21,7 +23,9 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
+	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
@@ -120,4 +124,66 @@ func Reading(r *report.Report, p *project.Survey) {
 // ReadOf says how much of a project was read.
 func ReadOf(p *project.Survey) *report.Read {
 	return &report.Read{Files: len(p.Files), Uses: p.Uses, Unfollowed: slices.Clip(p.Unfollowed)}
+}
+
+// Against judges a project against the commit to; from may be nil. A verdict depends on nothing but the commits
+// and what was read of the project, so one that had no doubt is kept in the cache with a record of those reads.
+func Against(s *project.Survey, to, from *resolve.Release) *Verdict {
+	pass := sync.OnceValue(func() *analysis.Pass { return analysis.NewPass(s.Project(), to, from) })
+	inputs := []string{"verdict", identity(to), identity(from)}
+	v, cached := project.Recall[Verdict](s, inputs...)
+	if !cached {
+		if v = *against(pass()); v.isSure() && to.Sound() && (from == nil || from.Sound()) {
+			project.Keep(s, v, inputs...)
+		}
+	}
+	v.pass = pass
+	return &v
+}
+
+func (v *Verdict) isSure() bool {
+	return v.Imports.Doubt.IsZero() && v.Uses.Doubt.IsZero() && (v.Stored == nil || v.Stored.Doubt.IsZero())
+}
+
+// identity stands for all that a release says. The repository is part of it, as a partial clone may say less.
+func identity(r *resolve.Release) string {
+	if r == nil {
+		return ""
+	}
+	return fmt.Sprintf("%q %s %q", r.Commit.Repo.Path, r.Commit.ID, r.Name)
+}
+
+// AddRemoved adds each use of a service or an event that, by the commit's review, went away.
+func (v *Verdict) AddRemoved(s *project.Survey, removed reviews.Removed) {
+	if !slices.ContainsFunc(s.Roots, func(root project.Root) bool { return removed.Services[root.Name]+removed.Events[root.Name] != "" }) {
+		return
+	}
+	pass := v.pass()
+	pass.Run(rules.Reviewed(pass.To.Name, removed))
+	_, found := pass.Findings()
+	said := map[textfile.Site]report.Code{}
+	for _, f := range found.Findings {
+		said[f.Site] = f.Code
+	}
+	v.Uses.Findings = append(slices.DeleteFunc(v.Uses.Findings, func(f analysis.Finding) bool { return said[f.Site] == f.Code }), found.Findings...)
+}
+
+// AgainstRemoved is [Verdict.AddRemoved] where there is no source.
+func AgainstRemoved(p *project.Project, version string, removed reviews.Removed) []diag.Finding {
+	return withoutSource(p, rules.Reviewed(version, removed))
+}
+
+// AgainstLedger checks a project's uses against what the ledger knows of a snapshot, which may be nil.
+func AgainstLedger(p *project.Project, snapshot *ledger.Snapshot) []diag.Finding {
+	if snapshot == nil {
+		return nil
+	}
+	return withoutSource(p, rules.Ledger(snapshot))
+}
+
+func withoutSource(p *project.Project, rule analysis.Rule) []diag.Finding {
+	pass := analysis.NewPass(p, nil, nil)
+	pass.Run(rule)
+	imports, uses := pass.Findings()
+	return analysis.Outcome{Findings: slices.Concat(imports.Findings, uses.Findings)}.Final()
 }

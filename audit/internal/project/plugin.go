@@ -133,3 +133,116 @@ func (c *cordis) runAsPlugin(plugin, ctx *value) {
 		c.callBack(c.field(plugin.object, "apply"), c.newCell(ctx))
 	}
 }
+
+// startup is the model of what surely happens when the Harness loads a file as a plugin. It fills in [File.Startup].
+type startup struct {
+	*linker
+	// direct holds, by the result variable of a function, the nodes that run whenever it is called.
+	direct map[*summary.Node][]site
+}
+
+func newStartup(l *linker, units []*unit) startup {
+	s := startup{l, map[*summary.Node][]site{}}
+	for _, u := range units {
+		if u.file.Static = u.Module.Imports; u.file.Entry {
+			l.afterwards = append(l.afterwards, func() { s.load(u.file, u.module) })
+		}
+	}
+	return s
+}
+
+func (s startup) observe(at site, _ *cell) {
+	if n := at.node; (n.Kind == summary.Call || n.Kind == summary.Member) && n.Guard != summary.Unknown && !n.Flags.Has(summary.Conditional) {
+		s.direct[&at.Nodes[n.Guard]] = append(s.direct[&at.Nodes[n.Guard]], at)
+	}
+	switch receiver, method := at.method(); {
+	case method == "provide":
+		s.afterwards = append(s.afterwards, func() {
+			if owner := at.Nodes[at.node.Of].Of; at.cell(owner).has(contextKind) && !at.argument(0).has(textKind) {
+				s.supplies(at.unit, owned{kind: ownService}) // its name is computed
+			}
+		})
+	case receiver == browserLoader && method == "load":
+		s.afterwards = append(s.afterwards, func() {
+			bundle := at.argument(0).only()
+			if id := s.part(bundle, "id"); id.is(textKind) && s.layout.manifests[at.file.Package] != nil {
+				ref := s.start(id.at, Bundle, id.text)
+				ref.Field, at.file.Startup = s.layout.manifests[at.file.Package].Name(), append(at.file.Startup, Root{ref.At, Bundle, id.text})
+			}
+			if factory := s.part(bundle, "factory"); factory.is(functionKind) {
+				s.load(at.file, factory.at.cell(factory.at.node.With))
+			}
+		})
+	}
+}
+
+// part returns the one value of a property of an object or of a class, or nil.
+func (s startup) part(owner *value, name string) *value {
+	if !owner.is(objectKind) && !owner.is(classKind) {
+		return nil
+	}
+	of := owner.object
+	if owner.kind == classKind {
+		of = of.statics
+	}
+	field := s.field(of, name)
+	s.settle()
+	return field.only()
+}
+
+// load reads the plugin that a module is. As in Cordis, a default export hides the others.
+func (s startup) load(file *File, modules *cell) {
+	for _, plugin := range modules.values {
+		if byDefault := s.part(plugin, "default"); byDefault != nil {
+			plugin = byDefault
+		}
+		inject, apply := s.part(plugin, "inject"), s.part(plugin, "apply")
+		for i := 0; inject.is(listKind) && inject.at.node.Kind == summary.Array && i < len(inject.at.node.Args); i++ {
+			item := inject.at.node.Args[i]
+			if name := inject.at.cell(item.Node).only(); name.is(textKind) && (name.at.id == item.Node || inject.at.Nodes[item.Node].With == name.at.id) {
+				file.Startup = append(file.Startup, Root{inject.at.part(item).locate(), Inject, name.text})
+			}
+		}
+		if apply.is(functionKind) {
+			s.run(file, apply, inject.is(listKind) || plugin.kind == objectKind && !slices.ContainsFunc(plugin.object.at.Nodes, mentionsInject) &&
+				!slices.ContainsFunc(plugin.object.parts, func(p summary.Operand) bool { return p.Name == "inject" || p.Name == "" }), map[*value]bool{})
+		}
+	}
+}
+
+func mentionsInject(n summary.Node) bool { return n.Name == "inject" && n.Kind == summary.Store }
+
+// run lists what a function does whenever it is called. With reads, its first parameter is the plugin's own context.
+func (s startup) run(file *File, function *value, reads bool, seen map[*value]bool) {
+	if !function.is(functionKind) || seen[function] {
+		return
+	}
+	seen[function] = true
+	for _, at := range s.direct[&function.at.Nodes[function.at.node.With]] {
+		operand := at.cell(at.node.Of).only()
+		switch _, method := at.method(); {
+		case at.node.Kind == summary.Member:
+			if read := at.cell(at.id).only(); reads && at.cell(at.node.Of) == function.parameter(0) && read.is(refKind) && read.ref.Op == Service {
+				file.Startup = append(file.Startup, Root{read.ref.At, Service, read.ref.Name})
+			}
+		case method == "effect":
+			s.run(file, at.argument(0).only(), false, seen)
+		case !operand.is(refKind):
+			s.run(file, operand, false, seen)
+		default:
+			file.Startup = append(file.Startup, Root{At: operand.ref.At, Op: Call})
+			s.register(file, at, map[string]string{"ctx.commands.register": "command", "ctx.tools.register": "tool"}[operand.ref.String()])
+		}
+	}
+}
+
+// register lists the name of what a call registers, if that is of some kind. A function of the Harness may define it first.
+func (s startup) register(file *File, call site, kind string) {
+	definition := call.argument(0).only()
+	if definition.is(refKind) && definition.ref.Op == Call {
+		definition = definition.ref.written.argument(0).only()
+	}
+	if name := s.part(definition, "name"); kind != "" && name.is(textKind) {
+		file.Startup = append(file.Startup, Root{name.at.locate(), Literal, kind + " '" + name.text + "'"})
+	}
+}
