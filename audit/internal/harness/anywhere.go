@@ -19,7 +19,7 @@ type anywhere struct {
 func (s *Surface) readAnywhere() *anywhere {
 	a := &anywhere{spelled: map[string]bool{}, subtypes: map[string][]string{}}
 	names, _ := s.Sources()
-	for _, f := range inParallel(names, s.skim) {
+	for _, f := range inParallel(names, s.indexed) {
 		if f.doubt != "" {
 			continue
 		}

@@ -16,15 +16,7 @@ const maxValueSteps = 10_000
 // Value returns the value of a constant, with the values of other constants in place of their names
 // and spreads. What cannot be worked out stays as it is written.
 func (s *Surface) Value(d Decl) ts.Value {
-	steps := maxValueSteps
-	return s.valueOf(d, &steps)
-}
-
-func (s *Surface) valueOf(d Decl, steps *int) ts.Value {
-	if d.Value == nil {
-		return ts.Value{}
-	}
-	return s.evaluate(d, *d.Value, steps)
+	return s.evaluate(d, *cmp.Or(d.Value, &ts.Value{}), new(maxValueSteps))
 }
 
 func (s *Surface) evaluate(d Decl, v ts.Value, steps *int) ts.Value {
@@ -35,7 +27,7 @@ func (s *Surface) evaluate(d Decl, v ts.Value, steps *int) ts.Value {
 	case v.Kind == ts.NameValue:
 		for _, constant := range s.Resolve(d, v.Text).Decls {
 			if constant.Value != nil {
-				return s.valueOf(constant, steps)
+				return s.evaluate(constant, *constant.Value, steps)
 			}
 		}
 	case v.Kind == ts.CallValue && v.Text == "Object.freeze" && len(v.Items) == 1:
@@ -103,10 +95,8 @@ func (s *Surface) SharedModules() Table {
 			if value.Kind != ts.ArrayValue || !value.IsLiteral() {
 				b.doubt(d.Place().String() + ": " + d.Name + " is not a list of literals")
 			}
-			for _, item := range value.Items {
-				if item.Kind == ts.StringValue {
-					b.add(Symbol{Status: present, Name: item.Text, Decls: []Decl{d}})
-				}
+			for _, name := range stringsIn(value) {
+				b.add(Symbol{Status: present, Name: name, Decls: []Decl{d}})
 			}
 		}
 	}
@@ -172,4 +162,13 @@ func newVersion(d Decl, number ts.Value) Version {
 		version.Status, version.Number = present, numbers[0]
 	}
 	return version
+}
+
+func stringsIn(list ts.Value) (texts []string) {
+	for _, item := range list.Items {
+		if item.Kind == ts.StringValue {
+			texts = append(texts, item.Text)
+		}
+	}
+	return texts
 }

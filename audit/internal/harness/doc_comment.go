@@ -99,13 +99,8 @@ func (s *Surface) Doc(d Decl) string {
 }
 
 func (s *Surface) readDocs(file string) map[docKey]string {
-	text, err := s.Commit.ReadText(file)
-	if err != nil {
-		s.incomplete.Store(true)
-		return nil
-	}
-	f, err := ts.Tokenize(file, text)
-	if err != nil {
+	f, text := s.tokenize(file)
+	if f == nil {
 		return nil
 	}
 	defer f.Release()

@@ -1,10 +1,12 @@
 package harness
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -17,14 +19,14 @@ import (
 
 // A file is a blob at a path of one commit.
 type file struct {
-	// scope and blob are set once the file is opened, and not only skimmed.
+	// scope and blob are set by [Surface.file], and not by [Surface.indexed].
 	scope
 	blob   *blob
 	opened sync.Once
 
 	path   string
 	key    blobKey
-	parsed *parsed
+	parsed *parsedFile
 	// universe holds the types of its commit.
 	universe *types.Universe
 	// doubt says why the file cannot be read. It then has no module.
@@ -55,8 +57,8 @@ func (s *Surface) file(name string) *file {
 	return f
 }
 
-// skim returns a source file of which only the gist is needed.
-func (s *Surface) skim(name string) *file { return s.read(name, false) }
+// indexed returns a source file of which only the [fileIndex] is needed.
+func (s *Surface) indexed(name string) *file { return s.read(name, false) }
 
 func (s *Surface) read(name string, wanted bool) *file {
 	return s.files.Get(name, func() *file {
@@ -73,34 +75,36 @@ func (s *Surface) read(name string, wanted bool) *file {
 }
 
 func (s *Surface) load(f *file, wanted bool) error {
-	if err := s.ctx.Err(); err != nil {
-		return err
-	}
 	id, err := s.fileID(f.path)
-	if err != nil {
+	if err = cmp.Or(s.ctx.Err(), err); err != nil {
 		return err
 	}
 	f.key = keyFor(f.path, id)
-	read := func() *parsed {
+	read := func() (*parsedFile, error) {
+		if p := s.reader.restoreBlob(f.key); p != nil {
+			return p, nil
+		}
 		data, err := s.Commit.ReadEntry(f.path, git.Entry{ID: id})
 		if err != nil {
-			return &parsed{err: err}
+			return nil, err
 		}
-		return parse(f.path, data, wanted)
+		return parse(f.path, data, wanted), nil
 	}
-	p := s.reader.blobs.Get(f.key, func() *parsed {
-		if p := s.reader.restoreBlob(f.key); p != nil {
-			return p
-		}
-		return read()
-	})
-	if p.err != nil {
-		p = read() // the error may be of another path, commit or repository
+	if f.parsed, err = s.reader.blobs.Try(f.key, read); err != nil {
+		f.parsed, err = read() // the error may be of another path, commit or repository
 	}
-	if p.err == nil {
-		f.parsed = p
+	return err
+}
+
+// tokenize reads a file again, for what its declarations leave out. It returns nil if it cannot.
+func (s *Surface) tokenize(name string) (*ts.File, []byte) {
+	text, err := s.Commit.ReadText(name)
+	if err != nil {
+		s.incomplete.Store(true)
+		return nil, nil
 	}
-	return p.err
+	tokens, _ := ts.Tokenize(name, text)
+	return tokens, text
 }
 
 // lack notes an error of the repository's, unless it only says that the commit has no such file.
@@ -181,4 +185,30 @@ func (s *Surface) findFile(name string) (string, error) {
 		}
 	}
 	return "", nil
+}
+
+// Modules returns what each of those source files declares and imports. It is nil for one that cannot be read.
+func (s *Surface) Modules(files []string) []*ts.Module {
+	return inParallel(files, func(name string) *ts.Module { return s.file(name).module })
+}
+
+// DeclAt returns the declaration that starts on a line, or has a member that does, so that the names
+// written there can be resolved.
+func (s *Surface) DeclAt(at textfile.Place) (Decl, bool) {
+	return declAt(&s.file(at.File).scope, at.Line)
+}
+
+func declAt(sc *scope, line int) (Decl, bool) {
+	for i := 0; sc.module != nil && i < len(sc.module.Decls); i++ {
+		d := sc.decl(&sc.module.Decls[i])
+		if d.Body != nil {
+			if inner, ok := declAt(inside(d), line); ok {
+				return inner, true
+			}
+		}
+		if d.Line == line || slices.ContainsFunc(d.Members, func(m ts.Decl) bool { return m.Line == line }) {
+			return d, true
+		}
+	}
+	return Decl{}, false
 }

@@ -1,6 +1,10 @@
 package harness
 
 import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
 	"maps"
 	"path"
 	"regexp"
@@ -8,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // BaseBundles returns the packages whose rows a new profile has, whatever else is added to it.
@@ -16,15 +22,6 @@ func (s *Surface) BaseBundles() (names []string) {
 		names = append(names, stringsIn(s.Value(d))...)
 	}
 	return names
-}
-
-func stringsIn(list ts.Value) (texts []string) {
-	for _, item := range list.Items {
-		if item.Kind == ts.StringValue {
-			texts = append(texts, item.Text)
-		}
-	}
-	return texts
 }
 
 // Mark looks for a pattern in the sources of the packages whose names hold part. It returns the
@@ -52,8 +49,7 @@ func (s *Surface) RefusesDuplicateRows() bool {
 
 // Injects returns the services that a row which loads a specifier is seen to wait for.
 func (s *Surface) Injects(specifier string) []string {
-	r := schemaReader{Surface: s, tokens: map[string]*ts.File{}}
-	defer r.release()
+	r := schemaReader{Surface: s}
 	for _, d := range s.pluginPart(specifier, "inject").Decls {
 		if list := r.initializer(d); list.File != nil {
 			d.Value = new(list.ValueOf(list.Span))
@@ -108,18 +104,83 @@ func (s *Surface) isService(symbol Symbol, depth int) bool {
 
 // Providers returns, for each service, the packages whose code is seen to provide it on one side.
 func (s *Surface) Providers(side string) map[string][]*Package {
-	byDir, providers, p := map[string]*Package{}, map[string][]*Package{}, s.whole()
-	for _, pkg := range s.packages {
-		byDir[pkg.Dir] = pkg
-	}
-	for _, f := range p.files {
-		dir := f.path
-		for byDir[dir] == nil && dir != "." {
-			dir = path.Dir(dir)
-		}
-		for i := 0; f.module != nil && byDir[dir] != nil && p.onSide(f.path, side) && i < len(f.blob.provided); i++ {
-			providers[f.blob.provided[i].Name] = append(providers[f.blob.provided[i].Name], byDir[dir])
+	providers := map[string][]*Package{}
+	for _, d := range s.whole().provided(side) {
+		if p := s.PackageOf(d.File); p != nil {
+			providers[d.Name] = append(providers[d.Name], p)
 		}
 	}
 	return providers
+}
+
+// A BootGate is the check of a plugin's ranges that a commit makes before it
+// loads the plugin. The zero value is a commit with no such check.
+type BootGate struct {
+	// File holds the check, or is "" if there is none.
+	File string
+	// Engines says that engines.dsh decides alone where it is set. Otherwise
+	// only the DSH peer ranges count.
+	Engines bool
+	// Prereleases says that a range admits every pre-release within it.
+	Prereleases bool
+	// Doubt says why it is not known whether there is a gate, or is "".
+	Doubt string
+}
+
+// BootGate finds the code that matches a manifest's peers against a version. It
+// looks in the packages that boot the Harness, and in any that uses semver.
+func (s *Surface) BootGate() BootGate { return Remember(s, "boot gate", s.findBootGate) }
+
+func (s *Surface) findBootGate() (_ BootGate, sure bool) {
+	doubt, boots := s.doubt, false
+	for _, p := range s.packages {
+		if strings.Contains(p.Name, "boot") {
+			boots = true
+		} else if !p.usesSemver {
+			continue
+		}
+		var gate BootGate
+		err := s.Commit.Walk(s.ctx, path.Join(p.Dir, "src"), func(name string, entry git.Entry) (err error) {
+			if gate.File == "" && entry.Mode.IsRegular() && ts.IsCode(name) {
+				gate, err = s.gateIn(name, entry)
+			}
+			return err
+		})
+		if gate.File != "" {
+			return gate, true
+		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			doubt = cmp.Or(doubt, err.Error())
+		}
+	}
+	if !boots {
+		doubt = cmp.Or(doubt, "it has no package that boots it")
+	}
+	return BootGate{Doubt: doubt}, doubt == ""
+}
+
+// gateIn reads one file's code. What its comments say does not count.
+func (s *Surface) gateIn(name string, entry git.Entry) (BootGate, error) {
+	text, err := s.Commit.ReadEntry(name, entry)
+	if err != nil || !bytes.Contains(text, []byte(npm.PeerDependencies)) {
+		return BootGate{}, err
+	}
+	file, err := ts.Tokenize(name, text)
+	if err != nil {
+		return BootGate{}, err
+	}
+	defer file.Release()
+	words, matches := map[string]bool{}, false
+	for i := range file.Tokens {
+		switch file.Kind(i) {
+		case ts.Name:
+			words[file.Text(i)] = true
+			matches = matches || file.Is(i, "satisfies") && file.Is(i+1, "(")
+		case ts.String:
+			words[file.Value(i)] = true
+		}
+	}
+	if !matches || !words[npm.PeerDependencies] {
+		return BootGate{}, nil
+	}
+	return BootGate{File: name, Engines: words["engines"] || words["engines.dsh"], Prereleases: words["includePrerelease"]}, nil
 }

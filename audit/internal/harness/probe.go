@@ -13,16 +13,13 @@ import (
 
 // Facts probes every capability of the ledger, and returns the facts by capability id.
 func (s *Surface) Facts() map[string]ledger.Fact {
-	return Remember(s, "facts", func() (map[string]ledger.Fact, bool) { return s.probeAll(), s.doubt == "" && !s.lacking.Load() })
-}
-
-func (s *Surface) probeAll() map[string]ledger.Fact {
-	capabilities := ledger.Capabilities()
-	facts := make(map[string]ledger.Fact, len(capabilities))
-	for i, fact := range inParallel(capabilities, func(c ledger.Capability) ledger.Fact { return c.Evaluate(s.Probe) }) {
-		facts[capabilities[i].ID] = fact
-	}
-	return facts
+	return Remember(s, "facts", func() (map[string]ledger.Fact, bool) {
+		capabilities, facts := ledger.Capabilities(), map[string]ledger.Fact{}
+		for i, fact := range inParallel(capabilities, func(c ledger.Capability) ledger.Fact { return c.Evaluate(s.Probe) }) {
+			facts[capabilities[i].ID] = fact
+		}
+		return facts, s.doubt == "" && !s.lacking.Load()
+	})
 }
 
 // Probe looks for one declaration. A probe is about the package that it names: it follows that

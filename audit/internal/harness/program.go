@@ -2,19 +2,20 @@ package harness
 
 import (
 	"cmp"
-	"path"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/progress"
 )
 
 // A program is the files that the entry points of some packages reach, and their augmentations.
 type program struct {
 	sources []sourceFile // in order of path
-	files   []*file      // the notable ones
+	files   []*file      // those that add to the shared tables
 	// augments holds the declarations of "declare module" and "declare global" blocks, by what they merge with.
 	augments map[target][]Decl
 	// added holds, by file, the exports that only augmentations give it.
@@ -28,13 +29,13 @@ type target struct{ module, name string }
 
 func (s *Surface) newProgram(sources []sourceFile, doubt string) *program {
 	p := &program{sources: sources, doubt: doubt, augments: map[target][]Decl{}, added: map[*scope]Table{}}
-	var notable []string
+	var shared []string
 	for _, source := range sources {
-		if source.notable {
-			notable = append(notable, source.path)
+		if source.shared {
+			shared = append(shared, source.path)
 		}
 	}
-	p.files = inParallel(notable, s.file)
+	p.files = inParallel(shared, s.file)
 	added := map[string]*builder{}
 	for _, f := range p.files {
 		p.doubt = cmp.Or(p.doubt, f.doubt)
@@ -114,17 +115,127 @@ func (s *Surface) Sources() (files []string, incomplete string) {
 }
 
 // declaredAs returns the top-level declarations that keep accepts, in order of path. It finds
-// only landmarks for sure; see [isLandmark].
+// for sure only those that [isShared] accepts.
 func (p *program) declaredAs(keep func(*ts.Decl) bool) []Decl {
-	var decls []Decl
+	return p.collect(func(b *blob) []ts.Decl { return b.module.Decls }, func(d Decl) bool { return keep(d.Decl) })
+}
+
+// provided returns the services that the code of one side registers at run time.
+func (p *program) provided(side string) []Decl {
+	return p.collect(func(b *blob) []ts.Decl { return b.provided }, func(d Decl) bool { return p.onSide(d.File, side) })
+}
+
+// collect returns what keep accepts of one list of each file.
+func (p *program) collect(list func(*blob) []ts.Decl, keep func(Decl) bool) (decls []Decl) {
 	for _, f := range p.files {
-		for i := 0; f.module != nil && i < len(f.module.Decls); i++ {
-			if d := &f.module.Decls[i]; keep(d) {
-				decls = append(decls, f.decl(d))
+		for i := 0; f.module != nil && i < len(list(f.blob)); i++ {
+			if d := f.decl(&list(f.blob)[i]); keep(d) {
+				decls = append(decls, d)
 			}
 		}
 	}
 	return decls
 }
 
-func isCordis(specifier string) bool { return path.Base(specifier) == "cordis" }
+// A sourceFile is a file that an entry point reaches.
+type sourceFile struct {
+	path string
+	// host is set if an entry point other than "./client" reaches it within its package, and client if
+	// a "./client" entry point reaches it from any package.
+	host, client bool
+	// shared is set if it adds to the tables of the whole workspace. No other file is decoded for them
+	// when the cache is warm.
+	shared bool
+}
+
+// The declarations that are looked for in every file, since they move between packages.
+const (
+	recordsName  = "SessionEventMap"
+	slotsName    = "SlotMap"
+	platformName = "PLATFORM_MODULES"
+	formatName   = "SESSION_FORMAT_VERSION"
+	bundlesName  = "DEFAULT_PROFILE_BUNDLES"
+)
+
+func isDomain(d *ts.Decl) bool {
+	return d.Value != nil && d.Value.Kind == ts.CallValue && d.Value.Text == "defineDomain"
+}
+
+// isShared reports whether d is an augmentation, a storage domain, or has one of the names above.
+func isShared(d ts.Decl) bool {
+	switch d.Name {
+	case recordsName, slotsName, platformName, formatName, bundlesName:
+		return true
+	}
+	return d.Kind == ts.AmbientModule || d.Kind == ts.Global || isDomain(&d)
+}
+
+func isClientEntry(specifier string) bool {
+	_, subpath := npm.SplitSpecifier(specifier)
+	return subpath == "./client" || strings.HasPrefix(subpath, "./client/")
+}
+
+// findSources returns the files that the packages' entry points reach, in other packages too if across
+// is set, and why there may be more.
+func (s *Surface) findSources(packages []*Package, across bool) (sources []sourceFile, doubt string) {
+	var specifiers, hostRoots, clientRoots []string
+	for _, pkg := range packages {
+		specifiers = append(specifiers, pkg.Specifiers()...)
+	}
+	for i, entry := range inParallel(specifiers, s.Entry) {
+		switch {
+		case !entry.Present():
+			doubt = cmp.Or(doubt, entry.Reason)
+		case isClientEntry(specifiers[i]):
+			clientRoots = append(clientRoots, entry.File)
+		default:
+			hostRoots = append(hostRoots, entry.File)
+		}
+	}
+	all := s.reach(slices.Concat(hostRoots, clientRoots), across)
+	host, client := s.reach(hostRoots, false), s.reach(clientRoots, across)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		f := s.indexed(name)
+		doubt = cmp.Or(doubt, f.doubt)
+		for _, l := range s.links(f) {
+			doubt = cmp.Or(doubt, l.doubt)
+		}
+		sources = append(sources, sourceFile{name, host[name], client[name], f.doubt == "" && f.parsed.shared})
+	}
+	return sources, doubt
+}
+
+// reach returns the roots and the files that they import, from other packages too if across is set.
+func (s *Surface) reach(roots []string, across bool) map[string]bool {
+	seen := map[string]bool{}
+	var next []string
+	add := func(name string) {
+		if name != "" && !seen[name] {
+			seen[name], next = true, append(next, name)
+		}
+	}
+	for _, root := range roots {
+		add(root)
+	}
+	for len(next) > 0 {
+		level := inParallel(next, func(name string) []link { return s.links(s.indexed(name)) })
+		next = nil
+		for _, links := range level {
+			for _, l := range links {
+				if l.relative || across {
+					add(l.path)
+				}
+			}
+		}
+	}
+	return seen
+}
+
+// SourcesWith is [Surface.Sources], less files whose imports and declarations have none of the words.
+func (s *Surface) SourcesWith(words ...string) (files []string, incomplete string) {
+	files, incomplete = s.Sources()
+	return slices.DeleteFunc(files, func(name string) bool {
+		f := s.indexed(name)
+		return f.doubt != "" || !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(f.parsed.packed, word) })
+	}), incomplete
+}

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -50,7 +51,7 @@ func (s *Surface) restore() bool {
 }
 
 // restoreBlob returns a blob from its segment, or nil.
-func (r *Reader) restoreBlob(key blobKey) *parsed {
+func (r *Reader) restoreBlob(key blobKey) *parsedFile {
 	r.mu.Lock()
 	segment, ok := r.stored[key]
 	r.mu.Unlock()
@@ -61,7 +62,7 @@ func (r *Reader) restoreBlob(key blobKey) *parsed {
 		packed.Get(r.cache, segment, &blobs) // one that is gone holds no blob
 		return blobs
 	})
-	if p := new(parsed); packed.Decode(blobs[key], p) {
+	if p := new(parsedFile); packed.Decode(blobs[key], p) {
 		return p
 	}
 	r.mu.Lock()
@@ -92,7 +93,7 @@ func (s *Surface) Save() {
 			now.entries[specifier] = entry.File
 		}
 	}
-	fresh := map[blobKey]*parsed{}
+	fresh := map[blobKey]*parsedFile{}
 	for name, f := range s.files.All() {
 		if f.parsed != nil {
 			if _, ok := r.stored[f.key]; !ok {
@@ -112,7 +113,7 @@ func (s *Surface) Save() {
 	packed.Put(r.cache, s.indexKey(), &now)
 }
 
-func (r *Reader) saveSegment(blobs map[blobKey]*parsed) {
+func (r *Reader) saveSegment(blobs map[blobKey]*parsedFile) {
 	if len(blobs) == 0 {
 		return
 	}
@@ -127,4 +128,21 @@ func (r *Reader) saveSegment(blobs map[blobKey]*parsed) {
 	for _, key := range keys {
 		r.stored[key] = segment
 	}
+}
+
+// Remember returns what compute derives from the commit, from the cache if an earlier run put it
+// there. The value must come back unchanged from JSON. One that compute is not sure of is not kept.
+func Remember[T any](s *Surface, kind string, compute func() (value T, sure bool)) T {
+	var fresh T
+	stored, err := cache.Memo(s.reader.cache, cache.NewKey(kind, s.Commit.Repo.Path, s.Commit.Tree.String()), func() (T, error) {
+		var sure bool
+		if fresh, sure = compute(); !sure || s.incomplete.Load() || s.ctx.Err() != nil {
+			return fresh, errors.New("the result is in doubt")
+		}
+		return fresh, nil
+	})
+	if err != nil {
+		return fresh
+	}
+	return stored
 }

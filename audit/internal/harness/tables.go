@@ -3,11 +3,13 @@ package harness
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
 // Context returns all members of cordis's Context on one side: [ledger.Host], [ledger.Client], or ""
@@ -36,12 +38,9 @@ func (s *Surface) services(p *program, side string) Table {
 	cordis := s.cordis()
 	ofCordis := func(file string) bool { return cordis != nil && strings.HasPrefix(file, cordis.Dir+"/") }
 	b.merge(s.cordisMembers(p, "Context", side).filter(func(symbol Symbol) bool { return !ofCordis(evidence(symbol, "")) }))
-	for _, f := range p.files {
-		for i := 0; f.module != nil && i < len(f.blob.provided); i++ {
-			d := f.decl(&f.blob.provided[i])
-			if _, declared := b.symbols[d.Name]; !declared && p.onSide(f.path, side) && !ofCordis(f.path) {
-				b.addDecl(d)
-			}
+	for _, d := range p.provided(side) {
+		if _, declared := b.symbols[d.Name]; !declared && !ofCordis(d.File) {
+			b.addDecl(d)
 		}
 	}
 	return b.table()
@@ -108,21 +107,19 @@ func (s *Surface) Slots() Table { return s.keysOf(slotsName) }
 func (s *Surface) keysOf(name string) Table {
 	return s.tables.Get("keys "+name, func() Table {
 		p := s.whole()
-		b, found := builder{incomplete: p.doubt}, false
+		tables := []Table{{Incomplete: p.doubt}}
 		for _, d := range p.declaredAs(func(d *ts.Decl) bool { return d.Name == name && d.Has(ts.Exported) }) {
-			b.merge(s.Members(s.Resolve(d, name)))
-			found = true
+			tables = append(tables, s.Members(s.Resolve(d, name)))
 		}
 		for _, symbol := range s.Augmented() {
 			if symbol.Name == name {
-				b.merge(s.Members(symbol))
-				found = true
+				tables = append(tables, s.Members(symbol))
 			}
 		}
-		if !found {
-			b.doubt("no package declares " + name)
+		if len(tables) == 1 {
+			return Table{Incomplete: cmp.Or(p.doubt, "no package declares "+name)}
 		}
-		return b.table()
+		return Join(tables...)
 	})
 }
 
@@ -137,4 +134,43 @@ func (s *Surface) Augmented() []Symbol {
 		}
 	}
 	return symbols
+}
+
+func isCordis(specifier string) bool { return path.Base(specifier) == "cordis" }
+
+// A Fill is a place where the Harness fills a slot itself, at the default priority.
+type Fill struct {
+	At      textfile.Place
+	Package *Package
+
+	options ts.Value
+}
+
+// Option returns an option of the registration, such as its "key", if it is a string.
+func (f Fill) Option(name string) (string, bool) {
+	value, _ := argument(f.options, name)
+	return value.Text, value.Kind == ts.StringValue
+}
+
+// Fills returns where the commit registers something in a slot with no priority.
+func (s *Surface) Fills(slot string) (fills []Fill) {
+	for _, d := range s.whole().collect(func(b *blob) []ts.Decl { return b.fills }, func(d Decl) bool { return d.Name == slot }) {
+		if _, priority := argument(*d.Value, "priority"); priority.Absent() {
+			fills = append(fills, Fill{d.Place(), s.PackageOf(d.File), s.Value(d)})
+		}
+	}
+	return fills
+}
+
+// SlotKind returns the declaration of a slot's "kind", and the string that it is, such as "keyed".
+// The string is empty where the source does not show one.
+func (s *Surface) SlotKind(slot Symbol) (Decl, string) {
+	if len(slot.Decls) == 0 {
+		return Decl{}, ""
+	}
+	in := slot.Decls[0]
+	if kind := in.Held().Members().Get("kind"); kind != nil && kind.Type().Literal {
+		return in, kind.Type().Value
+	}
+	return in, ""
 }

@@ -3,12 +3,31 @@ package resolve
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/types"
 )
+
+// IsCall reports whether ref calls or constructs something.
+func IsCall(ref *project.Ref) bool { return ref.Op == project.Call || ref.Op == project.New }
+
+// NamesService reports whether ref injects or reads a service.
+func NamesService(ref *project.Ref) bool {
+	return ref.Op == project.Inject || ref.Op == project.Service || ref.Op == project.Lookup
+}
+
+// KeyOf returns a property of an object literal, or nil.
+func KeyOf(object project.Arg, name string) *project.Key {
+	for i, key := range slices.Backward(object.Keys) {
+		if key.Name == name {
+			return &object.Keys[i]
+		}
+	}
+	return nil
+}
 
 // AlwaysAsync reports whether every overload gives a promise.
 func AlwaysAsync(overloads []harness.Decl) bool { return allReturnPromise(overloads, types.Yes) }
@@ -49,9 +68,7 @@ func (r *Release) IsFunction(ref *project.Ref) bool {
 }
 
 // IsPrivate reports whether a member is private.
-func IsPrivate(decls []harness.Decl) bool {
-	return len(decls) > 0 && decls[0].Has(ts.Private)
-}
+func IsPrivate(decls []harness.Decl) bool { return len(decls) > 0 && decls[0].Has(ts.Private) }
 
 // Allows reports whether a value of a type may be that string.
 func Allows(t *types.Type, text string) bool {
@@ -97,3 +114,54 @@ func IsOpen(t *types.Type) bool { return t != nil && t.Flags&types.Open != 0 }
 
 // IsOpenTarget reports whether plugins may add to what a target may be, or to what it is a member of.
 func (r *Release) IsOpenTarget(t *Target) bool { return IsOpen(r.ValueOf(t)) || IsOpen(t.owner) }
+
+var forms = map[types.Kind]project.Form{
+	types.Undefined: project.NoForm, types.Null: project.NoForm, types.Boolean: project.BooleanForm, types.Number: project.NumberForm,
+	types.String: project.StringForm, types.Array: project.ListForm, types.Promise: project.PromiseForm,
+}
+
+// formOf returns the form of the values of a type that is no union, or "" if they may have any.
+func formOf(t *types.Type) project.Form {
+	switch {
+	case t.Kind == types.Native && strings.HasPrefix(t.Name, "A"):
+		return project.Form("an " + t.Name)
+	case t.Kind == types.Native:
+		return project.Form("a " + t.Name)
+	case t.IsFunction():
+		return project.FunctionForm
+	case t.Kind == types.Object && len(t.Members().List) > 0: // an empty type takes a string as well as an object
+		return project.ObjectForm
+	}
+	return forms[t.Kind]
+}
+
+func hasAnyForm(t *types.Type) bool { return formOf(t) == "" }
+
+// FormsOf returns the forms that a type's values have, apart from nothing; or false if one is unknown.
+func FormsOf(t *types.Type) (forms []project.Form, known bool) {
+	for _, part := range t.Parts() {
+		if form := formOf(part); form == "" {
+			return nil, false
+		} else if form != project.NoForm && !slices.Contains(forms, form) {
+			forms = append(forms, form)
+		}
+	}
+	return forms, len(t.Parts()) > 0
+}
+
+// AnyOf lists some forms in words.
+func AnyOf(forms []project.Form) string {
+	texts := make([]string, len(forms))
+	for i, form := range forms {
+		texts[i] = string(form)
+	}
+	return cmp.Or(strings.Join(texts, " or "), string(project.NoForm))
+}
+
+// ChangedForm says how a value's form changed, if nothing that it could be before is possible now.
+func ChangedForm(old, now *types.Type) (was, is string, changed bool) {
+	before, knownBefore := FormsOf(old)
+	after, knownAfter := FormsOf(now)
+	overlap := slices.ContainsFunc(before, func(form project.Form) bool { return slices.Contains(after, form) })
+	return AnyOf(before), AnyOf(after), knownBefore && knownAfter && len(before) > 0 && !overlap
+}

@@ -5,6 +5,7 @@ package resolve
 import (
 	"cmp"
 	"strings"
+	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
@@ -27,15 +28,15 @@ type Release struct {
 	targets map[*project.Ref]*Target
 	steps   memo.Map[step, *Target]
 	// sides holds the side that a file means, of a service that both have.
-	sides map[fileService]string
-	// endpoints is read when it is first needed.
-	endpoints *wire.API
+	sides memo.Map[fileService, string]
+	// endpoints reads them when they are first needed.
+	endpoints func() *wire.API
 }
 
 // NewRelease returns a release that remembers where each ref led. It is not safe for concurrent use.
 func NewRelease(s *harness.Surface) *Release {
-	r := &Release{Surface: s, targets: map[*project.Ref]*Target{}, sides: map[fileService]string{}}
-	r.Name, r.base = NameOf(s.Commit), r
+	r := &Release{Surface: s, targets: map[*project.Ref]*Target{}}
+	r.Name, r.base, r.endpoints = NameOf(s.Commit), r, sync.OnceValue(func() *wire.API { return wire.Read(s) })
 	return r
 }
 
@@ -46,7 +47,8 @@ func (r *Release) Resolve(ref *project.Ref) *Target {
 	}
 	t, done := r.targets[ref]
 	if !done {
-		switch t = r.offered(ref); {
+		// The gateway and the browser's loader offer things that no declaration does.
+		switch t = cmp.Or(r.remote(ref), r.browserExport(ref)); {
 		case t != nil:
 		case ref.Of == nil:
 			t = r.steps.Get(r.stepOf(ref, nil), func() *Target { return r.root(ref) })
@@ -135,8 +137,7 @@ func (r *Release) sideOf(service *project.Ref) string {
 	case !here.Found(), here.Decls[0].Kind == ts.Property && here.Decls[0].Type == "": // a test double declares no type
 		return other
 	}
-	key := fileService{service.File, service.Name}
-	if r.sides[key] == "" {
+	return r.sides.Get(fileService{service.File, service.Name}, func() string {
 		lacking := func(t *Target) (count int) {
 			for name := range service.File.Asks[service.Name] {
 				if r.MembersOf(r.ValueOf(t)).Get(name).Absent() {
@@ -145,11 +146,11 @@ func (r *Release) sideOf(service *project.Ref) string {
 			}
 			return count
 		}
-		if r.sides[key] = own; lacking(there) < lacking(here) {
-			r.sides[key] = other
+		if lacking(there) < lacking(here) {
+			return other
 		}
-	}
-	return r.sides[key]
+		return own
+	})
 }
 
 type fileService struct {
@@ -163,15 +164,6 @@ func (r *Release) Unreadable() report.Text {
 		return report.Textf("not all of %s could be read: %s", r.Name, reason)
 	}
 	return report.Text{}
-}
-
-// offered returns what ref leads to where the loader or the gateway decides
-// that, and no declaration does. It returns nil for any other ref.
-func (r *Release) offered(ref *project.Ref) *Target {
-	if t := r.remote(ref); t != nil {
-		return t
-	}
-	return r.browserExport(ref)
 }
 
 // browserExport returns what a name that a bundle takes from a package's root
@@ -201,3 +193,23 @@ func NameOf(commit *git.Commit) string {
 
 // Follow makes r look for each service on the side on which an earlier release does.
 func (r *Release) Follow(earlier *Release) { r.base = earlier }
+
+// maxDeclarations is the most overloads or parts of one declaration that a finding quotes.
+const maxDeclarations = 3
+
+// Quote returns some declarations of r as the related places of a finding.
+func (r *Release) Quote(role string, decls []harness.Decl) (places []report.Related) {
+	for _, d := range decls[:min(len(decls), maxDeclarations)] {
+		places = append(places, report.Related{Role: role, Commit: r.Commit.ID, Place: d.Place(), Text: Clip(d.Signature())})
+	}
+	return places
+}
+
+// Clip shortens a text that is too long for one line of a finding.
+func Clip(text string) string {
+	const most = 300
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return text
+}

@@ -20,10 +20,7 @@ func (r *Release) API() *wire.API {
 	if r == nil {
 		return &wire.API{}
 	}
-	if r.endpoints == nil {
-		r.endpoints = wire.Read(r.Surface)
-	}
-	return r.endpoints
+	return r.endpoints()
 }
 
 // NamespaceOf returns the Remote namespace that ref stands for, or "".
@@ -62,8 +59,6 @@ func remoteSymbol(name string, decls ...harness.Decl) harness.Symbol {
 	return harness.Symbol{Status: harness.Status{State: ledger.Present}, Name: name, Decls: decls}
 }
 
-func bySymbolName(a, b harness.Symbol) int { return strings.Compare(a.Name, b.Name) }
-
 // namespaces returns the Remote namespaces, each with a prefix to its name.
 func (r *Release) namespaces(prefix string) harness.Table {
 	table := harness.Table{Incomplete: r.API().Incomplete}
@@ -72,8 +67,7 @@ func (r *Release) namespaces(prefix string) harness.Table {
 			table.Symbols = append(table.Symbols, remoteSymbol(name, r.declare(&e, ts.Decl{Kind: ts.Property, Name: name})))
 		}
 	}
-	slices.SortFunc(table.Symbols, bySymbolName)
-	return table
+	return harness.Join(table) // which sorts it
 }
 
 // Methods returns the methods of a namespace as a Client has them.
@@ -95,8 +89,7 @@ func (r *Release) Methods(namespace string) harness.Table {
 		}
 		table.Symbols = append(table.Symbols, remoteSymbol(e.Method, r.declare(&e, method)))
 	}
-	slices.SortFunc(table.Symbols, bySymbolName)
-	return table
+	return harness.Join(table) // which sorts it
 }
 
 // declare puts a declaration where an endpoint is, so that its types mean what they do there.

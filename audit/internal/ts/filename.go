@@ -2,25 +2,18 @@ package ts
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
 // IsCode reports whether a file's name is that of TypeScript or JavaScript.
 func IsCode(name string) bool {
-	switch path.Ext(name) {
-	case ".js", ".jsx", ".mjs", ".cjs":
-		return true
-	}
-	return IsTypeScript(name)
+	return IsTypeScript(name) || slices.Contains([]string{".js", ".jsx", ".mjs", ".cjs"}, path.Ext(name))
 }
 
 // IsTypeScript reports whether a file's name is that of TypeScript, declaration files included.
 func IsTypeScript(name string) bool {
-	switch path.Ext(name) {
-	case ".ts", ".tsx", ".mts", ".cts":
-		return true
-	}
-	return false
+	return slices.Contains([]string{".ts", ".tsx", ".mts", ".cts"}, path.Ext(name))
 }
 
 // IsDeclarations reports whether a file's name is that of a declaration file, such as "a.d.ts".
@@ -29,9 +22,7 @@ func IsDeclarations(name string) bool {
 }
 
 // IsWritten reports whether name is TypeScript that no build makes.
-func IsWritten(name string) bool {
-	return IsTypeScript(name) && !IsDeclarations(name)
-}
+func IsWritten(name string) bool { return IsTypeScript(name) && !IsDeclarations(name) }
 
 // Candidates returns the files that the compiler tries, in order, for an import of the path name.
 func Candidates(name string) []string {

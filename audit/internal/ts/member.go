@@ -2,25 +2,9 @@ package ts
 
 import "slices"
 
-// modifier returns the flag that a word sets, or 0.
-func modifier(word string) Flags {
-	switch word {
-	case "declare":
-		return Ambient
-	case "abstract":
-		return Abstract
-	case "static":
-		return Static
-	case "readonly":
-		return Readonly
-	case "async":
-		return Async
-	case "private":
-		return Private
-	case "protected":
-		return Protected
-	}
-	return 0
+// modifierFlags has the flag that each word sets.
+var modifierFlags = map[string]Flags{
+	"declare": Ambient, "abstract": Abstract, "static": Static, "readonly": Readonly, "async": Async, "private": Private, "protected": Protected,
 }
 
 // modifiers reads the decorators and modifiers of a member or a parameter. A word is a modifier only
@@ -32,7 +16,7 @@ func (r *reader) modifiers(i int) (Flags, int) {
 		if r.Kind(i+1) == Punct && c != '[' && c != '*' && c != '{' || !r.sameLine(i+1) && word != "static" {
 			break
 		}
-		flag := modifier(word)
+		flag := modifierFlags[word]
 		if flag == 0 && word != "public" && word != "override" && word != "accessor" {
 			break
 		}

@@ -5,11 +5,10 @@ package ts
 // *textfile.Error.
 func (f *File) Module() (*Module, error) {
 	r := &reader{File: f}
-	m := r.block(0, len(f.Tokens))
-	if r.err != nil {
-		return nil, r.err
+	if m := r.block(0, len(f.Tokens)); r.err == nil {
+		return m, nil
 	}
-	return m, nil
+	return nil, r.err
 }
 
 // DeclsAt reads the declaration whose first keyword is token i, at any depth. A variable statement may

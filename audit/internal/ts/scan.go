@@ -28,13 +28,8 @@ func Tokenize(name string, text []byte) (*File, error) {
 		bytesPerToken = 2 // it is minified
 	}
 	s.Tokens = slices.Grow(s.Tokens, min(MaxTokens, len(text)/bytesPerToken))
-	switch path.Ext(name) {
-	case ".ts", ".mts", ".cts":
-	case ".tsx":
-		s.jsx, s.typed = true, true
-	default:
-		s.jsx = true
-	}
+	s.typed = IsTypeScript(name)
+	s.jsx = !s.typed || path.Ext(name) == ".tsx"
 	if strings.HasPrefix(s.text, "#!") {
 		s.lineComment()
 	}
@@ -137,14 +132,12 @@ func (s *scanner) pop(kind Kind, end int) {
 func (s *scanner) skipSpace() bool {
 	for s.pos < len(s.text) {
 		switch c := s.text[s.pos]; {
-		case c == ' ':
-			s.pos++
 		case c > '/' && c < utf8.RuneSelf:
 			return true
+		case c == ' ' || c == '\t' || c == '\v' || c == '\f':
+			s.pos++
 		case c == '\n' || c == '\r':
 			s.pos, s.newline = s.pos+1, true
-		case c == '\t' || c == '\v' || c == '\f':
-			s.pos++
 		case c == '/' && s.peek(1) == '/':
 			s.lineComment()
 		case c == '/' && s.peek(1) == '*':

@@ -62,10 +62,7 @@ func (sc scope) enter(d Decl, args []*Type, defaults bool) scope {
 }
 
 func (sc scope) parse(text string) ts.Type {
-	if _, ok := sc.parsed[text]; !ok {
-		sc.parsed[text] = ts.ParseType(text)
-	}
-	return sc.parsed[text]
+	return sc.parsed.Get(text, func() ts.Type { return ts.ParseType(text) })
 }
 
 func (sc scope) text(text string) *Type {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/memo"
 )
 
 // A generic type can name ever larger instances of itself. What lies past these limits is opaque.
@@ -54,13 +55,13 @@ type Universe struct {
 	mu             sync.Mutex
 	interned       map[key]*lazy[*Type]
 	ids            map[*Type]int
-	parsed         map[string]ts.Type
+	parsed         memo.Map[string, ts.Type]
 	nesting, steps int
 }
 
 // NewUniverse returns a universe in which nothing has been evaluated yet.
 func NewUniverse(r Resolver) *Universe {
-	return &Universe{resolver: r, interned: map[key]*lazy[*Type]{}, ids: map[*Type]int{}, parsed: map[string]ts.Type{}}
+	return &Universe{resolver: r, interned: map[key]*lazy[*Type]{}, ids: map[*Type]int{}}
 }
 
 // lock starts a question, and returns the mutex to unlock at its end.
