@@ -124,7 +124,7 @@ func (t *tree) missing(r *row) *need {
 func (t *tree) mayAppear(service string) bool {
 	// With no provider in the source, its name may be computed, or come from a constant.
 	return t.providers[service] == nil && (t.provided[""] || strings.Contains(service, ".") ||
-		!t.context.Get(service).Absent() && t.to.Mark("", `= ["']`+regexp.QuoteMeta(service)+`["']`) != nil)
+		!t.context.Get(service).Absent() && t.to.Mark("", `const [A-Z_]+ = ["']`+regexp.QuoteMeta(service)+`["']`) != nil)
 }
 
 // IsLauncher reports whether a package runs before any row does, so that every row has its services.
