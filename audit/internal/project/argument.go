@@ -5,6 +5,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // An Arg is what is known of one argument of a call, or of a part of one.
@@ -88,9 +89,7 @@ func (l *linker) describeArguments(at site, ref *Ref, first int) {
 		key := &operands[0]
 		if l.described[key] == nil {
 			l.describe(func(d *describer) {
-				for _, operand := range operands {
-					l.described[key] = append(l.described[key], d.operand(at, operand, 0))
-				}
+				l.described[key] = lists.Map(operands, func(operand summary.Operand) Arg { return d.operand(at, operand, 0) })
 			})
 			if props := &l.described[key][0]; props.IsObject && at.node.Flags.Has(summary.HasChildren) {
 				props.Keys = append(props.Keys, Key{Name: "children", At: props.At, Spread: true})

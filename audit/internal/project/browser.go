@@ -17,14 +17,11 @@ func (s slots) observe(at site, _ *cell) {
 	if at.node.Kind == summary.Call && at.Nodes[at.node.Of].Name == "renderSlot" {
 		s.slot(at)
 	}
-	var read func(slots, site)
 	receiver, method := at.method()
-	switch method {
-	case "inject", "register", RegisterFactory:
-		read = slots.slot
-	case "spec", "specDynamic":
+	read := slots.slot
+	if method == "spec" || method == "specDynamic" {
 		read = slots.probe
-	default:
+	} else if method != "inject" && method != "register" && method != RegisterFactory {
 		return
 	}
 	if receiver == "slots" {

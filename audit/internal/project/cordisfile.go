@@ -13,6 +13,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -273,10 +274,7 @@ func (a Arg) Setting() *Setting {
 	case a.Form == StringForm && len(a.Texts) == 1:
 		s.Kind, s.Text = StringSetting, a.Texts[0]
 	case a.Closed && !a.Instance:
-		s.Kind = ObjectSetting
-		for _, key := range a.Keys {
-			s.Entries = append(s.Entries, SettingEntry{key.Name, key.At, key.Value.Setting()})
-		}
+		s.Kind, s.Entries = ObjectSetting, lists.Map(a.Keys, func(key Key) SettingEntry { return SettingEntry{key.Name, key.At, key.Value.Setting()} })
 	}
 	return s
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // A Test is a condition of the code, as far as it asks what the Harness has.
@@ -122,10 +123,7 @@ func (g guards) of(at site) *Test {
 			return combine(Test{parts: []*Test{g.of(guard), g.test(at.site(guard.node.Of), IsTruthy)}})
 		}
 		// The body of a function runs if one of its calls does.
-		calls := Test{some: true}
-		for _, call := range g.callers[guard.node] {
-			calls.parts = append(calls.parts, g.of(call))
-		}
+		calls := Test{some: true, parts: lists.Map(g.callers[guard.node], g.of)}
 		if slices.Contains(calls.parts, nil) {
 			return g.of(guard)
 		}

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -170,20 +171,13 @@ func (l *layout) candidates() (files []*File) {
 
 // inHarness reports whether a file belongs to a copy of the Harness inside the project.
 func (l *layout) inHarness(name string) bool {
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if manifest := l.manifests[dir]; manifest != nil && manifest.Name() == npm.HarnessRoot {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(tsconfig.Ancestors(name), func(dir string) bool {
+		return dir != "." && l.manifests[dir] != nil && l.manifests[dir].Name() == npm.HarnessRoot
+	})
 }
 
 func (l *layout) packageOf(name string) string {
-	dir := path.Dir(name)
-	for dir != "." && l.manifests[dir] == nil {
-		dir = path.Dir(dir)
-	}
-	return dir
+	return cmp.Or(lists.Find(tsconfig.Ancestors(name), func(dir string) bool { return l.manifests[dir] != nil }), ".")
 }
 
 func (l *layout) isCordisFile(name string) bool {

@@ -9,6 +9,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -80,9 +82,7 @@ func (l *layout) readConfigs() {
 		list := l.aliases[path.Dir(name)]
 		for _, entry := range config.Options["paths"].Members() {
 			a, base := alias{pattern: entry.Key}, cmp.Or(config.Resolve(config.Options["baseUrl"]), path.Dir(entry.Place.File))
-			for _, target := range entry.Elements() {
-				a.targets = append(a.targets, config.ResolveIn(base, target.Str()))
-			}
+			a.targets = lists.Map(entry.Elements(), func(target *jsondoc.Value) string { return config.ResolveIn(base, target.Str()) })
 			list, l.initials = append(list, a), l.initials+entry.Key[:min(1, len(entry.Key))]
 		}
 		slices.SortStableFunc(list, func(a, b alias) int { return len(b.pattern) - len(a.pattern) })

@@ -44,7 +44,10 @@ func (s Survey) follow(layout *layout, all []content) *Project {
 	p := &Project{Survey: s}
 	p.Outline = Outline{Own: Own{}, Unread: slices.Clone(layout.unread)}
 	layout.markEntries(all)
-	groups, _ := parallel.Map(context.Background(), layout.groups(all), func(group []*content) (linked, error) { return layout.linkGroup(group), nil })
+	groups, _ := parallel.Map(context.Background(), layout.groups(all), func(group []*content) (linked, error) {
+		units, _ := parallel.Map(context.Background(), group, func(c *content) (*unit, error) { return layout.parse(c), nil })
+		return link(layout, slices.DeleteFunc(units, func(u *unit) bool { return u == nil })), nil
+	})
 	for _, c := range all {
 		if c.err != nil && !errors.Is(c.err, fs.ErrNotExist) { // git may list a file that was deleted
 			p.Unread = append(p.Unread, c.err.Error())

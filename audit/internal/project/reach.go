@@ -38,10 +38,8 @@ func (l *layout) markEntries(all []content) {
 		}
 	}
 	named := map[string]bool{}
-	for _, c := range all {
-		if c.file == nil {
-			continue
-		}
+	read := slices.DeleteFunc(slices.Clone(all), func(c content) bool { return c.file == nil })
+	for _, c := range read {
 		for _, row := range c.file.Rows {
 			pkg := npm.PackageOf(row.Name)
 			named[row.Name], named[path.Join(path.Dir(c.file.Name), row.Name)] = true, true
@@ -52,11 +50,10 @@ func (l *layout) markEntries(all []content) {
 			}
 		}
 	}
-	for _, c := range all {
-		if f := c.file; f != nil {
-			f.Entry, f.mayBeEntry = entries[f.Name], unknown[f.Package] || l.manifests[f.Package] == nil
-			f.Unloaded = f.Entry && !named[f.Name] && bytes.Contains(c.text, []byte("apply")) && l.isSpare(f, named)
-		}
+	for _, c := range read {
+		f := c.file
+		f.Entry, f.mayBeEntry = entries[f.Name], unknown[f.Package] || l.manifests[f.Package] == nil
+		f.Unloaded = f.Entry && !named[f.Name] && bytes.Contains(c.text, []byte("apply")) && l.isSpare(f, named)
 	}
 }
 
@@ -66,19 +63,15 @@ var sideFolders = []string{"script", "scripts", "spike", "spikes", "example", "e
 // markUnused sets [File.Unshipped] and [File.Uncompiled]. Each file of code names those at its place in named.
 func (l *layout) markUnused(code []*content, named [][]int) {
 	reached := func(isRoot func(*File) bool) []bool {
-		seen := make([]bool, len(code))
-		var visit func(i int)
-		visit = func(i int) {
-			if !seen[i] {
-				seen[i] = true
-				for _, j := range named[i] {
-					visit(j)
-				}
-			}
-		}
+		seen, queue := make([]bool, len(code)), []int{}
 		for i, c := range code {
 			if isRoot(c.file) {
-				visit(i)
+				queue = append(queue, i)
+			}
+		}
+		for ; len(queue) > 0; queue = queue[1:] {
+			if i := queue[0]; !seen[i] {
+				seen[i], queue = true, append(queue, named[i]...)
 			}
 		}
 		return seen
@@ -226,12 +219,6 @@ type linked struct {
 	unfollowed []report.Unfollowed
 	// made has the refs and the steps that lead to them.
 	made []*Ref
-}
-
-// linkGroup summarizes and links one group, and lets go of its code.
-func (l *layout) linkGroup(group []*content) linked {
-	units, _ := parallel.Map(context.Background(), group, func(c *content) (*unit, error) { return l.parse(c), nil })
-	return link(l, slices.DeleteFunc(units, func(u *unit) bool { return u == nil }))
 }
 
 // What counts as a large file and as a line longer than people write; in bytes.

@@ -241,11 +241,10 @@ func asMethod(pass *analysis.Pass, ref *project.Ref, old []harness.Decl) (servic
 	if len(old) == 0 || !old[0].Has(ts.Callable) || len(old[0].Params) == 0 {
 		return "", method
 	}
-	side := ledger.Host
+	sides := []string{ledger.Host}
 	if ref.File.Side == project.Client {
-		side = ledger.Client
+		sides[0] = ledger.Client
 	}
-	sides := []string{side}
 	if ref.IsImport() {
 		sides = append(sides, "") // the file's side is a guess, and an exported name says more than a method's
 	}

@@ -117,10 +117,7 @@ func changedKeys(pass *analysis.Pass, u analysis.Use) (changes []change) {
 // commit: in the call itself, or where the project makes or adds to a type that the
 // signature names. Whoever wrote them has seen the change.
 func isMended(pass *analysis.Pass, u analysis.Use) bool {
-	if !resolve.IsCall(u.Ref) && u.Op != project.Literal {
-		return false
-	}
-	return suitsOnlyLater(pass, u.Ref) || resolve.IsCall(u.Ref) && slices.ContainsFunc(pass.To.Fitting(u.Ref), func(d harness.Decl) bool {
+	return (resolve.IsCall(u.Ref) || u.Op == project.Literal) && suitsOnlyLater(pass, u.Ref) || resolve.IsCall(u.Ref) && slices.ContainsFunc(pass.To.Fitting(u.Ref), func(d harness.Decl) bool {
 		return slices.ContainsFunc(advice.TypeNames(d.Signature()), func(name string) bool {
 			return mendedTypes(pass)[name] || addsToNew(pass, name)
 		})

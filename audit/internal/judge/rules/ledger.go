@@ -163,12 +163,9 @@ func readsProbed(p ledger.Probe, ref *project.Ref) bool {
 // writtenAt returns where ref sets the probe's member in an object
 // that has the probe's type or goes to a function of its package, or the zero site.
 func writtenAt(p ledger.Probe, ref *project.Ref) (at textfile.Site) {
-	switch {
-	case p.Kind != ledger.ProbeMember || p.Service != "":
-		return at
-	case ref.Op == project.Literal && ref.Of.Op == project.Instance && importsProbed(p, ref.Of.Of):
-	case ref.Op == project.Call && ref.Of.IsImport() && npm.PackageOf(ref.Of.Of.Name) == npm.PackageOf(p.Specifier):
-	default:
+	ofType := ref.Op == project.Literal && ref.Of.Op == project.Instance && importsProbed(p, ref.Of.Of)
+	ofPackage := ref.Op == project.Call && ref.Of.IsImport() && npm.PackageOf(ref.Of.Of.Name) == npm.PackageOf(p.Specifier)
+	if p.Kind != ledger.ProbeMember || p.Service != "" || !ofType && !ofPackage {
 		return at
 	}
 	for _, arg := range ref.Args {

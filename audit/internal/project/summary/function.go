@@ -1,8 +1,6 @@
 package summary
 
-import (
-	"github.com/dshlock/dshlock/audit/internal/ts"
-)
+import "github.com/dshlock/dshlock/audit/internal/ts"
 
 // isArrow reports whether an arrow function starts at i.
 func (s *scanner) isArrow(i int) bool {
@@ -57,15 +55,12 @@ func (s *scanner) body(i int, inner frame, callee ID, flags Flags) (ID, int) {
 		if arrow {
 			i++
 		}
-		hasBody := true
-		switch {
-		case s.Is(i, "{"):
+		hasBody := arrow || s.Is(i, "{")
+		if s.Is(i, "{") {
 			s.statements(i+1, s.Match(i))
 			i = s.Next(i)
-		case arrow:
+		} else if arrow {
 			i = s.returned(i)
-		default:
-			hasBody = false
 		}
 		s.declareHoisted(hoisted)
 		s.close()

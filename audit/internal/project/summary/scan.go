@@ -50,16 +50,21 @@ type frame struct {
 
 // Read summarizes text, the decoded content of a file. The name gives its
 // language, and is the file of any error.
-func Read(name string, text []byte) (*Summary, error) {
+func Read(name string, text []byte) (_ *Summary, err error) {
+	defer func() {
+		if placed, ok := errors.AsType[*textfile.Error](err); ok {
+			placed.File = name // and not the one that stands for its language
+		}
+	}()
 	language, code := scripts(name, text)
 	tokens, err := ts.Tokenize(language, code)
 	if err != nil {
-		return nil, named(name, err)
+		return nil, err
 	}
 	defer tokens.Release()
 	module, err := tokens.Module()
 	if err != nil {
-		return nil, named(name, err)
+		return nil, err
 	}
 	out := &Summary{Nodes: make([]Node, 2, 2+len(tokens.Tokens)/2), Module: module, Tags: tokens.Tags(), Lines: textfile.StartsOf(text)}
 	s := &scanner{File: tokens, out: out, typed: ts.IsTypeScript(language), names: map[string]string{}}
@@ -70,15 +75,7 @@ func Read(name string, text []byte) (*Summary, error) {
 	s.exports()
 	s.finish()
 	module.Decls = slices.DeleteFunc(module.Decls, func(d ts.Decl) bool { return d.Kind == ts.Function || d.Kind == ts.Variable })
-	return out, named(name, s.err)
-}
-
-// named returns err with the file's real name in its place.
-func named(name string, err error) error {
-	if placed, ok := errors.AsType[*textfile.Error](err); ok {
-		placed.File = name
-	}
-	return err
+	return out, s.err
 }
 
 // add adds a node that is written at token i.
