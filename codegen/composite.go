@@ -34,8 +34,8 @@ func (g *generator) object(t *goType, s *shape.Shape) {
 			field.typ, field.required = g.valueOf(f.Shape, t.placeOf(field.name), optional), !optional
 		}
 		if field.typ != rawType && f.Shape.Has(shape.Null) {
-			if field.doc = "nil is null"; optional {
-				field.doc = "a null is kept in Extra"
+			if field.comment = "// nil is null"; optional {
+				field.comment = "// a null is kept in Extra"
 			}
 		}
 		t.fields = append(t.fields, field)
@@ -67,7 +67,7 @@ func (g *generator) union(t *goType, s *shape.Shape) {
 	}
 	unknown := goField{name: "Unknown", typ: rawType, tags: map[string]string{"union": tag}}
 	if s.Open {
-		unknown.doc = "what a plugin adds"
+		unknown.comment = "// what a plugin adds"
 	}
 	t.fields = append(t.fields, unknown)
 }

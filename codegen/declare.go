@@ -1,11 +1,13 @@
 package codegen
 
 import (
+	"fmt"
 	"go/doc"
 	"go/token"
+	"maps"
 	"slices"
-
-	"github.com/dave/jennifer/jen"
+	"strconv"
+	"strings"
 
 	"github.com/dshlock/dshlock/codegen/shape"
 )
@@ -13,56 +15,61 @@ import (
 // declare writes a type with its constants and its constructor. Its place in the Harness has no line,
 // which would change in commits that leave the type alone.
 func (f file) declare(t *goType) {
-	if t.file == "" {
-		f.comment(t.name, t.doc+".", t.harnessDoc)
-	} else {
-		f.comment(t.name, t.doc+".", t.harnessDoc, "Source: "+t.file)
+	source := ""
+	if t.file != "" {
+		source = "Source: " + t.file
 	}
-	switch declaration := f.Type().Id(t.name); {
+	f.comment(t.name, t.doc+".", t.harnessDoc, source)
+	switch {
 	case t.alias:
-		declaration.Op("=").Id(t.underlying)
+		f.linef("type %s = %s", t.name, t.underlying)
 	case t.underlying != "":
-		declaration.Id(t.underlying)
+		f.linef("type %s %s", t.name, t.underlying)
 	default:
-		declaration.StructFunc(t.writeFields)
+		f.structure(t)
 	}
 	if t.constants != nil {
 		f.comment("The", "values of "+t.name+".")
-		f.Const().DefsFunc(t.writeConstants)
+		f.linef("const (")
+		for _, c := range t.constants {
+			value := c.value.Value
+			if c.value.Kind == shape.String {
+				value = strconv.Quote(value)
+			}
+			f.linef("%s %s = %s", c.name, t.name, value)
+		}
+		f.linef(")")
 	}
 	if t.constructor != "" {
 		f.constructor(t)
 	}
 }
 
-func (t *goType) writeFields(fields *jen.Group) {
+func (f file) structure(t *goType) {
+	f.linef("type %s struct {", t.name)
 	for i, field := range t.fields {
 		if i == len(t.fields)-1 && i > 0 {
-			fields.Line()
+			f.linef("")
 		}
-		fields.Add(paragraphs(field.harnessDoc))
-		fields.Id(field.name).Id(field.typ).Tag(field.tags).Do(field.comment)
+		f.linef("%s%s %s %s %s", paragraphs(field.harnessDoc), field.name, field.typ, structTag(field.tags), field.comment)
 	}
+	f.linef("}")
 }
 
-func (f goField) comment(line *jen.Statement) {
-	if f.doc != "" {
-		line.Comment(f.doc)
+// structTag returns the literal of a field's tag, or "" if it has none.
+func structTag(tags map[string]string) string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		pairs = append(pairs, fmt.Sprintf("%s:%q", key, tags[key]))
 	}
-}
-
-func (t *goType) writeConstants(constants *jen.Group) {
-	for _, c := range t.constants {
-		if constant := constants.Id(c.name).Id(t.name).Op("="); c.value.Kind == shape.String {
-			constant.Lit(c.value.Value)
-		} else {
-			constant.Id(c.value.Value)
-		}
+	if pairs == nil {
+		return ""
 	}
+	return fmt.Sprintf("%#q", strings.Join(pairs, " "))
 }
 
 func (f file) constructor(t *goType) {
-	var params, values []jen.Code
+	var params, values []string
 	taken := map[string]bool{"json": true}
 	for _, field := range t.fields {
 		if !field.required {
@@ -73,10 +80,10 @@ func (f file) constructor(t *goType) {
 			name += "Value"
 		}
 		taken[name] = true
-		params, values = append(params, jen.Id(name).Id(field.typ)), append(values, jen.Id(field.name).Op(":").Id(name))
+		params, values = append(params, name+" "+field.typ), append(values, field.name+": "+name)
 	}
 	f.comment(t.constructor, "takes each required field. A call stops compiling when the Harness requires another.")
-	f.Func().Id(t.constructor).Params(params...).Id(t.name).Block(jen.Return(jen.Id(t.name).Values(values...)))
+	f.linef("func %s(%s) %s {\nreturn %[3]s{%s}\n}", t.constructor, strings.Join(params, ", "), t.name, strings.Join(values, ", "))
 }
 
 // methods makes package encoding/json use the codec for a type, unless it would do the same itself.
@@ -86,19 +93,19 @@ func (f file) methods(t *goType) {
 		return
 	}
 	f.comment("MarshalJSON", "implements json.Marshaler.")
-	f.Id("func (v " + t.name + ") MarshalJSON() ([]byte, error) { return dshMarshal(v) }")
+	f.linef("func (v %s) MarshalJSON() ([]byte, error) { return dshMarshal(v) }", t.name)
 	f.comment("UnmarshalJSON", "implements json.Unmarshaler.")
-	f.Id("func (v *" + t.name + ") UnmarshalJSON(data []byte) error { return dshUnmarshal(data, v) }")
+	f.linef("func (v *%s) UnmarshalJSON(data []byte) error { return dshUnmarshal(data, v) }", t.name)
 	// A member that has the name of one of these methods keeps it.
 	wants := func(method string) bool {
 		return t.union && !slices.ContainsFunc(t.fields, func(field goField) bool { return field.name == method })
 	}
 	if wants("Which") {
 		f.comment("Which", `returns the name of the field that is set, or "".`)
-		f.Id("func (v " + t.name + ") Which() string { return dshWhich(v) }")
+		f.linef("func (v %s) Which() string { return dshWhich(v) }", t.name)
 	}
 	if wants("Format") {
 		f.comment("Format", "implements fmt.Formatter.")
-		f.Id("func (v " + t.name + ") Format(to fmt.State, verb rune) { dshFormat(to, verb, v) }")
+		f.linef("func (v %s) Format(to fmt.State, verb rune) { dshFormat(to, verb, v) }", t.name)
 	}
 }

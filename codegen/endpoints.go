@@ -8,10 +8,7 @@ import (
 // endpoints writes the methods of the codec's type Endpoints.
 func (f file) endpoints(messages []*message) {
 	names := namespace{}
-	for _, m := range messages {
-		if m.family != endpoints {
-			continue
-		}
+	for _, m := range endpoints.among(messages) {
 		name, result := names.claim(goName(m.Name)), cmp.Or(m.resultType, rawType)
 		params := "ctx context.Context, args " + m.inputType
 		results, body := "("+result+", error)", fmt.Sprintf("return dshCall[%s](ctx, e, %s, args)", result, m.constant)
@@ -27,6 +24,6 @@ func (f file) endpoints(messages []*message) {
 			results, body = "error", fmt.Sprintf("_, err := e.caller.Call(ctx, %s, args)\nreturn err", m.constant)
 		}
 		f.comment(name, "calls "+m.Name+".", m.Doc)
-		f.Id(fmt.Sprintf("func (e Endpoints) %s(%s) %s {\n%s\n}", name, params, results, body))
+		f.linef("func (e Endpoints) %s(%s) %s {\n%s\n}", name, params, results, body)
 	}
 }

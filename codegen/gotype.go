@@ -24,8 +24,8 @@ type goType struct {
 }
 
 type goField struct {
-	name, typ, doc, harnessDoc string
-	tags                       map[string]string
+	name, typ, comment, harnessDoc string
+	tags                           map[string]string
 	// required is set if whoever makes the value must give the field.
 	required bool
 }

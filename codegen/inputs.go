@@ -86,9 +86,8 @@ func (in Inputs) validate() error {
 		return fmt.Errorf("%q is not a full commit id", in.Commit)
 	case !token.IsIdentifier(in.Package) || in.Package == "_":
 		return fmt.Errorf("%q cannot be the name of a Go package", in.Package)
-	default:
-		return nil
 	}
+	return nil
 }
 
 // record returns the comment line that [ReadInputs] reads.

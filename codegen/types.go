@@ -1,7 +1,6 @@
 package codegen
 
 import (
-	"bytes"
 	"fmt"
 	"go/format"
 	"go/parser"
@@ -9,9 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strconv"
-
-	"github.com/dave/jennifer/jen"
+	"strings"
 
 	"github.com/dshlock/dshlock/codegen/internal/codec"
 	"github.com/dshlock/dshlock/codegen/shape"
@@ -58,15 +55,13 @@ func GenerateTypes(api *shape.API, c *contracts.Contract, pkg string) (*Types, e
 	}
 
 	f := newFile(pkg, record)
-	f.NoFormat = true // it is formatted once, with the codec
-	f.Op("import").DefsFunc(func(group *jen.Group) {
-		for _, path := range imports {
-			group.Lit(path)
-		}
-	})
-	f.Line()
-	f.Comment(guide)
-	f.untyped(g.untyped)
+	f.linef("import (\n%s\n)\n\n%s", strings.Join(imports, "\n"), guide)
+	if len(g.untyped) > 0 {
+		f.linef("\n// These types could not be worked out from the source, and are left as JSON:")
+	}
+	for _, place := range g.untyped {
+		f.WriteString("//\n" + wrapped(place.Name+": "+place.Reason+"."))
+	}
 	f.messages(messages)
 	types := slices.Sorted(maps.Keys(g.types))
 	for _, name := range types {
@@ -77,27 +72,11 @@ func GenerateTypes(api *shape.API, c *contracts.Contract, pkg string) (*Types, e
 	for _, name := range types {
 		f.methods(g.types[name])
 	}
-	var out bytes.Buffer
-	if err := f.Render(&out); err != nil {
-		return nil, err
-	}
-	source, err := format.Source(append(out.Bytes(), code...))
+	source, err := format.Source(append(f.Bytes(), code...))
 	return &Types{string(source), g.untyped}, err
 }
 
-func (f file) untyped(places []Untyped) {
-	if len(places) == 0 {
-		return
-	}
-	f.Line()
-	f.Comment("// These types could not be worked out from the source, and are left as JSON:")
-	for _, place := range places {
-		f.Comment("//")
-		f.Add(wrapped(place.Name + ": " + place.Reason + "."))
-	}
-}
-
-// codecSource returns what the files of the codec import, and what follows their imports.
+// codecSource returns the quoted paths that the files of the codec import, and what follows their imports.
 func codecSource() (imports []string, code []byte, err error) {
 	names, err := fs.Glob(codec.Source, "*.go")
 	for _, name := range names {
@@ -110,8 +89,7 @@ func codecSource() (imports []string, code []byte, err error) {
 			return nil, nil, err
 		}
 		for _, spec := range parsed.Imports {
-			path, _ := strconv.Unquote(spec.Path.Value)
-			imports = append(imports, path)
+			imports = append(imports, spec.Path.Value)
 		}
 		code = append(code, text[parsed.Decls[0].End()-parsed.FileStart:]...)
 	}

@@ -33,9 +33,7 @@ func (c *Contract) Readable(layout Layout, unit Unit, stored int) Answer {
 	switch {
 	case stored == unit.Version && rule != "":
 		return Yes
-	case layout == Single || layout == SQLite || !slices.Contains(unit.CompatibleVersions, stored):
-		return c.answer(rule, false)
-	case c.State(unitCompatibleVersions) == Absent:
+	case layout == Single || layout == SQLite || !slices.Contains(unit.CompatibleVersions, stored), c.State(unitCompatibleVersions) == Absent:
 		return c.answer(rule, false)
 	case c.State(unitCompatibleVersions) == Present && unit.valid():
 		return c.answer(rule, true)

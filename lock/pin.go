@@ -9,6 +9,7 @@
 package lock
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -141,9 +142,7 @@ type File struct {
 
 // NewFile returns a file with one pin.
 func NewFile(name string, kind Kind, pin *Pin) *File {
-	if pin.Channel == "" {
-		pin.Channel = Stable
-	}
+	pin.Channel = cmp.Or(pin.Channel, Stable)
 	return &File{Name: name, Kind: kind, Pins: []*Pin{pin}, Default: pin}
 }
 

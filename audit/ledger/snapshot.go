@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -79,12 +80,7 @@ type Fact struct {
 func (f Fact) Equal(g Fact) bool { return f.State == g.State && f.value() == g.value() }
 
 // String returns the fact's value if it has one, and else its state.
-func (f Fact) String() string {
-	if value := f.value(); value != "" {
-		return value
-	}
-	return f.State.String()
-}
+func (f Fact) String() string { return cmp.Or(f.value(), f.State.String()) }
 
 func (f Fact) value() string {
 	switch {

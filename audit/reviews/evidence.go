@@ -53,13 +53,11 @@ func (r *Record) checkComparison(v *jsondoc.Value) (err error) {
 	if r.ComparedWith != nil {
 		r.ComparedWith.Commit = commit(r.ComparedWith.Commit, "comparedWith", "commit")
 	}
-	for _, list := range []struct {
-		key   string
-		names map[string]string
-	}{{"services", r.Removed.Services}, {"events", r.Removed.Events}} {
-		for _, name := range v.Get("removed", list.key).Members() {
-			list.names[name.Key] = commit(list.names[name.Key], "removed", list.key, name.Key)
-		}
+	for _, name := range v.Get("removed", "services").Members() {
+		r.Removed.Services[name.Key] = commit(name.Str(), "removed", "services", name.Key)
+	}
+	for _, name := range v.Get("removed", "events").Members() {
+		r.Removed.Events[name.Key] = commit(name.Str(), "removed", "events", name.Key)
 	}
 	return err
 }

@@ -88,10 +88,7 @@ func stringOf(value jsontext.Value) (string, bool) {
 // integerOf returns a whole number that is not negative and that a float64
 // holds exactly. As in JavaScript, 1.0 is one.
 func integerOf(value jsontext.Value) (int64, bool) {
-	if value.Kind() != '0' {
-		return 0, false
-	}
-	n, err := strconv.ParseFloat(string(value), 64)
+	n, err := strconv.ParseFloat(string(value), 64) // no other kind of JSON value parses
 	if err != nil || n < 0 || n >= 1<<53 || n != math.Trunc(n) {
 		return 0, false
 	}

@@ -3,6 +3,7 @@ package devsession
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -63,7 +64,7 @@ func (e *eventReader) next() ([]byte, error) {
 		if value, ok := bytes.CutPrefix(line, []byte("data:")); ok {
 			value = bytes.TrimPrefix(value, []byte(" "))
 			if len(e.data)+len(value) > MaxFrameSize {
-				return nil, frameTooLarge()
+				return nil, errFrameTooLarge
 			}
 			e.data = append(append(e.data, value...), '\n')
 		} else if len(line) == 0 && len(e.data) > 0 {
@@ -72,16 +73,12 @@ func (e *eventReader) next() ([]byte, error) {
 	}
 	switch err, last := e.lines.Err(), jsontext.Value(bytes.TrimSpace(e.data)); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return nil, frameTooLarge()
+		return nil, errFrameTooLarge
 	case last.Kind() == '{' && last.IsValid(jsontext.AllowInvalidUTF8(true)):
 		return last, nil
-	case err != nil:
-		return nil, err
 	default:
-		return nil, io.EOF
+		return nil, cmp.Or(err, io.EOF)
 	}
 }
 
-func frameTooLarge() error {
-	return fmt.Errorf("%w: a frame is over the limit of %d bytes", ErrTooLarge, MaxFrameSize)
-}
+var errFrameTooLarge = fmt.Errorf("%w: a frame is over the limit of %d bytes", ErrTooLarge, MaxFrameSize)

@@ -14,6 +14,7 @@ var (
 	ErrUnauthorized   = errors.New("dshclient: the server refused the token or the host's name")
 	ErrDisconnected   = errors.New("dshclient: the connection to the Harness was lost")
 	ErrClosed         = errors.New("dshclient: the Harness is closed")
+	ErrBacklog        = errors.New("dshclient: the loop over a stream has fallen too far behind; read faster, or keep the items and work on them later")
 )
 
 // A TurnError says that a turn did not complete.
@@ -37,9 +38,6 @@ type RemoteError struct {
 }
 
 func (e *RemoteError) Error() string { return redact("dshclient: " + e.Code + ": " + e.Message) }
-
-// ErrorCode returns Code, for generated code, which does not import this package.
-func (e *RemoteError) ErrorCode() string { return e.Code }
 
 // A ProcessError says that the Harness's process has ended.
 type ProcessError struct {

@@ -500,7 +500,10 @@ func TestReleaseRunsTheManualsProgram(t *testing.T) {
 func BenchmarkReply(b *testing.B) {
 	dshtest.Root(b)
 	program := filepath.Join(b.TempDir(), "prompt")
-	output, err := exec.Command("go", "build", "-o", program, "./testdata/prompt").CombinedOutput()
+	source, err := os.ReadFile("testdata/prompt.go.txt") // It is built alone, so that no test's code adds to its memory.
+	require.NoError(b, err)
+	require.NoError(b, os.WriteFile(program+".go", source, 0o600))
+	output, err := exec.Command("go", "build", "-o", program, program+".go").CombinedOutput()
 	require.NoError(b, err, "%s", output)
 	script, err := filepath.Abs("testdata/prompt.py")
 	require.NoError(b, err)

@@ -88,7 +88,8 @@ func (s *Session) Run(ctx context.Context, prompt string, options ...RunOption) 
 }
 
 // Stream is [Session.Run] as an iterator, which gives text and records as they come. An error is its
-// last item. Each loop over it sends the prompt, and leaving the loop stops the turn. A slow loop holds nothing up.
+// last item. Each loop over it sends the prompt, and leaving the loop stops the turn. A slow loop holds nothing up;
+// see [MaxBacklog].
 func (s *Session) Stream(ctx context.Context, prompt string, options ...RunOption) iter.Seq2[Event, error] {
-	return buffered(ctx, func(ctx context.Context, emit func(Event)) error { return newRun(s, prompt, options, emit).do(ctx) })
+	return buffered(ctx, MaxBacklog, func(ctx context.Context, emit func(Event)) error { return newRun(s, prompt, options, emit).do(ctx) })
 }

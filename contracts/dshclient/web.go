@@ -246,7 +246,7 @@ func (h *Harness) Call(ctx context.Context, endpoint string, args any) (json.Raw
 // Stream is [Harness.Call] for a streaming endpoint. An error is its last item; a lost connection ends it.
 // Input is nil unless the endpoint takes items from the client. It is read in a goroutine of its own.
 func (h *Harness) Stream(ctx context.Context, endpoint string, args any, input func(yield func(any) bool)) func(yield func(json.RawMessage, error) bool) {
-	return buffered(ctx, func(ctx context.Context, emit func(json.RawMessage)) error {
+	return buffered(ctx, MaxBacklog, func(ctx context.Context, emit func(json.RawMessage)) error {
 		w, ok := h.transport.(*web)
 		if !ok {
 			return needsWeb("a Remote endpoint")

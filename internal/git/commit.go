@@ -1,15 +1,16 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/object"
-
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
@@ -58,10 +59,11 @@ func (c *Commit) Entry(path string) (Entry, error) {
 			return Entry{}, err
 		}
 		name, _, _ := strings.Cut(path[start:], "/")
-		var ok bool
-		if entry, ok = Find(entries, name); !ok {
+		i, ok := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
+		if !ok {
 			return Entry{}, c.pathError(path, fs.ErrNotExist)
 		}
+		entry = entries[i]
 	}
 	return entry, nil
 }
@@ -141,9 +143,7 @@ func (c *Commit) locate(path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if path == "" {
-		path = "."
-	}
+	path = cmp.Or(path, ".")
 	if missing, ok := errors.AsType[*MissingError](err); ok {
 		missing.Path, missing.Commit = path, c.ID
 		return missing

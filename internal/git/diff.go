@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 )
 
 // A Change is a path whose content or mode differs between two commits. From
@@ -39,21 +40,21 @@ type differ struct {
 	changes  []Change
 }
 
-func (d *differ) compare(ctx context.Context, path string, from, to Entry) error {
+func (d *differ) compare(ctx context.Context, name string, from, to Entry) error {
 	if from == to {
 		return nil
 	}
 	if d.left--; d.left < 0 {
-		return d.to.pathError(path, errTooManyEntries)
+		return d.to.pathError(name, errTooManyEntries)
 	}
-	if change := (Change{path, unlessDir(from), unlessDir(to)}); change.From != change.To {
+	if change := (Change{name, unlessDir(from), unlessDir(to)}); change.From != change.To {
 		d.changes = append(d.changes, change)
 	}
-	before, err := d.from.list(path, from)
+	before, err := d.from.list(name, from)
 	if err != nil {
 		return err
 	}
-	after, err := d.to.list(path, to)
+	after, err := d.to.list(name, to)
 	for err == nil && len(before)+len(after) > 0 {
 		var from, to Entry
 		switch {
@@ -64,7 +65,7 @@ func (d *differ) compare(ctx context.Context, path string, from, to Entry) error
 		default:
 			from, to, before, after = before[0], after[0], before[1:], after[1:]
 		}
-		err = cmp.Or(ctx.Err(), d.compare(ctx, join(path, max(from.Name, to.Name)), from, to))
+		err = cmp.Or(ctx.Err(), d.compare(ctx, path.Join(name, max(from.Name, to.Name)), from, to))
 	}
 	return err
 }

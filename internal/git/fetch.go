@@ -65,24 +65,17 @@ type Fetched struct {
 // local path; credentials in it reach neither an error nor the disk. Fetches
 // of one repository take turns, and one that is interrupted changes no ref.
 func Fetch(ctx context.Context, store *cache.Cache, repository string, refs ...string) ([]Fetched, error) {
-	r, err := remoteOf(store, repository)
+	from, err := fetchable(repository)
 	if err != nil {
 		return nil, err
+	} else if store == nil {
+		return nil, errors.New("there is no cache folder to fetch into; set DSHLOCK_CACHE")
 	}
-	fetched, err := r.fetch(ctx, refs)
+	fetched, err := remote{address: from, dir: store.Repository(Canonical(repository))}.fetch(ctx, refs)
 	if err != nil {
 		return nil, fmt.Errorf("fetching from %s: %w", Redact(repository), err)
 	}
 	return fetched, nil
-}
-
-func remoteOf(store *cache.Cache, repository string) (remote, error) {
-	from, err := fetchable(repository)
-	if err == nil && store == nil {
-		err = errors.New("there is no cache folder to fetch into; set DSHLOCK_CACHE")
-	}
-	dir := store.Repository(Canonical(repository))
-	return remote{address: from, dir: dir, draft: dir}, err
 }
 
 func (r remote) fetch(ctx context.Context, refs []string) ([]Fetched, error) {

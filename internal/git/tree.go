@@ -109,12 +109,3 @@ func isSafeName(name string) bool {
 	}
 	return name != "" && name != "." && name != ".." && !strings.EqualFold(name, ".git") && !strings.Contains(name, "/")
 }
-
-// Find returns the entry with that name, of entries in byte order of name.
-func Find(entries []Entry, name string) (Entry, bool) {
-	i, ok := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
-	if !ok {
-		return Entry{}, false
-	}
-	return entries[i], true
-}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 )
 
 // MaxEntries is the most files and folders that one walk or diff goes through.
@@ -27,12 +28,12 @@ func (c *Commit) Walk(ctx context.Context, dir string, visit func(path string, e
 			return c.pathError(dir, errTooManyEntries)
 		}
 		for _, entry := range entries {
-			path := join(dir, entry.Name)
-			err := visit(path, entry)
+			name := path.Join(dir, entry.Name)
+			err := visit(name, entry)
 			if err == nil && entry.Mode == Dir {
 				var inner []Entry
-				if inner, err = c.list(path, entry); err == nil {
-					err = walk(path, inner)
+				if inner, err = c.list(name, entry); err == nil {
+					err = walk(name, inner)
 				}
 			}
 			if err != nil && !errors.Is(err, fs.SkipDir) {
@@ -42,11 +43,4 @@ func (c *Commit) Walk(ctx context.Context, dir string, visit func(path string, e
 		return ctx.Err()
 	}
 	return walk(dir, entries)
-}
-
-func join(dir, name string) string {
-	if dir == "" || dir == "." {
-		return name
-	}
-	return dir + "/" + name
 }

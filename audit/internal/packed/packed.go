@@ -68,10 +68,7 @@ type coder struct {
 // number writes n, or reads a number in its place.
 func (c *coder) number(n uint64) uint64 {
 	if !c.reading {
-		if cap(c.out)-len(c.out) < binary.MaxVarintLen64 {
-			c.grow(binary.MaxVarintLen64)
-		}
-		c.out = binary.AppendUvarint(c.out, n)
+		c.out = binary.AppendUvarint(grown(c.out, binary.MaxVarintLen64), n)
 		return n
 	}
 	n = 0
@@ -85,8 +82,13 @@ func (c *coder) number(n uint64) uint64 {
 	return 0
 }
 
-// grow makes room by doubling, where append would add only a quarter.
-func (c *coder) grow(more int) { c.out = append(make([]byte, 0, 2*len(c.out)+more), c.out...) }
+// grown returns out with room for more bytes. It doubles, where append would add only a quarter.
+func grown(out []byte, more int) []byte {
+	if cap(out)-len(out) >= more {
+		return out
+	}
+	return append(make([]byte, 0, 2*len(out)+more), out...)
+}
 
 // length is a number that the rest of the input must have room for.
 func (c *coder) length(n int) int {
@@ -104,9 +106,6 @@ func (c *coder) text(s *string) {
 	case c.reading:
 		*s, c.in = c.in[:n], c.in[n:]
 	default:
-		if cap(c.out)-len(c.out) < n {
-			c.grow(n)
-		}
-		c.out = append(c.out, *s...)
+		c.out = append(grown(c.out, n), *s...)
 	}
 }

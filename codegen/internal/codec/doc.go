@@ -12,5 +12,5 @@ import "embed"
 
 // Source holds the files to copy.
 //
-//go:embed plan.go scan.go text.go decode.go object.go encode.go union.go endpoints.go
+//go:embed plan.go scan.go decode.go object.go encode.go union.go endpoints.go
 var Source embed.FS

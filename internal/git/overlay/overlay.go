@@ -29,7 +29,19 @@ type Patched struct {
 
 // Apply applies patch to base. The caller closes the result.
 func Apply(ctx context.Context, base *git.Commit, patch []byte) (*Patched, error) {
-	return build(ctx, func(p *Patched) (string, error) { return p.apply(ctx, base, patch) }, base)
+	return build(ctx, func(p *Patched) (string, error) {
+		if _, err := p.git(ctx, nil, "read-tree", base.Tree.String()); err != nil {
+			return "", err
+		}
+		if _, err := p.git(ctx, patch, "apply", "--cached", "--whitespace=nowarn"); err != nil {
+			return "", errors.Join(ctx.Err(), fmt.Errorf("%w: %w", ErrRejected, err))
+		}
+		tree, err := p.git(ctx, nil, "write-tree", "--missing-ok")
+		if err != nil {
+			return "", err
+		}
+		return p.commit(ctx, commitOf("overlay", "", tree))
+	}, base)
 }
 
 // build makes the temporary repository, in which write makes a commit and returns its id. It can read the objects of the lenders.
@@ -70,20 +82,6 @@ func (p *Patched) borrow(ctx context.Context, lenders []*git.Commit) error {
 // nobody is the author and committer of every commit made here. Its fixed name and time make a
 // commit's id depend only on the content.
 const nobody = "overlay <> 0 +0000"
-
-func (p *Patched) apply(ctx context.Context, base *git.Commit, patch []byte) (string, error) {
-	if _, err := p.git(ctx, nil, "read-tree", base.Tree.String()); err != nil {
-		return "", err
-	}
-	if _, err := p.git(ctx, patch, "apply", "--cached", "--whitespace=nowarn"); err != nil {
-		return "", errors.Join(ctx.Err(), fmt.Errorf("%w: %w", ErrRejected, err))
-	}
-	tree, err := p.git(ctx, nil, "write-tree", "--missing-ok")
-	if err != nil {
-		return "", err
-	}
-	return p.commit(ctx, commitOf("overlay", "", tree))
-}
 
 // commitOf starts a commit of a tree, in the language of git fast-import. The branch parent may be "".
 func commitOf(branch, parent, tree string) string {
