@@ -111,3 +111,133 @@ func (c *Contract) State(id string) State { return c.Capabilities[id].State }
 
 // Holds reports whether rule is known to hold. False means unknown.
 func (c *Contract) Holds(rule Rule) bool { return slices.Contains(c.Rules, rule) }
+
+// A Rule names a behaviour that no declaration shows.
+type Rule string
+
+// The rules on which the answers of a [Contract] rest. "dshlock explain"
+// spells each out, under its capability.
+const (
+	RuleSingleLayoutStrict             Rule = "single-layout-strict"
+	RuleSQLiteStrict                   Rule = "sqlite-strict"
+	RulePerRecordVersions              Rule = "per-record-versions"
+	RuleBootstrapVersions              Rule = "bootstrap-versions"
+	RuleCompatibleVersionsBelowCurrent Rule = "compatible-versions-below-current"
+	RuleInvalidRecordRejects           Rule = "invalid-record-rejects"
+	RuleInvalidRecordSkipped           Rule = "invalid-record-skipped"
+	RuleAbsentLineageUnseeded          Rule = "absent-lineage-unseeded"
+	RuleNewerFormatRefused             Rule = "newer-format-refused"
+	RuleOlderFormatsMigrate            Rule = "older-formats-migrate"
+	RuleIgnorableEventsKept            Rule = "ignorable-events-kept"
+	RuleMigrationRefusesUnknownEvents  Rule = "migration-refuses-unknown-events"
+	RuleMigrationKeepsIgnorableEvents  Rule = "migration-keeps-ignorable-events"
+)
+
+// The capabilities on which the answers rest. They are not exported, so that
+// only a generated contract, which has the present ones, can name them.
+const (
+	domainCompatibleVersions          = "domain-compatible-versions"
+	unitCompatibleVersions            = "unit-compatible-versions"
+	invalidRecordBackup               = "invalid-record-backup"
+	projectionCacheVersion            = "projection-cache-version"
+	projectionCacheCompatibleVersions = "projection-cache-compatible-versions"
+	sessionFormatVersion              = "session-format-version"
+	formatMigrations                  = "format-migrations"
+)
+
+// An Answer is yes, no or unknown. The zero Answer is unknown.
+type Answer uint8
+
+// The answers.
+const (
+	AnswerUnknown Answer = iota
+	No
+	Yes
+)
+
+func (a Answer) String() string { return name(a, "no", "yes") }
+
+// answer returns yes or no where rule is known to hold, and else unknown.
+func (c *Contract) answer(rule Rule, yes bool) Answer {
+	switch {
+	case !c.Holds(rule):
+		return AnswerUnknown
+	case yes:
+		return Yes
+	default:
+		return No
+	}
+}
+
+// number returns the value of a present capability.
+func (c *Contract) number(id string) (n int, ok bool) {
+	if fact := c.Capabilities[id]; fact.State == Present && fact.Number != nil {
+		return *fact.Number, true
+	}
+	return 0, false
+}
+
+// An Opening is what happens when a stored Session is opened. The zero Opening
+// is unknown.
+type Opening uint8
+
+// The openings.
+const (
+	OpeningUnknown Opening = iota
+	// Opens: the log is in the current format.
+	Opens
+	// Migrates: the log is converted into a new generation, and its files stay.
+	Migrates
+	// Refused: the log is intact, and this build cannot read it.
+	Refused
+)
+
+func (o Opening) String() string { return name(o, "opens", "migrates", "refused") }
+
+// SessionFormat returns the format in which the commit writes Session logs.
+func (c *Contract) SessionFormat() (format int, known bool) { return c.number(sessionFormatVersion) }
+
+// OpenSession reports what happens to a Session that is stored in the given
+// format generations. The highest decides, even if a lower one could be read;
+// a build without migrations is not known to choose among several.
+func (c *Contract) OpenSession(generations ...int) Opening {
+	current, ok := c.SessionFormat()
+	if !ok || len(generations) == 0 || slices.Min(generations) < 0 {
+		return OpeningUnknown
+	}
+	migrates := c.State(formatMigrations) == Present
+	switch highest := slices.Max(generations); {
+	case !migrates && slices.Min(generations) != highest:
+		return OpeningUnknown
+	case highest == current:
+		return Opens
+	case highest > current && c.Holds(RuleNewerFormatRefused):
+		return Refused
+	case highest < current && migrates && c.Holds(RuleOlderFormatsMigrate):
+		return Migrates
+	default:
+		return OpeningUnknown
+	}
+}
+
+// firstTolerantFormat is the first format from which a migration may carry an unknown event over.
+const firstTolerantFormat = 3
+
+// KeepsUnknownEvent reports whether an event of a type that the build does not
+// know is kept when a log of that format generation is opened. No means that
+// the whole Session is refused; an event is never dropped.
+func (c *Contract) KeepsUnknownEvent(generation int, ignorable bool) Answer {
+	switch c.OpenSession(generation) {
+	case Opens:
+		return c.answer(RuleIgnorableEventsKept, ignorable)
+	case Migrates:
+		if generation >= firstTolerantFormat && (ignorable || c.Holds(RuleMigrationKeepsIgnorableEvents)) {
+			return c.answer(RuleMigrationKeepsIgnorableEvents, ignorable)
+		}
+		return c.answer(RuleMigrationRefusesUnknownEvents, false)
+	case Refused:
+		return No
+	default:
+		return AnswerUnknown
+	}
+}

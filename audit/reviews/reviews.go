@@ -3,7 +3,9 @@
 package reviews
 
 import (
+	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -164,4 +166,112 @@ func (f *File) Find(commit, overlayDigest string) *Record {
 		}
 	}
 	return nil
+}
+
+// A Compared is the commit with which a review compared its own.
+type Compared struct {
+	Commit  string `json:"commit"`
+	Version string `json:"version"`
+}
+
+// Evidence is what the check of the reviewer's project against the commit found.
+type Evidence struct {
+	// Status is "passed", "incomplete" or "failed".
+	Status   string `json:"status"`
+	Errors   int    `json:"errors"`
+	Warnings int    `json:"warnings"`
+	// Skipped are the ids of the checks that did not run to their end.
+	Skipped []string `json:"skipped,omitempty"`
+	// Breaks are the first of the errors.
+	Breaks []Break `json:"breaks,omitempty"`
+}
+
+// A Break is an error that the reviewer was shown.
+type Break struct {
+	Code string `json:"code"`
+	lock.Place
+	Message string `json:"message"`
+}
+
+// Removed holds the names that the Harness once had and the reviewed commit lacks, each with a
+// commit that had it. Without this list, a check of the reviewed commit could not tell such a
+// name from one that another plugin provides.
+type Removed struct {
+	Services map[string]string `json:"services,omitempty"`
+	Events   map[string]string `json:"events,omitempty"`
+}
+
+// checkComparison checks the commit ids of a record's comparison, and puts them in lower case.
+func (r *Record) checkComparison(v *jsondoc.Value) (err error) {
+	commit := func(text string, keys ...string) string {
+		if text = strings.ToLower(text); err == nil && !git.IsHex(text, 40) {
+			err = v.PlaceOf(keys...).Errorf("%q must be a commit's 40 hexadecimal digits", keys[len(keys)-1])
+		}
+		return text
+	}
+	if r.ComparedWith != nil {
+		r.ComparedWith.Commit = commit(r.ComparedWith.Commit, "comparedWith", "commit")
+	}
+	for _, name := range v.Get("removed", "services").Members() {
+		r.Removed.Services[name.Key] = commit(name.Str(), "removed", "services", name.Key)
+	}
+	for _, name := range v.Get("removed", "events").Members() {
+		r.Removed.Events[name.Key] = commit(name.Str(), "removed", "events", name.Key)
+	}
+	return err
+}
+
+// A Patch is a file that changes a package, or takes its place. It is identified by the
+// package and the digest. File only says where it was at the time of the review.
+type Patch struct {
+	Package string `json:"package"`
+	File    string `json:"file"`
+	Digest  string `json:"sha256"`
+}
+
+// Covers reports whether the review is of that patch too.
+func (r *Record) Covers(patch Patch) bool {
+	return slices.ContainsFunc(r.Patches, func(p Patch) bool { return p.Package == patch.Package && strings.EqualFold(p.Digest, patch.Digest) })
+}
+
+// With returns the file's text with the records added. Each replaces any earlier record of the
+// same commit and overlay. Records are in order of version, then commit.
+func (f *File) With(added ...*Record) []byte {
+	latest := map[string]*Record{}
+	for _, r := range slices.Concat(f.Records, added) {
+		latest[r.Commit+r.OverlayDigest] = r
+	}
+	records := slices.SortedFunc(maps.Values(latest), func(a, b *Record) int {
+		return cmp.Or(npm.CompareVersions(a.Version, b.Version), cmp.Compare(a.Commit, b.Commit), cmp.Compare(a.OverlayDigest, b.OverlayDigest))
+	})
+	doc := jsondoc.From(struct{}{})
+	if f.doc != nil {
+		doc = f.doc.Clone()
+	}
+	doc.Set("schemaVersion", &jsondoc.Value{Kind: jsondoc.Number, Text: schemaVersion})
+	list := doc.Set("reviews", []any{})
+	for _, r := range records {
+		list.Items = append(list.Items, cmp.Or(r.doc, jsondoc.From(r)))
+	}
+	return jsondoc.Stored(doc)
+}
+
+// Keep adds to r what people said in an earlier record of the same commit,
+// which may be nil: its notes, its budgets, and the rules that they stated.
+func (r *Record) Keep(earlier *Record) {
+	if earlier == nil {
+		return
+	}
+	r.Unknown = earlier.Unknown
+	fresh := slices.DeleteFunc(slices.Clone(r.Notes), func(note string) bool { return slices.Contains(earlier.Notes, note) })
+	r.Notes = slices.Concat(earlier.Notes, fresh)
+	budgets := map[string]string{}
+	maps.Copy(budgets, earlier.Budgets)
+	maps.Copy(budgets, r.Budgets)
+	r.Budgets = budgets
+	for id, rule := range earlier.Rules {
+		if rule.StatedBy != "" && r.Rules[id].StatedBy == "" {
+			r.Rules[id] = rule
+		}
+	}
 }

@@ -8,12 +8,17 @@
 package sessionlog
 
 import (
+	"bytes"
+	"cmp"
+	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 	"os"
 	"path/filepath"
 	"sync/atomic"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/dshlock/dshlock/contracts"
 )
@@ -171,3 +176,139 @@ func (l *Log) checkCurrent() error {
 	}
 	return checkNotInDatabase(path, l.Header.ID)
 }
+
+// A Header is the first line of a log. These members are common to all formats.
+type Header struct {
+	// Version is the format of the log.
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	// CreatedAt is in milliseconds since the Unix epoch.
+	CreatedAt int64 `json:"createdAt"`
+	// Cwd is the Session's working folder, if it has one.
+	Cwd string `json:"cwd,omitempty"`
+	// ParentSession is the id of the Session that this one was forked from or started by.
+	ParentSession string `json:"parentSession,omitempty"`
+	// Origin is "subagent" or empty.
+	Origin          string `json:"origin,omitempty"`
+	DelegationDepth int    `json:"delegationDepth"`
+	AgentPreset     string `json:"agentPreset,omitempty"`
+	// Raw is the whole line.
+	Raw stdjson.RawMessage `json:"-"`
+}
+
+// readHeader sets the header, and what it says of inherited records.
+func (l *Log) readHeader() error {
+	line, err := l.scanner.firstLine()
+	if err != nil {
+		return err
+	}
+	line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\ufeff")))
+
+	// The version is read alone, since another format may have another kind of header.
+	var format struct {
+		Version *int `json:"version"`
+	}
+	if json.Unmarshal(line, &format, asJavaScript) == nil && format.Version != nil && *format.Version != l.scanner.format {
+		return cmp.Or(checkFormat(l.Path, *format.Version, l.contract),
+			l.scanner.failure(position{}, fmt.Errorf("the header says format %d, and the file's name %d", *format.Version, l.scanner.format)))
+	}
+	var stored struct {
+		Header
+		Type       string `json:"type"`
+		SeedLength int64  `json:"seedLength"` // formats 0 and 1
+		IsSeeded   bool   `json:"isSeeded"`   // later formats
+	}
+	if err := json.Unmarshal(line, &stored, asJavaScript); err != nil {
+		return l.scanner.failure(position{}, fmt.Errorf("not a Session header: %w", err))
+	}
+	if stored.Type != "session" || format.Version == nil || stored.ID == "" || stored.SeedLength < 0 {
+		return l.scanner.failure(position{}, errors.New("not a Session header"))
+	}
+	l.Header, l.inherited = stored.Header, stored.SeedLength
+	l.Header.Raw = bytes.Clone(line)
+	if stored.IsSeeded && stored.Version >= firstUnpackedFormat {
+		l.inherited = -1
+	}
+	return nil
+}
+
+// countInherited finds where a forked Session's own records begin. From format 2
+// on, a record marks the place. A fork of a fork inherits its parent's mark too,
+// so the last one counts, and the log has to be read to its end.
+func (l *Log) countInherited() error {
+	var at position
+	count := int64(-1)
+	_, err := l.scanner.scan(&at, func(record Record) bool {
+		if record.Type == "session/end-seed" {
+			var mark struct {
+				Inherited bool `json:"inherited"`
+			}
+			if json.Unmarshal(record.Data, &mark, asJavaScript) == nil && mark.Inherited {
+				count = record.Seq
+			}
+		}
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	if count < 0 {
+		return l.scanner.failure(at, errors.New("the Session is a fork, but no session/end-seed record ends what it inherited"))
+	}
+	l.inherited = count
+	return nil
+}
+
+var (
+	// ErrTooLarge means that a line or a frame is past one of the package's limits.
+	ErrTooLarge = errors.New("too large to read")
+	// ErrReplaced means that an open log has been replaced, or has lost records
+	// that were read. Open the Session again.
+	ErrReplaced = errors.New("the log was replaced or cut short after it was opened")
+	// ErrInDatabase means that the Harness has moved Sessions into a database,
+	// which this package does not read. The logs that it left behind are out of date.
+	ErrInDatabase = errors.New("the Harness keeps Sessions in a database, which cannot be read as a log")
+)
+
+// A FormatError says that a Session is stored in another format than the contract's.
+type FormatError struct {
+	Path string
+	// Stored is the format of the log, and Contract that of the contract's commit.
+	Stored, Contract int
+	// Opening is what the contract's commit does when it opens this Session.
+	Opening contracts.Opening
+	// Split is as in [Log].
+	Split string
+}
+
+// Newer reports whether the log's format is newer than the contract's. If not, it is older.
+func (e *FormatError) Newer() bool { return e.Stored > e.Contract }
+
+func (e *FormatError) Error() string {
+	age, advice := "older", ""
+	if e.Newer() {
+		age, advice = "newer", "; build this program for the Harness that wrote it"
+	} else if e.Opening == contracts.Migrates {
+		advice = "; resume the Session in the Harness, which converts it"
+	}
+	if e.Split != "" {
+		advice += "; the Session is split in two, as " + e.Split + " was written to later"
+	}
+	return fmt.Sprintf("%s: Session format %d is %s than the contract's format %d%s", e.Path, e.Stored, age, e.Contract, advice)
+}
+
+// A CorruptError says that a log is damaged in a way that no unfinished write explains.
+type CorruptError struct {
+	Path string
+	// Line counts the lines of the log's text from 1, which is the header.
+	Line int64
+	// Offset is the byte of the file at which that line starts, or the zstd frame that holds it.
+	Offset int64
+	Err    error
+}
+
+func (e *CorruptError) Error() string {
+	return fmt.Sprintf("%s: corrupt Session log at line %d (byte %d): %v", e.Path, e.Line, e.Offset, e.Err)
+}
+
+func (e *CorruptError) Unwrap() error { return e.Err }

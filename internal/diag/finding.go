@@ -6,9 +6,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/txn"
 )
 
 // A Finding is a [report.Finding] that is being built. [Check] and [Add] put it in a report.
@@ -119,4 +121,114 @@ func Count(findings []Finding, severity report.Severity) int {
 	var r report.Report
 	Add(&r, findings...)
 	return report.Count(r.Findings, severity)
+}
+
+// Add adds findings that belong to no check.
+func Add(r *report.Report, findings ...Finding) {
+	for _, f := range findings {
+		r.Findings = append(r.Findings, report.Finding(f))
+	}
+}
+
+// Check records a check that ran, with its findings. It failed if one of them is an error.
+func Check(r *report.Report, id string, findings ...Finding) {
+	check := report.Check{ID: id, Status: report.Passed}
+	for _, f := range findings {
+		if f.Check = id; f.Severity == report.Error {
+			check.Status = report.Failed
+		}
+		Add(r, f)
+	}
+	r.Checks = append(r.Checks, check)
+}
+
+// Skipf records a check that applies and did not run, or not to its end. The
+// reason ends with the way to make it run.
+func Skipf(r *report.Report, id, format string, args ...any) {
+	r.Checks = append(r.Checks, skipped(id, report.Textf(format, args...)))
+}
+
+func skipped(id string, reason report.Text) report.Check {
+	return report.Check{ID: id, Status: report.Skipped, Reason: reason, Excused: reason.IsExcused()}
+}
+
+// CheckOrSkip is [Check] for a check that may have run only in part. If
+// reason is not empty and no error was found, the check counts as skipped. With
+// an error, "ID in part" is skipped beside it, so that no waiver makes it pass.
+func CheckOrSkip(r *report.Report, id string, reason report.Text, findings ...Finding) {
+	Check(r, id, findings...)
+	if check := &r.Checks[len(r.Checks)-1]; !reason.IsZero() && check.Status == report.Passed {
+		*check = skipped(id, reason)
+	} else if !reason.IsZero() {
+		Skipf(r, id+" in part", "%s", reason)
+	}
+}
+
+// Revise puts, in the place of each finding, what revised returns for it. Each
+// check that ran then fails if an error is left in it, and else passes.
+func Revise(r *report.Report, revised func(Finding) []Finding) {
+	var findings []report.Finding
+	failing := map[string]bool{}
+	for _, old := range r.Findings {
+		for _, f := range revised(Finding(old)) {
+			findings, failing[f.Check] = append(findings, report.Finding(f)), failing[f.Check] || f.Severity == report.Error
+		}
+	}
+	r.Findings = findings
+	for i, check := range r.Checks {
+		if failing[check.ID] && check.Status == report.Passed {
+			r.Checks[i].Status = report.Failed
+		} else if !failing[check.ID] && check.Status == report.Failed {
+			r.Checks[i].Status = report.Passed
+		}
+	}
+}
+
+// ChangesOf lists the files of a transaction.
+func ChangesOf(changes []txn.Change) *report.Changes {
+	listed := &report.Changes{}
+	for _, change := range changes {
+		if change.New == nil {
+			listed.Deleted = append(listed.Deleted, change.Name)
+		} else {
+			listed.Written = append(listed.Written, change.Name)
+		}
+	}
+	return listed
+}
+
+// Some lists at most limit names for a message, and counts the rest. A limit of 0 lists all.
+func Some(names []string, limit int) string {
+	if limit > 0 && len(names) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Counted returns "1 file" or "2 files".
+func Counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// NewError returns an error whose message is a [report.Text]. It wraps the arguments that are errors.
+func NewError(format string, args ...any) error { return &textError{format, args} }
+
+type textError struct {
+	format string
+	args   []any
+}
+
+func (e *textError) Text() report.Text { return report.Textf(e.format, e.args...) }
+func (e *textError) Error() string     { return e.Text().String() }
+
+func (e *textError) Unwrap() (wrapped []error) {
+	for _, arg := range e.args {
+		if err, ok := arg.(error); ok {
+			wrapped = append(wrapped, err)
+		}
+	}
+	return wrapped
 }

@@ -1,8 +1,13 @@
 package codec
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // How deep arrays and objects may nest: where they are decoded, and in JSON that is kept as it is.
@@ -162,4 +167,111 @@ func (s *dshScanner) end() {
 	if s.peek(); s.at < len(s.data) {
 		s.expected("the end")
 	}
+}
+
+// A JavaScript string can hold half of a surrogate pair, as when a stream is cut inside an emoji. In Go
+// such a half is the three bytes that UTF-8 would give it (WTF-8), so that it is written back as it came.
+
+// The letters that may follow a backslash, and what each stands for.
+const (
+	dshEscapes = `"\/bfnrt`
+	dshEscaped = "\"\\/\b\f\n\r\t"
+)
+
+// dshPlain returns how many of the first bytes are no quote, backslash or control character.
+// It looks at eight at a time.
+func dshPlain(text []byte) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	n := 0
+	for ; n+8 <= len(text); n += 8 {
+		w := binary.LittleEndian.Uint64(text[n:])
+		if found := (((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones) | (w - ones*' ')) &^ w & highs; found != 0 {
+			return n + bits.TrailingZeros64(found)/8
+		}
+	}
+	for n < len(text) && text[n] >= ' ' && text[n] != '"' && text[n] != '\\' {
+		n++
+	}
+	return n
+}
+
+// text returns the content of a string. The result lasts until the next string is read.
+func (s *dshScanner) text() []byte {
+	if !s.take('"') {
+		s.expected("a string")
+		return nil
+	}
+	s.scratch = s.scratch[:0]
+	for s.err == nil {
+		plain := s.data[s.at:]
+		plain = plain[:dshPlain(plain)]
+		s.at += len(plain)
+		switch {
+		case s.one('\\', '\\'):
+			if s.scratch == nil {
+				s.scratch = make([]byte, 0, min(len(plain)+len(s.data)-s.at, 64<<10))
+			}
+			s.scratch = append(s.scratch, plain...)
+			s.escape()
+		case !s.one('"', '"'):
+			s.expected("the end of a string")
+		case len(s.scratch) == 0:
+			return plain
+		default:
+			s.scratch = append(s.scratch, plain...)
+			return s.scratch
+		}
+	}
+	return nil
+}
+
+// escape adds what follows a backslash to the string that is being read.
+func (s *dshScanner) escape() {
+	if s.at < len(s.data) {
+		if i := strings.IndexByte(dshEscapes, s.data[s.at]); i >= 0 {
+			s.scratch, s.at = append(s.scratch, dshEscaped[i]), s.at+1
+			return
+		}
+	}
+	r, ok := dshCodeUnit(s.data[s.at-1:])
+	if !ok {
+		s.expected("an escape")
+		return
+	}
+	s.at += len("u0000")
+	if !utf16.IsSurrogate(r) {
+		s.scratch = utf8.AppendRune(s.scratch, r)
+	} else if low, _ := dshCodeUnit(s.data[s.at:]); utf16.DecodeRune(r, low) != utf8.RuneError {
+		s.scratch, s.at = utf8.AppendRune(s.scratch, utf16.DecodeRune(r, low)), s.at+len(`\u0000`)
+	} else {
+		s.scratch = append(s.scratch, 0xED, 0x80|byte(r>>6)&0x3F, 0x80|byte(r)&0x3F)
+	}
+}
+
+// dshCodeUnit reads the escape \uXXXX that text starts with.
+func dshCodeUnit(text []byte) (rune, bool) {
+	if len(text) < len(`\u0000`) || text[0] != '\\' || text[1] != 'u' {
+		return 0, false
+	}
+	unit, err := strconv.ParseUint(string(text[2:6]), 16, 16)
+	return rune(unit), err == nil
+}
+
+// dshQuote appends text as a JSON string.
+func dshQuote(out []byte, text string) []byte {
+	out = append(out, '"')
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == 0xED && i+2 < len(text) && text[i+1]&0xE0 == 0xA0 && text[i+2]&0xC0 == 0x80:
+			out = fmt.Appendf(out, `\u%04x`, 0xD000|int(text[i+1]&0x3F)<<6|int(text[i+2]&0x3F))
+			i += 2
+		case c >= ' ' && c != '"' && c != '\\':
+			out = append(out, c)
+		case strings.IndexByte(dshEscaped, c) >= 0:
+			out = append(out, '\\', dshEscapes[strings.IndexByte(dshEscaped, c)])
+		default:
+			out = fmt.Appendf(out, `\u%04x`, c)
+		}
+	}
+	return append(out, '"')
 }

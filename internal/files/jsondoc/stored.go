@@ -2,13 +2,18 @@ package jsondoc
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
 )
 
 // Stored returns From(value) as JavaScript's JSON.stringify prints it with a
@@ -75,4 +80,77 @@ func asInJavaScript(literal string) jsontext.Token {
 	default:
 		return jsontext.Float(n)
 	}
+}
+
+var collators = sync.Pool{New: func() any { return collate.New(language.English) }}
+
+// asciiRanks gives each ASCII character its place in ICU's order, in which the
+// two cases of a letter tie at first. Other bytes, and the control characters
+// that ICU ignores, have rank 0.
+var asciiRanks = sync.OnceValue(func() *[256]byte {
+	const order = "\t\n\v\f\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz"
+	var ranks [256]byte
+	for i, c := range []byte(order) {
+		ranks[c] = byte(i + 1)
+	}
+	copy(ranks['A':'Z'+1], ranks['a':])
+	return &ranks
+})
+
+// Compare orders strings as JavaScript's localeCompare does in English,
+// whatever the user's locale. Characters newer than Unicode 6.2 may differ.
+func Compare(a, b string) int {
+	if order, ok := compareASCII(a, b); ok {
+		return order
+	}
+	collator := collators.Get().(*collate.Collator)
+	defer collators.Put(collator)
+	return collator.CompareString(asAccents().Replace(a), asAccents().Replace(b))
+}
+
+// asAccents spells each curly quote as the straight one with an accent. That is
+// how ICU now orders them, but the collator's tables are older.
+var asAccents = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(
+		"‘", "'\u20d0", "’", "'\u20d1", "‚", "'\u20d4", "‛", "'\u20d5",
+		"“", "\"\u20d0", "”", "\"\u20d1", "„", "\"\u20d4", "‟", "\"\u20d5")
+})
+
+// compareASCII is [Compare], many times faster, for strings that are printable
+// ASCII up to where they differ.
+func compareASCII(a, b string) (order int, ok bool) {
+	ranks, byCase := asciiRanks(), 0
+	for i := range max(len(a), len(b)) {
+		switch {
+		case i == len(a):
+			return -1, ranks[b[i]] != 0
+		case i == len(b):
+			return 1, ranks[a[i]] != 0
+		case ranks[a[i]] == 0 || ranks[b[i]] == 0:
+			return 0, false
+		case ranks[a[i]] != ranks[b[i]]:
+			return cmp.Compare(ranks[a[i]], ranks[b[i]]), true
+		case byCase == 0:
+			byCase = cmp.Compare(b[i], a[i]) // lower case first
+		}
+	}
+	return byCase, true
+}
+
+func compareKeys(a, b *Value) int {
+	if order := cmp.Compare(arrayIndex(a.Key), arrayIndex(b.Key)); order != 0 {
+		return order
+	}
+	return Compare(a.Key, b.Key)
+}
+
+// arrayIndex returns the index that key spells, or one past the largest if it
+// spells none.
+func arrayIndex(key string) uint64 {
+	if key == "0" || key != "" && '1' <= key[0] && key[0] <= '9' {
+		if n, err := strconv.ParseUint(key, 10, 32); err == nil {
+			return n
+		}
+	}
+	return math.MaxUint32
 }
