@@ -8,6 +8,7 @@ package codegen
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"go/format"
@@ -201,7 +202,12 @@ func ReadInputs(file string, head []byte) (Inputs, error) {
 		at.Line++
 		line = bytes.TrimSpace(line)
 		if record, ok := bytes.CutPrefix(line, []byte(recordPrefix)); ok {
-			return parseRecord(at, record)
+			var in Inputs
+			unreadable := json.Unmarshal(record, &in)
+			if err := cmp.Or(unreadable, in.validate()); err != nil {
+				return Inputs{}, at.Errorf("the record of inputs is damaged (%w); generate the contract again", err)
+			}
+			return in, nil
 		} else if string(line) == generatedLine {
 			err = at.Errorf("the record of inputs is missing; generate the contract again")
 		} else if bytes.HasPrefix(line, []byte("package ")) {
@@ -209,18 +215,6 @@ func ReadInputs(file string, head []byte) (Inputs, error) {
 		}
 	}
 	return Inputs{}, err
-}
-
-func parseRecord(at textfile.Place, record []byte) (Inputs, error) {
-	var in Inputs
-	err := json.Unmarshal(record, &in)
-	if err == nil {
-		err = in.validate()
-	}
-	if err != nil {
-		return Inputs{}, at.Errorf("the record of inputs is damaged (%w); generate the contract again", err)
-	}
-	return in, nil
 }
 
 func (in Inputs) validate() error {

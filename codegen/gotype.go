@@ -132,13 +132,14 @@ func (g *generator) define(s *shape.Shape, at place) {
 	}
 	t := g.add(at)
 	t.harnessDoc = s.Doc
+	tag, _ := s.Variants()
 	switch kinds := kindsOf(s); {
 	case !needsName(s):
 		t.underlying = g.inline(s, place{name: t.name, path: t.name, doc: "is an item of " + t.name, file: t.file})
 	case g.isEnvelope(s):
 		t.doc += ". Pass its Type and Data to DecodeRecord"
 		g.object(t, envelope(s))
-	case len(kinds) > 1 || isTagged(s):
+	case len(kinds) > 1 || tag != "":
 		g.union(t, s)
 	case kinds[0] == shape.Object:
 		g.object(t, s.Merged())
@@ -312,11 +313,6 @@ var everyKind = []shape.Kind{shape.Bool, shape.Number, shape.String, shape.Array
 // isRaw reports whether s stays JSON: it is not known, or it takes every kind of value, or none.
 func isRaw(s *shape.Shape) bool {
 	return s.IsNever() || s.Has(shape.Opaque) || s.Has(shape.Any) || slices.Equal(kindsOf(s.Core()), everyKind)
-}
-
-func isTagged(s *shape.Shape) bool {
-	tag, _ := s.Variants()
-	return tag != ""
 }
 
 // needsName reports whether s is a struct, a union or a set of constants in Go.

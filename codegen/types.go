@@ -46,10 +46,7 @@ func GenerateTypes(api *shape.API, c *contracts.Contract, pkg string) (*Types, e
 	if err != nil {
 		return nil, err
 	}
-	imports, code, err := codecSource()
-	if err != nil {
-		return nil, err
-	}
+	imports, code := codecSource()
 	g := newGenerator(contractNames(c))
 	messages := g.messages(api)
 	if len(g.types) >= MaxTypes {
@@ -79,24 +76,19 @@ func GenerateTypes(api *shape.API, c *contracts.Contract, pkg string) (*Types, e
 }
 
 // codecSource returns the quoted paths that the files of the codec import, and what follows their imports.
-func codecSource() (imports []string, code []byte, err error) {
-	names, err := fs.Glob(codec.Source, "*.go")
+func codecSource() (imports []string, code []byte) {
+	// The files are embedded and compile, so they can be read and parsed.
+	names, _ := fs.Glob(codec.Source, "*.go")
 	for _, name := range names {
-		text, err := codec.Source.ReadFile(name)
-		if err != nil {
-			return nil, nil, err
-		}
-		parsed, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
-		if err != nil {
-			return nil, nil, err
-		}
+		text, _ := codec.Source.ReadFile(name)
+		parsed, _ := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
 		for _, spec := range parsed.Imports {
 			imports = append(imports, spec.Path.Value)
 		}
 		code = append(code, text[parsed.Decls[0].End()-parsed.FileStart:]...)
 	}
 	slices.Sort(imports)
-	return slices.Compact(imports), code, err
+	return slices.Compact(imports), code
 }
 
 // declare writes a type with its constants and its constructor. Its place in the Harness has no line,

@@ -103,13 +103,21 @@ func parseDocument(text []byte, limit int, strict bool) (*Document, error) {
 	}
 	version := fixed[keyVersion]
 	if len(version) != 1 || version[0].number == 0 {
-		return nil, errorAt(text, version.offset(), "%s must be a number from 1 up", keyVersion)
+		return nil, errorAt(text, startOf(version), "%s must be a number from 1 up", keyVersion)
 	}
 	d.version = int(version[0].number)
 	if d.protocols, err = protocolList(text, fixed[keyProtocols]); err != nil && strict {
 		return nil, err
 	}
 	return d, nil
+}
+
+// startOf returns where a value starts, or 0 if it is missing.
+func startOf(value []token) int64 {
+	if len(value) == 0 {
+		return 0
+	}
+	return value[0].offset
 }
 
 // A token is a JSON token of a fixed key's value.
@@ -119,19 +127,10 @@ type token struct {
 	number float64 // 0 unless the token is a number that can be a version
 }
 
-type tokens []token
-
-func (t tokens) offset() int64 {
-	if len(t) == 0 {
-		return 0
-	}
-	return t[0].offset
-}
-
 // scanDocument checks the syntax of text and returns the tokens of its fixed keys.
-func scanDocument(text []byte) (map[string]tokens, error) {
+func scanDocument(text []byte) (map[string][]token, error) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
-	fixed := map[string]tokens{}
+	fixed := map[string][]token{}
 	var key string
 	for first := true; first || decoder.StackDepth() > 0; first = false {
 		_, length := decoder.StackIndex(decoder.StackDepth())
@@ -168,9 +167,9 @@ func versionNumber(t jsontext.Token) float64 {
 	return n
 }
 
-func protocolList(text []byte, list tokens) ([]int, error) {
+func protocolList(text []byte, list []token) ([]int, error) {
 	if len(list) < 3 || list[0].kind != '[' {
-		return nil, errorAt(text, list.offset(), "%s must list one or more versions, such as [1]", keyProtocols)
+		return nil, errorAt(text, startOf(list), "%s must list one or more versions, such as [1]", keyProtocols)
 	}
 	var versions []int
 	for _, element := range list[1 : len(list)-1] {

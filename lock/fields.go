@@ -1,6 +1,8 @@
 package lock
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/internal/files/confined"
@@ -155,4 +157,98 @@ func parseObject(name string, text []byte) (*jsondoc.Value, error) {
 		err = doc.Place.Errorf("the file holds %s; it must hold an object", doc.Kind)
 	}
 	return doc, err
+}
+
+// The pin files of other tools, from the project's root.
+const (
+	UpstreamFile = "upstream.json"
+	VendoredFile = "vendor/harness-upstream.json"
+	SourceFile   = "dsh-source.json"
+)
+
+// ParseNamed is [Parse] for [FileName] or a pin file of another tool. It returns
+// nil for a file that is not about the Harness.
+func ParseNamed(name string, text []byte) (*File, error) {
+	if name == FileName {
+		return Parse(text)
+	}
+	var f fields
+	read := map[string]func(*jsondoc.Value) *File{UpstreamFile: f.upstream, VendoredFile: f.vendored, SourceFile: f.source}[name]
+	if read == nil {
+		return nil, nil
+	}
+	switch doc, err := parseObject(name, text); {
+	case err == nil:
+		file := read(doc)
+		return file, f.err
+	case name == UpstreamFile && !bytes.Contains(bytes.ToLower(text), []byte(git.HarnessName)):
+		return nil, nil
+	default:
+		return nil, err
+	}
+}
+
+// upstream reads upstream.json. Many projects have a file of that name,
+// so it is a pin only if it is about the Harness or a fork of it.
+func (f *fields) upstream(doc *jsondoc.Value) *File {
+	records := append([]*jsondoc.Value{doc}, doc.Get("channels").Members()...)
+	if !slices.ContainsFunc(records, isAboutHarness) {
+		return nil
+	}
+	read := func(record *jsondoc.Value) *Pin {
+		f.require(record, "commit")
+		commit := f.commit(record, "commit")
+		pin := &Pin{
+			At: commit.At, Commit: commit.Text, Repository: f.text(record, "repository").Text,
+			Version: f.version(record, "sourceVersion"), Runtime: f.version(record, "runtimePackageVersion"), Tag: f.tag(record, "tag"),
+		}
+		if pin.Repository == "" {
+			pin.Repository = f.text(doc, "repository").Text
+		}
+		return pin
+	}
+	if doc.Get("channels") == nil {
+		return NewFile(UpstreamFile, Document, read(doc))
+	}
+	file := &File{Name: UpstreamFile, Kind: Document, doc: doc}
+	f.channels(file, "activeChannel", read)
+	return file
+}
+
+func isAboutHarness(record *jsondoc.Value) bool {
+	repository := record.Get("repository").Str()
+	return git.NamesHarness(repository) || strings.HasPrefix(record.Get("tag").Str(), git.ReleasePrefix) ||
+		strings.Contains(strings.ToLower(repository), git.HarnessName) && record.Get("sourceVersion") != nil
+}
+
+// vendored reads vendor/harness-upstream.json.
+func (f *fields) vendored(doc *jsondoc.Value) *File {
+	f.require(doc, "sha")
+	commit := f.commit(doc, "sha")
+	pin := &Pin{At: commit.At, Commit: commit.Text, Repository: f.text(doc, "repo").Text, Runtime: f.version(doc, "npm")}
+	if version, ok := strings.CutPrefix(doc.Get("ref").Str(), git.ReleasePrefix); ok && npm.IsVersion(version) {
+		pin.Tag = f.tag(doc, "ref")
+		pin.Version = Field{version, pin.Tag.At}
+	}
+	return NewFile(VendoredFile, Document, pin)
+}
+
+// source reads dsh-source.json, which names a release from the registry
+// or, by "revision", a commit.
+func (f *fields) source(doc *jsondoc.Value) *File {
+	pin := &Pin{Version: f.version(doc, "version")}
+	switch source := f.text(doc, "source"); {
+	case source.Text == "npm":
+		f.require(doc, "package", "version")
+		pin.At = pin.Version.At
+		if packageName := f.text(doc, "package"); !npm.IsDSH(packageName.Text) {
+			pin.Modified = &Copy{Name: packageName.Text, Version: pin.Version.Text, Origin: npm.Aliased.Phrase(), At: packageName.At}
+		}
+	case doc.Get("revision") != nil:
+		commit := f.commit(doc, "revision")
+		pin.At, pin.Commit, pin.Repository = commit.At, commit.Text, f.text(doc, "repository").Text
+	default:
+		f.failf(doc.PlaceOf("source"), `a pin needs "source": "npm" with a version, or a "revision"`)
+	}
+	return NewFile(SourceFile, Document, pin)
 }

@@ -184,8 +184,7 @@ func (s *Snapshot) Explain() []string {
 		facts = append(facts, capability.ID+": "+s.Facts[capability.ID].describe())
 	}
 	lines := appendList([]string{s.heading() + ": " + s.Commit}, "  ", "Capabilities", facts)
-	lines = appendNotes(lines, s.Notes, func(n Note) bool { return len(n.Capabilities) == 0 })
-	lines = appendAcceptance(lines, s.Acceptance, func(Acceptance) bool { return true })
+	lines = s.appendAdvice(lines, "")
 	if s.Standing != StandingReviewed {
 		lines = append(lines, "", Provenance)
 	}
@@ -202,8 +201,7 @@ func (s *Snapshot) explain(id string) []string {
 		}
 	}
 	lines := appendList([]string{s.heading() + ": " + s.Facts[id].describe()}, "  ", "Rules", rules)
-	lines = appendNotes(lines, s.Notes, func(n Note) bool { return slices.Contains(n.Capabilities, id) })
-	return appendAcceptance(lines, s.Acceptance, func(a Acceptance) bool { return slices.Contains(a.Capabilities, id) })
+	return s.appendAdvice(lines, id)
 }
 
 func (f Fact) describe() string {
@@ -213,22 +211,18 @@ func (f Fact) describe() string {
 	return f.String()
 }
 
-func appendNotes(lines []string, notes []Note, wanted func(Note) bool) []string {
-	for _, note := range notes {
-		if wanted(note) {
+// appendAdvice appends the notes and the acceptance items of a capability or, for "", of the whole snapshot.
+func (s *Snapshot) appendAdvice(lines []string, id string) []string {
+	for _, note := range s.Notes {
+		if id == "" && len(note.Capabilities) == 0 || slices.Contains(note.Capabilities, id) {
 			lines = appendList(lines, "  ", note.Title, note.Cautions)
 			lines = appendList(lines, "  ", "Inspect", note.Inspect)
 			lines = appendList(lines, "  ", "Test", note.Test)
 		}
 	}
-	return lines
-}
-
-func appendAcceptance(lines []string, items []Acceptance, wanted func(Acceptance) bool) []string {
-	for _, item := range items {
-		if wanted(item) {
-			title := "Acceptance " + item.ID + " (" + cmp.Or(item.Budget, "pending") + ")"
-			lines = appendList(lines, "  ", title, []string{item.Text})
+	for _, item := range s.Acceptance {
+		if id == "" || slices.Contains(item.Capabilities, id) {
+			lines = appendList(lines, "  ", "Acceptance "+item.ID+" ("+cmp.Or(item.Budget, "pending")+")", []string{item.Text})
 		}
 	}
 	return lines

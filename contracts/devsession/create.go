@@ -108,10 +108,7 @@ type Created struct {
 // order. For a nil contract, or a list that is empty or has an entry below 1,
 // it returns the packaged set: the result is never empty.
 func Accepted(contract *contracts.Contract) []int {
-	if contract == nil {
-		return usable(nil)
-	}
-	return usable(contract.DevSessionProtocolVersions)
+	return usable(cmp.Or(contract, &contracts.Contract{}).DevSessionProtocolVersions)
 }
 
 func usable(versions []int) []int {

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/dshlock/dshlock/internal/parallel"
 )
 
 // A Session is a task that runs on the server. Its methods may be called
@@ -37,13 +39,13 @@ type Session struct {
 }
 
 func newSession(t *transport, created Created, r Request) *Session {
-	open, cancel := context.WithCancel(context.Background())
+	open, cancel := context.WithCancelCause(context.Background())
 	s := &Session{
 		Created: created, transport: t, path: sessionsPath + "/" + url.PathEscape(created.ID), otherFrames: r.OtherFrames,
 		open: open, turn: make(chan struct{}, 1), cursor: cursor{seq: noSeq, calls: map[string]bool{}},
 	}
 	s.close = sync.OnceValue(func() error {
-		cancel()
+		cancel(ErrClosed)
 		if created.ID == "" {
 			return nil
 		}
@@ -70,17 +72,7 @@ func (s *Session) refuse(refusal *RefusalError) error {
 	return refusal
 }
 
-// bind returns a context that also ends when the session is closed.
-func (s *Session) bind(ctx context.Context) (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	if s.open.Err() != nil {
-		cancel(ErrClosed)
-	}
-	stop := context.AfterFunc(s.open, func() { cancel(ErrClosed) })
-	return ctx, func() { stop(); cancel(nil) }
-}
-
-// stopped returns why a context from bind has ended, or nil.
+// stopped returns why a context that also ends with a Session has ended, or nil.
 func stopped(ctx context.Context) error {
 	if errors.Is(context.Cause(ctx), ErrClosed) {
 		return ErrClosed
@@ -113,7 +105,7 @@ func (s *Session) SendToolResult(ctx context.Context, result ToolResult) error {
 	if result.ExitCode != 0 {
 		body.Status = "error"
 	}
-	ctx, release := s.bind(ctx)
+	ctx, release := parallel.Either(ctx, s.open)
 	defer release()
 	select {
 	case s.turn <- struct{}{}:
@@ -148,7 +140,7 @@ func (s *Session) Control(ctx context.Context, action Action, note string) error
 	if action != Pause && action != Resume && action != Steer {
 		return fmt.Errorf("devsession: %q is not pause, resume or steer", action)
 	}
-	ctx, release := s.bind(ctx)
+	ctx, release := parallel.Either(ctx, s.open)
 	defer release()
 	return s.post(ctx, string(action)+" the session", "/control", map[string]any{"action": action, "note": orNull(note)})
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dshlock/dshlock/internal/parallel"
 )
 
 // A cursor is how far a session's stream has been read.
@@ -42,7 +44,7 @@ func (s *Session) Frames(ctx context.Context) iter.Seq2[Frame, error] {
 			return
 		}
 		defer s.reading.Unlock()
-		ctx, release := s.bind(ctx)
+		ctx, release := parallel.Either(ctx, s.open)
 		defer release()
 		if err := s.read(ctx, func(f Frame) bool { return yield(f, nil) }); err != nil {
 			yield(Frame{}, err)

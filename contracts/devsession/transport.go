@@ -15,6 +15,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dshlock/dshlock/internal/parallel"
 )
 
 // maxDetail is how many bytes of a server's text an error repeats.
@@ -185,10 +187,6 @@ func retryable(err error) bool {
 
 // wait sleeps before the nth retry.
 func (t *transport) wait(ctx context.Context, n int) error {
-	select {
-	case <-time.After(time.Duration(n) * t.retryDelay):
-		return nil
-	case <-ctx.Done():
-		return stopped(ctx)
-	}
+	_ = parallel.Sleep(ctx, time.Duration(n)*t.retryDelay)
+	return stopped(ctx)
 }

@@ -133,25 +133,6 @@ func (h *Harness) checkRelease(version string) error {
 	return fmt.Errorf("%w: it is %.60q, and the contract is for %s; dshlock compat --to %.60[2]q shows what breaks there", ErrOtherRelease, redact(version), h.release)
 }
 
-// either returns a context that ends with ctx or with other, for the same cause.
-func either(ctx, other context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	if other.Err() != nil {
-		cancel(context.Cause(other))
-	}
-	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
-	return ctx, func() { stop(); cancel(nil) }
-}
-
-// sleep waits for d, or returns the cause of the context's end.
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return context.Cause(ctx)
-}
-
 // Errors to test for with [errors.Is]. After ErrDisconnected, the Harness may have done the work all the same.
 var (
 	ErrOtherRelease   = errors.New("dshclient: the Harness is of another release")

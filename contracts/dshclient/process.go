@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/internal/proctree"
 )
 
@@ -90,7 +91,7 @@ func (h *Harness) launch(read func(line []byte), profile string, flags ...string
 		err := proctree.Start(cmd)
 		if started <- err; err == nil {
 			exit := wait(cmd)
-			_ = sleep(reading, cmd.WaitDelay)
+			_ = parallel.Sleep(reading, cmd.WaitDelay)
 			h.fail(exit)
 		}
 	})
@@ -103,7 +104,7 @@ func (h *Harness) launch(read func(line []byte), profile string, flags ...string
 		if _ = stdin.Close(); o.Transport == Web && running.Err() == nil {
 			_ = proctree.Terminate(cmd)
 		}
-		if sleep(running, stopTimeout) == nil {
+		if parallel.Sleep(running, stopTimeout) == nil {
 			_ = proctree.Kill(cmd)
 		}
 	})

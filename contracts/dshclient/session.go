@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dshlock/dshlock/contracts/sessionlog"
+	"github.com/dshlock/dshlock/internal/parallel"
 )
 
 // A Session is one conversation with the agent.
@@ -128,7 +129,7 @@ func newRun(s *Session, prompt string, options []RunOption, emit func(Event)) *r
 func (r *run) do(caller context.Context) (err error) {
 	r.h.runs.RLock()
 	defer r.h.runs.RUnlock()
-	ctx, cancel := either(caller, r.h.open)
+	ctx, cancel := parallel.Either(caller, r.h.open)
 	defer cancel()
 	select {
 	case r.running <- struct{}{}:
@@ -160,7 +161,7 @@ func (r *run) do(caller context.Context) (err error) {
 		return err
 	}
 	defer context.AfterFunc(ctx, func() {
-		_ = sleep(work, stopTimeout)
+		_ = parallel.Sleep(work, stopTimeout)
 		end(fmt.Errorf("%w, and the Harness does not answer", context.Cause(ctx)))
 	})()
 

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
+	"mime/multipart"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
@@ -18,6 +20,10 @@ import (
 	"time"
 
 	"github.com/coder/websocket"
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dshlock/dshlock/internal/parallel"
 )
 
 // web is the transport of the web server's protocol. Each stream has a socket of its own.
@@ -122,7 +128,7 @@ func (w *web) redact(text string) string { return redact(strings.ReplaceAll(text
 // lost explains an error of the network. It keeps only its words, as the value holds the URL.
 func (w *web) lost(ctx context.Context, kind, err error) error {
 	if w.owned {
-		_ = sleep(ctx, time.Second) // If the process has died, that is the better error, and it ends ctx.
+		_ = parallel.Sleep(ctx, time.Second) // If the process has died, that is the better error, and it ends ctx.
 	}
 	return cmp.Or(context.Cause(ctx), fmt.Errorf("%w: %s", kind, w.redact(err.Error())))
 }
@@ -134,7 +140,7 @@ func (w *web) retry(ctx context.Context, work func() error) error {
 		if delay == 0 || errors.Is(err, errDropped) {
 			since, delay = time.Now(), 20*time.Millisecond
 		}
-		if !errors.Is(err, ErrDisconnected) || time.Since(since) > w.h.options.ReconnectTimeout || sleep(ctx, delay) != nil {
+		if !errors.Is(err, ErrDisconnected) || time.Since(since) > w.h.options.ReconnectTimeout || parallel.Sleep(ctx, delay) != nil {
 			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
@@ -149,7 +155,7 @@ func arguments(args any) object {
 }
 
 func (w *web) call(ctx context.Context, endpoint string, args any) (json.RawMessage, error) {
-	ctx, cancel := either(ctx, w.h.life)
+	ctx, cancel := parallel.Either(ctx, w.h.life)
 	defer cancel()
 	request, err := json.Marshal(object{"type": "client-request", "rpcId": rand.Text(), "method": endpoint, "payload": arguments(args)})
 	if err != nil {
@@ -170,7 +176,7 @@ func (w *web) query(ctx context.Context, endpoint string, args object) (result j
 
 // stream passes the items of a stream to each, until one of them fails or the server ends it.
 func (w *web) stream(ctx context.Context, endpoint string, args any, input func(func(any) bool), each func(json.RawMessage) error) error {
-	ctx, cancel := either(ctx, w.h.life)
+	ctx, cancel := parallel.Either(ctx, w.h.life)
 	defer cancel()
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
@@ -253,4 +259,80 @@ func (h *Harness) Stream(ctx context.Context, endpoint string, args any, input f
 		}
 		return w.stream(ctx, endpoint, args, input, func(item json.RawMessage) error { emit(item); return nil })
 	})
+}
+
+type object = map[string]any
+
+// lenient matches keys to fields as encoding/json does, and accepts half of a surrogate pair.
+var lenient = jsonv2.JoinOptions(jsonv2.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
+func decode(data []byte, value any) error { return jsonv2.Unmarshal(data, value, lenient) }
+
+// A block is one part of a message's content, or one chunk of a reply.
+type block struct{ Type, Text string }
+
+func (b block) textOf(kind string) string {
+	if b.Type != kind {
+		return ""
+	}
+	return b.Text
+}
+
+// readResult returns the value in the web server's reply to a call. A reply with bytes is
+// a form: its part "metadata" is the usual JSON, and says where each other part belongs.
+func readResult(contentType string, body []byte) (json.RawMessage, error) {
+	parts := map[string][]byte{}
+	if _, params, _ := mime.ParseMediaType(contentType); params["boundary"] != "" {
+		form := multipart.NewReader(bytes.NewReader(body), params["boundary"])
+		for part, err := form.NextPart(); err == nil; part, err = form.NextPart() {
+			if data, err := io.ReadAll(part); err == nil { // A part that is damaged is missed below.
+				parts[part.FormName()] = data
+			}
+		}
+		body = parts["metadata"]
+	}
+	var reply struct {
+		Result struct {
+			OK    bool
+			Value json.RawMessage
+			Error *RemoteError
+		}
+		Attachments []struct {
+			Path []any
+			Part string
+		}
+	}
+	if err := decode(body, &reply); err != nil {
+		return nil, fmt.Errorf("dshclient: read the Harness's reply: %w", err)
+	} else if reply.Result.Error != nil {
+		return nil, reply.Result.Error
+	}
+	value, ok := reply.Result.Value, reply.Result.OK
+	for _, attachment := range reply.Attachments {
+		if ok = ok && parts[attachment.Part] != nil; ok {
+			value, ok = insertBytes(value, attachment.Path, parts[attachment.Part])
+		}
+	}
+	if !ok {
+		return nil, errors.New("dshclient: the Harness's reply is not whole")
+	}
+	return value, nil
+}
+
+// insertBytes puts data, as base64, at a path of keys and indexes into value.
+func insertBytes(value json.RawMessage, path []any, data []byte) (_ json.RawMessage, ok bool) {
+	var whole any
+	var members map[string]json.RawMessage
+	var elements []json.RawMessage
+	if len(path) == 0 {
+		whole, ok = data, true
+	} else if key, isKey := path[0].(string); isKey && decode(value, &members) == nil && members != nil {
+		members[key], ok = insertBytes(members[key], path[1:], data)
+		whole = members
+	} else if i, isIndex := path[0].(float64); isIndex && decode(value, &elements) == nil && 0 <= i && i < float64(len(elements)) {
+		elements[int(i)], ok = insertBytes(elements[int(i)], path[1:], data)
+		whole = elements
+	}
+	value, err := json.Marshal(whole)
+	return value, ok && err == nil
 }

@@ -39,16 +39,6 @@ type frameReader struct {
 	head    [zstd.HeaderMaxSize]byte
 }
 
-func newFrameReader() (*frameReader, error) {
-	// With a concurrency of 1 the decoder starts no goroutine, and need not be closed.
-	decoder, err := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(MaxWindow))
-	return &frameReader{decoder: decoder}, err
-}
-
-func (r *frameReader) reset(file io.ReaderAt) {
-	r.file = bufferedFile{file: file, buffer: r.file.buffer[:0]}
-}
-
 // read returns the text of the frame at offset. Of a torn frame, that is the text
 // of its whole blocks, which the Harness recovers too.
 func (r *frameReader) read(offset int64) (io.Reader, frame, error) {

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+
+	"github.com/klauspost/compress/zstd"
 )
 
 // A position is a place in the file from which reading can start.
@@ -31,7 +33,9 @@ type scanner struct {
 func newScanner(file *os.File, format int) (s *scanner, err error) {
 	s = &scanner{file: file, format: format, text: bufio.NewReaderSize(nil, 64<<10), rows: rowDecoder{format: format}}
 	if strings.HasSuffix(file.Name(), ".zstd") {
-		s.frames, err = newFrameReader()
+		// With a concurrency of 1 the decoder starts no goroutine, and need not be closed.
+		s.frames = &frameReader{}
+		s.frames.decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(MaxWindow))
 	}
 	return s, err
 }
@@ -43,7 +47,7 @@ func (s *scanner) begin() (size int64, err error) {
 		return 0, err
 	}
 	if s.frames != nil {
-		s.frames.reset(io.NewSectionReader(s.file, 0, info.Size()))
+		s.frames.file = bufferedFile{file: io.NewSectionReader(s.file, 0, info.Size()), buffer: s.frames.file.buffer[:0]}
 	}
 	return info.Size(), nil
 }

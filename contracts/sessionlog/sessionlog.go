@@ -163,12 +163,9 @@ func (l *Log) checkCurrent() error {
 	if err != nil {
 		return err
 	}
-	current, err := os.Stat(path)
-	if err != nil {
-		return err
-	}
-	opened, err := l.file.Stat()
-	if err != nil {
+	current, currentErr := os.Stat(path)
+	opened, openedErr := l.file.Stat()
+	if err := cmp.Or(currentErr, openedErr); err != nil {
 		return err
 	}
 	if !os.SameFile(opened, current) || opened.Size() < max(1, l.at.offset) {

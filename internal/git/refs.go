@@ -6,16 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 )
 
 const tagPrefix = "refs/tags/"
@@ -213,13 +209,6 @@ func (r *Repo) FirstWith(ctx context.Context, file, text string) string {
 type refStore interface {
 	Ref(plumbing.ReferenceName) (*plumbing.Reference, error)
 	Refs() ([]*plumbing.Reference, error)
-}
-
-func (r *Repo) openRefs() refStore {
-	if _, err := os.Stat(filepath.Join(r.commonDir, "reftable")); err == nil {
-		return reftable{r}
-	}
-	return dotgit.New(dotgit.NewRepositoryFilesystem(osfs.New(r.gitDir), osfs.New(r.commonDir)))
 }
 
 // A reftable is git's newer way to store refs. go-git cannot read it, so git is asked.

@@ -23,8 +23,10 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/config"
+	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
 	"github.com/dshlock/dshlock/internal/git/gitcmd"
 	"github.com/dshlock/dshlock/internal/git/internal/objects"
@@ -78,7 +80,10 @@ func Open(path string) (*Repo, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	r.refs = r.openRefs()
+	r.refs = dotgit.New(dotgit.NewRepositoryFilesystem(osfs.New(r.gitDir), osfs.New(r.commonDir)))
+	if _, err := os.Stat(filepath.Join(r.commonDir, "reftable")); err == nil {
+		r.refs = reftable{r}
+	}
 	return r, nil
 }
 

@@ -2,6 +2,8 @@ package git
 
 import (
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,8 +18,8 @@ func FuzzParseTree(f *testing.F) {
 		entries, _ := parseTree(data)
 		for _, entry := range entries {
 			require.Equal(t, "root", filepath.Dir(filepath.Join("root", entry.Name)))
-			found, _ := Find(entries, entry.Name)
-			require.Equal(t, entry, found)
+			found, _ := slices.BinarySearchFunc(entries, entry.Name, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
+			require.Equal(t, entry, entries[found])
 		}
 	})
 }

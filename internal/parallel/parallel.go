@@ -1,4 +1,4 @@
-// Package parallel spreads work over the cores.
+// Package parallel spreads work over the cores, and waits for work.
 package parallel
 
 import (
@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Map returns do(item) for each item, in order, using every core. Its error is
@@ -45,4 +46,23 @@ func Start[T any](work func() (T, error)) func() (T, error) {
 	result := sync.OnceValues(work)
 	go result() //nolint:errcheck // whoever waits gets the error
 	return result
+}
+
+// Either returns a context that ends with ctx or with other, for the same cause.
+func Either(ctx, other context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if other.Err() != nil {
+		cancel(context.Cause(other))
+	}
+	stop := context.AfterFunc(other, func() { cancel(context.Cause(other)) })
+	return ctx, func() { stop(); cancel(nil) }
+}
+
+// Sleep waits for d, or returns the cause of the context's end.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return context.Cause(ctx)
 }

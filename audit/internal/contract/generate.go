@@ -91,7 +91,15 @@ func Generate(ctx context.Context, s *standing.Standing, options Options) (*repo
 	again := Generated{Name: out.shown, hasTypes: len(outputs) > 1}.Regenerating(s, s.Pin)
 	outputs = slices.DeleteFunc(outputs, func(o *output) bool { return bytes.Equal(textfile.LF(o.text), o.want) })
 	if options.Check || len(outputs) == 0 {
-		diag.Check(r, "contracts", append(differences(s, outputs, again), notes...)...)
+		var findings []diag.Finding
+		for _, o := range outputs {
+			if o.old == nil {
+				findings = append(findings, diag.Errorf(codeContractStale, s.Pin.At, "%s has not been generated", o.shown).Fixf("run %s", again))
+			} else {
+				findings = append(findings, difference(o.shown, o.text, o.want, again)...)
+			}
+		}
+		diag.Check(r, "contracts", append(findings, notes...)...)
 		return r, nil
 	}
 	files := txn.Files{}
@@ -102,19 +110,6 @@ func Generate(ctx context.Context, s *standing.Standing, options Options) (*repo
 	r.Changes = diag.ChangesOf(changes)
 	diag.Add(r, notes...)
 	return r, err
-}
-
-// differences returns a finding for each stale output, with the action that writes it.
-func differences(s *standing.Standing, stale []*output, again report.Action) []diag.Finding {
-	var findings []diag.Finding
-	for _, o := range stale {
-		if o.old == nil {
-			findings = append(findings, diag.Errorf(codeContractStale, s.Pin.At, "%s has not been generated", o.shown).Fixf("run %s", again))
-		} else {
-			findings = append(findings, difference(o.shown, o.text, o.want, again)...)
-		}
-	}
-	return findings
 }
 
 // outsideProject stands for the path of a capability document that the project

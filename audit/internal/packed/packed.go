@@ -116,20 +116,14 @@ type plan struct {
 	run func(*coder, unsafe.Pointer)
 }
 
-var (
-	plans     sync.Map // reflect.Type to *plan
-	compiling sync.Mutex
-)
+var plans sync.Map // reflect.Type to *plan
 
 func planOf(t reflect.Type) *plan {
-	if p, ok := plans.Load(t); ok {
-		return p.(*plan)
+	p, ok := plans.Load(t)
+	if !ok {
+		p, _ = plans.LoadOrStore(t, compiler{}.plan(t))
 	}
-	compiling.Lock()
-	defer compiling.Unlock()
-	p := compiler{}.plan(t)
-	plans.Store(t, p)
-	return p
+	return p.(*plan)
 }
 
 // A compiler holds the plans that are being made, so that a type may contain itself.

@@ -90,6 +90,13 @@ func (d *Dir) Stat(name string) (fs.FileInfo, error) {
 	return info, err
 }
 
+// FS returns the folder as a file system. What is read through that
+// is not recorded, so the folder's reads then never count as [Dir.Unchanged].
+func (d *Dir) FS() fs.FS {
+	d.record(Query{Method: unknown}, nil, nil)
+	return d.files()
+}
+
 func (d *Dir) files() fs.FS {
 	if d.Root == nil {
 		return d.memory

@@ -194,16 +194,12 @@ func (d *Dir) Forget() {
 // GitRoot returns the top of the git work tree that holds the absolute path,
 // or "" if there is none.
 func GitRoot(path string) string {
-	for {
+	for last := ""; path != last; last, path = path, filepath.Dir(path) {
 		if _, err := os.Lstat(filepath.Join(path, ".git")); err == nil {
 			return path
 		}
-		parent := filepath.Dir(path)
-		if parent == path {
-			return ""
-		}
-		path = parent
 	}
+	return ""
 }
 
 // gitlinkMode is the mode of a submodule in git's index.

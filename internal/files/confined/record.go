@@ -29,7 +29,7 @@ const (
 	readDir
 	stat
 	lstat
-	// unknown marks a query that had two answers, and so never counts as unchanged.
+	// unknown stands for what cannot be asked again.
 	unknown
 )
 
