@@ -18,5 +18,5 @@ func Example() {
 	// yes
 	// no
 	// refused
-	// unknown
+	// yes
 }
