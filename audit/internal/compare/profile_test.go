@@ -151,7 +151,7 @@ func TestAProfileMadeByTheRealHarness(t *testing.T) {
 	booted := home.Boot("")
 	require.True(t, booted.OK, booted.Output)
 
-	o := audittest.Run{Options: audit.Options{Dir: profile, HarnessRoot: gittest.Harness(t)}, CompatOptions: audit.CompatOptions{To: dshtest.Version}}
+	o := audittest.Run{Options: audit.Options{Dir: profile, HarnessRoot: dshtest.Repository(t)}, CompatOptions: audit.CompatOptions{To: dshtest.Version}}
 	r := o.Compat(t)
 	assert.Equal(t, []string{"needy: fine", "provider: fine", "dsh-profile-headless: fine"}, verdicts(r), "%v %v", r.Findings, r.Checks)
 	assert.Equal(t, r.Commit, r.Several.Projects[0].From, "the installed release")

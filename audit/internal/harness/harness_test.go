@@ -12,6 +12,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/internal/dshtest"
 	"github.com/dshlock/dshlock/internal/git/gittest"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
@@ -41,6 +42,17 @@ func TestHarnessTables(t *testing.T) {
 	assert.True(t, s.Records().Get("assistant/chunk").Present())
 	assert.True(t, s.SharedModules().Get("react").Present())
 	assert.Equal(t, "3", s.Facts()["projection-cache-version"].String())
+}
+
+func TestTablesOfThePublishedDeclarations(t *testing.T) {
+	commit, store := gittest.Commit(t, dshtest.Published(t, false)), cache.At(t.TempDir())
+	assert.Equal(t, everything(t, store, commit), everything(t, store, commit))
+	s := openCommit(t, store, commit)
+	assert.Equal(t, []string{"sessions: SessionStore"}, s.Services(ledger.Host).Get("sessions").Signatures())
+	assert.Equal(t, []string{"sessions: import('./contract/sessions.ts').ISessions"}, s.Services(ledger.Client).Get("sessions").Signatures())
+	assert.True(t, s.Events("").Get("credentials/updated").Present())
+	assert.True(t, s.Records().Get("assistant/chunk").Present())
+	assert.True(t, s.Records().Get("assistant/unheard-of").Absent())
 }
 
 func BenchmarkHarness(b *testing.B) {

@@ -26,13 +26,14 @@ type mending struct {
 }
 
 // confirm checks that dshlock and the published Harness both reject the broken
-// text, and both take the mended one. start runs the project in a folder.
-func (m mending) confirm(t *testing.T, files func(text string) gittest.Files, start func(home *dshtest.Home, dir string) dshtest.Result) {
+// text, and both take the mended one. dshlock reads the repository at source, and
+// start runs the project in a folder.
+func (m mending) confirm(t *testing.T, source string, files func(text string) gittest.Files, start func(home *dshtest.Home, dir string) dshtest.Result) {
 	t.Run(string(m.code), func(t *testing.T) {
 		try := func(text string) ([]report.Code, dshtest.Result) {
 			home, dir := dshtest.NewHome(t), audittest.Write(t, files(text))
 			run := audittest.Run{
-				Options:       audit.Options{Dir: dir, Unpinned: true, HarnessRoot: gittest.Harness(t)},
+				Options:       audit.Options{Dir: dir, Unpinned: true, HarnessRoot: source},
 				CompatOptions: audit.CompatOptions{To: dshtest.Tag, NoTypes: true},
 			}
 			var codes []report.Code
@@ -54,18 +55,21 @@ func (m mending) confirm(t *testing.T, files func(text string) gittest.Files, st
 }
 
 func TestRowsOnThePublishedHarness(t *testing.T) {
+	source := dshtest.Repository(t)
 	for _, m := range []mending{
 		{"config-rejected", "- {id: tool-todo, config: {}}", "- {id: tool-todo, config: {allowParallelInProgress: true, unknown: 1}}", "missing required value"},
 		{"config-rejected", "- {id: tool-subagent-report, config: {reportDelivery: wakeup}}", "- {id: tool-subagent-report, config: {reportDelivery: quiet}}", "wakeup"},
 		{"row-taken", "- insert: [{id: tool-todo, name: a, disabled: true}]", "- insert: [{id: mine, name: a, disabled: true}]\n- {id: tool-todo, name: other, config: {}}", "duplicate loader entry id"},
 	} {
-		m.confirm(t, func(text string) gittest.Files { return gittest.Files{"cordis.patch.yml": text} }, func(home *dshtest.Home, dir string) dshtest.Result {
+		m.confirm(t, source, func(text string) gittest.Files { return gittest.Files{"cordis.patch.yml": text} }, func(home *dshtest.Home, dir string) dshtest.Result {
 			return home.Run("--profile", "headless", "--patch", filepath.Join(dir, "cordis.patch.yml"), "hi")
 		})
 	}
 }
 
 func TestTheGatewayOfThePublishedHarness(t *testing.T) {
+	// Endpoints are read from decorators, which only the source has.
+	source := gittest.Harness(t)
 	// The gateway looks for the agent only once it has taken the fields.
 	const plugin = `export const inject = ['typertGateway', 'commands']
 export function apply(ctx) {
@@ -79,7 +83,7 @@ export function apply(ctx) {
 		{"remote-call-rejected", "agentId: 'a', line: '/a'", "agentId: 'a', line: '/a', images: []", `missing "images"`},
 		{"remote-call-rejected", "agentId: 'a', line: '/a', images: [], more: 1", "agentId: 'a', line: '/a', images: []", `unexpected "more"`},
 	} {
-		m.confirm(t, func(text string) gittest.Files { return gittest.Files{"index.mjs": fmt.Sprintf(plugin, text)} }, func(home *dshtest.Home, dir string) dshtest.Result {
+		m.confirm(t, source, func(text string) gittest.Files { return gittest.Files{"index.mjs": fmt.Sprintf(plugin, text)} }, func(home *dshtest.Home, dir string) dshtest.Result {
 			return home.Boot(fmt.Sprintf("- insert: [{id: sample, name: %q}]", &url.URL{Scheme: "file", Path: filepath.Join(dir, "index.mjs")}))
 		})
 	}
@@ -88,7 +92,7 @@ export function apply(ctx) {
 func TestTheFilesOfAPublishedPackage(t *testing.T) {
 	m := mending{"subpath-unpublished", "@deepseek-ai/dsh-brand/src/index.ts", "@deepseek-ai/dsh-brand", "Cannot find module"}
 	var script string
-	m.confirm(t, func(text string) gittest.Files {
+	m.confirm(t, dshtest.Repository(t), func(text string) gittest.Files {
 		script = fmt.Sprintf("require(%q)", text)
 		return gittest.Files{"index.cjs": script, "package.json": `{"devDependencies": {"@deepseek-ai/dsh-brand": "` + dshtest.Version + `"}}`}
 	}, func(home *dshtest.Home, _ string) dshtest.Result {
@@ -99,13 +103,14 @@ func TestTheFilesOfAPublishedPackage(t *testing.T) {
 func TestBundlesOnThePublishedHarness(t *testing.T) {
 	scope := filepath.Dir(dshtest.Package(t, "@deepseek-ai/dsh"))
 	// The slot registry is published only inside the page's own bundle, so it runs from its source.
-	commit, source := gittest.At(t, gittest.Harness(t), dshtest.Tag), gittest.Files{"package.json": `{"type": "module"}`}
+	source := gittest.Harness(t)
+	commit, registry := gittest.At(t, source, dshtest.Tag), gittest.Files{"package.json": `{"type": "module"}`}
 	require.NoError(t, commit.Walk(t.Context(), "packages/client/ui-slots/src", func(name string, _ git.Entry) error {
 		text, err := commit.ReadFile(name)
-		source[path.Base(name)] = string(text)
+		registry[path.Base(name)] = string(text)
 		return err
 	}))
-	slots := filepath.Join(audittest.Write(t, source), "index.ts")
+	slots := filepath.Join(audittest.Write(t, registry), "index.ts")
 	browser, err := filepath.Abs("testdata/browser.mjs")
 	require.NoError(t, err)
 
@@ -118,7 +123,7 @@ func TestBundlesOnThePublishedHarness(t *testing.T) {
 		{"remote-call-rejected", "await ctx.remote.commands.list('a', 'b')", "await ctx.remote.commands.list('a')", "expected 1 argument"},
 		{"module-unshared", "require('@deepseek-ai/dsh-session')", "require('@deepseek-ai/dsh-api-gateway').inject.length", "missed the module table"},
 	} {
-		m.confirm(t, func(text string) gittest.Files {
+		m.confirm(t, source, func(text string) gittest.Files {
 			return gittest.Files{"client.js": strings.Replace(bundle, "BODY", text, 1)}
 		}, func(home *dshtest.Home, dir string) dshtest.Result {
 			return home.Node("--experimental-transform-types", browser, scope, slots, filepath.Join(dir, "client.js"))

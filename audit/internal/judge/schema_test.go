@@ -40,8 +40,8 @@ func sampleOf(s harness.Schema) any {
 // TestSchemasAgreeWithThePublishedOnes sets each key of each plugin's config to
 // values of every type, and asks both dshlock and the plugin's own schema.
 func TestSchemasAgreeWithThePublishedOnes(t *testing.T) {
-	home := dshtest.NewHome(t)
-	surface, err := harness.NewReader(nil).Open(t.Context(), gittest.At(t, gittest.Harness(t), dshtest.Tag))
+	home, source := dshtest.NewHome(t), dshtest.Repository(t)
+	surface, err := harness.NewReader(nil).Open(t.Context(), gittest.At(t, source, dshtest.Tag))
 	require.NoError(t, err)
 	var rows []string
 	add := func(name string, config any) {
@@ -67,7 +67,7 @@ func TestSchemasAgreeWithThePublishedOnes(t *testing.T) {
 	// The row i is on line i+2.
 	dir := audittest.Write(t, gittest.Files{"cordis.yml": "[\n" + strings.Join(rows, ",\n") + "\n]"})
 	run := audittest.Run{
-		Options:       audit.Options{Dir: dir, Unpinned: true, HarnessRoot: gittest.Harness(t)},
+		Options:       audit.Options{Dir: dir, Unpinned: true, HarnessRoot: source},
 		CompatOptions: audit.CompatOptions{To: dshtest.Tag, NoTypes: true},
 	}
 	rejected := map[int]bool{}

@@ -110,6 +110,7 @@ func generate(seed uint64, version string) (files gittest.Files, wanted []string
 // The running Harness is the oracle. DSHLOCK_TEST_HOMES says how many homes to try on each release.
 func TestGeneratedHomesBootAsTheyAreRead(t *testing.T) {
 	homes, _ := strconv.ParseUint(cmp.Or(os.Getenv("DSHLOCK_TEST_HOMES"), "6"), 10, 64)
+	source := dshtest.Repository(t)
 	for _, version := range []string{dshtest.Version, dshtest.Baseline, dshtest.Latest} {
 		for seed := range homes {
 			t.Run(fmt.Sprintf("%s/%d", version, seed), func(t *testing.T) {
@@ -119,7 +120,7 @@ func TestGeneratedHomesBootAsTheyAreRead(t *testing.T) {
 				require.NoError(t, os.MkdirAll(filepath.Dir(profile), 0o777))
 				require.NoError(t, os.Rename(audittest.Write(t, files), profile))
 
-				project := audittest.Run{Options: audit.Options{Dir: profile, HarnessRoot: gittest.Harness(t)}}.Open(t)
+				project := audittest.Run{Options: audit.Options{Dir: profile, HarnessRoot: source}}.Open(t)
 				read, err := project.Compat(t.Context(), audit.CompatOptions{To: version, From: version})
 				if err != nil && version != dshtest.Version {
 					t.Skipf("needs the source of the release: %v", err)

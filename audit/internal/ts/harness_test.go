@@ -1,12 +1,14 @@
 package ts_test
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/internal/dshtest"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/git/gittest"
@@ -49,6 +51,17 @@ func readAll(t testing.TB, files map[string][]byte) {
 }
 
 func TestHarness(t *testing.T) { readAll(t, harnessCode(t)) }
+
+func TestPublishedHarness(t *testing.T) {
+	files := map[string][]byte{}
+	for name, text := range gittest.Folder(t, filepath.Dir(dshtest.Package(t, "@deepseek-ai/dsh"))) {
+		if ts.IsCode(name) {
+			files[name] = []byte(text)
+		}
+	}
+	require.Greater(t, len(files), 1000)
+	readAll(t, files)
+}
 
 func BenchmarkHarness(b *testing.B) {
 	files, size := harnessCode(b), 0

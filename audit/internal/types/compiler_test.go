@@ -3,7 +3,6 @@ package types_test
 import (
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -104,20 +103,8 @@ func TestAgainstTheCompiler(t *testing.T) {
 // The pairs are those most likely to be related: the types of one package, and the members with one name.
 func TestAgainstTheCompilerOnThePublishedHarness(t *testing.T) {
 	const mostInGroup = 12
-	compiler, scope := typescript(t), filepath.Dir(dshtest.Package(t, "@deepseek-ai/dsh"))
-	c := corpus{packages: gittest.Files{}, modules: filepath.Dir(scope)}
-	require.NoError(t, fs.WalkDir(os.DirFS(scope), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == "node_modules" {
-			return fs.SkipDir
-		}
-		if err != nil || !strings.HasSuffix(name, ".d.ts") && entry.Name() != "package.json" {
-			return err
-		}
-		text, err := os.ReadFile(filepath.Join(scope, name))
-		// The declarations stand where their sources would, which is what their imports name.
-		c.packages["packages/"+strings.NewReplacer("/lib/types/", "/src/", ".d.ts", ".ts").Replace(name)] = string(text)
-		return err
-	}))
+	compiler := typescript(t)
+	c := corpus{packages: dshtest.Published(t, false), modules: filepath.Join(dshtest.Root(t), "node_modules")}
 	s, groups := open(t, "", c.packages), map[string][]string{}
 	packages, _ := s.Packages()
 	for _, p := range packages {
