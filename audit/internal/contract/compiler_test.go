@@ -18,6 +18,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/wire"
+	"github.com/dshlock/dshlock/internal/dshtest"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/git/gittest"
 )
@@ -35,6 +36,14 @@ func TestFieldsAreTheCompilers(t *testing.T) {
 	if _, missing := os.Stat(filepath.Join(typescript, "dist/api/sync/api.js")); err != nil || missing != nil {
 		t.Skip("the tsc on PATH is not TypeScript 7, with its API")
 	}
+	// The SDK's protocol is not installed, and declarations have no decorators, so these give the records alone.
+	t.Run("published declarations", func(t *testing.T) {
+		commit := gittest.Commit(t, dshtest.Published(t, false))
+		got := goPlaces(t, typesOf(t, commit).Source)
+		assert.Equal(t, compilersPlaces(t, typescript, commit), got)
+		assert.Greater(t, len(got), 500)
+		t.Log(len(got), "places")
+	})
 	for _, tag := range tags {
 		t.Run(tag, func(t *testing.T) {
 			commit := gittest.At(t, gittest.Harness(t), tag)
@@ -79,7 +88,7 @@ func compilersPlaces(t *testing.T, typescript string, commit *git.Commit) (place
 			"strict": true, "noEmit": true, "allowImportingTsExtensions": true, "paths": paths,
 		}}),
 		"Session": filepath.Join(dir, s.Entry("@deepseek-ai/dsh-session/types").File),
-		"SDK":     filepath.Join(dir, s.Entry("@deepseek-ai/dsh-sdk-protocol").File),
+		"SDK":     s.Entry("@deepseek-ai/dsh-sdk-protocol").File,
 		"Depth":   comparedDepth, "Endpoints": wire.Read(s).Endpoints,
 	})
 	script, err := filepath.Abs("testdata/fields.mjs")

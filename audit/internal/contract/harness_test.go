@@ -96,7 +96,7 @@ func TestWhatThePublishedHarnessWritesFits(t *testing.T) {
 		}
 	}
 	require.True(t, slices.ContainsFunc(samples, func(s sample) bool { return s.name == "tool/result" }))
-	assert.Empty(t, strings.Join(echo(t, typesOf(t, gittest.At(t, gittest.Harness(t), dshtest.Tag)), samples), ""))
+	assert.Empty(t, strings.Join(echo(t, typesOf(t, gittest.At(t, dshtest.Repository(t), dshtest.Tag)), samples), ""))
 }
 
 func TestHarnessTypesPassTheLinter(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/payload"
 	"github.com/dshlock/dshlock/codegen/shape"
+	"github.com/dshlock/dshlock/internal/dshtest"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/git/gittest"
 )
@@ -122,6 +123,15 @@ func TestChanges(t *testing.T) {
 func TestUnreadableSourceIsAnError(t *testing.T) {
 	_, err := payload.Read(open(t, gittest.Commit(t, withRecords("{ a: (1 }"))))
 	assert.ErrorContains(t, err, "packages/x/data/src/index.ts")
+}
+
+func TestPublishedRecordsAreWorkedOut(t *testing.T) {
+	outlines := payload.Records(open(t, gittest.Commit(t, dshtest.Published(t, false))))
+	assert.Greater(t, len(outlines), 40)
+	for name, outline := range outlines {
+		assert.NotContains(t, line(outline), "opaque", name)
+	}
+	assert.Equal(t, "true | undefined", outlines["assistant/message"][".interrupted"])
 }
 
 func TestHarnessRecordsAreWorkedOut(t *testing.T) {

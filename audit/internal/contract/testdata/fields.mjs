@@ -47,12 +47,15 @@ function add(path, types, optional, depth = 0) {
 const each = (type, visit) => checker.getPropertiesOfType(type).forEach(symbol => visit(symbol.name, checker.getTypeOfSymbol(symbol)))
 add('header', [exported(job.Session, 'SessionHeader')])
 each(exported(job.Session, 'SessionEventMap'), (name, type) => add(`Record ${name} Data`, [type]))
-each(exported(job.SDK, 'HarnessSdkNotificationMap'), (name, type) => add(`Method ${name} Params`, [type]))
-each(exported(job.SDK, 'HarnessSdkRequestMap'), (name, type) => {
-  add(`Method ${name} Params`, [under(type, 'params')])
-  add(`Method ${name} Result`, [under(type, 'result')])
-})
-for (const { Name, Implementation, At, Args } of job.Endpoints) {
+if (job.SDK) {
+  const sdk = join(process.cwd(), job.SDK)
+  each(exported(sdk, 'HarnessSdkNotificationMap'), (name, type) => add(`Method ${name} Params`, [type]))
+  each(exported(sdk, 'HarnessSdkRequestMap'), (name, type) => {
+    add(`Method ${name} Params`, [under(type, 'params')])
+    add(`Method ${name} Result`, [under(type, 'result')])
+  })
+}
+for (const { Name, Implementation, At, Args } of job.Endpoints ?? []) {
   const owner = exportsOf(join(process.cwd(), At.file)).map(declared).find(type => type.isClassOrInterface() && type.getSymbol().flags & SymbolFlags.Class && type.getProperty(Implementation))
   const [signature] = under(owner, Implementation).getCallSignatures()
   places[`Endpoint ${Name} Args`] = 'object'
