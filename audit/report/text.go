@@ -196,16 +196,12 @@ const (
 	SearchAPI      Verb = "a search of the API"            // a ref, and a text
 	ListKind       Verb = "the list of one kind of name"   // a ref, and a kind
 	ListExports    Verb = "the list of the exported names" // a ref, and specifiers
-)
 
-// These operations take the ref to move to, and the ref that the project comes from.
-const (
-	CompatFix  Verb = "the making of the certain edits for"
-	CompatFrom Verb = "a check of the move to, and from,"
+	CompatFix  Verb = "the making of the certain edits for" // the ref to move to, and the ref that the project comes from
+	CompatFrom Verb = "a check of the move to, and from,"   // the same two refs
+	// GenerateTypes is [Generate] with the file of types, which that writes only where one is there already.
+	GenerateTypes Verb = "the generation of the contract and its types" // the contract's file
 )
-
-// GenerateTypes is [Generate] with the file of types, which that writes only where one is there already.
-const GenerateTypes Verb = "the generation of the contract and its types" // the contract's file
 
 // These verbs name an option of the running operation. In a text they follow the word "pass".
 const (

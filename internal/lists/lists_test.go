@@ -1,7 +1,7 @@
 package lists_test
 
 import (
-	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -9,13 +9,26 @@ import (
 	"github.com/dshlock/dshlock/internal/lists"
 )
 
-func TestFindGivesTheFirstMatchOrZero(t *testing.T) {
-	isEven := func(n int) bool { return n%2 == 0 }
-	assert.Equal(t, 2, lists.Find([]int{1, 2, 4}, isEven))
-	assert.Zero(t, lists.Find([]int{1, 3}, isEven))
+func length(word string) int  { return len(word) }
+func isLong(word string) bool { return len(word) > 1 }
+
+func TestResultsKeepTheOrderAndLeaveTheArgumentAlone(t *testing.T) {
+	words := strings.Fields("c bb a dd c")
+	assert.Equal(t, []int{1, 2, 1, 2, 1}, lists.Map(words, length))
+	assert.Equal(t, []string{"bb", "dd"}, lists.Filter(words, isLong))
+	assert.Equal(t, "bb", lists.Find(words, isLong))
+	assert.Equal(t, [][]string{{"c", "a", "c"}, {"bb", "dd"}}, lists.GroupBy(words, length))
+	assert.Equal(t, []string{"c", "bb"}, lists.FirstOfEach(words, length))
+	assert.Equal(t, []string{"c", "bb", "a", "dd"}, lists.Unique(words))
+	assert.Equal(t, []string{"a", "bb", "c", "dd"}, lists.SortedSet(words))
+	assert.Equal(t, strings.Fields("c bb a dd c"), words)
 }
 
-func TestMapKeepsTheOrder(t *testing.T) {
-	assert.Equal(t, []string{"2", "1"}, lists.Map([]int{2, 1}, strconv.Itoa))
-	assert.Nil(t, lists.Map([]int{}, strconv.Itoa))
+func TestAResultWithNoItemsIsNil(t *testing.T) {
+	assert.Nil(t, lists.Map([]string{}, length))
+	assert.Nil(t, lists.Filter([]string{"a"}, isLong))
+	assert.Empty(t, lists.Find([]string{"a"}, isLong))
+	assert.Nil(t, lists.GroupBy([]string{}, length))
+	assert.Nil(t, lists.Unique([]string{}))
+	assert.Nil(t, lists.SortedSet([]string{}))
 }

@@ -50,11 +50,16 @@ func (l jsonLock) place() textfile.Place {
 	return textfile.Place{File: l.file, Line: l.lines.At(int(l.InputOffset()) - 1)}
 }
 
+// sections gives, for some keys at the top of a lockfile, the function that reads each member of that object.
+type sections map[string]func(key string) error
+
 // read reads the whole file, whose format must lie between oldest and newest.
-func (l jsonLock) read(oldest, newest int, member func(key string) error) error {
+func (l jsonLock) read(oldest, newest int, wanted sections) error {
 	err := l.eachMember(func(key string) error {
-		if key != "lockfileVersion" {
-			return member(key)
+		if member := wanted[key]; member != nil {
+			return l.eachMember(member)
+		} else if key != "lockfileVersion" {
+			return l.SkipValue()
 		}
 		var format string
 		if err := l.readScalar(&format); err != nil {
@@ -121,18 +126,13 @@ func readBunLock(file string, text []byte) (copies []Copy, err error) {
 		}
 		return lockedCopy(name, spec, at), nil
 	}
-	err = l.read(0, 3, func(key string) error {
-		if key != "packages" {
-			return l.SkipValue()
+	err = l.read(0, 3, sections{"packages": func(key string) error {
+		c, err := entry(key)
+		if inScope(c.Name) {
+			copies = append(copies, c)
 		}
-		return l.eachMember(func(key string) error {
-			c, err := entry(key)
-			if inScope(c.Name) {
-				copies = append(copies, c)
-			}
-			return err
-		})
-	})
+		return err
+	}})
 	return copies, err
 }
 
@@ -155,12 +155,7 @@ func readPnpmJSONLock(file string, text []byte) (copies []Copy, err error) {
 		copies = append(copies, linksIn(doc, at)...)
 		return err
 	}
-	err = l.read(13, 13, func(key string) error {
-		if key != "packages" && key != "projects" {
-			return l.SkipValue()
-		}
-		return l.eachMember(entry)
-	})
+	err = l.read(13, 13, sections{"packages": entry, "projects": entry})
 	return copies, err
 }
 
@@ -180,20 +175,15 @@ func readPackageLock(file string, text []byte) ([]Copy, error) {
 	l := newJSONLock(file, text)
 	// Format 3 has "packages", format 1 "dependencies", and format 2 both.
 	var flat, nested []Copy
-	err := l.read(1, 3, func(key string) error {
-		switch key {
-		case "packages":
-			return l.eachMember(func(folder string) error {
-				const parent = "node_modules/"
-				if i := strings.LastIndex(folder, parent); i >= 0 {
-					return l.readEntry(folder[i+len(parent):], &flat, false)
-				}
-				return l.SkipValue()
-			})
-		case Dependencies:
-			return l.eachMember(func(name string) error { return l.readEntry(name, &nested, true) })
-		}
-		return l.SkipValue()
+	err := l.read(1, 3, sections{
+		"packages": func(folder string) error {
+			const parent = "node_modules/"
+			if i := strings.LastIndex(folder, parent); i >= 0 {
+				return l.readEntry(folder[i+len(parent):], &flat, false)
+			}
+			return l.SkipValue()
+		},
+		Dependencies: func(name string) error { return l.readEntry(name, &nested, true) },
 	})
 	if flat != nil {
 		return flat, err

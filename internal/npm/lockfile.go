@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // A Lockfile lists the copies of the Harness's packages that an install makes.
@@ -61,11 +62,8 @@ var lockfileReaders = []lockfileReader{
 }
 
 // LockfileNames returns the base names of the lockfiles, in order of precedence.
-func LockfileNames() (names []string) {
-	for _, reader := range lockfileReaders {
-		names = append(names, reader.name)
-	}
-	return names
+func LockfileNames() []string {
+	return lists.Map(lockfileReaders, func(reader lockfileReader) string { return reader.name })
 }
 
 // readLockfiles reads the lockfiles in one folder, and reports whether it has any.
@@ -127,11 +125,7 @@ func (t *Tree) readLockfile(r root, name string, reader lockfileReader) error {
 
 // Locked returns the copies in every lockfile, companions included.
 func (t *Tree) Locked() []Copy {
-	var copies []Copy
-	for _, lockfile := range t.Lockfiles {
-		copies = slices.Concat(copies, lockfile.Copies, lockfile.Companions)
-	}
-	return copies
+	return slices.Concat(lists.Map(t.Lockfiles, func(l Lockfile) []Copy { return slices.Concat(l.Copies, l.Companions) })...)
 }
 
 // A row is one "key: value" line of a lockfile, without its quotes.

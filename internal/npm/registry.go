@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/programs"
 )
 
@@ -59,11 +60,7 @@ func (c Client) Versions(ctx context.Context, name, spec string) ([]string, erro
 	case answer.Is(jsondoc.String):
 		return []string{answer.Text}, nil
 	}
-	var versions []string
-	for _, version := range answer.Elements() {
-		versions = append(versions, version.Str())
-	}
-	return versions, nil
+	return lists.Map(answer.Elements(), (*jsondoc.Value).Str), nil
 }
 
 // Command prepares the user's npm to run in dir.

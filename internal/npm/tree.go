@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // A Tree is the JavaScript side of a project: its root package, the packages
@@ -145,11 +146,7 @@ func (t *Tree) HasMember(folder string) bool {
 
 // Requests returns the rows of every manifest.
 func (t *Tree) Requests() []Request {
-	var requests []Request
-	for _, manifest := range t.Manifests {
-		requests = append(requests, manifest.Requests...)
-	}
-	return requests
+	return slices.Concat(lists.Map(t.Manifests, func(m *Manifest) []Request { return m.Requests })...)
 }
 
 // Declared returns the copies that the manifests name exactly: by one version,

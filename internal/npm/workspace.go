@@ -16,6 +16,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 const pnpmWorkspaceFile, yarnSettingsFile = "pnpm-workspace.yaml", ".yarnrc.yml"
@@ -158,8 +159,7 @@ func (l Layout) Folders(list func(dir string) ([]string, error)) ([]string, erro
 			return nil, err
 		}
 	}
-	slices.Sort(found)
-	return slices.DeleteFunc(slices.Compact(found), func(dir string) bool { return !l.Includes(dir) }), nil
+	return lists.Filter(lists.SortedSet(found), l.Includes), nil
 }
 
 // lookUp replaces a catalog: specifier by the catalog's.
@@ -210,12 +210,8 @@ func (r root) manager() string {
 			return name
 		}
 	}
-	for _, l := range slices.Concat(lockfileReaders, []lockfileReader{{pnpmWorkspaceFile, "pnpm", nil}, {".yarnrc.yml", "yarn", nil}}) {
-		if r.Exists(l.name) {
-			return l.manager
-		}
-	}
-	return ""
+	telling := slices.Concat(lockfileReaders, []lockfileReader{{pnpmWorkspaceFile, "pnpm", nil}, {yarnSettingsFile, "yarn", nil}})
+	return lists.Find(telling, func(l lockfileReader) bool { return r.Exists(l.name) }).manager
 }
 
 // name and place give a name and a place of r from the project's root.

@@ -54,14 +54,14 @@ func readYarnLock(file string, text []byte) ([]Copy, error) {
 // beside the patched copy, and installs only the latter. It also drops the
 // version that Yarn makes up for a link.
 func withoutPatchBases(copies []Copy) []Copy {
-	patched := map[[2]string]bool{}
+	patched := map[string]bool{}
 	for i, c := range copies {
 		switch c.Origin {
 		case Patched:
-			patched[[2]string{c.Name, c.Version}] = true
+			patched[c.key()] = true
 		case Linked, Workspace:
 			copies[i].Version = ""
 		}
 	}
-	return slices.DeleteFunc(copies, func(c Copy) bool { return c.Origin == Registry && patched[[2]string{c.Name, c.Version}] })
+	return slices.DeleteFunc(copies, func(c Copy) bool { return c.Origin == Registry && patched[c.key()] })
 }

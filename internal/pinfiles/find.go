@@ -16,6 +16,7 @@ import (
 
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/programs"
 	"github.com/dshlock/dshlock/lock"
@@ -197,8 +198,7 @@ func (p *Project) foldersWith(ctx context.Context, names ...string) ([]string, e
 			}
 		}
 	}
-	slices.Sort(folders)
-	return slices.Compact(folders), err
+	return lists.SortedSet(folders), err
 }
 
 // Vendored returns the folders in which the project keeps a copy of the Harness's files.

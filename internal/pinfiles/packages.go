@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -26,14 +27,8 @@ func packagePins(tree *npm.Tree) []*lock.File {
 
 func pinOfCopies(copies []npm.Copy, tree *npm.Tree) *lock.Pin {
 	pin := &lock.Pin{At: copies[0].At}
-	var versions []lock.Copy
-	seen := map[string]bool{}
-	for _, c := range copies {
-		if npm.IsVersion(c.Version) && c.Origin != npm.Aliased && !seen[c.Version] {
-			seen[c.Version] = true
-			versions = append(versions, copyOf(c))
-		}
-	}
+	releases := lists.Filter(copies, func(c npm.Copy) bool { return npm.IsVersion(c.Version) && c.Origin != npm.Aliased })
+	versions := lists.Map(lists.FirstOfEach(releases, func(c npm.Copy) string { return c.Version }), copyOf)
 	slices.SortFunc(versions, func(a, b lock.Copy) int { return npm.CompareVersions(a.Version, b.Version) })
 	if len(versions) > 1 {
 		pin.At, pin.Mixed = versions[0].At, versions

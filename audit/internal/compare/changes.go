@@ -17,6 +17,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
@@ -38,26 +39,20 @@ func surfaceChanges(ctx context.Context, store *cache.Cache, from, to *resolve.R
 		store = nil
 	}
 	return cache.Memo(store, cache.NewKey("surface changes", from.Commit.Tree.String(), to.Commit.Tree.String()), func() ([]report.APIChange, error) {
-		specifiers := map[string]bool{}
-		for _, r := range []*resolve.Release{from, to} {
-			packages, _ := r.Packages()
-			for _, p := range packages {
-				for _, specifier := range p.Specifiers() {
-					specifiers[specifier] = true
-				}
-			}
-		}
-		lists, err := parallel.Map(ctx, slices.Sorted(maps.Keys(specifiers)), func(specifier string) ([]report.APIChange, error) {
+		old, _ := from.Packages()
+		now, _ := to.Packages()
+		specifiers := slices.Concat(lists.Map(slices.Concat(old, now), (*harness.Package).Specifiers)...)
+		changes, err := parallel.Map(ctx, lists.SortedSet(specifiers), func(specifier string) ([]report.APIChange, error) {
 			return entryChanges(from, to, specifier), nil
 		})
-		lists = append(lists,
+		changes = append(changes,
 			tableChanges(report.APIChange{Kind: "Host service"}, from.Services(ledger.Host), to.Services(ledger.Host)),
 			tableChanges(report.APIChange{Kind: "Client service"}, from.Services(ledger.Client), to.Services(ledger.Client)),
 			tableChanges(report.APIChange{Kind: "event"}, from.Events(""), to.Events("")),
 			tableChanges(report.APIChange{Kind: "record type"}, from.Records(), to.Records()),
 			tableChanges(report.APIChange{Kind: "slot"}, from.Slots(), to.Slots()),
 			slices.DeleteFunc(tableChanges(report.APIChange{Kind: "shared module"}, from.SharedModules(), to.SharedModules()), func(c report.APIChange) bool { return c.Change == changed }))
-		return slices.Concat(lists...), errors.Join(err, ctx.Err())
+		return slices.Concat(changes...), errors.Join(err, ctx.Err())
 	})
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/pinfiles"
 	"github.com/dshlock/dshlock/internal/progress"
@@ -199,10 +200,9 @@ func (b *batch) loadProfiles(ctx context.Context, all []*checked) {
 			if err != nil {
 				continue // each report says so
 			}
-			var parts []rows.Part
-			for _, c := range members {
-				parts = append(parts, rows.Part{Package: &c.item.Package, Roots: c.roots, Report: c.reports[i]})
-			}
+			parts := lists.Map(members, func(c *checked) rows.Part {
+				return rows.Part{Package: &c.item.Package, Roots: c.roots, Report: c.reports[i]}
+			})
 			result, before := rows.Load(to, &profile.Profile, parts), &loader.Result{}
 			if own.installed != nil && own.installed.Base.ID != target.Base.ID && len(result.Faults) > 0 {
 				if from, err := b.open(ctx, own.installed); err == nil {

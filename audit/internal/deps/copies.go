@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -30,7 +31,7 @@ func lockedTwice(tree *npm.Tree, release Release) []diag.Finding {
 	for _, lockfile := range tree.Lockfiles {
 		// Several links may lead to one folder.
 		copies := slices.DeleteFunc(slices.Clone(lockfile.Copies), func(c npm.Copy) bool { return c.Origin == npm.Linked || c.Origin == npm.Aliased })
-		for _, group := range groupBy(copies, func(c npm.Copy) string { return c.Name }) {
+		for _, group := range lists.GroupBy(copies, func(c npm.Copy) string { return c.Name }) {
 			if len(group) == 1 {
 				continue
 			}
@@ -62,7 +63,7 @@ func shippedTogether(manifests []*npm.Manifest, copies []npm.Copy) bool {
 	copies = slices.DeleteFunc(slices.Clone(copies), func(c npm.Copy) bool { return asked(npm.DevDependencies, c) && !asked(npm.Dependencies, c) })
 	// The packages of a workspace may each get a copy of one version, and never meet.
 	if len(manifests) > 1 {
-		copies = firstOfEach(copies, func(c npm.Copy) string { return c.Version })
+		copies = lists.FirstOfEach(copies, func(c npm.Copy) string { return c.Version })
 	}
 	return len(copies) > 1 && slices.ContainsFunc(manifests, func(m *npm.Manifest) bool { return isHost(m) || m.Doc.Get("dsh", "profile") != nil })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -47,8 +48,7 @@ func toMove(tree *npm.Tree, release Release) (notes []diag.Finding) {
 	for _, manifest := range tree.Manifests {
 		all = append(all, release.installingPeers(tree, manifest, held)...)
 	}
-	all = firstOfEach(all, func(e report.Edit) report.Edit { return e })
-	for _, edits := range groupBy(all, func(e report.Edit) string { return e.File }) {
+	for _, edits := range lists.GroupBy(lists.Unique(all), func(e report.Edit) string { return e.File }) {
 		notes = append(notes, diag.Notef(codeMove, edits[0].At, "a move to %s changes %s in this file", release.Version, diag.Counted(len(edits), "DSH version")).
 			Fixf("ask for %s, and install again", release.Version).Editing(edits...))
 	}

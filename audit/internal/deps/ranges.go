@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -116,10 +117,9 @@ func stillLoaded(claims []claim, version string) diag.Finding {
 
 // likewise adds to the finding on one claim that others have the same fault.
 func likewise(f diag.Finding, claims []claim) diag.Finding {
-	var others []string
-	for _, c := range claims {
-		others = append(others, fmt.Sprintf("%s (%s)", cmp.Or(strings.TrimPrefix(c.Name, npm.Scope), "engines.dsh"), c.At))
-	}
+	others := lists.Map(claims, func(c claim) string {
+		return fmt.Sprintf("%s (%s)", cmp.Or(strings.TrimPrefix(c.Name, npm.Scope), "engines.dsh"), c.At)
+	})
 	if others == nil {
 		return f
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -47,17 +48,16 @@ func otherVersions(tree *npm.Tree, release Release) []diag.Finding {
 // two hundred packages, so the others of one version share a finding.
 func strays(copies []npm.Copy, direct map[string]bool, version, how, fix string) []diag.Finding {
 	var findings []diag.Finding
-	stray := func(c npm.Copy) diag.Finding {
-		return diag.Errorf(codeVersion, c.At, "%s is %s at %s, not at the pinned %s", c.Name, how, c.Version, version).Fixf(fix, version)
-	}
 	copies = slices.DeleteFunc(slices.Clone(copies), func(c npm.Copy) bool { return !isStray(c, version) })
-	for _, group := range groupBy(copies, func(c npm.Copy) string {
+	for _, group := range lists.GroupBy(copies, func(c npm.Copy) string {
 		if direct[c.Name] {
 			return c.At.String()
 		}
 		return c.Version
 	}) {
-		findings = append(findings, stray(group[0]).With(alsoOf(group)...))
+		c := group[0]
+		findings = append(findings, diag.Errorf(codeVersion, c.At, "%s is %s at %s, not at the pinned %s", c.Name, how, c.Version, version).
+			With(alsoOf(group)...).Fixf(fix, version))
 	}
 	return findings
 }
@@ -66,9 +66,9 @@ func strays(copies []npm.Copy, direct map[string]bool, version, how, fix string)
 func modified(tree *npm.Tree) []diag.Finding {
 	// A link is checked as a checkout, and a workspace package is the project's own.
 	copies := slices.DeleteFunc(tree.Modified(), func(c npm.Copy) bool { return c.Origin == npm.Linked || c.Origin == npm.Workspace })
-	copies = firstOfEach(copies, func(c npm.Copy) string { return c.Name })
+	copies = lists.FirstOfEach(copies, func(c npm.Copy) string { return c.Name })
 	var findings []diag.Finding
-	for _, group := range groupBy(copies, func(c npm.Copy) string { return string(c.Origin) }) {
+	for _, group := range lists.GroupBy(copies, func(c npm.Copy) string { return string(c.Origin) }) {
 		c := group[0]
 		findings = append(findings, diag.Errorf(codeModified, c.At, "%s is %s, which the audit of the pinned commit does not cover", c.Name, c.Origin.Phrase()).
 			With(alsoOf(group)...).Fixf("use the registry's release, or check the difference yourself and waive this"))
@@ -81,40 +81,16 @@ func OtherReleases(tree *npm.Tree, version string) []npm.Copy {
 	copies := slices.DeleteFunc(slices.Concat(tree.Locked(), tree.Declared(), tree.Installed()), func(c npm.Copy) bool {
 		return !npm.IsDSH(c.Name) || !isStray(c, version)
 	})
-	return firstOfEach(copies, func(c npm.Copy) string { return c.Version })
+	return lists.FirstOfEach(copies, func(c npm.Copy) string { return c.Version })
 }
 
 func isStray(c npm.Copy, version string) bool {
 	return c.Version != "" && c.Version != version && c.Origin != npm.Aliased
 }
 
-// groupBy gathers the items that have the same key, in order of first appearance.
-func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
-	index := map[K]int{}
-	for _, c := range items {
-		i, ok := index[key(c)]
-		if !ok {
-			i, index[key(c)], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], c)
-	}
-	return groups
-}
-
-// firstOfEach returns the first item that has each key, in order.
-func firstOfEach[T any, K comparable](items []T, key func(T) K) (first []T) {
-	for _, group := range groupBy(items, key) {
-		first = append(first, group[0])
-	}
-	return first
-}
-
 // alsoOf names the copies of a group that follow its first, if there are any.
 func alsoOf(group []npm.Copy) []string {
-	var names []string
-	for _, c := range group[1:] {
-		names = append(names, fmt.Sprintf("%s (%s)", strings.TrimPrefix(c.Name, npm.Scope), c.At))
-	}
+	names := lists.Map(group[1:], func(c npm.Copy) string { return fmt.Sprintf("%s (%s)", strings.TrimPrefix(c.Name, npm.Scope), c.At) })
 	if names == nil {
 		return nil
 	}
@@ -125,7 +101,7 @@ func alsoOf(group []npm.Copy) []string {
 // is tried out, every package is at another version, and that is one piece of news.
 func FoldVersions(findings []diag.Finding) (folded []diag.Finding) {
 	isNews := func(f diag.Finding) bool { return f.Code == codeVersion && f.Severity == report.Warning }
-	for _, group := range groupBy(findings, func(f diag.Finding) string {
+	for _, group := range lists.GroupBy(findings, func(f diag.Finding) string {
 		if isNews(f) {
 			return f.File
 		}
@@ -159,7 +135,7 @@ func drifted(tree *npm.Tree, release Release) []diag.Finding {
 	if len(copies) == 0 {
 		return nil
 	}
-	group := firstOfEach(copies, func(c npm.Copy) string { return c.Name })
+	group := lists.FirstOfEach(copies, func(c npm.Copy) string { return c.Name })
 	c := group[0]
 	what := "at " + c.Version
 	if isFork(c) {

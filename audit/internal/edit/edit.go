@@ -20,6 +20,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/files/txn"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // Files reads each of a project's files once. It is not safe for concurrent use.
@@ -132,16 +133,12 @@ func (form storedForm) encode(text []byte) []byte {
 
 // Apply makes all the edits, or none. It fails if a file no longer has the text that an edit replaces.
 func Apply(ctx context.Context, dir *confined.Dir, edits []report.Edit) ([]txn.Change, error) {
-	byFile := map[string][]report.Edit{}
-	for _, e := range edits {
-		byFile[e.File] = append(byFile[e.File], e)
-	}
 	return txn.Update(ctx, dir, func() (txn.Files, error) {
 		files := txn.Files{}
-		for name, edits := range byFile {
-			data, err := dir.ReadRaw(name)
+		for _, ofFile := range lists.GroupBy(edits, func(e report.Edit) string { return e.File }) {
+			data, err := dir.ReadRaw(ofFile[0].File)
 			if err == nil {
-				files[name], err = edited(data, edits)
+				files[ofFile[0].File], err = edited(data, ofFile)
 			}
 			if err != nil {
 				return nil, fmt.Errorf("%w; nothing was written", err)
@@ -183,21 +180,15 @@ func (f *File) Settings() []Setting {
 	if f == nil {
 		return nil
 	}
-	if f.settings == nil {
-		f.settings = f.readSettings()
+	var root yaml.Node
+	switch {
+	case f.settings != nil:
+	case path.Ext(f.Name) == ".json":
+		f.settings = f.jsonSettings()
+	case yaml.Unmarshal(f.Text, &root) == nil && len(root.Content) > 0:
+		f.settings = f.yamlSettings(root.Content[0], nil)
 	}
 	return f.settings
-}
-
-func (f *File) readSettings() []Setting {
-	if path.Ext(f.Name) == ".json" {
-		return f.jsonSettings()
-	}
-	var root yaml.Node
-	if yaml.Unmarshal(f.Text, &root) != nil || len(root.Content) == 0 {
-		return nil
-	}
-	return f.yamlSettings(root.Content[0], nil)
 }
 
 func (f *File) jsonSettings() (settings []Setting) {

@@ -19,6 +19,7 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/lock/files/cache"
@@ -107,16 +108,11 @@ func targetsOf(patch, pkg string) (targets []string) {
 		}
 		previous = line
 	}
-	return slices.Compact(slices.Sorted(slices.Values(targets)))
+	return lists.SortedSet(targets)
 }
 
 func (p Patches) finding(at textfile.Place, patch report.Patch) diag.Finding {
-	var behind []report.PatchSource
-	for _, source := range patch.Sources {
-		if source.Behind {
-			behind = append(behind, source)
-		}
-	}
+	behind := lists.Filter(patch.Sources, func(s report.PatchSource) bool { return s.Behind })
 	edits := cmp.Or(diag.Some(patch.Edits, 3), "the package")
 	switch {
 	case patch.Gone:
@@ -131,10 +127,7 @@ func (p Patches) finding(at textfile.Place, patch report.Patch) diag.Finding {
 		return f.With("no source of "+edits+" is among them").Fixf("apply the same patch to %s, and test it", p.Version)
 	}
 	slices.SortStableFunc(behind, func(a, b report.PatchSource) int { return b.Added + b.Removed - a.Added - a.Removed })
-	var files []string
-	for _, source := range behind {
-		files = append(files, fmt.Sprintf("%s (%s)", source.Path, source.FileChange))
-	}
+	files := lists.Map(behind, func(s report.PatchSource) string { return fmt.Sprintf("%s (%s)", s.Path, s.FileChange) })
 	return f.With(fmt.Sprintf("behind %s: %s", edits, total(behind)), "in "+patch.Folder+": "+diag.Some(files, 3)).
 		Fixf("make the patch again for %s, after reading those changes", p.Version)
 }
@@ -198,14 +191,10 @@ func isBuiltFrom(name string) bool {
 // For a target whose source is not found, such as a chunk, it may be any file.
 func sourcesOf(r *resolve.Release, pkg *harness.Package, targets []string) (sources map[string]bool, unknown bool) {
 	find := func(name string) string {
-		candidates := append(ts.Candidates(name), name)
-		if i := slices.IndexFunc(candidates, func(c string) bool {
-			entry, err := r.Commit.Entry(path.Join(pkg.Dir, c))
+		return lists.Find(append(ts.Candidates(name), name), func(candidate string) bool {
+			entry, err := r.Commit.Entry(path.Join(pkg.Dir, candidate))
 			return err == nil && entry.Mode.IsRegular()
-		}); i >= 0 {
-			return candidates[i]
-		}
-		return ""
+		})
 	}
 	sources, unknown = map[string]bool{}, len(targets) == 0
 	var bundled []string

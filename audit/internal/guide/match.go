@@ -13,6 +13,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -69,9 +70,7 @@ func (s *Set) AddTo(r *report.Report, p Project) (listed []report.Guide) {
 		if hurt != nil {
 			findings = append(findings, g.finding(tidy(hurt)))
 		}
-		for _, m := range tidy(all) {
-			g.Uses = append(g.Uses, report.GuideUse{Name: m.Text, Place: m.Place})
-		}
+		g.Uses = lists.Map(tidy(all), func(m match) report.GuideUse { return report.GuideUse{Name: m.Text, Place: m.Place} })
 		listed = append(listed, g.Guide)
 	}
 	diag.Sort(findings)
@@ -105,12 +104,9 @@ func (p Project) uses(index map[string][]use, text string) []use {
 // tidy keeps one match for each line, and none in build output if the sources
 // have one. The order stays the guide's, which starts with what changed.
 func tidy(matches []match) []match {
-	inSource, seen := slices.ContainsFunc(matches, func(m match) bool { return !m.built }), map[textfile.Place]bool{}
-	return slices.DeleteFunc(matches, func(m match) bool {
-		drop := seen[m.Place] || m.built && inSource
-		seen[m.Place] = true
-		return drop
-	})
+	inSource := slices.ContainsFunc(matches, func(m match) bool { return !m.built })
+	matches = lists.FirstOfEach(matches, func(m match) textfile.Place { return m.Place })
+	return slices.DeleteFunc(matches, func(m match) bool { return m.built && inSource })
 }
 
 // finding is the one warning for a guide: at the first use, with the others as related places.

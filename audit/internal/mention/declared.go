@@ -21,6 +21,7 @@ import (
 	"github.com/dshlock/dshlock/codegen/shape"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // wireChanges finds the endpoints, routes and SDK methods that are gone, and
@@ -130,9 +131,7 @@ func (m *Move) recordChanges() (changes []change, unannounced map[string][]strin
 			c.Effect, c.Quotes = "code for the old one may misread it", []report.Related{quote(m.to, "now", after.Decls[0].Place(), c.Name)}
 			if sameFormat && differences != nil {
 				c.Effect += ", and the format's number gives no sign"
-				for _, d := range differences {
-					unannounced[c.Name] = append(unannounced[c.Name], describe(d))
-				}
+				unannounced[c.Name] = append(unannounced[c.Name], lists.Map(differences, describe)...)
 			}
 			if c.Fields = fieldsOf(differences, reader); c.Fields != nil {
 				changes = append(changes, c)

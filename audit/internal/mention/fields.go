@@ -129,17 +129,10 @@ func (f field) hurts(kind string, h spelled.Hit) bool {
 	return reached && !h.Near(f.Word, reach)
 }
 
-// advice says what a request must do about some fields.
-func advice(fields []field) string {
-	var steps []string
-	for _, f := range fields {
-		text := "change or drop " + f.Word
-		if f.Needed {
-			text = "send " + f.Word
-		}
-		if !slices.Contains(steps, text) {
-			steps = append(steps, text)
-		}
+// advice says what a request must do about the field.
+func (f field) advice() string {
+	if f.Needed {
+		return "send " + f.Word
 	}
-	return strings.Join(steps, "; ")
+	return "change or drop " + f.Word
 }

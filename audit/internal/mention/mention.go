@@ -26,6 +26,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
@@ -100,12 +101,7 @@ func (m *Move) unreadable() error {
 func (c change) term() spelled.Term { return spelled.Term{Name: c.Name, Form: kindOf(c.Kind).form} }
 
 // Terms returns what to search the project for.
-func (m *Move) Terms() (terms []spelled.Term) {
-	for _, c := range m.Changes {
-		terms = append(terms, c.term())
-	}
-	return terms
-}
+func (m *Move) Terms() []spelled.Term { return lists.Map(m.Changes, change.term) }
 
 // AddTo adds the check "names" to a report, unless no name changed. It leaves
 // out what the report says already.
@@ -133,12 +129,8 @@ func (m *Move) AddTo(ctx context.Context, r *report.Report, p *project.Survey, f
 				continue
 			}
 		}
-		for len(hits) > 0 {
-			n := 1
-			for n < len(hits) && hits[n].File == hits[0].File {
-				n++
-			}
-			findings, hits = append(findings, m.finding(c, hits[:n])), hits[n:]
+		for _, inFile := range lists.GroupBy(hits, func(h spelled.Hit) string { return h.File }) {
+			findings = append(findings, m.finding(c, inFile))
 		}
 	}
 	findings = diag.Unreported(r.Findings, findings)
@@ -157,22 +149,15 @@ func (m *Move) finding(c change, hits []spelled.Hit) diag.Finding {
 		code, how = codeRemoved, "is gone"
 	}
 	f := diag.Warningf(code, hits[0], "the %s %s %s in %s, so %s", c.Kind, c.Name, how, m.to.Name, cmp.Or(c.Effect, kindOf(c.Kind).effect)).Quoting(c.Quotes...)
-	var texts []string
-	hurting := slices.DeleteFunc(slices.Clone(c.Fields), func(f field) bool {
-		return !slices.ContainsFunc(hits, func(h spelled.Hit) bool { return f.hurts(c.Kind, h) })
+	hurting := lists.Filter(c.Fields, func(f field) bool {
+		return slices.ContainsFunc(hits, func(h spelled.Hit) bool { return f.hurts(c.Kind, h) })
 	})
-	for _, field := range hurting {
-		texts = append(texts, "changed: "+field.Text)
-	}
-	f = f.With(slices.Compact(texts)...)
-	var lines []string
-	for _, h := range hits[1:] {
-		lines = append(lines, strconv.Itoa(h.Line))
-	}
-	if lines != nil {
+	f = f.With(slices.Compact(lists.Map(hurting, func(f field) string { return "changed: " + f.Text }))...)
+	if lines := lists.Map(hits[1:], func(h spelled.Hit) string { return strconv.Itoa(h.Line) }); lines != nil {
 		f = f.With(fmt.Sprintf("also on %s of this file: %s", diag.Counted(len(lines), "more line"), diag.Some(lines, 10)))
 	}
-	return f.Fixf("%s", cmp.Or(c.Fix, advice(hurting), "do without it, or see what took its place in the Harness's file above"))
+	advice := strings.Join(lists.Unique(lists.Map(hurting, field.advice)), "; ")
+	return f.Fixf("%s", cmp.Or(c.Fix, advice, "do without it, or see what took its place in the Harness's file above"))
 }
 
 // The nouns of the kinds that the code refers to.
@@ -221,7 +206,7 @@ var kinds = sync.OnceValue(func() []kind {
 })
 
 func kindOf(noun string) kind {
-	return kinds()[slices.IndexFunc(kinds(), func(k kind) bool { return k.noun == noun })]
+	return lists.Find(kinds(), func(k kind) bool { return k.noun == noun })
 }
 
 func isModuleCSS(file string) bool  { return strings.HasSuffix(file, ".module.css") }

@@ -20,6 +20,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
@@ -71,12 +72,9 @@ func isShipped(inside string) bool {
 }
 
 // folders returns those of a commit's packages. A private one counts, since others may bundle it.
-func folders(r *resolve.Release) (dirs []string) {
+func folders(r *resolve.Release) []string {
 	packages, _ := r.Packages() // what is missing makes the release unreadable
-	for _, p := range packages {
-		dirs = append(dirs, p.Dir)
-	}
-	return dirs
+	return lists.Map(packages, func(p *harness.Package) string { return p.Dir })
 }
 
 // writtenChanges returns the names that a file had and has no more, the stored files whose version
@@ -95,14 +93,9 @@ func (m *Move) writtenChanges(ctx context.Context) ([]change, error) {
 			}
 		}
 	}
-	lists, err := parallel.Map(ctx, files, m.lostIn)
-	lists = append(lists, moved, m.eventChanges(), m.versionChanges())
-	seen := map[[2]string]bool{}
-	return slices.DeleteFunc(slices.Concat(lists...), func(c change) bool {
-		again := seen[[2]string{c.Kind, c.Name}]
-		seen[[2]string{c.Kind, c.Name}] = true
-		return again
-	}), cmp.Or(doubt, err)
+	lost, err := parallel.Map(ctx, files, m.lostIn)
+	all := slices.Concat(slices.Concat(lost...), moved, m.eventChanges(), m.versionChanges())
+	return lists.FirstOfEach(all, func(c change) [2]string { return [2]string{c.Kind, c.Name} }), cmp.Or(doubt, err)
 }
 
 func (m *Move) lostIn(file git.Change) (changes []change, err error) {
@@ -153,7 +146,7 @@ func (m *Move) stillHas(ctx context.Context, c change) (bool, error) {
 }
 
 func allNames(ctx context.Context, r *resolve.Release, k kind) ([]string, error) {
-	lists, err := parallel.Map(ctx, folders(r), func(dir string) (names []string, err error) {
+	byFolder, err := parallel.Map(ctx, folders(r), func(dir string) (names []string, err error) {
 		err = r.Commit.Walk(ctx, dir, func(name string, entry git.Entry) error {
 			if entry.Mode == git.Dir && project.IsTest(name[len(dir):]+"/") {
 				return fs.SkipDir
@@ -170,7 +163,7 @@ func allNames(ctx context.Context, r *resolve.Release, k kind) ([]string, error)
 	if _, incomplete := r.Packages(); incomplete != "" {
 		err = errors.New(incomplete)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...)))), err
+	return lists.SortedSet(slices.Concat(byFolder...)), err
 }
 
 // storedPatterns find the constants that give a stored file's name and its version.

@@ -16,6 +16,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/progress"
 	"github.com/dshlock/dshlock/internal/shell"
@@ -84,11 +85,10 @@ func AttestRegistry(ctx context.Context, s *standing.Standing, registry string) 
 	if err != nil {
 		return nil, err
 	}
-	var blocked []diag.Finding
-	for _, row := range answer.Unavailable() {
-		blocked = append(blocked, diag.Errorf(codeBlocked, s.Pin.Registry.Status.At, "%s blocks delivery from the Registry: %s", row.Requirement, row.Reason).
-			Fixf("wait for it to be published, then run this again; or, if the project needs no package from it, set the channel's delivery.mode to \"source\""))
-	}
+	blocked := lists.Map(answer.Unavailable(), func(row evidence.Row) diag.Finding {
+		return diag.Errorf(codeBlocked, s.Pin.Registry.Status.At, "%s blocks delivery from the Registry: %s", row.Requirement, row.Reason).
+			Fixf("wait for it to be published, then run this again; or, if the project needs no package from it, set the channel's delivery.mode to \"source\"")
+	})
 	diag.Check(r, "registry", blocked...)
 	if r.Registry = answer.Status; len(blocked) == 0 {
 		r.Next = []report.Action{evidence.Testing(s.Dir).On(channel)}

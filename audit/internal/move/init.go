@@ -14,6 +14,7 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/files/txn"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -39,16 +40,13 @@ func Init(ctx context.Context, s *standing.Standing, ref string) (*report.Report
 			return nil, err
 		}
 		chosen = why
-		if v.Commit == "" {
-			r = v.Report()
-			return nil, nil
-		}
 		if v.Snapshot != nil && v.Snapshot.Standing == ledger.StandingHistorical {
 			v.Findings = standing.NotCurrent(v.Snapshot, true, s.Place())
-			r = v.Report()
-			return nil, nil
+		} else if v.Commit != "" {
+			return firstLock(ctx, s, v)
 		}
-		return firstLock(ctx, s, v)
+		r = v.Report()
+		return nil, nil
 	})
 	if err != nil || r != nil {
 		return r, err
@@ -67,16 +65,12 @@ func Init(ctx context.Context, s *standing.Standing, ref string) (*report.Report
 	// A lock may name an unaudited commit, so here that is only a warning. Other commands refuse it.
 	v.Findings, v.Refused, v.Doubt = slices.Concat(chosen, diag.AsWarnings(v.Findings)), false, report.Text{}
 	if s.Pin.Catalog == nil {
-		v.Findings = append(v.Findings, noCatalog(s, s.Pin))
+		v.Findings = append(v.Findings, diag.Notef(codeNoCatalog, s.Pin.At, "the source is not here, so the lock binds no catalog or evidence files yet").
+			Fixf("before you attest, run %s and %s", s.Fetching(s.Pin, s.Pin.Commit), report.Switch.With(s.Pin.Commit)))
 	}
 	r = v.Report()
 	r.Changes = diag.ChangesOf(changes)
 	return r, nil
-}
-
-func noCatalog(s *standing.Standing, pin *lock.Pin) diag.Finding {
-	return diag.Notef(codeNoCatalog, pin.At, "the source is not here, so the lock binds no catalog or evidence files yet").
-		Fixf("before you attest, run %s and %s", s.Fetching(pin, pin.Commit), report.Switch.With(pin.Commit))
 }
 
 func firstLock(ctx context.Context, s *standing.Standing, v *standing.Verdict) (txn.Files, error) {
@@ -167,14 +161,7 @@ func startingPoint(ctx context.Context, s *standing.Standing, ref string) (*stan
 
 // chooseRelease picks an audited release for a project that pins none.
 func chooseRelease(ctx context.Context, s *standing.Standing, tree *npm.Tree) (*ledger.Snapshot, diag.Finding) {
-	var ranges []npm.Request
-	for _, manifest := range tree.Manifests {
-		for _, request := range manifest.Requests {
-			if npm.IsDSH(request.Name) && npm.IsRange(request.Spec) {
-				ranges = append(ranges, request)
-			}
-		}
-	}
+	ranges := lists.Filter(tree.Requests(), func(r npm.Request) bool { return npm.IsDSH(r.Name) && npm.IsRange(r.Spec) })
 	rejecting := func(version string) int {
 		return slices.IndexFunc(ranges, func(r npm.Request) bool {
 			admits, _ := npm.Admits(r.Spec, version)

@@ -21,6 +21,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/git/gitcmd"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -83,12 +84,10 @@ func DraftReview(ctx context.Context, s *standing.Standing, options ReviewOption
 		return nil, err
 	}
 	record.ReviewedBy, record.Notes, record.Budgets = options.By, options.Notes, options.Budgets
-	if record.CorrectsBuiltin() {
-		if len(options.Rules) > 0 {
-			return nil, errors.New("a review of a built-in snapshot takes its facts from the source alone, and states no rule")
-		}
-	} else {
+	if !record.CorrectsBuiltin() {
 		carryRules(ctx, s, record, to.Commit)
+	} else if len(options.Rules) > 0 {
+		return nil, errors.New("a review of a built-in snapshot takes its facts from the source alone, and states no rule")
 	}
 	for _, id := range options.Rules {
 		if _, known := ledger.BehaviourByID(contracts.Rule(id)); !known {
@@ -102,9 +101,7 @@ func DraftReview(ctx context.Context, s *standing.Standing, options ReviewOption
 		return nil, err
 	}
 	changes, err := git.Diff(ctx, to.Base, to.Commit, "")
-	for _, change := range changes {
-		draft.Differing = append(draft.Differing, path.Join(to.Vendored, change.Path))
-	}
+	draft.Differing = lists.Map(changes, func(c git.Change) string { return path.Join(to.Vendored, c.Path) })
 	return draft, err
 }
 
@@ -313,9 +310,7 @@ func absentIn(table harness.Table, names map[string]string) map[string]string {
 // summarize returns what a record keeps of its evidence.
 func summarize(r *report.Report) *reviews.Evidence {
 	e := &reviews.Evidence{Status: string(r.Status()), Errors: report.Count(r.Findings, report.Error), Warnings: report.Count(r.Findings, report.Warning)}
-	for _, check := range r.Skipped() {
-		e.Skipped = append(e.Skipped, check.ID)
-	}
+	e.Skipped = lists.Map(r.Skipped(), func(c report.Check) string { return c.ID })
 	findings := slices.Clone(r.Findings)
 	diag.Sort(findings)
 	for _, f := range findings[:min(e.Errors, maxBreaks)] {

@@ -3,7 +3,6 @@ package move
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/files/txn"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/shell"
 	"github.com/dshlock/dshlock/lock"
@@ -224,12 +224,7 @@ func staleAfter(ctx context.Context, s *standing.Standing, target *ledger.Snapsh
 	add := func(format string, args ...any) { stale = append(stale, report.Textf(format, args...)) }
 	channel, pin := movedPin(s)
 	if tree, err := s.Pins.Tree(ctx); err == nil {
-		var places []string
-		for _, f := range deps.Outdated(tree, target.Version) {
-			if !slices.Contains(places, f.File) {
-				places = append(places, f.File)
-			}
-		}
+		places := lists.Unique(lists.Map(deps.Outdated(tree, target.Version), func(f diag.Finding) string { return f.File }))
 		if len(places) > 0 {
 			add("%s: move the DSH packages and ranges to %s, and install again", diag.Some(places, 5), target.Version)
 		}

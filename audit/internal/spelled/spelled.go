@@ -20,6 +20,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/waiver"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/parallel"
 )
@@ -170,14 +171,12 @@ func hash(sample uint32) uint16 { return uint16(sample * 0x9e3779b1 >> 16) }
 func newFinder(terms []Term) *finder {
 	f := &finder{stride: maxStride, needles: map[uint32][]needle{}}
 	var all []needle
-	seen := map[Term]bool{}
-	for _, term := range terms {
+	for _, term := range lists.Unique(terms) {
 		for _, text := range term.needles() {
-			if len(text) >= gram && !seen[term] {
+			if len(text) >= gram {
 				all, f.stride = append(all, needle{text: []byte(text), term: term}), min(f.stride, len(text)-gram+1)
 			}
 		}
-		seen[term] = true
 	}
 	for _, n := range all {
 		for n.offset = range f.stride {

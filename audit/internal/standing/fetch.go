@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -45,13 +46,10 @@ func (s *Standing) Fetch(ctx context.Context, options FetchOptions) (*report.Rep
 			return nil, err
 		}
 		remote := s.Remote(pin)
-		if refs[remote] == nil {
-			remotes = append(remotes, remote)
-		}
-		refs[remote] = append(refs[remote], wanted...)
+		remotes, refs[remote] = append(remotes, remote), append(refs[remote], wanted...)
 	}
 	r := &report.Report{}
-	for _, remote := range remotes {
+	for _, remote := range lists.Unique(remotes) {
 		fetched, err := s.fetchFrom(ctx, remote, refs[remote])
 		if err != nil {
 			return nil, err
@@ -95,13 +93,13 @@ func (s *Standing) fetchFrom(ctx context.Context, remote string, refs []string) 
 // verification uses no network, and could not otherwise find the contradiction.
 func (s *Standing) withClaimedTags(ctx context.Context, remote string, fetched []git.Fetched) ([]git.Fetched, error) {
 	for _, f := range fetched {
-		i := slices.IndexFunc(s.Reviews.Records, func(r *reviews.Record) bool {
+		record := lists.Find(s.Reviews.Records, func(r *reviews.Record) bool {
 			return r.Commit == f.Commit && r.Tag != "" && !slices.Contains(f.Tags, r.Tag)
 		})
-		if i < 0 {
+		if record == nil {
 			continue
 		}
-		tagged, err := git.Fetch(ctx, s.Sources.Cache, remote, s.Reviews.Records[i].Tag)
+		tagged, err := git.Fetch(ctx, s.Sources.Cache, remote, record.Tag)
 		if _, noTag := errors.AsType[*git.NoRefError](err); err != nil && !noTag {
 			return nil, err
 		}
@@ -145,11 +143,7 @@ func (s *Standing) toFetch(name string) (*lock.Pin, []string, error) {
 	}
 	switch {
 	case pin != nil && pin.Mixed != nil:
-		var tags []string
-		for _, c := range pin.Mixed {
-			tags = append(tags, git.ReleasePrefix+c.Version)
-		}
-		return pin, tags, nil
+		return pin, lists.Map(pin.Mixed, func(c lock.Copy) string { return git.ReleasePrefix + c.Version }), nil
 	case pin != nil:
 		ref, err := s.PinRef(pin)
 		refs := []string{strings.TrimPrefix(ref, "refs/tags/")}

@@ -16,6 +16,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/shell"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -148,15 +149,11 @@ type NotFetchedError struct {
 	untagged string
 }
 
-func (s *Standing) declined(ref string) *NotFetchedError {
-	return &NotFetchedError{Ref: ref, Declined: true}
-}
-
 // Source is [Standing.LookUp] for a check. It finds nothing if the user asked to go without
 // the source.
 func (s *Standing) Source(ctx context.Context, pin *lock.Pin, ref string) (*git.Commit, error) {
 	if s.Sources.Declined {
-		return nil, s.declined(ref)
+		return nil, &NotFetchedError{Ref: ref, Declined: true}
 	}
 	return s.LookUp(ctx, pin, ref)
 }
@@ -228,9 +225,7 @@ func (s *Standing) Links(ctx context.Context) ([]Link, error) {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil && confined.GitRoot(resolved) != confined.GitRoot(s.Dir.Path) {
 			l.Root = confined.GitRoot(resolved)
 		}
-		if !slices.ContainsFunc(links, func(seen Link) bool { return seen.Root == l.Root }) {
-			links = append(links, l)
-		}
+		links = append(links, l)
 	}
 	if s.Pin != nil && s.Pin.Delivery.Text == lock.FromSource {
 		path, _ := s.NamedRoot(s.Pin)
@@ -252,5 +247,5 @@ func (s *Standing) Links(ctx context.Context) ([]Link, error) {
 		}
 		add(path, l.At)
 	}
-	return links, nil
+	return lists.FirstOfEach(links, func(l Link) string { return l.Root }), nil
 }

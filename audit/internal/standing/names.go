@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -17,12 +18,7 @@ const shortestCommit = 7
 
 // Snapshot returns the audit of a commit with that overlay, or nil.
 func (s *Standing) Snapshot(commit, overlayDigest string) *ledger.Snapshot {
-	for _, snapshot := range s.Snapshots {
-		if snapshot.Commit == commit && snapshot.OverlayDigest == overlayDigest {
-			return snapshot
-		}
-	}
-	return nil
+	return lists.Find(s.Snapshots, func(a *ledger.Snapshot) bool { return a.Commit == commit && a.OverlayDigest == overlayDigest })
 }
 
 // Channel returns the pin of the project's channel of that name, or nil.
@@ -139,12 +135,7 @@ func (s *Standing) PinRef(pin *lock.Pin) (string, error) {
 
 // Release returns the audit of the official release of that version, or nil.
 func (s *Standing) Release(version string) *ledger.Snapshot {
-	for _, snapshot := range s.Snapshots {
-		if snapshot.Tag == git.ReleasePrefix+version && isOfficial(snapshot) {
-			return snapshot
-		}
-	}
-	return nil
+	return lists.Find(s.Snapshots, func(a *ledger.Snapshot) bool { return a.Tag == git.ReleasePrefix+version && isOfficial(a) })
 }
 
 // ErrNoOneRelease is the cause of finding no commit for packages of several versions.

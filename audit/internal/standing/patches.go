@@ -7,18 +7,15 @@ import (
 
 	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
 // patchedRelease returns the version of the DSH packages that the project's
 // patches apply to, or "" if nothing says.
 func patchedRelease(tree *npm.Tree) string {
-	for _, c := range slices.Concat(tree.Locked(), tree.Declared()) {
-		if npm.IsDSH(c.Name) && c.Version != "" && c.Origin != npm.Aliased {
-			return c.Version
-		}
-	}
-	return ""
+	isRelease := func(c npm.Copy) bool { return npm.IsDSH(c.Name) && c.Version != "" && c.Origin != npm.Aliased }
+	return lists.Find(slices.Concat(tree.Locked(), tree.Declared()), isRelease).Version
 }
 
 // PatchesOf returns the project's patches in the form in which a review of that version
@@ -59,15 +56,15 @@ func (s *Standing) judgePatches(ctx context.Context, v *Verdict) error {
 		ref = v.Commit
 	}
 	var open []npm.Patch
-	var files []string
 	for i, patch := range patches {
 		if !slices.ContainsFunc(s.Reviews.Records, func(r *reviews.Record) bool {
 			return r.Version == version && (!own || r.Commit == v.Commit) && r.Covers(patch)
 		}) {
-			open, files = append(open, tree.Patches[i]), append(files, patch.File)
+			open = append(open, tree.Patches[i])
 		}
 	}
 	if len(open) > 0 {
+		files := lists.Map(open, func(p npm.Patch) string { return p.File })
 		v.refuse(diag.Errorf(codePatched, open[0].At, "%s is %s, and no review of %s covers that", open[0].Package, open[0].Origin.Phrase(), version).
 			With("not reviewed: "+diag.Some(files, 5)).Fixf("read each file, and record your audit: %s", s.Reviewing(v.Pin, ref)))
 	}

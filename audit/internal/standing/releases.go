@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -221,15 +222,15 @@ func (s *Standing) Nearest(ctx context.Context, to *Tree, version string) (*git.
 			audited = append(audited, Release{Version: snapshot.Version, Commit: commit})
 		}
 	}
-	if i := slices.IndexFunc(audited, func(r Release) bool { return r.Commit.ID == to.Base.ID }); i >= 0 && to.OverlayDigest != "" {
+	if to.OverlayDigest != "" && slices.ContainsFunc(audited, func(r Release) bool { return r.Commit.ID == to.Base.ID }) {
 		return to.Base, "the audited commit that you changed"
 	}
 	// Other commits of a tagged release's version come after it.
 	tag, _ := catalog.ReleaseTag(to.Base)
 	before := func(releases []Release) *git.Commit {
-		releases = slices.DeleteFunc(slices.Clone(releases), func(r Release) bool {
+		releases = lists.Filter(releases, func(r Release) bool {
 			order := npm.CompareVersions(r.Version, version)
-			return r.Commit.ID == to.Base.ID || order > 0 || order == 0 && tag != ""
+			return r.Commit.ID != to.Base.ID && (order < 0 || order == 0 && tag == "")
 		})
 		if len(releases) == 0 {
 			return nil

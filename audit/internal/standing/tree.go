@@ -59,7 +59,7 @@ func (s *Standing) Merged(ctx context.Context, own, target *Tree) *Tree {
 // overlay, and with the project's vendored copy.
 func (s *Standing) Tree(ctx context.Context, ref string) (*Tree, error) {
 	if s.Sources.Declined {
-		return nil, s.declined(ref)
+		return nil, &NotFetchedError{Ref: ref, Declined: true}
 	}
 	base, pin, err := s.Ref(ctx, ref)
 	if err != nil {

@@ -3,6 +3,7 @@ package standing
 import (
 	"context"
 	"path"
+	"slices"
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
@@ -68,10 +69,8 @@ func (s *Standing) VendoredFor(ctx context.Context, pin *lock.Pin) (*Vendored, e
 		return nil, err
 	}
 	claims := func(p *lock.Pin) bool { return s.VersionOf(p) == v.Version }
-	for _, other := range s.Pins.File.Pins {
-		if !claims(pin) && claims(other) {
-			return nil, nil
-		}
+	if !claims(pin) && slices.ContainsFunc(s.Pins.File.Pins, claims) {
+		return nil, nil
 	}
 	return v, nil
 }

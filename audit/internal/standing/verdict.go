@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/lock"
 )
 
@@ -180,8 +181,9 @@ func (s *Standing) OfName(ctx context.Context, name string, holder *lock.Pin) (*
 	} else if git.IsHex(name, 40) {
 		v.Commit = strings.ToLower(name)
 	}
+	audited := lists.Map(s.Snapshots, func(a *ledger.Snapshot) string { return fmt.Sprintf("%s (%s)", SnapshotName(a), a.Standing) })
 	v.refuse(diag.Errorf(codeUnaudited, s.Place(), "%s is not an audited snapshot, and dshlock does not extrapolate", name).
-		With("audited: "+s.auditedNames()).Fixf("%s", s.stepsToAudit(ctx, s.Pin, ref)))
+		With("audited: "+strings.Join(audited, ", ")).Fixf("%s", s.stepsToAudit(ctx, s.Pin, ref)))
 	return v, nil
 }
 
@@ -191,11 +193,8 @@ var codeMixed = diag.Pins.Declare("versions-mixed",
 	"package, and install again.")
 
 func mixedVersions(pin *lock.Pin) diag.Finding {
-	var versions, where []string
-	for _, c := range pin.Mixed {
-		versions = append(versions, c.Version)
-		where = append(where, fmt.Sprintf("%s: %s at %s", c.Version, c.Name, c.At))
-	}
+	versions := lists.Map(pin.Mixed, func(c lock.Copy) string { return c.Version })
+	where := lists.Map(pin.Mixed, func(c lock.Copy) string { return fmt.Sprintf("%s: %s at %s", c.Version, c.Name, c.At) })
 	return diag.Errorf(codeMixed, pin.At, "the project is on %d DSH versions at once, so no one commit describes it: %s", len(versions), strings.Join(versions, ", ")).
 		With(where...).Fixf("move every DSH package to one version, such as %s, and install again", versions[len(versions)-1])
 }
@@ -274,12 +273,4 @@ func modifiedCopy(pin *lock.Pin) diag.Finding {
 			report.Init, report.Init.With(ledger.Baseline().Version))
 	}
 	return why.Fixf("see what breaks: %s\nuse the registry's release, or pin the commit behind the copy: %s", report.Compat.With(ref), report.Init.With(ref))
-}
-
-func (s *Standing) auditedNames() string {
-	names := make([]string, len(s.Snapshots))
-	for i, snapshot := range s.Snapshots {
-		names[i] = fmt.Sprintf("%s (%s)", SnapshotName(snapshot), snapshot.Standing)
-	}
-	return strings.Join(names, ", ")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/proctree"
 	"github.com/dshlock/dshlock/internal/programs"
 )
@@ -116,11 +117,7 @@ func excerpt(output string) string {
 
 // typeRoots returns the @types folders that are installed beside the compiler.
 func (c *compiler) typeRoots() []string {
-	var roots []string
-	for _, modules := range nodeModules(filepath.Dir(realPath(c.path))) {
-		roots = append(roots, filepath.Join(modules, "@types"))
-	}
-	return roots
+	return lists.Map(nodeModules(filepath.Dir(realPath(c.path))), func(modules string) string { return filepath.Join(modules, "@types") })
 }
 
 // nodeModules returns the node_modules folders in and above dir, nearest first.

@@ -15,6 +15,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/lock/files/cache"
@@ -61,12 +62,9 @@ func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface, wanted 
 			l.paths[specifier], files = pattern, append(files, more...)
 		}
 	}
-	files = slices.DeleteFunc(sortedSet(append(files, reached...)), func(name string) bool { return !wanted.has(name) })
+	files = slices.DeleteFunc(lists.SortedSet(append(files, reached...)), func(name string) bool { return !wanted.has(name) })
 	// The key is the files' content, so releases that differ only in their manifests share a folder.
-	content := make([]string, len(files))
-	for i, name := range files {
-		content[i] = name + s.FileID(name).String()
-	}
+	content := lists.Map(files, func(name string) string { return name + s.FileID(name).String() })
 	var err error
 	l.Folder, err = store.Folder(ctx, cache.NewKey("typecheck sources", content...), func(dir string) error {
 		_, err := parallel.Map(ctx, files, func(name string) (struct{}, error) { return struct{}{}, writeSource(s.Commit, name, dir) })
@@ -149,9 +147,7 @@ func reachedPackages(s *harness.Surface, specifiers []string) folderSet {
 					continue
 				}
 				candidates := ts.Candidates(path.Join(path.Dir(files[i]), imported.From))
-				if at := slices.IndexFunc(candidates, func(name string) bool { return ts.IsCode(name) && !s.FileID(name).IsZero() }); at >= 0 {
-					follow(candidates[at])
-				}
+				follow(lists.Find(candidates, func(name string) bool { return ts.IsCode(name) && !s.FileID(name).IsZero() }))
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package typecheck
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // kept lists the options that pass from the project's tsconfig as they are. Each only says how to
@@ -61,13 +63,7 @@ func checking(c *tsconfig.Config, root string) options {
 	return o
 }
 
-func texts(list *jsondoc.Value) []string {
-	var out []string
-	for _, item := range list.Elements() {
-		out = append(out, item.Str())
-	}
-	return out
-}
+func texts(list *jsondoc.Value) []string { return lists.Map(list.Elements(), (*jsondoc.Value).Str) }
 
 // absolute returns a path from the project's root as the compiler writes it.
 func absolute(root, name string) string {
@@ -78,11 +74,7 @@ func absolute(root, name string) string {
 }
 
 func folders(c *tsconfig.Config, root, option string) []string {
-	var dirs []string
-	for _, dir := range c.Options[option].Elements() {
-		dirs = append(dirs, absolute(root, c.Resolve(dir)))
-	}
-	return dirs
+	return lists.Map(c.Options[option].Elements(), func(dir *jsondoc.Value) string { return absolute(root, c.Resolve(dir)) })
 }
 
 // paths returns the project's own "paths", with one that does the work of "baseUrl".
@@ -95,12 +87,8 @@ func paths(c *tsconfig.Config, root string) map[string][]string {
 	for _, pattern := range c.Options["paths"].Members() {
 		var targets []string
 		for _, target := range texts(pattern) {
-			dir := base
-			if dir == "" {
-				dir = path.Dir(pattern.Place.File)
-			}
 			if strings.Count(target, "*") <= 1 {
-				targets = append(targets, absolute(root, c.ResolveIn(dir, target)))
+				targets = append(targets, absolute(root, c.ResolveIn(cmp.Or(base, path.Dir(pattern.Place.File)), target)))
 			}
 		}
 		if len(targets) > 0 && strings.Count(pattern.Key, "*") <= 1 {
@@ -122,7 +110,7 @@ func globalTypes(c *tsconfig.Config, typeRoots []string) []string {
 			}
 		}
 	}
-	return slices.DeleteFunc(sortedSet(append(types, "node")), func(name string) bool {
+	return slices.DeleteFunc(lists.SortedSet(append(types, "node")), func(name string) bool {
 		return name == "" || name[0] == '.' || strings.ContainsAny(name, "*\"\r\n\u2028\u2029")
 	})
 }

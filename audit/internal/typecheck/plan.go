@@ -13,6 +13,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -67,12 +68,10 @@ func isImplementation(name string) bool { return !ts.IsDeclarations(name) }
 // readConfigs returns the project's tsconfig files in the order in which they claim files: deeper
 // folders first, and in one folder what tsconfig.json refers to, tsconfig.json, and then the others.
 func (p *plan) readConfigs(dir *confined.Dir, all []string) []*tsconfig.Config {
-	var names []string
-	for _, name := range all {
-		if base := path.Base(name); (strings.HasPrefix(base, "tsconfig") || base == "jsconfig.json") && path.Ext(base) == ".json" && dir.Exists(name) {
-			names = append(names, name)
-		}
-	}
+	names := lists.Filter(all, func(name string) bool {
+		base := path.Base(name)
+		return (strings.HasPrefix(base, "tsconfig") || base == "jsconfig.json") && path.Ext(base) == ".json" && dir.Exists(name)
+	})
 	isMain := func(name string) bool { return path.Base(name)[1:] == "sconfig.json" }
 	rank := func(name string) int {
 		if isMain(name) {
@@ -142,7 +141,7 @@ func (p *plan) add(next *program) {
 		})
 	}
 	if len(alike) == 1 {
-		alike[0].files = sortedSet(append(alike[0].files, next.files...))
+		alike[0].files = lists.SortedSet(append(alike[0].files, next.files...))
 		next = alike[0]
 	} else {
 		p.programs = append(p.programs, next)
@@ -166,10 +165,7 @@ func (p *plan) addStrays(sources []string, whole bool) {
 		if p.owners[name] != nil || !ts.IsTypeScript(name) {
 			continue
 		}
-		dir := dirs[len(dirs)-1]
-		if i := slices.IndexFunc(dirs, func(dir string) bool { return byDir[dir] != nil }); i >= 0 {
-			dir = dirs[i]
-		}
+		dir := cmp.Or(lists.Find(dirs, func(dir string) bool { return byDir[dir] != nil }), dirs[len(dirs)-1])
 		if !whole && byDir[dir] != nil {
 			continue
 		}
@@ -204,7 +200,7 @@ func (p *plan) noteImports(loaded *project.Project) {
 		}
 		p.specifiers = append(p.specifiers, file.Imports...)
 	}
-	p.specifiers = sortedSet(p.specifiers)
+	p.specifiers = lists.SortedSet(p.specifiers)
 	own := loaded.Own.Scopes()
 	for _, program := range p.programs {
 		program.imports = map[string]bool{}

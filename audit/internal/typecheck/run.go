@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
@@ -128,9 +129,7 @@ func (c *Checker) newJob(dir string, p *program, harness *layout) (*job, error) 
 	}
 	typeRoots := folders(p.config, root, "typeRoots")
 	if typeRoots == nil {
-		for _, folder := range modules {
-			typeRoots = append(typeRoots, absolute(folder, "@types"))
-		}
+		typeRoots = lists.Map(modules, func(folder string) string { return absolute(folder, "@types") })
 	}
 	// As an option, a package of types that is not installed would stop the compiler; as a reference it does not.
 	var witness strings.Builder
@@ -161,12 +160,9 @@ func (j *job) config(root string) []byte {
 			lines = append(lines, fmt.Sprintf("%q: %s", name, o[name]))
 		}
 	}
-	files := []string{witnessFile}
-	for _, name := range j.files {
-		files = append(files, absolute(root, name))
-	}
+	files := lists.Map(j.files, func(name string) string { return absolute(root, name) })
 	list := options{}
-	list.set("files", files)
+	list.set("files", append([]string{witnessFile}, files...))
 	return fmt.Appendf(nil, "{\"compilerOptions\": {\n%s\n}, \"files\": %s}\n", strings.Join(lines, ",\n"), list["files"])
 }
 

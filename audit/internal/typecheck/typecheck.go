@@ -24,6 +24,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/progress"
 	"github.com/dshlock/dshlock/lock/files/cache"
@@ -139,7 +140,7 @@ func Join(results ...*Result) *Result {
 	}
 	slices.SortStableFunc(all.Diagnostics, compareDiagnostics)
 	all.Diagnostics = slices.CompactFunc(all.Diagnostics, func(a, b Diagnostic) bool { return compareDiagnostics(a, b) == 0 })
-	all.Incomplete = sortedSet(all.Incomplete)
+	all.Incomplete = lists.SortedSet(all.Incomplete)
 	return all
 }
 
@@ -147,20 +148,13 @@ func compareDiagnostics(a, b Diagnostic) int {
 	return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, a.Code-b.Code, strings.Compare(a.Message, b.Message))
 }
 
-func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
-
 // Since returns the errors of r that are new. The compiler may word or place one fault differently
 // against another commit, so an error is new only where its line has errors in more columns than
 // before, and its own column had none.
 func (r *Result) Since(before *Result) *Result {
 	old, now := columns(before), columns(r)
-	added := &Result{Incomplete: sortedSet(slices.Concat(before.Incomplete, r.Incomplete))}
-	for _, d := range r.Diagnostics {
-		if len(now[d.Place]) > len(old[d.Place]) && !old[d.Place][d.Column] {
-			added.Diagnostics = append(added.Diagnostics, d)
-		}
-	}
-	return added
+	isNew := func(d Diagnostic) bool { return len(now[d.Place]) > len(old[d.Place]) && !old[d.Place][d.Column] }
+	return &Result{Diagnostics: lists.Filter(r.Diagnostics, isNew), Incomplete: lists.SortedSet(slices.Concat(before.Incomplete, r.Incomplete))}
 }
 
 func columns(r *Result) map[textfile.Place]map[int]bool {
@@ -226,9 +220,8 @@ func (p *plan) lacking(r *Result) map[string]string {
 	}
 	for _, file := range p.project.Files {
 		for _, specifier := range file.Imports {
-			candidates := ts.Candidates(path.Join(path.Dir(file.Name), specifier))
-			if i := slices.IndexFunc(candidates, isSource); i >= 0 {
-				importers[candidates[i]] = append(importers[candidates[i]], file.Name)
+			if source := lists.Find(ts.Candidates(path.Join(path.Dir(file.Name), specifier)), isSource); source != "" {
+				importers[source] = append(importers[source], file.Name)
 			} else if p.project.Own.Declares(&project.Ref{Op: project.Module, Name: specifier}) {
 				mark(file.Name, specifier)
 			}

@@ -90,17 +90,6 @@ func (g gate) release(tree *npm.Tree, src Source, stored *evidence.Baseline) (de
 	return deps.Release{Version: version}, report.Textf("package names are unchecked; %s", src.Missing)
 }
 
-// checkFacts rechecks the audit's facts against the source.
-func (g gate) checkFacts(src Source, p *project.Survey, hasContract bool) {
-	switch {
-	case g.verdict.Snapshot == nil:
-	case src.Surface == nil:
-		diag.Skipf(g.report, "capabilities", "%s", g.ofAudit(src.Missing))
-	default:
-		g.checkCapabilities(src, src.Surface.Facts(), p.Roots, hasContract)
-	}
-}
-
 // checkCode judges the project's code: against the source where there is one, and
 // else against the audit's facts.
 func (g gate) checkCode(src Source, p *project.Survey) {

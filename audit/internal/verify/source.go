@@ -154,9 +154,9 @@ func (g gate) checkTag(ctx context.Context, src Source) error {
 	}
 	if seen {
 		diag.Check(g.report, "tag")
-		return nil
+	} else {
+		diag.Skipf(g.report, "tag", "%s", report.Reason(g.Lacks(g.Pin, tag)).Excused())
 	}
-	diag.Skipf(g.report, "tag", "%s", report.Reason(g.Lacks(g.Pin, tag)).Excused())
 	return nil
 }
 
@@ -247,9 +247,15 @@ func (g gate) edited(record *reviews.Record, cause string, keys ...string) diag.
 // checkCapabilities compares the audit's facts with those probed in the source.
 // The source wins. A built-in fact may simply be wrong, but a review's was
 // probed there, so one that differs was edited.
-func (g gate) checkCapabilities(src Source, probed map[string]ledger.Fact, roots []project.Root, hasContract bool) {
+func (g gate) checkCapabilities(src Source, roots []project.Root, hasContract bool) {
 	s := g.verdict.Snapshot
-	record := g.Reviews.Find(s.Commit, s.OverlayDigest)
+	if s == nil {
+		return
+	} else if src.Surface == nil {
+		diag.Skipf(g.report, "capabilities", "%s", g.ofAudit(src.Missing))
+		return
+	}
+	record, probed := g.Reviews.Find(s.Commit, s.OverlayDigest), src.Surface.Facts()
 	var findings []diag.Finding
 	for _, capability := range ledger.Capabilities() {
 		said, actual := s.Facts[capability.ID], probed[capability.ID]

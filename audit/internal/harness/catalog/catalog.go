@@ -18,6 +18,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
@@ -174,10 +175,9 @@ func (c *Catalog) outline(stored []byte) *Outline {
 	for _, p := range c.Packages {
 		_ = json.Unmarshal(p.Manifest, &all) // a manifest of another shape has no peers
 	}
-	var listings []Listing
-	for _, p := range c.Packages {
+	listings := lists.Map(c.Packages, func(p Package) Listing {
 		_, isPeer := all.Peers[p.Name]
-		listings = append(listings, Listing{p.Name, p.Version, p.Path, p.Private, p.Family, isPeer})
-	}
+		return Listing{p.Name, p.Version, p.Path, p.Private, p.Family, isPeer}
+	})
 	return &Outline{jsondoc.Digest(stored), c.Upstream, c.Summary, c.Capabilities.Tool, listings, ProductSkills(c.Skills)}
 }

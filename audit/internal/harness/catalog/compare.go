@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/parallel"
 	"github.com/dshlock/dshlock/lock/files/cache"
@@ -56,7 +57,11 @@ func readInventory(ctx context.Context, commit *git.Commit) (inventory, error) {
 	if err != nil {
 		return inventory{}, err
 	}
-	folders, err := workspaceFolders(commit)
+	layout, err := npm.ReadLayout(commit, nil)
+	if err != nil {
+		return inventory{}, inCommit(commit, err)
+	}
+	folders, err := layout.Folders(commit.Folders) // those that the commit's own workspace file names
 	if err != nil {
 		return inventory{}, err
 	}
@@ -82,15 +87,6 @@ func readInventory(ctx context.Context, commit *git.Commit) (inventory, error) {
 		}
 		return err
 	})
-}
-
-// workspaceFolders returns the folders that the commit's own workspace file names.
-func workspaceFolders(commit *git.Commit) ([]string, error) {
-	layout, err := npm.ReadLayout(commit, nil)
-	if err != nil {
-		return nil, inCommit(commit, err)
-	}
-	return layout.Folders(commit.Folders)
 }
 
 // notSource matches, from a package's folder, its manifest, its documents, its tests and its compiler's settings.
@@ -169,10 +165,10 @@ func delta[V comparable](before, after map[string]V) (d report.Delta) {
 	return d
 }
 
-func settings(before, after map[string]string) (changed []report.Setting) {
+func settings(before, after map[string]string) []report.Setting {
 	d := delta(before, after)
-	for _, name := range slices.Sorted(slices.Values(slices.Concat(d.Added, d.Removed, d.Changed))) {
-		changed = append(changed, report.Setting{Name: name, From: before[name], To: after[name]})
-	}
-	return changed
+	names := lists.SortedSet(slices.Concat(d.Added, d.Removed, d.Changed))
+	return lists.Map(names, func(name string) report.Setting {
+		return report.Setting{Name: name, From: before[name], To: after[name]}
+	})
 }

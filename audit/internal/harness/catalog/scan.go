@@ -9,7 +9,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf16"
 
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
@@ -34,14 +33,12 @@ func Scan(ctx context.Context, commit *git.Commit, origin Origin) (*Catalog, err
 		Node:           root.Get("engines", "node").Str(),
 		PackageManager: root.Get("packageManager").Str(),
 	}}
-	var (
-		parts              sync.WaitGroup
-		skillsErr, docsErr error
-	)
-	parts.Go(func() { c.Skills, skillsErr = readSkills(ctx, commit) })
-	parts.Go(func() { c.Upstream.DocsDigest, docsErr = docsDigest(ctx, commit) })
+	skills := parallel.Start(func() ([]Skill, error) { return readSkills(ctx, commit) })
+	docs := parallel.Start(func() (string, error) { return docsDigest(ctx, commit) })
+	var skillsErr, docsErr error
 	c.Packages, c.Capabilities.Tool, err = readPackages(ctx, commit)
-	parts.Wait()
+	c.Skills, skillsErr = skills()
+	c.Upstream.DocsDigest, docsErr = docs()
 	if err := cmp.Or(err, skillsErr, docsErr); err != nil {
 		return nil, err
 	}

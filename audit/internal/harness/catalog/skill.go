@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 const skillEntry = "SKILL.md"
@@ -98,9 +99,7 @@ func readSkill(ctx context.Context, commit *git.Commit, entryPath string) (Skill
 	if err != nil {
 		return Skill{}, err
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(digests), plainOrder) {
-		skill.Files = append(skill.Files, File{name, digests[name]})
-	}
+	skill.Files = lists.Map(slices.SortedFunc(maps.Keys(digests), plainOrder), func(name string) File { return File{name, digests[name]} })
 	skill.FileCount = len(skill.Files)
 	skill.Digest, err = FileListDigest(digests)
 	return skill, err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/dshlock/dshlock/audit"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 func (a *app) resolve() *cobra.Command {
@@ -20,7 +22,7 @@ func (a *app) resolve() *cobra.Command {
 		Short:             "Name the exact commit, its standing, and where the pin was read",
 		Example:           "  dshlock resolve\n  dshlock resolve edge --format json",
 		Args:              cobra.MaximumNArgs(1),
-		ValidArgsFunction: a.completing(channelNames),
+		ValidArgsFunction: a.completing((*audit.Project).Channels),
 		PreRunE: func(_ *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return nil
@@ -125,11 +127,8 @@ func (a *app) explain() *cobra.Command {
 		Short:   "Explain a finding, capability, rule or snapshot, or list them all",
 		Example: "  dshlock explain range-rejects\n  dshlock explain session-handles\n  dshlock explain 0.1.3-alpha.1",
 		Args:    cobra.MaximumNArgs(1),
-		ValidArgsFunction: a.completing(func(p *audit.Project) (names []string) {
-			for _, t := range topics(p.Snapshots()) {
-				names = append(names, t.Name)
-			}
-			return names
+		ValidArgsFunction: a.completing(func(p *audit.Project) []string {
+			return lists.Map(topics(p.Snapshots()), func(t topic) string { return t.Name })
 		}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			a.started = true
@@ -140,7 +139,7 @@ func (a *app) explain() *cobra.Command {
 				snapshots = p.Snapshots()
 			}
 			all := topics(snapshots)
-			if first(args) == "" {
+			if cmp.Or(args...) == "" {
 				return a.listTopics(cmd, all)
 			}
 			for _, t := range all {

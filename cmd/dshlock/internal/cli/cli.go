@@ -101,7 +101,7 @@ unreadable input, 3 refused because the commit is not audited.`,
 	flags.StringVar(&a.format, "format", "text", "print as `FORMAT`: text, json, github, sarif or markdown")
 	flags.BoolVar(&a.options.Strict, "strict", false, "fail on any skipped check, even one that you asked to skip")
 	complete(root, "format", cobra.FixedCompletions(render.Formats(), cobra.ShellCompDirectiveNoFileComp))
-	complete(root, "channel", a.completing(channelNames))
+	complete(root, "channel", a.completing((*audit.Project).Channels))
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
@@ -174,14 +174,6 @@ func (a *app) finish(cmd *cobra.Command, p *audit.Project, r *report.Report) err
 	return nil
 }
 
-// first returns the optional argument, or "".
-func first(args []string) string {
-	if len(args) == 0 {
-		return ""
-	}
-	return args[0]
-}
-
 func complete(cmd *cobra.Command, flag string, with cobra.CompletionFunc) {
 	if err := cmd.RegisterFlagCompletionFunc(flag, with); err != nil {
 		panic(err) // the flag does not exist
@@ -199,8 +191,6 @@ func (a *app) completing(names func(*audit.Project) []string) cobra.CompletionFu
 		return names(p), cobra.ShellCompDirectiveNoFileComp
 	}
 }
-
-func channelNames(p *audit.Project) []string { return p.Channels() }
 
 func snapshotNames(p *audit.Project) []string {
 	names := append(p.Channels(), "latest")

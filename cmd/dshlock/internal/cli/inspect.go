@@ -22,7 +22,7 @@ func (a *app) scan() *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completing(snapshotNames),
 		RunE: a.inProject(func(cmd *cobra.Command, p *audit.Project, args []string) error {
-			scanned, err := p.Scan(cmd.Context(), first(args))
+			scanned, err := p.Scan(cmd.Context(), cmp.Or(args...))
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,7 +22,7 @@ With the source at hand, it also writes each channel's catalog. It never overwri
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completing(snapshotNames),
 		RunE: a.reporting(func(ctx context.Context, p *audit.Project, args []string) (*report.Report, error) {
-			return p.Init(ctx, first(args))
+			return p.Init(ctx, cmp.Or(args...))
 		}),
 	}
 }

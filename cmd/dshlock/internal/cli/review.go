@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,7 +43,7 @@ pick up new ones.`,
 			case len(args) > 0 && args[0] == "":
 				return errors.New("REF is empty; to review the pin, leave it out")
 			}
-			options.To = first(args)
+			options.To = cmp.Or(args...)
 			for _, text := range budgets {
 				id, budget, _ := strings.Cut(text, "=")
 				if id == "" || strings.TrimSpace(budget) == "" {

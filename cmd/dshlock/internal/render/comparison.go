@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // comparison words what else differs between two commits. Unless full is set, long lists are cut.
@@ -28,9 +29,9 @@ func (s *sections) comparison(c *report.Comparison, full bool) {
 		if !full {
 			counts += "; --changes lists them"
 		}
-		s.add("Changes that the project does not touch", append([]string{counts}, linesOf(u.List, report.APIChange.String)...)...)
+		s.add("Changes that the project does not touch", append([]string{counts}, lists.Map(u.List, report.APIChange.String)...)...)
 	}
-	s.add("Session records that changed shape with no new format number", linesOf(c.Reshaped, func(name string) string {
+	s.add("Session records that changed shape with no new format number", lists.Map(c.Reshaped, func(name string) string {
 		return name + ": " + diag.Some(c.ReshapedFields[name], most)
 	})...)
 	if c.Catalog != nil {
@@ -44,7 +45,7 @@ func (s *sections) fork(f *report.Fork) {
 	if f == nil {
 		return
 	}
-	lines := linesOf(f.Conflicts, func(name string) string {
+	lines := lists.Map(f.Conflicts, func(name string) string {
 		if i := slices.IndexFunc(f.Both, func(b report.BothChanged) bool { return b.Path == name }); i >= 0 {
 			name += fmt.Sprintf(" (yours %s; the Harness's %s)", f.Both[i].Project, f.Both[i].Harness)
 		}
@@ -79,7 +80,7 @@ func guideLines(guides []report.Guide, most int) (lines []string) {
 			continue
 		}
 		if lines = append(lines, fmt.Sprintf("%s (%s)", g.Title, g.Path)); len(g.Uses) > 0 {
-			uses := linesOf(g.Uses, func(u report.GuideUse) string { return fmt.Sprintf("%s (%s)", u.Place, u.Name) })
+			uses := lists.Map(g.Uses, func(u report.GuideUse) string { return fmt.Sprintf("%s (%s)", u.Place, u.Name) })
 			lines = append(lines, "  used at "+diag.Some(uses, most))
 		}
 	}
@@ -112,7 +113,7 @@ func deltaLines(what string, d report.Delta, most int) (lines []string) {
 }
 
 func settingLines(what string, changes []report.Setting) []string {
-	return linesOf(changes, func(c report.Setting) string {
+	return lists.Map(changes, func(c report.Setting) string {
 		return fmt.Sprintf("%s %s: %s → %s", what, c.Name, cmp.Or(c.From, "none"), cmp.Or(c.To, "none"))
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // github writes workflow commands, which become annotations, and then the
@@ -59,10 +60,7 @@ func property(text string) string {
 }
 
 func annotate(w io.Writer, level, position, title string, lines ...string) {
-	escaped := make([]string, len(lines))
-	for i, line := range lines {
-		escaped[i] = strings.ReplaceAll(Plain(line), "%", "%25")
-	}
+	escaped := lists.Map(lines, func(line string) string { return strings.ReplaceAll(Plain(line), "%", "%25") })
 	fmt.Fprintf(w, "::%s %stitle=%s::%s\n", level, position, property(title), strings.Join(escaped, "%0A"))
 }
 
@@ -134,10 +132,7 @@ func codeSpan(text string) string {
 }
 
 func codeBlock(lines []string) string {
-	var text strings.Builder
-	for _, line := range lines {
-		text.WriteString(Plain(line) + "\n")
-	}
-	fence := fence(text.String(), 3)
-	return fence + "text\n" + text.String() + fence + "\n"
+	text := strings.Join(lists.Map(lines, func(line string) string { return Plain(line) + "\n" }), "")
+	fence := fence(text, 3)
+	return fence + "text\n" + text + fence + "\n"
 }

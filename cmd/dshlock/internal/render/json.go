@@ -14,6 +14,7 @@ import (
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // JSON writes any value as indented JSON with a final newline.
@@ -148,9 +149,7 @@ func sarifFile(name string, o Options) object {
 
 // sarifFix gives a finding's edits, each by its bytes and by its lines and columns.
 func sarifFix(f report.Finding, o Options) object {
-	var files []string
-	replacements := map[string][]object{}
-	for _, e := range f.Edits {
+	replacement := func(e report.Edit) object {
 		region := object{"byteOffset": e.Start, "byteLength": e.End - e.Start}
 		if o.SourceLine != nil {
 			line := o.SourceLine(e.At.Place)
@@ -159,15 +158,11 @@ func sarifFix(f report.Finding, o Options) object {
 			region["startLine"], region["startColumn"] = e.At.Line, columnAfter(before)
 			region["endLine"], region["endColumn"] = e.At.Line+strings.Count(through, "\n"), columnAfter(through)
 		}
-		if replacements[e.File] == nil {
-			files = append(files, e.File)
-		}
-		replacements[e.File] = append(replacements[e.File], object{"deletedRegion": region, "insertedContent": object{"text": e.Text}})
+		return object{"deletedRegion": region, "insertedContent": object{"text": e.Text}}
 	}
-	changes := make([]object, len(files))
-	for i, name := range files {
-		changes[i] = object{"artifactLocation": sarifFile(name, o), "replacements": replacements[name]}
-	}
+	changes := lists.Map(lists.GroupBy(f.Edits, func(e report.Edit) string { return e.File }), func(edits []report.Edit) object {
+		return object{"artifactLocation": sarifFile(edits[0].File, o), "replacements": lists.Map(edits, replacement)}
+	})
 	return object{"description": sarifMessage(o.Say(f.Fix)), "artifactChanges": changes}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/dshlock/dshlock/audit/reviews"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // How much of each list fits a review's screen.
@@ -36,7 +37,7 @@ func Draft(w io.Writer, d *audit.Draft, o Options) error {
 		s.add(fmt.Sprintf("Since %s (%.12s), %s", with.Version, with.Commit, o.Say(d.Since.Why)), sinceLines(d, most)...)
 	}
 	s.add("Files that differ from the commit, and that this review covers", o.firstFiles(d.Differing)...)
-	s.add("Patches that this review covers, and that you should have read", o.firstFiles(linesOf(d.Record.Patches, patchLine))...)
+	s.add("Patches that this review covers, and that you should have read", o.firstFiles(lists.Map(d.Record.Patches, patchLine))...)
 	s.add("Known of this commit", knownLines(d.Record, o.Full)...)
 	var out bytes.Buffer
 	if o.Sections = s; o.Full {
@@ -76,13 +77,13 @@ func sinceLines(d *audit.Draft, most int) (lines []string) {
 	}
 	list("services that went away", fresh(d.Record.Removed.Services))
 	list("events that went away", fresh(d.Record.Removed.Events))
-	list("capabilities", linesOf(d.Since.Capabilities, func(c ledger.Change) string { return fmt.Sprintf("%s %s -> %s", c.Capability, c.From, c.To) }))
+	list("capabilities", lists.Map(d.Since.Capabilities, func(c ledger.Change) string { return fmt.Sprintf("%s %s -> %s", c.Capability, c.From, c.To) }))
 	c := d.Evidence.Comparison
 	if c == nil || most == 0 { // in full, the comparison has sections of its own
 		return append(lines, "the other changes are listed below")
 	}
 	list("Session records that changed shape", c.Reshaped)
-	list("upgrade guides", linesOf(c.Guides, func(g report.Guide) string { return g.Title }))
+	list("upgrade guides", lists.Map(c.Guides, func(g report.Guide) string { return g.Title }))
 	if c.Catalog != nil {
 		packages := c.Catalog.Packages
 		list("packages that went away", packages.Removed)
@@ -130,7 +131,7 @@ func knownLines(record *reviews.Record, full bool) (lines []string) {
 // briefFindings gives a line to each of the first errors and warnings.
 func briefFindings(r *report.Report, o Options) []string {
 	findings := slices.DeleteFunc(slices.Clone(r.Findings), func(f report.Finding) bool { return f.Severity == report.Note })
-	lines := linesOf(findings[:min(len(findings), fewFindings)], func(f report.Finding) string {
+	lines := lists.Map(findings[:min(len(findings), fewFindings)], func(f report.Finding) string {
 		return fmt.Sprintf("%s: %s: %s", under(o.FromHere, f.Place), f.Severity, f.Message)
 	})
 	if len(findings) > fewFindings {
@@ -163,11 +164,7 @@ func Import(w io.Writer, d *audit.Import, o Options) {
 	if len(lines) == 0 {
 		lines = []string{"none"}
 	}
-	fmt.Fprintln(w, o.paint("", Plain("Reviews in "+d.Report.Imported.From)))
-	for _, line := range lines {
-		fmt.Fprintln(w, "  "+Plain(line))
-	}
-	fmt.Fprintln(w)
+	textSections(w, sections{{"Reviews in " + d.Report.Imported.From, lines}}, o)
 }
 
 // recordLines lists the parts of a record that cannot be checked, and that an importer must

@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // A Section is prose for people: a title over plain lines.
@@ -42,19 +43,11 @@ func sectionsOf(r *report.Report, o Options) sections {
 	s.edits(r, o)
 	s.changes(r.Changes)
 	if moved := r.Switched; moved != nil {
-		s.add("dshlock only reads "+moved.PinFile+"; make these edits", linesOf(moved.Edits, o.Say)...)
-		s.add("Stale after the switch", linesOf(moved.Stale, o.Say)...)
+		s.add("dshlock only reads "+moved.PinFile+"; make these edits", lists.Map(moved.Edits, o.Say)...)
+		s.add("Stale after the switch", lists.Map(moved.Stale, o.Say)...)
 	}
-	s.add("Next", linesOf(r.Next, o.commandLine)...)
+	s.add("Next", lists.Map(r.Next, o.commandLine)...)
 	return s
-}
-
-func linesOf[T any](items []T, line func(T) string) []string {
-	lines := make([]string, len(items))
-	for i, item := range items {
-		lines[i] = line(item)
-	}
-	return lines
 }
 
 func (s *sections) fetched(all []report.Fetched) {
@@ -90,10 +83,10 @@ func (s *sections) audited(a *report.Audited) {
 		return
 	}
 	s.add("From", fmt.Sprintf("%s %s (%s)", a.Left.Version, a.Left.Commit, a.Left.Standing))
-	s.add("Capabilities gained", linesOf(a.Gained, ledger.Change.String)...)
-	s.add("Capabilities lost", linesOf(a.Lost, ledger.Change.String)...)
-	s.add("Capabilities changed", linesOf(a.Changed, ledger.Change.String)...)
-	s.add("Capabilities unknown at one commit or both", linesOf(a.Unknown, ledger.Change.String)...)
+	s.add("Capabilities gained", lists.Map(a.Gained, ledger.Change.String)...)
+	s.add("Capabilities lost", lists.Map(a.Lost, ledger.Change.String)...)
+	s.add("Capabilities changed", lists.Map(a.Changed, ledger.Change.String)...)
+	s.add("Capabilities unknown at one commit or both", lists.Map(a.Unknown, ledger.Change.String)...)
 	s.add("Stored data", a.Consequences...)
 	s.add("Cautions", a.Cautions...)
 	s.add("Inspect", a.Inspect...)
@@ -111,7 +104,7 @@ func (s *sections) edits(r *report.Report, o Options) {
 	if len(r.Fixed.Edits) == 0 {
 		s.add("Edited", "nothing, as no edit is certain")
 	}
-	s.add("Edited", linesOf(r.Fixed.Edits, func(e report.Edit) string {
+	s.add("Edited", lists.Map(r.Fixed.Edits, func(e report.Edit) string {
 		at, old, text := under(o.FromHere, e.At.Place), strings.Trim(e.Old, ", \t\r\n"), strings.TrimSpace(e.Text)
 		switch {
 		case old == "":
@@ -121,7 +114,7 @@ func (s *sections) edits(r *report.Report, o Options) {
 		}
 		return fmt.Sprintf("%s: %s -> %s", at, old, text)
 	})...)
-	s.add("Left to do", linesOf(r.Fixed.Then, o.Say)...)
+	s.add("Left to do", lists.Map(r.Fixed.Then, o.Say)...)
 }
 
 // projectTable has one row for each of several projects. It comes before the findings.
@@ -148,7 +141,7 @@ func projectTable(r *report.Report, o Options) (s sections) {
 	for _, p := range r.Several.Projects {
 		width, verdictWidth = max(width, len(label(p))), max(verdictWidth, len(verdict(p)))
 	}
-	lines := linesOf(r.Several.Projects, func(p report.Project) string {
+	lines := lists.Map(r.Several.Projects, func(p report.Project) string {
 		cause := o.Say(p.Cause)
 		if p.Matrix != nil && p.Verdict == report.Breaks {
 			cause += "; newest with no break found: " + *cmp.Or(p.Matrix.Newest, new("none"))
@@ -170,7 +163,7 @@ func (s *sections) matrix(m *report.Matrix, several bool, o Options) {
 	for _, row := range m.Rows {
 		width = max(width, len(row.Version))
 	}
-	s.add("Releases", linesOf(m.Rows, func(row report.Row) string {
+	s.add("Releases", lists.Map(m.Rows, func(row report.Row) string {
 		return fmt.Sprintf("%-*s  %-10s  %s", width, row.Version, row.Status, o.Say(row.Cause))
 	})...)
 	none := "none"

@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/report"
@@ -50,7 +51,7 @@ func textSubject(out *bytes.Buffer, r *report.Report, o Options) {
 	textSections(out, projectTable(r, o), o)
 }
 
-func textSections(out *bytes.Buffer, all sections, o Options) {
+func textSections(out io.Writer, all sections, o Options) {
 	for _, section := range all {
 		fmt.Fprintln(out, o.paint("", Plain(section.Title)))
 		for _, line := range section.Lines {
