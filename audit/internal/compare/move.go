@@ -3,20 +3,32 @@ package compare
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/fork"
 	"github.com/dshlock/dshlock/audit/internal/guide"
+	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/mention"
+	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
 	"github.com/dshlock/dshlock/audit/internal/standing"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
+	"github.com/dshlock/dshlock/internal/parallel"
+	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
 // A move is what differs between two commits, whatever the project is.
@@ -102,4 +114,167 @@ func (s *subject) addOwnChanges(ctx context.Context, r *report.Report, target *s
 	}
 	patches := fork.Patches{Tree: s.packages, Files: s.standing.Dir, From: s.from, To: to, Version: r.Version, Cache: store}.AddTo(ctx, r)
 	return patches, fork.Plan(ctx, store, r, target, to.Name)
+}
+
+// The ways in which something can differ.
+const (
+	added   = "added"
+	removed = "removed"
+	changed = "changed"
+)
+
+// surfaceChanges returns every difference between two surfaces. Only the answer
+// of two commits that could be read whole is kept in the cache.
+func surfaceChanges(ctx context.Context, store *cache.Cache, from, to *resolve.Release) ([]report.APIChange, error) {
+	if from.Commit.Tree == to.Commit.Tree {
+		return nil, nil
+	}
+	if !from.Unreadable().IsZero() || !to.Unreadable().IsZero() {
+		store = nil
+	}
+	return cache.Memo(store, cache.NewKey("surface changes", from.Commit.Tree.String(), to.Commit.Tree.String()), func() ([]report.APIChange, error) {
+		old, _ := from.Packages()
+		now, _ := to.Packages()
+		specifiers := slices.Concat(lists.Map(slices.Concat(old, now), (*harness.Package).Specifiers)...)
+		changes, err := parallel.Map(ctx, lists.SortedSet(specifiers), func(specifier string) ([]report.APIChange, error) {
+			return entryChanges(from, to, specifier), nil
+		})
+		changes = append(changes,
+			tableChanges(report.APIChange{Kind: "Host service"}, from.Services(ledger.Host), to.Services(ledger.Host)),
+			tableChanges(report.APIChange{Kind: "Client service"}, from.Services(ledger.Client), to.Services(ledger.Client)),
+			tableChanges(report.APIChange{Kind: "event"}, from.Events(""), to.Events("")),
+			tableChanges(report.APIChange{Kind: "record type"}, from.Records(), to.Records()),
+			tableChanges(report.APIChange{Kind: "slot"}, from.Slots(), to.Slots()),
+			slices.DeleteFunc(tableChanges(report.APIChange{Kind: "shared module"}, from.SharedModules(), to.SharedModules()), func(c report.APIChange) bool { return c.Change == changed }))
+		return slices.Concat(changes...), errors.Join(err, ctx.Err())
+	})
+}
+
+func entryChanges(from, to *resolve.Release, specifier string) []report.APIChange {
+	switch old, now := from.Entry(specifier), to.Entry(specifier); {
+	case from.SameExports(to.Surface, specifier):
+		return nil
+	case old.Present() && now.Absent():
+		return []report.APIChange{{Change: removed, Kind: "entry point", Name: specifier, Place: textfile.Place{File: old.File}}}
+	case old.Absent() && now.Present():
+		return []report.APIChange{{Change: added, Kind: "entry point", Name: specifier, Place: textfile.Place{File: now.File}}}
+	}
+	return tableChanges(report.APIChange{Kind: "export", Specifier: specifier}, from.Exports(specifier), to.Exports(specifier))
+}
+
+// tableChanges compares two tables. Each change is like, with the rest filled in.
+func tableChanges(like report.APIChange, old, now harness.Table) (changes []report.APIChange) {
+	note := func(how string, symbol harness.Symbol) {
+		c := like
+		if c.Change, c.Name = how, like.Name+cmp.Or(symbol.Name, "()"); len(symbol.Decls) > 0 {
+			c.Place = symbol.Decls[0].Place()
+		}
+		changes = append(changes, c)
+	}
+	for _, symbol := range old.Symbols {
+		after := now.Get(symbol.Name)
+		switch {
+		case after.Absent():
+			note(removed, symbol)
+		case !after.Present() || slices.EqualFunc(symbol.Decls, after.Decls, func(a, b harness.Decl) bool { return a.Decl == b.Decl }):
+		case !slices.EqualFunc(symbol.Decls, after.Decls, func(a, b harness.Decl) bool { return ts.SameText(a.Decl, b.Decl) }):
+			note(changed, symbol)
+			fallthrough
+		default:
+			if like.Kind == "export" {
+				changes = append(changes, tableChanges(report.APIChange{Kind: "member", Specifier: like.Specifier, Name: symbol.Name + "."}, ownMembers(symbol), ownMembers(after))...)
+			}
+		}
+	}
+	for _, symbol := range now.Symbols {
+		if old.Get(symbol.Name).Absent() {
+			note(added, symbol)
+		}
+	}
+	return changes
+}
+
+// ownMembers returns the public members that a symbol's declarations write. An
+// inherited one is counted where it is written.
+func ownMembers(symbol harness.Symbol) (table harness.Table) {
+	byName := map[string][]harness.Decl{}
+	for _, d := range symbol.Decls {
+		for i := range d.Members {
+			if member := &d.Members[i]; !member.Has(ts.Private) {
+				byName[member.Name] = append(byName[member.Name], harness.Decl{Decl: member, File: d.File})
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		table.Symbols = append(table.Symbols, harness.Symbol{Status: symbol.Status, Name: name, Decls: byName[name]})
+	}
+	return table
+}
+
+// untouched counts the changes that no line of the project uses, and lists them if asked to.
+func untouched(changes []report.APIChange, touched map[textfile.Place]bool, list bool) (u report.Untouched) {
+	counts := map[string]*int{added: &u.Added, removed: &u.Removed, changed: &u.Changed}
+	for _, c := range changes {
+		if c.Change != added && touched[c.Place] {
+			continue
+		}
+		if *counts[c.Change]++; list {
+			u.List = append(u.List, c)
+		}
+	}
+	return u
+}
+
+// readingList returns what changed behind the places that the project touches.
+func readingList(ctx context.Context, from, to *resolve.Release, touched map[textfile.Place]bool) ([]report.Reading, error) {
+	packages, _ := from.Packages()
+	byDir := map[string]*harness.Package{}
+	for _, p := range packages {
+		byDir[p.Dir] = p
+	}
+	used, declaring := map[string]bool{}, map[string]bool{}
+	for place := range touched {
+		declaring[place.File] = declaring[place.File] || place.Line > 0
+		dir := path.Dir(place.File)
+		for byDir[dir] == nil && dir != "." {
+			dir = path.Dir(dir)
+		}
+		if byDir[dir] != nil {
+			used[dir] = true
+		}
+	}
+	pages, err := git.Diff(ctx, from.Commit, to.Commit, "docs")
+	if err != nil {
+		return nil, err
+	}
+	list, err := parallel.Map(ctx, slices.Sorted(maps.Keys(used)), func(dir string) (report.Reading, error) {
+		reading := report.Reading{Package: byDir[dir].Name}
+		changes, err := git.Diff(ctx, from.Commit, to.Commit, dir)
+		for _, change := range changes {
+			addToReading(&reading, change.Path, change.Path[len(dir):], declaring[change.Path])
+		}
+		for _, page := range pages {
+			if path.Base(page.Path) == path.Base(dir)+".md" {
+				reading.Docs = append(reading.Docs, page.Path)
+			}
+		}
+		return reading, err
+	})
+	return slices.DeleteFunc(list, func(r report.Reading) bool { return len(r.Declaring)+len(r.Sources)+len(r.Tests)+len(r.Docs) == 0 }), err
+}
+
+// addToReading files a changed path. Manifests, build settings and translations are left out.
+func addToReading(r *report.Reading, name, inside string, declares bool) {
+	switch base := path.Base(inside); {
+	case declares:
+		r.Declaring = append(r.Declaring, name)
+	case project.IsTest(inside):
+		r.Tests = append(r.Tests, name)
+	case path.Ext(base) == ".md":
+		if strings.Count(base, ".") == 1 {
+			r.Docs = append(r.Docs, name)
+		}
+	case strings.HasPrefix(inside, "/src/") || strings.HasPrefix(base, "cordis."):
+		r.Sources = append(r.Sources, name)
+	}
 }

@@ -1,7 +1,9 @@
 package pinfiles
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"path"
@@ -9,13 +11,59 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-git/go-git/v5/plumbing/format/config"
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
+
+// packagePins returns a file for each lockfile that holds DSH, and one for the
+// manifests' exact versions.
+func packagePins(tree *npm.Tree) []*lock.File {
+	var files []*lock.File
+	for _, lockfile := range tree.Lockfiles {
+		if len(lockfile.Copies) > 0 && !lockfile.IsAbove() {
+			files = append(files, lock.NewFile(lockfile.Name, lock.Packages, pinOfCopies(lockfile.Copies, tree)))
+		}
+	}
+	declared := slices.DeleteFunc(tree.Declared(), func(c npm.Copy) bool { return strings.HasPrefix(c.At.File, "../") })
+	if len(declared) > 0 {
+		files = append(files, lock.NewFile(declared[0].At.File, lock.Packages, pinOfCopies(declared, tree)))
+	}
+	return files
+}
+
+func pinOfCopies(copies []npm.Copy, tree *npm.Tree) *lock.Pin {
+	pin := &lock.Pin{At: copies[0].At}
+	releases := lists.Filter(copies, func(c npm.Copy) bool { return npm.IsVersion(c.Version) && c.Origin != npm.Aliased })
+	versions := lists.Map(lists.FirstOfEach(releases, func(c npm.Copy) string { return c.Version }), copyOf)
+	slices.SortFunc(versions, func(a, b lock.Copy) int { return npm.CompareVersions(a.Version, b.Version) })
+	if len(versions) > 1 {
+		pin.At, pin.Mixed = versions[0].At, versions
+		return pin
+	}
+	if len(versions) == 1 {
+		pin.At, pin.Version = versions[0].At, lock.Field{Text: versions[0].Version, At: versions[0].At}
+	}
+	for _, c := range slices.Concat(copies, tree.Replaced, tree.Declared()) {
+		// A release with a patch is still that release, and a review can cover the patch.
+		patchedRelease := c.Origin == npm.Patched && tree.HasFile(c) && len(versions) == 1
+		if c.Origin != npm.Registry && !patchedRelease {
+			pin.At, pin.Modified = c.At, new(copyOf(c))
+			break
+		}
+	}
+	return pin
+}
+
+func copyOf(c npm.Copy) lock.Copy {
+	return lock.Copy{Name: c.Name, Version: c.Version, Origin: c.Origin.Phrase(), At: c.At}
+}
 
 const pyproject = "pyproject.toml"
 
@@ -172,4 +220,49 @@ func (f *pythonFile) addRequirement(text string) {
 	}
 	c.At = textfile.Place{File: f.name, Line: line + 1}
 	f.copies = append(f.copies, c)
+}
+
+const gitmodules = ".gitmodules"
+
+// readSubmodule reads the commit that git's index has for a submodule of the Harness.
+func readSubmodule(ctx context.Context, dir *confined.Dir) (*lock.File, error) {
+	if !dir.Exists(gitmodules) || confined.GitRoot(dir.Path) == "" {
+		return nil, nil
+	}
+	text, err := dir.ReadText(gitmodules)
+	if err != nil {
+		return nil, err
+	}
+	modules := config.New()
+	if err := config.NewDecoder(bytes.NewReader(text)).Decode(modules); err != nil {
+		return nil, lock.Place{File: gitmodules, Line: textfile.ConflictLine(text)}.Errorf("%w", err)
+	}
+	for _, module := range modules.Section("submodule").Subsections {
+		url := module.Option("url")
+		folder, err := confined.CleanName(module.Option("path"))
+		if err != nil || !git.NamesHarness(url) && !git.NamesHarness(folder) && !npm.IsHarness(dir, folder) {
+			continue
+		}
+		commit, err := dir.Gitlink(ctx, folder)
+		if err != nil {
+			return nil, err
+		}
+		if commit == "" {
+			continue // it was removed, and its entry left behind
+		}
+		at := lock.Place{File: gitmodules, Line: textfile.Index(text).At(bytes.Index(text, []byte(`"`+module.Name+`"`)))}
+		if strings.HasPrefix(url, ".") {
+			url = "" // it is relative to the project's own remote
+		}
+		return lock.NewFile(gitmodules, lock.Submodule, &lock.Pin{At: at, Commit: commit, Repository: url, Fallback: folder}), nil
+	}
+	return nil, nil
+}
+
+// HarnessSubmodule returns the folder of a project's submodule of the Harness, or "".
+func HarnessSubmodule(ctx context.Context, dir *confined.Dir) string {
+	if file, _ := readSubmodule(ctx, dir); file != nil {
+		return file.Default.Fallback
+	}
+	return ""
 }
