@@ -52,9 +52,8 @@ func ReadLayout(files textfile.Files, root *Manifest) (Layout, error) {
 	}
 	if root != nil {
 		// The first is npm's form, and the second Yarn's.
-		for _, pattern := range slices.Concat(root.Doc.Get("workspaces").Elements(), root.Doc.Get("workspaces", "packages").Elements()) {
-			l.Packages = append(l.Packages, pattern.Str())
-		}
+		patterns := slices.Concat(root.Doc.Get("workspaces").Elements(), root.Doc.Get("workspaces", "packages").Elements())
+		l.Packages = append(l.Packages, lists.Map(patterns, (*jsondoc.Value).Str)...)
 		l.manifest = root.Doc
 	}
 	return l, nil

@@ -82,7 +82,7 @@ func (b *batch) checkPaths(ctx context.Context, paths []string) (all []*checked,
 			return nil
 		})
 	}
-	if _ = workers.Wait(); !b.matrix { // nor is a target that cannot be read
+	if _ = workers.Wait(); !b.matrix { // a target that cannot be read is an error, not a fault of each project
 		_, err = b.open(ctx, b.targets[0].Tree)
 	}
 	if err = cmp.Or(ctx.Err(), err); err != nil {

@@ -149,3 +149,11 @@ func TestATarballIsJudgedAsItsFolderIs(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatCouldNotBeFollowedIsListedUnderItsProject(t *testing.T) {
+	o := releases(t, gittest.Files{"a/a.js": "import { wrap } from 'elsewhere'\nexport const inject = []\nexport function apply(ctx) { wrap(ctx) }"}, has, lacks)
+	o.To = "latest"
+	unfollowed := compatAll(t, o, "a").Read.Unfollowed
+	require.Len(t, unfollowed, 1)
+	assert.Equal(t, "a/a.js:3", unfollowed[0].String())
+}

@@ -106,13 +106,9 @@ func (s *Standing) ReleaseCommit(ctx context.Context, pin *lock.Pin, version str
 
 // untagged returns the reviewed commits of the official repository that declare a version and
 // had no tag when they were reviewed.
-func (s *Standing) untagged(version string) (commits []string) {
-	for _, snapshot := range s.Snapshots {
-		if snapshot.Version == version && snapshot.Tag == "" && isOfficial(snapshot) && !slices.Contains(commits, snapshot.Commit) {
-			commits = append(commits, snapshot.Commit)
-		}
-	}
-	return commits
+func (s *Standing) untagged(version string) []string {
+	declaring := lists.Filter(s.Snapshots, func(a *ledger.Snapshot) bool { return a.Version == version && a.Tag == "" && isOfficial(a) })
+	return lists.Unique(lists.Map(declaring, func(a *ledger.Snapshot) string { return a.Commit }))
 }
 
 // withNoTag finds the commit of a release whose tag is missing. It takes the reviewed commit

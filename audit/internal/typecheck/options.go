@@ -105,9 +105,7 @@ func globalTypes(c *tsconfig.Config, typeRoots []string) []string {
 	if c.Options["types"] == nil || slices.Contains(types, "*") {
 		for _, root := range typeRoots {
 			entries, _ := os.ReadDir(root) // most do not exist
-			for _, entry := range entries {
-				types = append(types, entry.Name())
-			}
+			types = append(types, lists.Map(entries, os.DirEntry.Name)...)
 		}
 	}
 	return slices.DeleteFunc(lists.SortedSet(append(types, "node")), func(name string) bool {

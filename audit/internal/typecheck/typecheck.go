@@ -1,10 +1,11 @@
 // Package typecheck runs the TypeScript compiler on a project against the Harness's sources at a
 // commit, and finds the errors that involve its declarations, or that another commit did not have.
 //
-// The sources that the project reaches are laid out in the cache, without the bodies that no type depends on, and the compiler's configuration is written to a temporary
-// folder. It has the project's files, dependencies and checking options, and no option that writes a
-// file or loads code. The project needs no node_modules: an import that resolves nowhere is an error
-// whatever the Harness declares, and so is neither. TypeScript 5 to 7 are supported.
+// The sources that the project reaches are laid out in the cache, without the bodies that no type
+// depends on, and the compiler's configuration is written to a temporary folder. It has the project's
+// files, dependencies and checking options, and no option that writes a file or loads code. The project
+// needs no node_modules: an import that resolves nowhere is an error whatever the Harness declares, and
+// so is neither. TypeScript 5 to 7 are supported.
 package typecheck
 
 import (

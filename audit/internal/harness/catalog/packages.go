@@ -12,6 +12,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/parallel"
 )
@@ -119,16 +120,11 @@ func readMembers(ctx context.Context, commit *git.Commit, more []string) ([]*mem
 			return nil, err
 		}
 		for _, dir := range dirs {
-			if !seen[dir] {
-				seen[dir], found = true, append(found, Package{Path: dir, Family: kind.family})
-			}
+			seen[dir], found = true, append(found, Package{Path: dir, Family: kind.family})
 		}
 	}
-	for _, dir := range more {
-		if !seen[dir] {
-			found = append(found, Package{Path: dir, Family: Workspace})
-		}
-	}
+	found = append(found, lists.Map(more, func(dir string) Package { return Package{Path: dir, Family: Workspace} })...)
+	found = lists.FirstOfEach(found, func(p Package) string { return p.Path })
 	members, err := parallel.Map(ctx, found, func(p Package) (*member, error) {
 		m, err := readMember(commit, p)
 		if _, malformed := errors.AsType[*textfile.Error](err); malformed && !seen[p.Path] {

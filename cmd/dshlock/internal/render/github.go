@@ -87,13 +87,10 @@ func markdown(out *bytes.Buffer, r *report.Report, o Options) {
 		}
 		fmt.Fprintln(out)
 	}
-	var parts []string
-	addSections := func(all sections) {
-		for _, section := range all {
-			parts = append(parts, codeSpan(section.Title)+"\n\n"+codeBlock(section.Lines)+"\n")
-		}
+	block := func(section Section) string {
+		return codeSpan(section.Title) + "\n\n" + codeBlock(section.Lines) + "\n"
 	}
-	addSections(projectTable(r, o))
+	parts := lists.Map(projectTable(r, o), block)
 	for _, f := range r.Findings {
 		title := fmt.Sprintf("**%s** %s", f.Severity, codeSpan(string(f.Code)))
 		if f.File != "" {
@@ -101,7 +98,7 @@ func markdown(out *bytes.Buffer, r *report.Report, o Options) {
 		}
 		parts = append(parts, title+"\n\n"+codeBlock(body(f, o))+"\n")
 	}
-	addSections(sectionsOf(r, o))
+	parts = append(parts, lists.Map(sectionsOf(r, o), block)...)
 	for i, part := range parts {
 		if out.Len()+len(part) > maxComment {
 			fmt.Fprintf(out, "%d more did not fit; run `dshlock %s` to see all.\n", len(parts)-i, o.Command)
