@@ -244,18 +244,23 @@ func (g gate) edited(record *reviews.Record, cause string, keys ...string) diag.
 	return f.Fixf("restore %s from git, or run %s", reviews.FileName, g.Reviewing(g.Pin, record.Commit))
 }
 
+// checkFacts rechecks the audit's facts against the source.
+func (g gate) checkFacts(src Source, p *project.Survey, hasContract bool) {
+	switch {
+	case g.verdict.Snapshot == nil:
+	case src.Surface == nil:
+		diag.Skipf(g.report, "capabilities", "%s", g.ofAudit(src.Missing))
+	default:
+		g.checkCapabilities(src, src.Surface.Facts(), p.Roots, hasContract)
+	}
+}
+
 // checkCapabilities compares the audit's facts with those probed in the source.
 // The source wins. A built-in fact may simply be wrong, but a review's was
 // probed there, so one that differs was edited.
-func (g gate) checkCapabilities(src Source, roots []project.Root, hasContract bool) {
+func (g gate) checkCapabilities(src Source, probed map[string]ledger.Fact, roots []project.Root, hasContract bool) {
 	s := g.verdict.Snapshot
-	if s == nil {
-		return
-	} else if src.Surface == nil {
-		diag.Skipf(g.report, "capabilities", "%s", g.ofAudit(src.Missing))
-		return
-	}
-	record, probed := g.Reviews.Find(s.Commit, s.OverlayDigest), src.Surface.Facts()
+	record := g.Reviews.Find(s.Commit, s.OverlayDigest)
 	var findings []diag.Finding
 	for _, capability := range ledger.Capabilities() {
 		said, actual := s.Facts[capability.ID], probed[capability.ID]

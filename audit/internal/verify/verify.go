@@ -106,7 +106,7 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 	if err != nil {
 		return nil, err
 	}
-	g.checkCapabilities(v.Source, p.Roots, hasContract)
+	g.checkFacts(v.Source, p, hasContract)
 	var read report.Read
 	for _, n := range nested {
 		if err := g.checkNested(ctx, n, &read); err != nil {
