@@ -38,7 +38,7 @@ func move() audittest.Fixture {
 func TestWhatTheProjectDoesNotTouchIsCounted(t *testing.T) {
 	o := move().Run(t)
 	r := o.Compat(t)
-	assert.Equal(t, map[string]report.Status{"imports": report.Passed, "uses": report.Passed, "stored-data": report.Passed}, audittest.Statuses(r))
+	assert.Equal(t, map[string]report.Status{"imports": report.Passed, "uses": report.Passed, "stored-data": report.Passed, "names": report.Passed}, audittest.Statuses(r))
 	assert.Empty(t, r.Findings)
 	assert.Equal(t, report.Untouched{Added: 1, Removed: 1, Changed: 1}, r.Comparison.Untouched)
 	assert.Equal(t, []report.Reading{{

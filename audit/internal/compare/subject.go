@@ -187,7 +187,7 @@ func (s *subject) nothingRead() report.Text {
 func (s *subject) checkLoadable(r *report.Report, to *resolve.Release) (err error) {
 	for _, manifest := range s.packages.Manifests {
 		if _, rejected := loader.ReadBundle(to, s.standing.Dir, manifest, !s.shipped); rejected != nil {
-			diag.Check(r, "patches", rejected...)
+			diag.Check(r, "bundle-patches", rejected...)
 		}
 	}
 	if r.Version, err = catalog.Version(to.Commit); err != nil || !deps.Applies(s.packages) {

@@ -68,9 +68,9 @@ func TestTheCommitsOwnBootGate(t *testing.T) {
 	for manifest, want := range map[string][3]string{
 		`"peerDependencies": {"DSH-session": "^0.2.0-rc.1", "DSH-web": "*", "DSH-slots": "workspace:^"}`: {"", "", ""},
 
-		`"peerDependencies": {"DSH-session": "^0.1.0", "DSH-web": "^0.1.0"}`:           {"warning", "error error", "error error"},
+		`"peerDependencies": {"DSH-session": "^0.1.0", "DSH-web": "^0.1.0"}`:           {"warning", "error", "error"},
 		`"peerDependencies": {"DSH-session": ">=0.1.0", "DSH-web": ">=0.1.0"}`:         {"warning", "warning", "warning"},
-		`"peerDependencies": {"DSH-session": "latest", "DSH-web": ""}`:                 {"", "error error", "error error"},
+		`"peerDependencies": {"DSH-session": "latest", "DSH-web": ""}`:                 {"", "error", "error"},
 		`"engines": {"dsh": "^0.1.0"}, "peerDependencies": {"DSH-session": "*"}`:       {"warning", "warning", "error"},
 		`"engines": {"dsh": ">=0.1.0"}, "peerDependencies": {"DSH-session": "^0.1.0"}`: {"warning", "error", "warning"},
 		`"engines": {"dsh": "workspace:*"}`:                                            {"", "", "error"},
