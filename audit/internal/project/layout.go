@@ -46,7 +46,8 @@ type File struct {
 	Entry, mayBeEntry bool
 	// Unshipped marks a script or an experiment, beside a plugin, that no entry point leads to.
 	// Uncompiled marks a file that the project's tsconfig files leave out.
-	Unshipped, Uncompiled bool
+	// Transpiled marks one that is built with no check against the Harness's types.
+	Unshipped, Uncompiled, Transpiled bool
 	// Unloaded marks a plugin that a bundle exports and no row of the project loads, and what only that leads to.
 	Unloaded bool
 	// Static are the imports that are resolved before it runs.

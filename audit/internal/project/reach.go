@@ -79,7 +79,9 @@ func (l *layout) markUnused(code []*content, named [][]int) {
 	shipped := reached(func(f *File) bool {
 		folder, _, _ := strings.Cut(strings.TrimPrefix(f.Name, f.Package+"/"), "/")
 		manifest := l.manifests[f.Package]
-		return !f.Test && !slices.Contains(sideFolders, folder) || f.Entry || manifest == nil || manifest.Doc.Get("dsh") == nil ||
+		// TypeScript, JSX and what is under src may be built into an entry point. Other code runs only if one leads to it.
+		isLoose := !f.mayBeEntry && !f.Built && folder != "src" && slices.Contains([]string{".js", ".mjs", ".cjs"}, path.Ext(f.Name))
+		return !f.Test && !isLoose && !slices.Contains(sideFolders, folder) || f.Entry || manifest == nil || manifest.Doc.Get("dsh") == nil ||
 			slices.ContainsFunc(CodeTargets(manifest.Doc.Get("bin")), func(bin string) bool { return path.Join(f.Package, bin) == f.Name })
 	})
 	compiled := reached(func(f *File) bool { return l.compiled[f.Name] })
@@ -91,7 +93,26 @@ func (l *layout) markUnused(code []*content, named [][]int) {
 		c.file.Test, c.file.Unloaded = c.file.Test && !loaded[i], spare[i] && !loaded[i]
 		c.file.Unshipped = !shipped[i] && !c.file.Test
 		c.file.Uncompiled = !compiled[i] && slices.ContainsFunc(tsconfig.Ancestors(c.file.Name), hasConfig)
+		c.file.Transpiled = l.onlyTranspiles(c.file)
 	}
+}
+
+// onlyTranspiles reports whether the scripts that build a file are not seen to check it against the
+// Harness's types: none runs the compiler, or no package of the Harness is there to supply them.
+func (l *layout) onlyTranspiles(f *File) bool {
+	var builds, checks, hasTypes bool
+	for _, folder := range tsconfig.Ancestors(f.Name) {
+		if manifest := l.manifests[folder]; manifest != nil {
+			builds = builds || manifest.Doc.Get("scripts", "build") != nil
+			for _, script := range manifest.Doc.Get("scripts").Members() {
+				checks = checks || strings.Contains(script.Str(), "tsc") || strings.Contains(script.Str(), "tsgo")
+			}
+			for _, section := range manifest.Doc.Members() {
+				hasTypes = hasTypes || slices.ContainsFunc(section.Members(), func(asked *jsondoc.Value) bool { return strings.HasPrefix(asked.Key, npm.Scope+"dsh") })
+			}
+		}
+	}
+	return builds && (!checks || !hasTypes)
 }
 
 // isSpare reports whether an entry point of a bundle is exported only under subpaths that no row names.

@@ -36,7 +36,8 @@ func (f Finding) Final() diag.Finding {
 func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
 	u := d.use
 	doubt, allowance := p.doubt(d), p.allowance(u)
-	unchecked := d.Untyped || !IsCompiled(u.Ref) || u.File.Uncompiled
+	uncompiled := u.File.Uncompiled || u.File.Transpiled && !d.Held
+	unchecked := d.Untyped || !IsCompiled(u.Ref) || uncompiled
 	// Of what is in doubt, allowed for or harmless, only a change is news.
 	if !d.Held && (doubt != project.Proved || allowance != "" || d.Effect == Harmless && unchecked) {
 		return f, false
@@ -63,8 +64,8 @@ func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
 		f.Excuse = "it does no harm when the code runs"
 	case d.Effect == Mistyped && unchecked:
 		f.Excuse = "the Harness is not seen to depend on it when the code runs"
-	case u.File.Uncompiled && ts.IsTypeScript(u.File.Name) && p.stage(d) == report.Build:
-		f.Excuse = "only a compiler would object, and no tsconfig includes this file"
+	case uncompiled && ts.IsTypeScript(u.File.Name) && p.stage(d) == report.Build:
+		f.Excuse = "only a compiler would object, and the project does not check this file against the Harness"
 	case allowance != "":
 		f.Excuse = allowance
 	case d.hasAlternative():

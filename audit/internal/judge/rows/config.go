@@ -98,12 +98,12 @@ func explainMisfit(pass *analysis.Pass, m loader.Misfit, inPatch bool, specifier
 	f, effect := diag.Finding{}, analysis.Fails
 	switch m.Kind {
 	case loader.MissingKey:
-		f = analysis.Findingf(loader.CodeConfigRejected, m.At, "%s requires %s in %s, so the row fails to load", specifier, m.Path, pass.To.Name).Fixf("set %s", m.Path)
+		f = analysis.Findingf(loader.CodeConfigRejected, m.At, "%s requires %s in %s, so it fails to load", specifier, m.Path, pass.To.Name).Fixf("set %s", m.Path)
 		if inPatch {
 			f = f.With("a patch replaces the row's whole config")
 		}
 	case loader.WrongValue:
-		f = analysis.Findingf(loader.CodeConfigRejected, m.At, "%s does not take %s as %s in %s, so the row fails to load", specifier, m.Value, m.Path, pass.To.Name).
+		f = analysis.Findingf(loader.CodeConfigRejected, m.At, "%s does not take %s as %s in %s, so it fails to load", specifier, m.Value, m.Path, pass.To.Name).
 			Fixf("give it %s", resolve.Clip(loader.Describe(m.Now)))
 	case loader.RemovedKey:
 		f = analysis.Findingf(codeConfigKeyRemoved, m.At, "%s no longer takes %s in %s, so the setting has no effect", specifier, m.Path, pass.To.Name).Fixf("remove it")
