@@ -246,7 +246,8 @@ func (b *boot) checkHome() {
 		}
 		eachKey(settings, func(line int, key, _ string) {
 			if r := b.byID[key]; r == nil || r.enabled() == project.No {
-				if renamed := b.to.Mark("dsh-settings", `LEGACY_SECTION_ENTRIES\b[^=\n]*=[^}]*`); renamed != nil && !strings.Contains(renamed[0], key) {
+				isKey := regexp.MustCompile(`(?m)(^|[{,])\s*["']?` + regexp.QuoteMeta(key) + `["']?:`)
+				if renamed := b.to.Mark("dsh-settings", `LEGACY_SECTION_ENTRIES\b[^=\n]*=[^}]*`); renamed != nil && !isKey.MatchString(renamed[0]) {
 					b.add(b.Own, unread(settings, line, "%s imports this file once, and drops the section '%s', as the profile has no row with that id", b.to.Name, key).
 						Fixf("name the section after its row, or remove it"), report.LosesFeature)
 				}

@@ -168,9 +168,20 @@ func (t *tree) providerOf(service string) (best *row) {
 	return best
 }
 
-// checkRegistrations finds the rows that register a command or a tool which an earlier row has.
+// registration matches where the Harness registers a name under no condition: in a function's own body, or as a step of an effect.
+var registration = regexp.MustCompile(`(?m)^(?:  |\t|(?:    |\t\t)yield )ctx\.(command|tool)s\.register\((?:defineTool\()?\{\s*name: ["']([\w-]+)["']`)
+
+// checkRegistrations finds the rows that register a command or a tool which an earlier row, or one of the Harness, has.
 func (b *boot) checkRegistrations() {
 	first := map[string]*row{}
+	for _, r := range b.rows {
+		if r.pkg == nil && r.started && r.enabled() == project.Yes {
+			text, _ := b.to.Commit.ReadText(b.to.Entry(r.Name).File) // what cannot be read shows no mark
+			for _, match := range registration.FindAllStringSubmatch(string(text), -1) {
+				first[match[1]+" '"+match[2]+"'"] = r
+			}
+		}
+	}
 	for _, r := range b.rows {
 		for _, step := range r.steps() {
 			switch other := first[step.Name]; {
@@ -178,7 +189,7 @@ func (b *boot) checkRegistrations() {
 			case other == nil && r.enabled() == project.Yes:
 				first[step.Name] = r
 			case other != nil && other != r:
-				b.fail(r, r.pkg, diag.Errorf(codeNameTaken, step.At, "the row '%s' of %s registers the %s too, so the second to start throws", other.ID, other.pkg.Name, step.Name).
+				b.fail(r, r.pkg, diag.Errorf(codeNameTaken, step.At, "the row '%s' of %s registers the %s too, so the second to start throws", other.ID, b.nameOf(other.pkg), step.Name).
 					Fixf("disable one of the two rows"))
 			}
 		}

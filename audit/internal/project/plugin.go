@@ -170,6 +170,7 @@ func (s startup) observe(at site, _ *cell) {
 				ref.Field, at.file.Startup = s.layout.manifests[at.file.Package].Name(), append(at.file.Startup, Root{ref.At, Bundle, id.text})
 			}
 			if factory := s.part(bundle, "factory"); factory.is(functionKind) {
+				s.run(at.file, factory, false, map[*value]bool{})
 				s.load(at.file, factory.at.cell(factory.at.node.With))
 			}
 		})
@@ -227,6 +228,8 @@ func (s startup) run(file *File, function *value, reads bool, seen map[*value]bo
 			}
 		case method == "effect":
 			s.run(file, at.argument(0).only(), false, seen)
+		case operand.is(builtinKind) && operand.text == "require" && at.argument(0).only().is(textKind):
+			file.Startup = append(file.Startup, Root{At: at.part(at.node.Args[0]).locate(), Op: Module})
 		case !operand.is(refKind):
 			s.run(file, operand, false, seen)
 		default:

@@ -25,7 +25,7 @@ func Load(to *resolve.Release, profile *loader.Profile, parts []Part) *loader.Re
 	throws := map[loader.Location]diag.Finding{}
 	for _, part := range parts {
 		for _, f := range diag.FindingsOf(part.Report) {
-			if f.Severity == report.Error && slices.Contains([]report.Code{codeNotInjected, codeBundleID, "member-removed"}, f.Code) {
+			if f.Severity == report.Error && (f.Check == "imports" || slices.Contains([]report.Code{codeNotInjected, codeBundleID, "member-removed"}, f.Code)) {
 				throws[loader.Location{In: part.Package, Site: f.Site}] = f
 			}
 		}

@@ -1,0 +1,122 @@
+package loader_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/dshlock/dshlock/audit/internal/audittest"
+	"github.com/dshlock/dshlock/audit/report"
+)
+
+const (
+	bootCode  = "to/packages/boot/app-boot/src/index.ts"
+	lenient   = "export const requiredStartupEntryIds = new Set(['loop'])\n"
+	profile   = "project/profiles/p/"
+	installed = profile + "node_modules/a/"
+)
+
+// home returns a home whose profile has the plugin a, on a Harness that goes on without a row that fails.
+func home() audittest.Fixture {
+	return audittest.Fixture{
+		bootCode:                                    lenient,
+		"to/packages/bundle/base/package.json":      `{"name": "@deepseek-ai/dsh-base", "dsh": {"bundle": {"patch": "patch.yml"}}}`,
+		"to/packages/bundle/base/patch.yml":         "- insert: [{id: modules, name: '@deepseek-ai/dsh-client-modules'}, {id: chat, name: '@deepseek-ai/dsh-chat'}]",
+		"to/packages/x/client-modules/src/index.ts": "export function apply() {}",
+		"to/packages/x/chat/src/index.ts":           "export function apply() {}",
+		profile + "package.json":                    `{"dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-base", "a"]}}}`,
+		installed + "package.json":                  `{"name": "a", "main": "index.js", "dsh": {"bundle": {"patch": "patch.yml"}}}`,
+		installed + "patch.yml":                     "- insert: [{id: a, name: a}]",
+		installed + "index.js":                      "export function apply(ctx) {}",
+	}
+}
+
+func load(t *testing.T, run audittest.Run) *report.Report {
+	r, err := run.Open(t).CompatAll(t.Context(), []string{"profiles/p"}, run.CompatOptions)
+	require.NoError(t, err)
+	return r
+}
+
+func has(r *report.Report, code report.Code) bool {
+	for _, f := range r.Findings {
+		if f.Code == code && f.Severity == report.Error {
+			return true
+		}
+	}
+	return false
+}
+
+func TestABundleThatCannotRequireStopsThePage(t *testing.T) {
+	for code, want := range map[string]report.Effect{
+		"const a = require('@deepseek-ai/dsh-gone')":                report.WillNotBoot,
+		"const a = __toESM(require('@deepseek-ai/dsh-session'), 1)": report.WillNotBoot,
+		"window.onclick = () => require('@deepseek-ai/dsh-gone')":   report.LosesFeature,
+		"try { require('@deepseek-ai/dsh-gone') } catch {}":         "",
+		"const a = require('react')":                                "",
+	} {
+		f := home()
+		f[installed+"package.json"] = `{"name": "a", "exports": {".": "./index.js", "./client": "./client.js"}, "dsh": {"client": {"platform": "web"}, "bundle": {"patch": "patch.yml"}}}`
+		f[installed+"client.js"] = "window.__ModuleLoader__.load({ id: 'a', factory: require => {\n" + code + "\nreturn { apply(ctx) {} } } })"
+		r := load(t, f.Run(t))
+		assert.Equal(t, want, r.Several.Projects[0].Effect, code)
+		assert.Equal(t, want == report.WillNotBoot, r.Outcome == report.Stops, code)
+	}
+}
+
+func TestANameThatTheHarnessRegistersIsTaken(t *testing.T) {
+	for name, want := range map[string]bool{"clear": true, "undo": false, "mine": false} {
+		for _, patch := range []string{"[]", "- {id: chat, disabled: true}"} {
+			f := home()
+			f["to/packages/x/chat/src/index.ts"] = "export function apply(ctx, config) {\n  ctx.commands.register({\n    name: 'clear' })\n" +
+				"  if (config.undo) {\n    ctx.commands.register({ name: 'undo' })\n  }\n}"
+			f[installed+"index.js"] = "export function apply(ctx) { ctx.commands.register({ name: '" + name + "' }) }"
+			f[profile+"cordis.patch.yml"] = patch
+			assert.Equal(t, want && patch == "[]", has(load(t, f.Run(t)), "name-taken"), "%s with %s", name, patch)
+		}
+	}
+}
+
+func TestASectionOfTheSettingsNeedsARowOrANewName(t *testing.T) {
+	for section, dropped := range map[string]bool{"a": false, "ui-old": false, "shell": false, "ui": true, "old": true, "ui-new": true} {
+		f := home()
+		f["to/packages/x/settings/src/index.ts"] = "const LEGACY_SECTION_ENTRIES = {\n  'ui-old': 'ui-new',\n  /* one of two */\n  shell: 'bash',\n}"
+		f["project/settings.yaml"] = section + ":\n  size: 1\n"
+		assert.Equal(t, dropped, has(load(t, f.Run(t)), "home-unreadable"), section)
+	}
+}
+
+func TestALinkedPluginFindsOnlyItsPeers(t *testing.T) {
+	const peer, routes = `"peerDependencies": {"@deepseek-ai/dsh-session": "*"}, `, "export function routeLinked() {}"
+	for name, c := range map[string]struct {
+		section, peers, marks string
+		want                  report.Outcome
+	}{
+		"a declared peer":                {"dependencies", peer, routes, report.Boots},
+		"an undeclared one":              {"dependencies", "", routes, report.Degraded},
+		"a release that routes none":     {"dependencies", peer, "", report.Degraded},
+		"a link that is for development": {"devDependencies", "", routes, report.Degraded},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := home()
+			f[bootCode] += c.marks
+			f[profile+"package.json"] = `{"` + c.section + `": {"a": "link:../../a"}, "dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-base"]}}}`
+			f[profile+"cordis.patch.yml"] = f[installed+"patch.yml"]
+			f[installed+"package.json"] = strings.Replace(f[installed+"package.json"], "{", "{"+c.peers, 1)
+			f[installed+"index.js"] = "import { Session } from '@deepseek-ai/dsh-session'\nexport function apply(ctx) { new Session() }"
+			run := f.Run(t)
+			link, folder := filepath.Join(run.Dir, "profiles/p/node_modules/a"), filepath.Join(run.Dir, "a")
+			require.NoError(t, os.Rename(link, folder))
+			if err := os.Symlink(folder, link); err != nil {
+				t.Skip("no link can be made:", err)
+			}
+			r := load(t, run)
+			assert.Equal(t, c.want, r.Outcome, "%v", r.Findings)
+			assert.Equal(t, c.want != report.Boots, has(r, "module-missing"))
+			assert.Equal(t, "a", r.Several.Projects[0].Name)
+		})
+	}
+}
