@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/codegen/shape"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 const rawType = "json.RawMessage"
@@ -164,10 +165,7 @@ func (g *generator) inline(s *shape.Shape, at place) string {
 	if scalar := scalars[kind]; scalar != "" {
 		return scalar
 	}
-	var items []*shape.Shape
-	for _, part := range s.Alternatives() {
-		items = append(items, part.Rest.Shape)
-	}
+	items := lists.Map(s.Alternatives(), func(part *shape.Shape) *shape.Shape { return part.Rest.Shape })
 	at.name, at.doc = at.name+"Item", "is an item of "+at.path
 	if kind == shape.Object {
 		return "map[string]" + g.valueOf(shape.Unite(items...).Without(shape.Undefined), at, false)
@@ -300,10 +298,7 @@ func (g *generator) markSent(roots []root) {
 
 // kindsOf returns the kinds of the parts of s, each once.
 func kindsOf(s *shape.Shape) []shape.Kind {
-	var kinds []shape.Kind
-	for _, part := range s.Alternatives() {
-		kinds = append(kinds, part.Kind)
-	}
+	kinds := lists.Map(s.Alternatives(), func(part *shape.Shape) shape.Kind { return part.Kind })
 	slices.Sort(kinds)
 	return slices.Compact(kinds)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 type (
@@ -148,12 +149,7 @@ func NewFile(name string, kind Kind, pin *Pin) *File {
 
 // Channel returns the pin of that name, or nil.
 func (f *File) Channel(name string) *Pin {
-	for _, pin := range f.Pins {
-		if pin.Channel == name {
-			return pin
-		}
-	}
-	return nil
+	return lists.Find(f.Pins, func(pin *Pin) bool { return pin.Channel == name })
 }
 
 // Select returns the pin of a channel, or the default one for "". The error
@@ -170,11 +166,7 @@ func (f *File) Select(channel string) (*Pin, error) {
 
 // Channels returns the names of the file's channels.
 func (f *File) Channels() []string {
-	names := make([]string, len(f.Pins))
-	for i, pin := range f.Pins {
-		names[i] = pin.Channel
-	}
-	return names
+	return lists.Map(f.Pins, func(pin *Pin) string { return pin.Channel })
 }
 
 func (f *File) unknownChannel(channel string) error {

@@ -20,6 +20,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // Repository is the official repository of the Harness.
@@ -63,8 +64,7 @@ func Builtin() []*Snapshot { return builtin() }
 
 // Baseline returns the snapshot that new work is based on.
 func Baseline() *Snapshot {
-	snapshot, _ := find(Builtin(), func(s *Snapshot) bool { return s.Standing == StandingBaseline })
-	return snapshot
+	return lists.Find(Builtin(), func(s *Snapshot) bool { return s.Standing == StandingBaseline })
 }
 
 // Capabilities returns the definition of every capability.
@@ -72,7 +72,8 @@ func Capabilities() []Capability { return definitions().Capabilities }
 
 // CapabilityByID returns the definition of one capability.
 func CapabilityByID(id string) (Capability, bool) {
-	return find(Capabilities(), func(c Capability) bool { return c.ID == id })
+	found := lists.Find(Capabilities(), func(c Capability) bool { return c.ID == id })
+	return found, found.ID != ""
 }
 
 // Behaviours returns every behaviour that a rule can name.
@@ -80,14 +81,8 @@ func Behaviours() []Behaviour { return definitions().Behaviours }
 
 // BehaviourByID returns the behaviour that a rule names.
 func BehaviourByID(id contracts.Rule) (Behaviour, bool) {
-	return find(Behaviours(), func(b Behaviour) bool { return b.ID == id })
-}
-
-func find[T any](list []T, match func(T) bool) (found T, ok bool) {
-	if i := slices.IndexFunc(list, match); i >= 0 {
-		return list[i], true
-	}
-	return found, false
+	found := lists.Find(Behaviours(), func(b Behaviour) bool { return b.ID == id })
+	return found, found.ID != ""
 }
 
 // A Capability is a feature that a commit has or lacks, and that its

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dshlock/dshlock/codegen"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 func snapshots() (alpha4, rc1, alpha1 *Snapshot) { return Builtin()[0], Builtin()[1], Builtin()[2] }
@@ -55,8 +56,8 @@ func TestAgreesWithPublishedLocks(t *testing.T) {
 		require.NoError(t, json.Unmarshal(text, &lock, json.MatchCaseInsensitiveNames(true)))
 		for _, channel := range lock.Channels {
 			pin, catalog := channel.Upstream, channel.Catalog
-			s, ok := find(Builtin(), func(s *Snapshot) bool { return s.Commit == pin.Commit })
-			require.True(t, ok, pin.Commit)
+			s := lists.Find(Builtin(), func(s *Snapshot) bool { return s.Commit == pin.Commit })
+			require.NotNil(t, s, pin.Commit)
 			assert.Equal(t,
 				[]any{pin.Version, pin.DocsDigest, pin.Node, pin.PackageManager, catalog.SHA256, catalog.PackageCount, catalog.SkillCount, catalog.ProductSkillCount},
 				[]any{s.Version, s.DocsDigest, s.Node, s.PackageManager, s.CatalogDigest, s.PackageCount, s.SkillCount, s.ProductSkillCount})

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // A Standing says whether, and how, a commit has been audited.
@@ -152,9 +153,7 @@ func (s *Snapshot) Contract(document *contracts.Document) *contracts.Contract {
 		}
 		c.Capabilities[capability.ID] = entry
 	}
-	for _, rule := range s.Rules {
-		c.Rules = append(c.Rules, rule.ID)
-	}
+	c.Rules = lists.Map(s.Rules, func(rule Rule) contracts.Rule { return rule.ID })
 	slices.Sort(c.Rules)
 	c.Rules = slices.Compact(c.Rules)
 	return c
@@ -164,11 +163,7 @@ func (s *Snapshot) Contract(document *contracts.Document) *contracts.Contract {
 // what each of the snapshots says of it. Details are indented by spaces.
 func (c Capability) Explain(snapshots []*Snapshot) []string {
 	lines := []string{c.ID + ": " + c.Title, "", c.Doc, ""}
-	var probes []string
-	for _, probe := range c.Probes {
-		probes = append(probes, probe.String())
-	}
-	lines = appendList(lines, "", "Probes", probes)
+	lines = appendList(lines, "", "Probes", lists.Map(c.Probes, Probe.String))
 	lines = appendList(lines, "", "Evidence", c.Evidence)
 	for _, snapshot := range snapshots {
 		lines = append(append(lines, ""), snapshot.explain(c.ID)...)
@@ -179,10 +174,7 @@ func (c Capability) Explain(snapshots []*Snapshot) []string {
 // Explain returns, as lines of plain text, the snapshot's facts, the notes on
 // it as a whole, and its acceptance items.
 func (s *Snapshot) Explain() []string {
-	var facts []string
-	for _, capability := range Capabilities() {
-		facts = append(facts, capability.ID+": "+s.Facts[capability.ID].describe())
-	}
+	facts := lists.Map(Capabilities(), func(c Capability) string { return c.ID + ": " + s.Facts[c.ID].describe() })
 	lines := appendList([]string{s.heading() + ": " + s.Commit}, "  ", "Capabilities", facts)
 	lines = s.appendAdvice(lines, "")
 	if s.Standing != StandingReviewed {

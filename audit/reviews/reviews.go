@@ -15,6 +15,7 @@ import (
 	"github.com/dshlock/dshlock/contracts"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/lock"
 )
@@ -160,12 +161,7 @@ func parseRecord(v *jsondoc.Value) (*Record, error) {
 
 // Find returns the record of a commit with that overlay, or nil.
 func (f *File) Find(commit, overlayDigest string) *Record {
-	for _, r := range f.Records {
-		if r.Commit == commit && r.OverlayDigest == overlayDigest {
-			return r
-		}
-	}
-	return nil
+	return lists.Find(f.Records, func(r *Record) bool { return r.Commit == commit && r.OverlayDigest == overlayDigest })
 }
 
 // A Compared is the commit with which a review compared its own.
@@ -249,10 +245,7 @@ func (f *File) With(added ...*Record) []byte {
 		doc = f.doc.Clone()
 	}
 	doc.Set("schemaVersion", &jsondoc.Value{Kind: jsondoc.Number, Text: schemaVersion})
-	list := doc.Set("reviews", []any{})
-	for _, r := range records {
-		list.Items = append(list.Items, cmp.Or(r.doc, jsondoc.From(r)))
-	}
+	doc.Set("reviews", []any{}).Items = lists.Map(records, func(r *Record) *jsondoc.Value { return cmp.Or(r.doc, jsondoc.From(r)) })
 	return jsondoc.Stored(doc)
 }
 

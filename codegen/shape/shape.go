@@ -5,6 +5,8 @@ package shape
 import (
 	"slices"
 	"strings"
+
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // An API is what one commit of the Harness persists and sends. Its lists are in byte order of name.
@@ -96,10 +98,7 @@ type Field struct {
 
 // Field returns the field with that name, or nil.
 func (s *Shape) Field(name string) *Field {
-	if i := slices.IndexFunc(s.Fields, func(f *Field) bool { return f.Name == name }); i >= 0 {
-		return s.Fields[i]
-	}
-	return nil
+	return lists.Find(s.Fields, func(f *Field) bool { return f.Name == name })
 }
 
 // Alternatives returns the parts of a union, and otherwise s alone.
@@ -217,10 +216,7 @@ func (s *Shape) Variants() (tag string, variants []Variant) {
 			tag, best = field.Name, groups
 		}
 	}
-	for _, g := range best {
-		variants = append(variants, Variant{g.values, merge(g.objects)})
-	}
-	return tag, variants
+	return tag, lists.Map(best, func(g group) Variant { return Variant{g.values, merge(g.objects)} })
 }
 
 type group struct {

@@ -24,6 +24,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // Limits on what a server sends, in bytes.
@@ -256,11 +257,7 @@ func (e *RefusalError) Error() string {
 }
 
 func versionList(versions []int) string {
-	names := make([]string, len(versions))
-	for i, version := range versions {
-		names[i] = fmt.Sprint("v", version)
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(lists.Map(versions, func(version int) string { return fmt.Sprint("v", version) }), ", ")
 }
 
 // An HTTPError is an answer with a status outside 2xx.

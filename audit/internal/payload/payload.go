@@ -15,6 +15,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/codegen/shape"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // Read returns the API of a commit. It fails if a part of the commit cannot be read, since a list could then lack something.
@@ -40,12 +41,7 @@ func Read(s *harness.Surface) (*shape.API, error) {
 	if doubt != "" {
 		return nil, fmt.Errorf("the types of %.12s cannot be listed in full: %s", s.Commit.ID, doubt)
 	}
-	for _, e := range sent.Endpoints {
-		api.Endpoints = append(api.Endpoints, c.endpoint(e))
-	}
-	for _, e := range sent.Events {
-		api.Events = append(api.Events, c.event(e))
-	}
+	api.Endpoints, api.Events = lists.Map(sent.Endpoints, c.endpoint), lists.Map(sent.Events, c.event)
 	c.finish()
 	splitRequests(api.Requests)
 	splitRequests(api.HostRequests)
@@ -219,11 +215,7 @@ func (c *converter) convert(t *types.Type) *shape.Shape {
 	case t.Flags&types.Inexact != 0:
 		return opaque("it needs a type checker")
 	case t.Kind == types.Union:
-		var operands []*shape.Shape
-		for _, operand := range t.Operands {
-			operands = append(operands, c.shapeOf(operand))
-		}
-		union := shape.Unite(operands...)
+		union := shape.Unite(lists.Map(t.Operands, c.shapeOf)...)
 		if t.Flags&types.Open != 0 && (union.Kind != shape.Union || !union.Open) {
 			return union.Opened()
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // An Endpoint is a method with the decorator @Remote or @RemoteScope.
@@ -42,10 +43,7 @@ type Arg struct {
 
 // Signature prints the endpoint on one line.
 func (e *Endpoint) Signature() string {
-	args := make([]string, len(e.Args))
-	for i, arg := range e.Args {
-		args[i] = ts.Param{Name: arg.Name, Type: arg.Type.Text, Optional: arg.Optional}.String()
-	}
+	args := lists.Map(e.Args, func(a Arg) string { return ts.Param{Name: a.Name, Type: a.Type.Text, Optional: a.Optional}.String() })
 	return fmt.Sprintf("%s(%s): %s", e.Name, strings.Join(args, ", "), cmp.Or(e.Result.Text, "unknown"))
 }
 
