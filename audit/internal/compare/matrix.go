@@ -43,6 +43,7 @@ func Matrix(ctx context.Context, here *standing.Standing, options Options) (*rep
 
 // SeveralMatrix is [Several] against every release tag at hand. It names the
 // newest release in which none of the projects breaks, and fails if there is none.
+// A project that is no part of a profile is also held to its own ranges, as in [Matrix].
 func SeveralMatrix(ctx context.Context, here *standing.Standing, paths []string, options Options) (*report.Report, error) {
 	b, err := batchForMatrix(ctx, here, options)
 	if err != nil {
@@ -53,12 +54,26 @@ func SeveralMatrix(ctx context.Context, here *standing.Standing, paths []string,
 		return nil, err
 	}
 	last := sums[len(sums)-1]
-	for i, one := range all {
-		last.Several.Projects[i].Matrix = matrixOf(one.reports)
+	var findings []diag.Finding
+	for i, c := range all {
+		own := &report.Report{Result: report.Result{Matrix: matrixOf(c.reports)}}
+		if last.Several.Projects[i].Matrix = own.Matrix; c.packages != nil {
+			checkMatrix(own, unguarded(c.packages, own.Matrix.Rows)...)
+			c.waivers.Apply(own)
+		}
+		for _, f := range diag.FindingsOf(own) {
+			f.Place, f.Edits, f.Related = c.within(f.Place), nil, slices.Clone(f.Related)
+			for j, related := range f.Related {
+				if related.Commit == "" {
+					f.Related[j].Place = c.within(related.Place)
+				}
+			}
+			findings = append(findings, f)
+		}
 	}
 	r := &report.Report{Result: report.Result{Matrix: matrixOf(sums), Several: last.Several, Read: last.Read}}
 	r.Matrix.PeerRange = nil // a range is one package's
-	checkMatrix(r)
+	checkMatrix(r, findings...)
 	return r, nil
 }
 
@@ -157,28 +172,29 @@ func (b *batch) summed(all []*checked, target int) *report.Report {
 	told := map[string]bool{}
 	for _, c := range all {
 		own := c.reports[target]
-		within := func(at textfile.Place) textfile.Place {
-			return textfile.Place{File: path.Join(c.about.Path, at.File), Line: at.Line}
-		}
 		for _, f := range own.Findings {
 			if f.Check == storedData && told[f.Message] {
 				continue
 			}
-			told[f.Message], r.Several.Lines[within(f.Place)] = true, c.lines[f.Place]
-			f.Place, f.Edits, f.Related = within(f.Place), nil, nil // the project's own list has those, from its root
+			told[f.Message], r.Several.Lines[c.within(f.Place)] = true, c.lines[f.Place]
+			f.Place, f.Edits, f.Related = c.within(f.Place), nil, nil // the project's own list has those, from its root
 			r.Findings = append(r.Findings, f)
 		}
 		own.Findings = slices.DeleteFunc(own.Findings, func(f report.Finding) bool { return f.Check == storedData })
-		if r.Outcome = max(r.Outcome, own.Outcome); target < len(c.effects) {
-			c.about.Effect = c.effects[target]
-		}
-		r.Several.Projects = append(r.Several.Projects, withVerdict(c.about, own))
+		p := withVerdict(c.about, own)
+		p.Effect, p.Cause = c.effects[target].Effect, cmp.Or(c.effects[target].cause, p.Cause)
+		r.Outcome, r.Several.Projects = max(r.Outcome, own.Outcome), append(r.Several.Projects, p)
 		if own.Read != nil {
 			r.Read.Add(c.about.Path, own.Read)
 		}
 	}
 	r.Checks = summedChecks(r.Several.Projects)
 	return r
+}
+
+// within returns a place of the project under the project's path.
+func (c *checked) within(at textfile.Place) textfile.Place {
+	return textfile.Place{File: path.Join(c.about.Path, at.File), Line: at.Line}
 }
 
 // withVerdict returns p with the outcome of its report.

@@ -53,9 +53,17 @@ type checked struct {
 	lines   map[textfile.Place]string
 	waivers waiver.Set
 	roots   []project.Root
-	// installed is the release that runs its profile, and effects are what it does to that on each target.
+	// packages is nil unless it was read, and stands alone.
+	packages *npm.Tree
+	// installed is the release that runs its profile, and effects are what it does to that, by the index of the target.
 	installed *standing.Tree
-	effects   []report.Effect
+	effects   map[int]effect
+}
+
+// An effect is what a part does to its profile, with the error behind that.
+type effect struct {
+	report.Effect
+	cause report.Text
 }
 
 // checkPaths checks each project alone, composes each profile, and closes the batch. It
@@ -97,7 +105,7 @@ func (b *batch) checkPaths(ctx context.Context, paths []string) (all []*checked,
 
 // checkItem checks one project alone against each target.
 func (b *batch) checkItem(ctx context.Context, item *gather.Item) *checked {
-	c := &checked{item: item, about: report.Project{Name: item.Name, Path: item.Path, Kind: item.Kind}}
+	c := &checked{item: item, effects: map[int]effect{}, about: report.Project{Name: item.Name, Path: item.Path, Kind: item.Kind}}
 	dir, err := item.Open(ctx)
 	if err == nil {
 		defer dir.Close()
@@ -139,11 +147,13 @@ func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) erro
 	last := c.reports[len(c.reports)-1]
 	addOrigins(last, dir)
 	c.lines, c.waivers = linesOf(last, dir), s.project.Waivers
-	if c.item.Profile != nil {
-		c.roots, c.item.Supplies, c.item.Files = s.project.Roots, s.project.Own.Supplies(), map[string]*project.File{}
-		for _, f := range s.project.Files {
-			c.item.Files[f.Name] = f
-		}
+	if c.item.Profile == nil {
+		c.packages = s.packages
+		return nil
+	}
+	c.roots, c.item.Supplies, c.item.Files = s.project.Roots, s.project.Own.Supplies(), map[string]*project.File{}
+	for _, f := range s.project.Files {
+		c.item.Files[f.Name] = f
 	}
 	return nil
 }
@@ -212,15 +222,16 @@ func (b *batch) loadProfiles(ctx context.Context, all []*checked) {
 			own.reports[i].Outcome = result.Outcome()
 			for _, c := range members {
 				c.waivers.Apply(c.reports[i])
-				c.effects = append(c.effects, effectOf(&c.item.Package, c.reports[i], result, before))
+				c.effects[i] = effectOf(&c.item.Package, c.reports[i], result, before)
 			}
 		}
 	}
 }
 
 // effectOf returns the worst that the errors of a part do to its profile, unless the installed release has them all.
-func effectOf(p *loader.Package, r *report.Report, now, before *loader.Result) (worst report.Effect) {
+func effectOf(p *loader.Package, r *report.Report, now, before *loader.Result) (worst effect) {
 	order := []report.Effect{"", report.AlreadySo, report.LosesFeature, report.LeftOut, report.WillNotBoot}
+	diag.Sort(r.Findings)
 	for _, f := range diag.FindingsOf(r) {
 		rank := func(result *loader.Result) (rank int) {
 			for _, fault := range result.Faults {
@@ -230,12 +241,12 @@ func effectOf(p *loader.Package, r *report.Report, now, before *loader.Result) (
 			}
 			return rank
 		}
-		effect := order[max(rank(now), slices.Index(order, report.LosesFeature))]
-		if rank(before) >= slices.Index(order, effect) {
-			effect = report.AlreadySo
+		harm := max(rank(now), slices.Index(order, report.LosesFeature))
+		if rank(before) >= harm {
+			harm = slices.Index(order, report.AlreadySo)
 		}
-		if f.Severity == report.Error && slices.Index(order, effect) > slices.Index(order, worst) {
-			worst = effect
+		if f.Severity == report.Error && harm > slices.Index(order, worst.Effect) {
+			worst = effect{order[harm], report.Textf("%s: %s", f.Place, f.Message)}
 		}
 	}
 	return worst

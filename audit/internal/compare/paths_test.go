@@ -3,6 +3,7 @@ package compare_test
 import (
 	"archive/tar"
 	"compress/gzip"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -103,13 +104,40 @@ func TestAMatrixNamesTheNewestReleaseThatSuitsThemAll(t *testing.T) {
 	assert.Equal(t, "1.0.0-rc.2", *r.Matrix.Newest)
 	assert.Equal(t, "1.0.0-rc.3", *r.Several.Projects[0].Matrix.Newest)
 	assert.Equal(t, []string{"a: breaks", "b: fine"}, verdicts(r))
-	assert.Equal(t, report.Passed, r.Status())
+	assert.Equal(t, report.Failed, r.Status(), "no range keeps either off the releases that break it")
 
 	o = releases(t, gittest.Files{"a/a.js": usesTrim, "b/b.js": "import { pad } from '@deepseek-ai/dsh-util'"}, has, lacks+pad)
 	r, err = o.Open(t).MatrixAll(t.Context(), []string{"a", "b"}, o.CompatOptions)
 	require.NoError(t, err)
 	assert.Nil(t, r.Matrix.Newest)
 	assert.Equal(t, report.Failed, r.Status())
+}
+
+func TestAMatrixOfPathsHoldsEachToItsOwnRange(t *testing.T) {
+	for claim, want := range map[string]string{">=1.0.0-rc.1": "[p.tgz/package.json:1 p/package.json:1]", "1.0.0-rc.1": "[]"} {
+		files := gittest.Files{"a.js": usesTrim, "package.json": `{"engines": {"dsh": "` + claim + `"}}`}
+		o := releases(t, gittest.Files{"p/a.js": files["a.js"], "p/package.json": files["package.json"]}, has, lacks)
+		pack(t, filepath.Join(o.Dir, "p.tgz"), files)
+		r, err := o.Open(t).MatrixAll(t.Context(), []string{"p.tgz", "p"}, o.CompatOptions)
+		require.NoError(t, err)
+		var places []report.Place
+		for _, f := range r.Findings {
+			places = append(places, f.Place)
+		}
+		assert.Equal(t, want, fmt.Sprint(places))
+		o.Dir = filepath.Join(o.Dir, "p")
+		assert.Equal(t, matrix(t, o).Status(), r.Status(), claim)
+	}
+}
+
+func TestAProfilesMatrixAsksOnlyForOneReleaseThatSuitsIt(t *testing.T) {
+	files := gittest.Files{"package.json": `{"dsh": {"profile": {"bundles": ["a"]}}}`}
+	for name, text := range bundle("a", "a", usesTrim, "") {
+		files["node_modules/a/"+name] = text
+	}
+	r := matrix(t, releases(t, files, has, lacks))
+	assert.Equal(t, "1.0.0-rc.1", *r.Matrix.Newest)
+	assert.Empty(t, r.Findings)
 }
 
 func TestAMatrixFailsTheReleasesThatOneComparisonFails(t *testing.T) {
