@@ -153,6 +153,9 @@ func (s *subject) checkUses(ctx context.Context, r *report.Report, to *resolve.R
 		compiled = s.startTypes(ctx, to)
 	}
 	verdict := judge.Against(s.project, to, s.from)
+	if s.earlier.assumed { // the project's users are not known to have data from that release
+		verdict.Stored = verdict.StoredInUse
+	}
 	if compiled != nil {
 		verdict.AddTypes(compiled())
 	}

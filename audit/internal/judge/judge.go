@@ -35,7 +35,8 @@ import (
 type Verdict struct {
 	Imports, Uses analysis.Outcome
 	// Stored is about the formats of stored data. It is nil without a second commit.
-	Stored *analysis.Outcome
+	// StoredInUse is about those that the project itself uses.
+	Stored, StoredInUse *analysis.Outcome
 	// Types is nil unless [Verdict.AddTypes] was called.
 	Types *analysis.Outcome
 
@@ -59,7 +60,11 @@ func against(pass *analysis.Pass) *Verdict {
 		v.Uses.Doubt = cmp.Or(pass.To.Unreadable(), v.Uses.Doubt)
 	}
 	if pass.From != nil {
-		v.Stored, v.touched = storedVersions(pass), touched(pass)
+		v.Stored, v.touched = storedVersions(pass, func(harness.Version) bool { return true }), touched(pass)
+		v.StoredInUse = storedVersions(pass, func(format harness.Version) bool {
+			const logs = "sessionPersistence"
+			return v.touched[format.Place] || format.Name == harness.SessionFormat && len(pass.Named(project.Service, logs))+len(pass.Named(project.Lookup, logs)) > 0
+		})
 	}
 	// It takes the form that it would have from the cache, so that the two are equal.
 	settled := new(Verdict)
@@ -195,16 +200,15 @@ var codeStoredVersionChanged = diag.Uses.Declare("stored-version-changed",
 	"version wrote, so there is no way back once it has run. Back up DSH's home, and test with a `DSH_HOME`",
 	"of its own.")
 
-// storedVersions warns of each format whose version differs. No line of
-// the project need use it: the data is its users'.
-func storedVersions(pass *analysis.Pass) *analysis.Outcome {
+// storedVersions warns of each wanted format whose version differs.
+func storedVersions(pass *analysis.Pass, wanted func(harness.Version) bool) *analysis.Outcome {
 	var found []analysis.Finding
 	var unknown []string
 	before, _ := pass.From.Versions()
 	after, _ := pass.To.Versions()
 	for _, old := range before {
 		i := slices.IndexFunc(after, func(v harness.Version) bool { return v.Name == old.Name })
-		if i < 0 || !old.Present() || after[i].Present() && after[i].Number == old.Number {
+		if i < 0 || !old.Present() || !wanted(old) || after[i].Present() && after[i].Number == old.Number {
 			continue
 		}
 		now, what := after[i], "the storage domain "+old.Name
