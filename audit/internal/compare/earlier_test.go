@@ -30,6 +30,26 @@ func TestTheEarlierReleaseIsFoundAndNamed(t *testing.T) {
 	assert.Empty(t, o.Compat(t).From, "nothing is earlier")
 }
 
+func TestStoredDataOfAnAssumedReleaseMattersOnlyIfUsed(t *testing.T) {
+	const code = "stored-version-changed"
+	repo := gittest.New(t)
+	for _, n := range []string{"1", "2"} {
+		repo.Commit(audittest.Harness(gittest.Files{
+			"package.json":                         `{"version": "1.0.0-rc.` + n + `"}`,
+			"packages/core/session/src/records.ts": "export interface SessionEventMap {}\nexport const SESSION_FORMAT_VERSION = " + n,
+			"packages/core/session/src/index.ts":   "export * from './records.ts'",
+		}), "dsh-v1.0.0-rc."+n)
+	}
+	var o audittest.Run
+	o.HarnessRoot, o.Dir = repo.Dir, audittest.Write(t, gittest.Files{"a.js": "export {}"})
+	o.To, o.From = "1.0.0-rc.2", "1.0.0-rc.1"
+	assert.Contains(t, worded(t, o.Compat(t)), code)
+	o.From = ""
+	assert.NotContains(t, worded(t, o.Compat(t)), code)
+	o.Dir = audittest.Write(t, gittest.Files{"a.js": "import { SESSION_FORMAT_VERSION } from '@deepseek-ai/dsh-session'"})
+	assert.Contains(t, worded(t, o.Compat(t)), code)
+}
+
 func TestTheCompilerNeedsOnlyOneCommit(t *testing.T) {
 	if _, err := exec.LookPath("tsc"); err != nil {
 		t.Skip("no tsc on PATH")

@@ -87,8 +87,9 @@ type Ref struct {
 	Markup bool
 	// Guard is the test under which the ref runs; see [Decider]. Conditional says
 	// that it stands in a branch of its function, whatever that branch tests.
-	Guard       *Test
-	Conditional bool
+	// Caught says that it stands in a try block that has a catch.
+	Guard               *Test
+	Conditional, Caught bool
 	// Fate says what becomes of a Call's result.
 	Fate Fate
 	// Argument and Index place a Parameter, counting from 0. The Records of a file

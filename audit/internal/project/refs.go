@@ -46,6 +46,7 @@ func (l *linker) step(at site, from *cell, of *Ref, next Ref) *value {
 func (l *linker) place(at site, ref *Ref, key chainKey) *Ref {
 	ref.File, ref.At, ref.written = at.file, at.locate(), at
 	ref.Conditional = at.node != nil && at.node.Flags.Has(summary.Conditional)
+	ref.Caught = at.node != nil && at.node.Flags.Has(summary.Trying)
 	return l.number(ref, key)
 }
 

@@ -58,8 +58,10 @@ func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
 		f.Excuse = d.Unknown
 	case u.File.Unloaded && p.stage(d) == report.Run:
 		f.Excuse = "no row of the bundle loads this entry point"
-	case u.File.Unshipped && !d.Held:
+	case (u.File.Unshipped || u.File.Test) && !d.Held:
 		f.Excuse = "no entry point of the plugin leads to this file"
+	case u.Caught && !d.Held && unchecked && u.After.Missing() && (u.Op == project.Member && !IsImport(u.Ref) || u.Op == project.Listen):
+		f.Excuse = "the name is tried under a catch, so it may be a guess"
 	case d.Effect == Harmless && (unchecked || !d.Held):
 		f.Excuse = "it does no harm when the code runs"
 	case d.Effect == Mistyped && unchecked:

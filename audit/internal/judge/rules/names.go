@@ -34,7 +34,11 @@ var codeSlotRemoved = diag.Uses.Declare("slot-removed",
 func missingEvent(pass *analysis.Pass, u analysis.Use) {
 	switch {
 	case isUndeclared(pass, u) && u.Op == project.Listen:
-		pass.Report(missing(pass, u, codeEventRemoved, "event", "this listener falls silent"))
+		d := missing(pass, u, codeEventRemoved, "event", "this listener falls silent")
+		if !d.Held && !u.Lost() && hearsAnother(pass, u) {
+			d.Unknown = "its listener hears one of the Harness's events too, so it may be a guess beside the real one"
+		}
+		pass.Report(d)
 	case isUndeclared(pass, u):
 		pass.Report(missing(pass, u, codeEventRemoved, "event", "nothing in the Harness hears it"))
 	case strings.HasPrefix(u.Field, "$") && u.After.Found() && isWithheld(pass, u.Name):
@@ -42,6 +46,13 @@ func missingEvent(pass *analysis.Pass, u analysis.Use) {
 			Fixf("listen on the Host, and pass on what the browser needs; API_REMOTE_FORWARDED_EVENTS lists what is forwarded")
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Ignored, Held: true})
 	}
+}
+
+// hearsAnother reports whether u's listener is also given an event that the commit has.
+func hearsAnother(pass *analysis.Pass, u analysis.Use) bool {
+	return len(u.Args) > 0 && slices.ContainsFunc(pass.Project.Refs, func(other *project.Ref) bool {
+		return other.Op == project.Listen && len(other.Args) > 0 && other.Args[0].At == u.Args[0].At && pass.To.Resolve(other).Found()
+	})
 }
 
 // isWithheld reports whether the Host is known to keep one of its events from the browser.

@@ -109,9 +109,8 @@ func (c valueCheck) propertyRequired(o resolve.Outcome) {
 	}
 	compiled := analysis.IsCompiled(c.use.Ref)
 	d := c.diagnose(o, f, c.heldWithout(o), (o.Path == "" || !o.Indirect || compiled && o.Arg.Fresh) && (!o.Arg.Instance || o.Arg.Extends || compiled))
-	// The items of a list are data, of which the Harness reads only some, and a test's objects are stubs.
-	// Neither is known to need the property, unless it tries to spell it.
-	needed := !strings.Contains(o.Path, "[]") && !c.use.File.Test || slices.ContainsFunc(o.Arg.Keys, func(key project.Key) bool { return isSlip(key.Name, o.Name) })
+	// The items of a list are data, of which the Harness reads only some. One that tries to spell the property needs it.
+	needed := !strings.Contains(o.Path, "[]") || slices.ContainsFunc(o.Arg.Keys, func(key project.Key) bool { return isSlip(key.Name, o.Name) })
 	if !d.Held && d.Value == project.Proved && needed && c.To.ReadsProperty(c.To.Signatures(c.use.Ref), o.Name) {
 		d.Effect = analysis.Fails
 	}
