@@ -43,15 +43,18 @@ func basesOf(d *ts.Decl) []string {
 }
 
 // Spells reports whether the commit has a string of the form 'word/word' anywhere in its code.
-func (s *Surface) Spells(name string) bool { return s.anywhere().spelled[name] }
+func (s *Surface) Spells(name string) bool {
+	return Cached(s, "anywhere", s.readAnywhere).spelled[name]
+}
 
 // ReadsProperty reports whether a file with one of those declarations reads a
 // property of that name, of anything, without allowing for its absence.
 func (s *Surface) ReadsProperty(decls []Decl, name string) bool {
-	read := regexp.MustCompile(`[^.]\.` + regexp.QuoteMeta(name) + `\b(\s*(\?|[=!]==? undefined))?`)
+	read := regexp.MustCompile(`\.` + regexp.QuoteMeta(name) + `\b(\s*(\?|[=!]==? undefined))?`)
 	return slices.ContainsFunc(decls, func(d Decl) bool {
 		text, _ := s.Commit.ReadText(d.File) // it was read for its declarations
-		return slices.ContainsFunc(read.FindAllSubmatch(text, -1), func(match [][]byte) bool { return match[1] == nil })
+		// A dot before the match makes it a spread. The pattern starts with plain text, which is far quicker to find.
+		return slices.ContainsFunc(read.FindAllSubmatchIndex(text, -1), func(at []int) bool { return at[0] > 0 && text[at[0]-1] != '.' && at[2] < 0 })
 	})
 }
 
@@ -65,7 +68,7 @@ func (s *Surface) InSubtype(members Table, name string) bool {
 			return false
 		}
 		seen[base] = true
-		return slices.ContainsFunc(s.anywhere().subtypes[base], func(file string) bool {
+		return slices.ContainsFunc(Cached(s, "anywhere", s.readAnywhere).subtypes[base], func(file string) bool {
 			return slices.ContainsFunc(s.file(file).module.Decls, func(d ts.Decl) bool {
 				return slices.Contains(basesOf(&d), base) && (slices.ContainsFunc(d.Members, func(m ts.Decl) bool { return m.Name == name }) || has(d.Name))
 			})

@@ -83,7 +83,9 @@ func integers(v ts.Value) ([]int, bool) {
 
 // SharedModules returns the modules that the browser shell gives to every Client bundle. Each symbol's
 // declaration is the list that names it: PLATFORM_MODULES, or PRELOADED_CLIENT_EXTERNALS.
-func (s *Surface) SharedModules() Table {
+func (s *Surface) SharedModules() Table { return Cached(s, "shared modules", s.readSharedModules) }
+
+func (s *Surface) readSharedModules() Table {
 	var b builder
 	lists := s.constants(platformName, "packages/client/web/src/platform.ts")
 	if len(lists) == 0 {

@@ -95,7 +95,7 @@ var (
 // Doc returns the text of d's doc comment, with its line breaks and its tags such as "@param", or "".
 // The first call for a file reads that file again, since the cache holds no comments.
 func (s *Surface) Doc(d Decl) string {
-	return s.docs.Get(d.File, func() map[docKey]string { return s.readDocs(d.File) })[docKey{d.Name, d.Line}]
+	return Cached(s, "docs "+d.File, func() map[docKey]string { return s.readDocs(d.File) })[docKey{d.Name, d.Line}]
 }
 
 func (s *Surface) readDocs(file string) map[docKey]string {

@@ -103,7 +103,7 @@ func (s *Surface) sourcesOf(p *Package, target string) []string {
 		return nil
 	}
 	if mayBeCode(target) {
-		for _, out := range s.outputs.Get(p.Dir, func() []tsconfig.Output { return s.readOutputs(p) }) {
+		for _, out := range Cached(s, "outputs "+p.Dir, func() []tsconfig.Output { return s.readOutputs(p) }) {
 			if rest, ok := strings.CutPrefix(target, out.To+"/"); ok {
 				return []string{path.Join(p.Dir, out.From, rest), itself}
 			}

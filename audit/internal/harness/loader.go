@@ -27,7 +27,7 @@ func (s *Surface) BaseBundles() (names []string) {
 // Mark looks for a pattern in the sources of the packages whose names hold part. It returns the
 // first match with its groups, or nil. What cannot be read shows no mark.
 func (s *Surface) Mark(part, pattern string) []string {
-	return s.marks.Get([2]string{part, pattern}, func() []string {
+	return Cached(s, "mark "+part+" "+pattern, func() []string {
 		mark := regexp.MustCompile(pattern)
 		for _, p := range slices.DeleteFunc(slices.Clone(s.packages), func(p *Package) bool { return !strings.Contains(p.Name, part) }) {
 			for _, f := range s.programOf(p).sources {

@@ -62,7 +62,7 @@ func (s *Surface) readWhole() *program {
 
 // programOf reads the program of one package, without the others that it imports.
 func (s *Surface) programOf(pkg *Package) *program {
-	return s.locals.Get(pkg, func() *program { return s.newProgram(s.findSources([]*Package{pkg}, false)) })
+	return Cached(s, "program "+pkg.Name, func() *program { return s.newProgram(s.findSources([]*Package{pkg}, false)) })
 }
 
 func (s *Surface) readAugmentations(p *program, f *file, added map[string]*builder) {

@@ -130,6 +130,12 @@ func (r *Reader) saveSegment(blobs map[blobKey]*parsedFile) {
 	}
 }
 
+// Cached returns what compute derives from the commit, and calls it once for all who ask under that
+// name. The name says what is derived, and from which arguments.
+func Cached[T any](s *Surface, name string, compute func() T) T {
+	return s.derived.Get(name, func() any { return compute() }).(T)
+}
+
 // Remember returns what compute derives from the commit, from the cache if an earlier run put it
 // there. The value must come back unchanged from JSON. One that compute is not sure of is not kept.
 func Remember[T any](s *Surface, kind string, compute func() (value T, sure bool)) T {

@@ -113,16 +113,11 @@ type Surface struct {
 
 	entries  memo.Map[string, Entry]
 	files    memo.Map[string, *file]
-	outputs  memo.Map[string, []tsconfig.Output]
-	tables   memo.Map[string, Table]
 	members  memo.Map[*types.Type, Table]
-	docs     memo.Map[string, map[docKey]string] // by file
-	marks    memo.Map[[2]string, []string]
+	derived  memo.Map[string, any] // see [Cached]
 	universe *types.Universe
-	locals   memo.Map[*Package, *program]
 	sources  []sourceFile // of the whole workspace, once all were read without a doubt
 	whole    func() *program
-	anywhere func() *anywhere
 
 	// incomplete is set once an answer rests on a guess in place of a missing object.
 	incomplete atomic.Bool
@@ -134,7 +129,7 @@ type Surface struct {
 // that is cancelled, answers are unknown.
 func (r *Reader) Open(ctx context.Context, commit *git.Commit) (*Surface, error) {
 	s := &Surface{Commit: commit, ctx: ctx, reader: r}
-	s.whole, s.anywhere = sync.OnceValue(s.readWhole), sync.OnceValue(s.readAnywhere)
+	s.whole = sync.OnceValue(s.readWhole)
 	s.universe = types.NewUniverse(view{Surface: s, program: s.whole})
 	if !s.restore() {
 		if err := s.readWorkspace(); err != nil {

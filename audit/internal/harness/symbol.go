@@ -167,7 +167,7 @@ func (s *Surface) Exports(specifier string) Table {
 	if entry.File == "" {
 		return Table{Incomplete: entry.Reason}
 	}
-	return s.exportsOf(&s.file(entry.File).scope, s.whole().added)
+	return Cached(s, "exports "+entry.File, func() Table { return s.exportsOf(&s.file(entry.File).scope, s.whole().added) })
 }
 
 func (s *Surface) exportsOf(root *scope, added map[*scope]Table) Table {

@@ -18,7 +18,7 @@ import (
 // The Client's program is what the "./client" entry points import. The Host's is what the other entry
 // points import from their own packages.
 func (s *Surface) Context(side string) Table {
-	return s.tables.Get("context "+side, func() Table {
+	return Cached(s, "context "+side, func() Table {
 		services := s.Services(side)
 		if s.cordis() == nil {
 			return Join(services, Table{Incomplete: "cordis is outside the workspace"})
@@ -30,7 +30,7 @@ func (s *Surface) Context(side string) Table {
 // Services returns what packages other than cordis add to its Context on one side. A service that is
 // only registered at run time, by ctx.provide('name') or super(ctx, 'name'), has a type only where that file writes one.
 func (s *Surface) Services(side string) Table {
-	return s.tables.Get("services "+side, func() Table { return s.services(s.whole(), side) })
+	return Cached(s, "services "+side, func() Table { return s.services(s.whole(), side) })
 }
 
 func (s *Surface) services(p *program, side string) Table {
@@ -48,7 +48,7 @@ func (s *Surface) services(p *program, side string) Table {
 
 // Events returns the members of cordis's Events on one side, or on both for "".
 func (s *Surface) Events(side string) Table {
-	return s.tables.Get("events "+side, func() Table { return s.cordisMembers(s.whole(), "Events", side) })
+	return Cached(s, "events "+side, func() Table { return s.cordisMembers(s.whole(), "Events", side) })
 }
 
 func (s *Surface) cordis() *Package {
@@ -105,7 +105,7 @@ func (s *Surface) Slots() Table { return s.keysOf(slotsName) }
 
 // keysOf returns the members of the exported interfaces with that name, wherever they are declared.
 func (s *Surface) keysOf(name string) Table {
-	return s.tables.Get("keys "+name, func() Table {
+	return Cached(s, "keys "+name, func() Table {
 		p := s.whole()
 		tables := []Table{{Incomplete: p.doubt}}
 		for _, d := range p.declaredAs(func(d *ts.Decl) bool { return d.Name == name && d.Has(ts.Exported) }) {

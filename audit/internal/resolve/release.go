@@ -5,13 +5,11 @@ package resolve
 import (
 	"cmp"
 	"strings"
-	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
-	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/git"
@@ -29,14 +27,12 @@ type Release struct {
 	steps   memo.Map[step, *Target]
 	// sides holds the side that a file means, of a service that both have.
 	sides memo.Map[fileService, string]
-	// endpoints reads them when they are first needed.
-	endpoints func() *wire.API
 }
 
 // NewRelease returns a release that remembers where each ref led. It is not safe for concurrent use.
 func NewRelease(s *harness.Surface) *Release {
 	r := &Release{Surface: s, targets: map[*project.Ref]*Target{}}
-	r.Name, r.base, r.endpoints = NameOf(s.Commit), r, sync.OnceValue(func() *wire.API { return wire.Read(s) })
+	r.Name, r.base = harness.Cached(s, "name", func() string { return NameOf(s.Commit) }), r
 	return r
 }
 

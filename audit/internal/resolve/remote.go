@@ -20,7 +20,7 @@ func (r *Release) API() *wire.API {
 	if r == nil {
 		return &wire.API{}
 	}
-	return r.endpoints()
+	return harness.Cached(r.Surface, "wire", func() *wire.API { return wire.Read(r.Surface) })
 }
 
 // NamespaceOf returns the Remote namespace that ref stands for, or "".

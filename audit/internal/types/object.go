@@ -2,10 +2,12 @@ package types
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/internal/memo"
 )
 
 // Members are the members of an object type.
@@ -174,11 +176,12 @@ type Signature struct {
 	outer scope
 	// types has the parameters' types, and then the result's.
 	types *lazy[[]*lazy[*Type]]
+	given memo.Map[string, *Signature] // see [Signature.Given]
 }
 
 // signature returns the signature that is the scope's declaration, given some of its type arguments.
 func (sc scope) signature(args []*Type) *Signature {
-	return &Signature{sc, &lazy[[]*lazy[*Type]]{universe: sc.Universe, compute: func() []*lazy[*Type] {
+	return &Signature{outer: sc, types: &lazy[[]*lazy[*Type]]{universe: sc.Universe, compute: func() []*lazy[*Type] {
 		d, inner := sc.in.Syntax(), sc.enter(sc.in, args, false)
 		params := each(d.Params, func(p ts.Param) *lazy[*Type] { return sc.later(func() *Type { return inner.text(p.Type) }) })
 		return append(params, sc.later(func() *Type {
@@ -217,11 +220,13 @@ func (s *Signature) Given(arguments map[int]string) *Signature {
 	if d.TypeParams == "" || len(arguments) == 0 {
 		return s
 	}
-	defer s.outer.lock().Unlock()
-	return s.outer.signature(each(ts.ParseTypeParams(d.TypeParams), func(p ts.TypeParam) *Type {
-		if text, ok := arguments[slices.IndexFunc(d.Params, func(q ts.Param) bool { return q.Type == p.Name })]; ok {
-			return s.outer.literal(String, text)
-		}
-		return nil
-	}))
+	return s.given.Get(fmt.Sprintf("%#v", arguments), func() *Signature {
+		defer s.outer.lock().Unlock()
+		return s.outer.signature(each(ts.ParseTypeParams(d.TypeParams), func(p ts.TypeParam) *Type {
+			if text, ok := arguments[slices.IndexFunc(d.Params, func(q ts.Param) bool { return q.Type == p.Name })]; ok {
+				return s.outer.literal(String, text)
+			}
+			return nil
+		}))
+	})
 }

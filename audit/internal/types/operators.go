@@ -112,6 +112,8 @@ func (u *Universe) intersect(a, b *Type) *Type {
 		return tooLarge
 	case a == b || low.Kind == Top:
 		return high
+	case a.Kind == Union && b.Kind == Union && a.Has(Object) && len(a.parts)*len(b.parts) > maxProduct:
+		return u.opaque("it intersects two unions into more than %d types", maxProduct)
 	case a.Kind == Union:
 		return u.distribute(a, func(part *Type) *Type { return u.intersect(part, b) })
 	case b.Kind == Union:

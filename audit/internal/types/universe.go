@@ -17,6 +17,7 @@ const (
 	maxNesting       = 400     // evaluations that wait for one another
 	maxInstanceDepth = 40      // generic types, each named by the one before
 	maxGuesses       = 3       // generic aliases, each named by an undecided conditional type in the one before
+	maxProduct       = 500     // pairs of parts, where two unions are intersected
 	maxSteps         = 100_000 // for one question
 )
 
