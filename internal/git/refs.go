@@ -198,8 +198,12 @@ func IsHex(text string, digits int) bool {
 // FirstWith returns the oldest commit on HEAD's own line that brought a text into
 // a file. It is "" if there is none, or if the history is not at hand.
 func (r *Repo) FirstWith(ctx context.Context, file, text string) string {
+	if known, ok := r.firsts.Load([2]string{file, text}); ok {
+		return known.(string)
+	}
 	out, _ := r.git(ctx, "log", "--first-parent", "--no-textconv", "--no-show-signature", "--format=%H", "-S"+text, "HEAD", "--", file)
 	if commits := strings.Fields(string(out)); len(commits) > 0 {
+		r.firsts.Store([2]string{file, text}, commits[len(commits)-1])
 		return commits[len(commits)-1]
 	}
 	return ""

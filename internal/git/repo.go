@@ -53,6 +53,7 @@ type Repo struct {
 	refs      refStore
 	objects   *objects.Store
 	trees     sync.Map // ID to []Entry
+	firsts    sync.Map // a file and a text to the commit that [Repo.FirstWith] found
 }
 
 // Open opens the repository at path: a git directory, or the top of a

@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -73,8 +74,8 @@ func (s *Surface) findEntry(specifier string) Entry {
 	case !strings.Contains(r.subpath, "*") && !r.implied:
 		missing = presentEntry(specifier, "").Status
 	}
-	for _, target := range r.targets {
-		for _, name := range s.sourcesOf(p, strings.ReplaceAll(target, "*", star)) {
+	for _, target := range r.files(star) {
+		for _, name := range s.sourcesOf(p, target) {
 			file, err := s.findFile(name)
 			switch {
 			case err != nil:
@@ -153,11 +154,7 @@ func routesOf(manifest *jsondoc.Value) []route {
 	if len(members) == 0 || !strings.HasPrefix(members[0].Key, ".") {
 		return []route{{subpath: ".", targets: targetsOf(exports)}}
 	}
-	routes := make([]route, len(members))
-	for i, member := range members {
-		routes[i] = route{subpath: member.Key, targets: targetsOf(member)}
-	}
-	return routes
+	return lists.Map(members, func(member *jsondoc.Value) route { return route{subpath: member.Key, targets: targetsOf(member)} })
 }
 
 // targetsOf returns the files under every condition of an "exports" value.
@@ -193,12 +190,14 @@ func (p *Package) match(subpath string) (best route, star string) {
 }
 
 // Targets returns the files to which any package's manifest leads a subpath, under one condition or another.
-func Targets(manifest *jsondoc.Value, subpath string) (files []string) {
+func Targets(manifest *jsondoc.Value, subpath string) []string {
 	r, star := (&Package{routes: routesOf(manifest)}).match(subpath)
-	for _, target := range r.targets {
-		files = append(files, path.Clean(strings.ReplaceAll(target, "*", star)))
-	}
-	return files
+	return r.files(star)
+}
+
+// files returns the route's targets, with star in place of each "*".
+func (r route) files(star string) []string {
+	return lists.Map(r.targets, func(target string) string { return path.Clean(strings.ReplaceAll(target, "*", star)) })
 }
 
 // Specifiers returns, in byte order, the import specifiers that the package lists one by one. It
@@ -222,8 +221,7 @@ func (p *Package) LeavesOut(specifier string) bool {
 	if len(p.files) == 0 || r.implied || star == "" {
 		return false
 	}
-	return !slices.ContainsFunc(r.targets, func(target string) bool {
-		file := path.Clean(strings.ReplaceAll(target, "*", star))
+	return !slices.ContainsFunc(r.files(star), func(file string) bool {
 		return slices.ContainsFunc(p.files, func(pattern string) bool { return mayPublish(pattern, file) })
 	})
 }

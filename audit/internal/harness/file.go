@@ -33,9 +33,6 @@ type file struct {
 	doubt string
 
 	resolved memo.Map[string, link] // by specifier
-
-	importsOnce sync.Once
-	imports     []link
 }
 
 // A link is where an import leads: to a source file, or else nowhere for a reason.
@@ -158,14 +155,14 @@ func (s *Surface) findLink(f *file, specifier string) link {
 
 // links returns where the imports of f lead.
 func (s *Surface) links(f *file) []link {
-	f.importsOnce.Do(func() {
+	return Cached(s, "links "+f.path, func() (links []link) {
 		for i := 0; f.doubt == "" && i < len(f.parsed.imports); i++ {
 			if l := s.findLink(f, f.parsed.imports[i]); l.path != "" || l.relative {
-				f.imports = append(f.imports, l)
+				links = append(links, l)
 			}
 		}
+		return links
 	})
-	return f.imports
 }
 
 // findFile returns the file that the compiler reads for an import of name, or "" if there is none.

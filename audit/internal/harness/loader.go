@@ -96,8 +96,7 @@ func (s *Surface) isService(symbol Symbol, depth int) bool {
 	const maxDepth = 8
 	return depth < maxDepth && slices.ContainsFunc(symbol.Decls, func(d Decl) bool {
 		return d.Kind == ts.Function && d.Name == "apply" || d.Kind == ts.Class && slices.ContainsFunc(d.Bases, func(base string) bool {
-			base, _, _ = strings.Cut(base, "<")
-			return base == "Service" || s.isService(s.Resolve(d, base), depth+1)
+			return baseName(base) == "Service" || s.isService(s.Resolve(d, baseName(base)), depth+1)
 		})
 	})
 }

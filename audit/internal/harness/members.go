@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/types"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // Types returns the commit's types, which all who ask about the commit share.
@@ -110,19 +111,12 @@ func (d Decl) ReturnsPromise() types.Answer {
 }
 
 func (s Symbol) forTypes() types.Symbol {
-	symbol := types.Symbol{Name: s.Name, Module: s.Module, Doubt: s.Reason}
-	for _, d := range s.Decls {
-		symbol.Decls = append(symbol.Decls, d)
-	}
-	return symbol
+	return types.Symbol{Name: s.Name, Module: s.Module, Doubt: s.Reason, Decls: lists.Map(s.Decls, func(d Decl) types.Decl { return d })}
 }
 
 func symbolOf(s types.Symbol) Symbol {
-	symbol := Symbol{Status: Status{State: present.State, Reason: s.Doubt}, Name: s.Name, Module: s.Module}
-	for _, d := range s.Decls {
-		symbol.Decls = append(symbol.Decls, d.(Decl))
-	}
-	return symbol
+	decls := lists.Map(s.Decls, func(d types.Decl) Decl { return d.(Decl) })
+	return Symbol{Status: Status{State: present.State, Reason: s.Doubt}, Name: s.Name, Module: s.Module, Decls: decls}
 }
 
 // A view is the [types.Resolver] of one program, on one side or on both for "".
@@ -178,10 +172,7 @@ func (v view) Exports(symbol types.Symbol) (exports []types.Symbol, doubt string
 			b.merge(v.exportsOf(inside(d), nil))
 		}
 	}
-	for _, export := range b.table().Symbols {
-		exports = append(exports, export.forTypes())
-	}
-	return exports, b.incomplete
+	return lists.Map(b.table().Symbols, Symbol.forTypes), b.incomplete
 }
 
 func (v view) Value(d types.Decl) ts.Value { return v.Surface.Value(d.(Decl)) }

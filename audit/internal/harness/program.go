@@ -8,6 +8,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/progress"
 )
@@ -107,11 +108,7 @@ func (s *Surface) Sources() (files []string, incomplete string) {
 	if sources == nil {
 		sources, incomplete = s.whole().sources, s.whole().doubt
 	}
-	files = make([]string, len(sources))
-	for i, f := range sources {
-		files[i] = f.path
-	}
-	return files, incomplete
+	return lists.Map(sources, func(f sourceFile) string { return f.path }), incomplete
 }
 
 // declaredAs returns the top-level declarations that keep accepts, in order of path. It finds
@@ -220,11 +217,9 @@ func (s *Surface) reach(roots []string, across bool) map[string]bool {
 	for len(next) > 0 {
 		level := inParallel(next, func(name string) []link { return s.links(s.indexed(name)) })
 		next = nil
-		for _, links := range level {
-			for _, l := range links {
-				if l.relative || across {
-					add(l.path)
-				}
+		for _, l := range slices.Concat(level...) {
+			if l.relative || across {
+				add(l.path)
 			}
 		}
 	}

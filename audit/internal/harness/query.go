@@ -7,6 +7,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // Find adds to d all that a name stands for, and reports whether there is any.
@@ -69,14 +70,9 @@ func (s *Surface) serviceMembers(service Symbol) List {
 }
 
 // Known returns the names that [Surface.Find] takes, other than those of members and exports.
-func (s *Surface) Known() (names []string) {
-	for _, service := range s.Services("").Symbols {
-		names = append(names, "ctx."+service.Name)
-	}
-	for _, symbol := range Join(s.Events(""), s.Records(), s.Slots()).Symbols {
-		names = append(names, symbol.Name)
-	}
-	return names
+func (s *Surface) Known() []string {
+	services := lists.Map(s.Services("").Symbols, func(service Symbol) string { return "ctx." + service.Name })
+	return append(services, lists.Map(Join(s.Events(""), s.Records(), s.Slots()).Symbols, func(symbol Symbol) string { return symbol.Name })...)
 }
 
 // Kinds returns the kinds of name that a [Query] can ask for.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/memo"
 )
 
@@ -205,10 +206,7 @@ func (e expression) call(i int) (name string, args []expression, end int) {
 	if !e.Is(i, ".") || !e.Is(open, "(") {
 		return "", nil, e.End
 	}
-	for _, span := range e.List(open) {
-		args = append(args, e.part(span))
-	}
-	return e.Text(i + 1), args, e.Next(open)
+	return e.Text(i + 1), lists.Map(e.List(open), e.part), e.Next(open)
 }
 
 // made returns the schema that a function of schemastery makes.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // A scope is the top level of a file, or a namespace or an ambient block in it.
@@ -205,11 +206,7 @@ func (q *search) declared(sc *scope, name string, decls []*ts.Decl) Symbol {
 	if first := sc.decl(decls[0]); first.Kind == ts.ImportAlias {
 		return q.hop(sc, "="+name, func() Symbol { return q.resolve(first, "", first.Type) })
 	}
-	symbol := Symbol{Status: present, Name: name, Decls: make([]Decl, len(decls))}
-	for i, d := range decls {
-		symbol.Decls[i] = sc.decl(d)
-	}
-	return symbol
+	return Symbol{Status: present, Name: name, Decls: lists.Map(decls, sc.decl)}
 }
 
 // resolve finds a dotted name in the scope of d or, if from is set, among that module's exports.

@@ -22,7 +22,9 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts/tsconfig"
 	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/contracts"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/memo"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/parallel"
@@ -249,9 +251,7 @@ func (s *Surface) readPackage(dir string) (*Package, error) {
 	for _, patch := range manifest.BundlePatches() {
 		p.Patches = append(p.Patches, strings.TrimPrefix(patch, dir+"/"))
 	}
-	for _, pattern := range manifest.Doc.Get("files").Elements() {
-		p.files = append(p.files, pattern.Str())
-	}
+	p.files = lists.Map(manifest.Doc.Get("files").Elements(), (*jsondoc.Value).Str)
 	for _, request := range manifest.Requests {
 		if request.Section == npm.PeerDependencies {
 			p.Peers = append(p.Peers, request.Name)

@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // A Decl is a declaration or a member, in a file of the commit.
@@ -40,13 +41,7 @@ type Symbol struct {
 }
 
 // Signatures returns the text of each declaration.
-func (s Symbol) Signatures() []string {
-	signatures := make([]string, len(s.Decls))
-	for i, d := range s.Decls {
-		signatures[i] = d.Signature()
-	}
-	return signatures
-}
+func (s Symbol) Signatures() []string { return lists.Map(s.Decls, Decl.Signature) }
 
 // A Table is a set of symbols, such as a module's exports or a type's members.
 type Table struct {
@@ -113,11 +108,8 @@ func Join(tables ...Table) Table {
 }
 
 func (b *builder) table() Table {
-	t := Table{Incomplete: b.incomplete, Types: slices.Compact(b.types), Symbols: make([]Symbol, 0, len(b.symbols))}
-	for _, name := range slices.Sorted(maps.Keys(b.symbols)) {
-		t.Symbols = append(t.Symbols, b.symbols[name])
-	}
-	return t
+	symbols := lists.Map(slices.Sorted(maps.Keys(b.symbols)), func(name string) Symbol { return b.symbols[name] })
+	return Table{Symbols: symbols, Incomplete: b.incomplete, Types: slices.Compact(b.types)}
 }
 
 // withDecls returns decls and those of more that it lacks, and changes neither.

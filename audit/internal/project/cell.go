@@ -8,6 +8,9 @@ const (
 	maxRefs   = 8
 	maxTexts  = 256
 	maxOthers = 8
+	// Once a flow holds this many strings in all, as that of a bundled compiler does, a cell takes only
+	// maxOthers of them. Values go to the nearest cells first, so the strings that are lost have come far.
+	maxAllTexts = 500_000
 )
 
 // A cell holds every value that a node, a property or a list may have.
@@ -48,6 +51,7 @@ type flow struct {
 	changed []*cell
 	// extra lists the cells that belong to no node.
 	extra []*cell
+	texts int
 }
 
 func (f *flow) newCell(values ...*value) *cell {
@@ -65,7 +69,9 @@ func (f *flow) add(c *cell, v *value) {
 		return
 	}
 	switch {
-	case v.kind == textKind && len(c.values) < maxTexts, v.kind == contextKind:
+	case v.kind == contextKind:
+	case v.kind == textKind && len(c.values) < maxTexts && (f.texts < maxAllTexts || len(c.values) < maxOthers):
+		f.texts++
 	case v.kind == refKind && c.refs < maxRefs:
 		c.refs++
 	case v.kind != textKind && v.kind != refKind && c.others < maxOthers:
@@ -81,6 +87,9 @@ func (f *flow) add(c *cell, v *value) {
 
 // holds reports whether a cell has v, or a value that stands for it as well.
 func (c *cell) holds(v *value) bool {
+	if v.kind != contextKind && v.kind != refKind {
+		return slices.Contains(c.values, v)
+	}
 	for _, held := range c.values {
 		switch {
 		case held == v:

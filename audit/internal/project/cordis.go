@@ -209,6 +209,9 @@ type guess struct {
 	unloaded bool
 }
 
+// maxWrittenNodes is more nodes than a file has that people write: it takes some megabytes of code.
+const maxWrittenNodes = 300_000
+
 func namedLikeContext(name string) bool {
 	// A bundler numbers the names that clash.
 	name = strings.TrimRight(strings.TrimLeft(name, "_#"), "$0123456789")
@@ -226,7 +229,7 @@ func (c *cordis) guess(at site, held *cell) {
 		return
 	}
 	// A bundle has its entry point, from which its contexts are followed, among libraries that have their own kinds.
-	if at.locate().Column > longLine {
+	if len(at.Nodes) > maxWrittenNodes || at.locate().Column > longLine {
 		return
 	}
 	g := &guess{}

@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/audit/ledger"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // A Target is what a ref leads to in one commit: a symbol or, for the result of
@@ -222,10 +223,7 @@ func (r *Release) result(call *project.Ref) *Target {
 	if len(fit) == 0 {
 		return nil
 	}
-	var results []*types.Type
-	for _, d := range fit {
-		results = append(results, instantiate(call, d, -1).Result())
-	}
+	results := lists.Map(fit, func(d harness.Decl) *types.Type { return instantiate(call, d, -1).Result() })
 	return nameless(r.Types().Union(0, results...))
 }
 
@@ -262,12 +260,9 @@ func (r *Release) onlySignature(function *types.Type) (harness.Decl, bool) {
 }
 
 // Expected returns, for each overload, the members of the type of an argument, or of a Literal.
-func (r *Release) Expected(ref *project.Ref, argument int) (all []harness.Table) {
+func (r *Release) Expected(ref *project.Ref, argument int) []harness.Table {
 	if !IsCall(ref) {
 		return []harness.Table{r.MembersOf(r.ValueOf(r.Resolve(ref)))}
 	}
-	for _, d := range r.Fitting(ref) {
-		all = append(all, r.MembersOf(r.ArgumentType(ref, d, argument)))
-	}
-	return all
+	return lists.Map(r.Fitting(ref), func(d harness.Decl) harness.Table { return r.MembersOf(r.ArgumentType(ref, d, argument)) })
 }

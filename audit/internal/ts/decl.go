@@ -3,6 +3,8 @@ package ts
 import (
 	"slices"
 	"strings"
+
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // A Module is what a file, a namespace or a "declare module" block declares at its top level.
@@ -193,12 +195,8 @@ func (d *Decl) Signature() string {
 	case d.Type != "":
 		add(true, ": "+d.Type)
 	case d.Has(Callable):
-		params := make([]string, len(d.Params))
-		for i, p := range d.Params {
-			params[i] = p.String()
-		}
 		add(holder, ": ")
-		add(true, d.TypeParams+"("+strings.Join(params, ", ")+")")
+		add(true, d.TypeParams+"("+strings.Join(lists.Map(d.Params, Param.String), ", ")+")")
 		add(holder, prefixed(" => ", d.Returns))
 		add(!holder, prefixed(": ", d.Returns))
 	default:

@@ -1,5 +1,11 @@
 package ts
 
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/internal/lists"
+)
+
 // maxTypeDepth bounds how deep type arguments nest, and how deep a [Type] or [Value] is described.
 const maxTypeDepth = 50
 
@@ -50,11 +56,7 @@ func (t Type) Parts() []Type {
 	if t.Kind != UnionType {
 		return []Type{t}
 	}
-	var parts []Type
-	for _, part := range t.Args {
-		parts = append(parts, part.Parts()...)
-	}
-	return parts
+	return slices.Concat(lists.Map(t.Args, Type.Parts)...)
 }
 
 // IsNothing reports whether t is undefined, null, void or never.

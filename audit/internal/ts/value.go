@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // maxValueTokens is the length of the longest array or object that a [Decl] keeps. A call may be longer.
@@ -85,9 +87,7 @@ func (f *File) value(i, end, depth int) Value {
 		return Value{}
 	}
 	if list >= 0 {
-		for _, item := range f.List(list) {
-			v.Items = append(v.Items, f.item(item, v.Kind == ObjectValue, depth+1))
-		}
+		v.Items = lists.Map(f.List(list), func(item Span) Value { return f.item(item, v.Kind == ObjectValue, depth+1) })
 	}
 	return v
 }

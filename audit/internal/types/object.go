@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/memo"
 )
 
@@ -128,7 +129,7 @@ func (sc scope) member(earlier *Member, d Decl) *Member {
 	m.typ = sc.later(func() *Type {
 		if m.Signatures != nil {
 			return sc.object(func(function *Members) {
-				function.set(&Member{Symbol: Symbol{Decls: each(m.Signatures, (*Signature).Decl)}, Signatures: m.Signatures, typ: m.typ})
+				function.set(&Member{Symbol: Symbol{Decls: lists.Map(m.Signatures, (*Signature).Decl)}, Signatures: m.Signatures, typ: m.typ})
 				// A function expression may be cast, or be given properties later.
 				if d.Syntax().Type == "" && (d.Syntax().Kind == ts.Variable || d.Syntax().Kind == ts.Property) {
 					function.doubt("the type of " + m.Name + " is inferred")
@@ -183,7 +184,7 @@ type Signature struct {
 func (sc scope) signature(args []*Type) *Signature {
 	return &Signature{outer: sc, types: &lazy[[]*lazy[*Type]]{universe: sc.Universe, compute: func() []*lazy[*Type] {
 		d, inner := sc.in.Syntax(), sc.enter(sc.in, args, false)
-		params := each(d.Params, func(p ts.Param) *lazy[*Type] { return sc.later(func() *Type { return inner.text(p.Type) }) })
+		params := lists.Map(d.Params, func(p ts.Param) *lazy[*Type] { return sc.later(func() *Type { return inner.text(p.Type) }) })
 		return append(params, sc.later(func() *Type {
 			if d.Returns == "" && d.Has(ts.Async) {
 				return &Type{Kind: Promise, elem: sc.later(func() *Type { return Inferred })}
@@ -222,7 +223,7 @@ func (s *Signature) Given(arguments map[int]string) *Signature {
 	}
 	return s.given.Get(fmt.Sprintf("%#v", arguments), func() *Signature {
 		defer s.outer.lock().Unlock()
-		return s.outer.signature(each(ts.ParseTypeParams(d.TypeParams), func(p ts.TypeParam) *Type {
+		return s.outer.signature(lists.Map(ts.ParseTypeParams(d.TypeParams), func(p ts.TypeParam) *Type {
 			if text, ok := arguments[slices.IndexFunc(d.Params, func(q ts.Param) bool { return q.Type == p.Name })]; ok {
 				return s.outer.literal(String, text)
 			}

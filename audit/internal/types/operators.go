@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // distribute returns the union of do(part) for each part of t, which keeps t's flags.
 func (u *Universe) distribute(t *Type, do func(part *Type) *Type) *Type {
-	return u.union(t.Flags, each(t.Parts(), do)...)
+	return u.union(t.Flags, lists.Map(t.Parts(), do)...)
 }
 
 // partOf returns a part of t with what t's flags say of it. A literal has no subtypes.
@@ -30,7 +31,7 @@ func (u *Universe) filter(t *Type, keep func(part *Type) Answer) *Type {
 			return u.union(Inexact, t)
 		}
 	}
-	if kept := each(t.Operands, func(operand *Type) *Type { return u.filter(operand, keep) }); !slices.Equal(kept, t.Operands) {
+	if kept := lists.Map(t.Operands, func(operand *Type) *Type { return u.filter(operand, keep) }); !slices.Equal(kept, t.Operands) {
 		return u.union(t.Flags, kept...)
 	}
 	return t
@@ -72,7 +73,7 @@ func (sc scope) indexed(t ts.Type) *Type {
 	of := t.Args[0]
 	owner, keys := sc.eval(of), sc.eval(t.Args[1])
 	if of.Kind == ts.MappedType && len(of.Args) == 2 && owner.Kind == Opaque {
-		return sc.union(Inexact|keys.Flags&^Subtype, each(keys.Parts(), func(key *Type) *Type { return sc.with(of.Name, sc.partOf(keys, key)).eval(of.Args[1]) })...)
+		return sc.union(Inexact|keys.Flags&^Subtype, lists.Map(keys.Parts(), func(key *Type) *Type { return sc.with(of.Name, sc.partOf(keys, key)).eval(of.Args[1]) })...)
 	}
 	return sc.index(owner, keys)
 }
@@ -80,7 +81,7 @@ func (sc scope) indexed(t ts.Type) *Type {
 func (u *Universe) index(t, keys *Type) *Type {
 	return u.distribute(t, func(part *Type) *Type {
 		m := part.members.get()
-		return u.union(keys.Flags&^Subtype, each(keys.Parts(), func(key *Type) *Type {
+		return u.union(keys.Flags&^Subtype, lists.Map(keys.Parts(), func(key *Type) *Type {
 			member := m.Get(key.Value)
 			if i := slices.IndexFunc(part.Places, func(place *Member) bool { return place.Name == key.Value }); i >= 0 {
 				member = part.Places[i]
@@ -200,7 +201,7 @@ func (sc scope) conditional(t ts.Type) *Type {
 	if param == nil {
 		return choose(sc)
 	}
-	return sc.union(param.Flags&^Subtype, each(param.Parts(), func(part *Type) *Type { return choose(sc.with(t.Args[0].Name, sc.partOf(param, part))) })...)
+	return sc.union(param.Flags&^Subtype, lists.Map(param.Parts(), func(part *Type) *Type { return choose(sc.with(t.Args[0].Name, sc.partOf(param, part))) })...)
 }
 
 // keyed returns the object type t, which has a member for each of some keys.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/memo"
 )
 
@@ -195,18 +196,10 @@ func (u *Universe) Union(flags Flags, types ...*Type) *Type {
 
 // Map returns the union of what do gives for each part of t, which keeps t's flags.
 func (u *Universe) Map(t *Type, do func(part *Type) *Type) *Type {
-	return u.Union(t.Flags, each(t.Parts(), do)...)
+	return u.Union(t.Flags, lists.Map(t.Parts(), do)...)
 }
 
 // Filter returns the parts of t that keep accepts, with t's flags.
 func (u *Universe) Filter(t *Type, keep func(part *Type) bool) *Type {
 	return u.Union(t.Flags, slices.DeleteFunc(slices.Clone(t.Parts()), func(part *Type) bool { return !keep(part) })...)
-}
-
-func each[In, Out any](items []In, do func(In) Out) []Out {
-	results := make([]Out, len(items))
-	for i, item := range items {
-		results[i] = do(item)
-	}
-	return results
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // value returns the type of a symbol as a value. That of a class has its static members, and that of
@@ -99,7 +100,7 @@ func (sc scope) constant(v ts.Value, exact bool) *Type {
 		return keywords[v.Text]
 	case v.Kind == ts.ArrayValue:
 		return &Type{Kind: Array, elem: sc.later(func() *Type {
-			return sc.union(0, each(v.Items, func(item ts.Value) *Type { return sc.constant(item, true) })...)
+			return sc.union(0, lists.Map(v.Items, func(item ts.Value) *Type { return sc.constant(item, true) })...)
 		})}
 	}
 	return Inferred

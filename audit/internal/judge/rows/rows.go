@@ -188,7 +188,15 @@ var (
 )
 
 func notInjected(pass *analysis.Pass, u analysis.Use) {
-	if !slices.Contains(u.File.Startup, project.Root{At: u.At, Op: project.Service, Name: u.Name}) || len(pass.Named(project.Inject, u.Name)) > 0 {
+	type key struct{ *project.File }
+	atStartup := analysis.Cached(pass, key{u.File}, func() map[project.Root]bool {
+		roots := map[project.Root]bool{}
+		for _, root := range u.File.Startup {
+			roots[root] = true
+		}
+		return roots
+	})
+	if !atStartup[project.Root{At: u.At, Op: project.Service, Name: u.Name}] || len(pass.Named(project.Inject, u.Name)) > 0 {
 		return
 	}
 	if providers := pass.To.Providers("")[u.Name]; providers != nil && !slices.ContainsFunc(providers, loader.IsLauncher) {

@@ -124,7 +124,7 @@ func otherCall(pass *analysis.Pass, call *project.Ref) *project.Ref {
 func shifted(old, now harness.Decl, n int) string {
 	for i, p := range old.Params[:min(n, len(old.Params))] {
 		at := slices.IndexFunc(now.Params, func(q ts.Param) bool { return q.Name == p.Name })
-		kept := at >= 0 && resolve.SameParameter(old, i, now, at)
+		kept := at == i || at >= 0 && resolve.SameParameter(old, i, now, at)
 		if kept && at != i && p.Name != "_" {
 			return p.Name
 		}

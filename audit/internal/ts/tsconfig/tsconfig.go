@@ -16,6 +16,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // maxConfigs bounds how many files one tsconfig extends, directly or not.
@@ -150,18 +151,10 @@ func (c *Config) ResolveIn(dir, name string) string {
 }
 
 // Choose returns those of the project's files that the configuration has the compiler check.
-func (c *Config) Choose(sorted []string) []string {
-	include := c.Lists["include"].Elements()
-	patterns := make([]string, len(include))
-	for i, pattern := range include {
-		patterns[i] = c.Resolve(pattern)
-	}
+func (c *Config) Choose(sorted []string) (chosen []string) {
+	patterns, exclude := lists.Map(c.Lists["include"].Elements(), c.Resolve), lists.Map(c.Lists["exclude"].Elements(), c.Resolve)
 	if c.Lists["include"] == nil && c.Lists["files"] == nil {
 		patterns = []string{path.Dir(c.Name)}
-	}
-	var exclude, chosen []string
-	for _, pattern := range c.Lists["exclude"].Elements() {
-		exclude = append(exclude, c.Resolve(pattern))
 	}
 	if c.Lists["exclude"] == nil {
 		exclude = []string{c.Resolve(c.Options["outDir"]), c.Resolve(c.Options["declarationDir"])}

@@ -4,6 +4,7 @@
 //
 //	DSHLOCK_TEST_HARNESS=CLONE go test ./cmd/dshlock/internal/bench -bench Harness -benchtime 11x
 //	go test ./cmd/dshlock/internal/bench -bench Scale -benchtime 3x
+//	go test ./cmd/dshlock/internal/bench -bench 'Growth|Bundle' -benchtime 3x -library FILE
 package bench
 
 import (
@@ -30,6 +31,7 @@ var (
 	to      = flag.String("to", "dsh-v0.1.1-rc.2", "the release `tag` to read")
 	project = flag.String("project", "", "a real project's `folder`, for verify and compat (default: a generated plugin)")
 	plugins = flag.String("plugins", "", "a `folder` of real plugins, to check in one run (default: the one project)")
+	library = flag.String("library", "", "a large JavaScript `file`, such as typescript.js, for a plugin to bundle")
 	program = flag.String("dshlock", "", "the `program` to time (default: built from this checkout)")
 	rival   = flag.String("rival", "", "a `command` for sh that does the same job, and is timed by turns with it")
 )
