@@ -44,11 +44,15 @@ type Row struct {
 	Bundle string
 }
 
-// ReadBundles reads the patches of all the commit's packages. The nil release has none.
-func ReadBundles(r *resolve.Release) *Bundles {
+// BundlesOf reads the patches of all the commit's packages, once. The nil release has none.
+func BundlesOf(r *resolve.Release) *Bundles {
 	if r == nil {
 		return &Bundles{}
 	}
+	return harness.Cached(r.Surface, "bundles", func() *Bundles { return readBundles(r) })
+}
+
+func readBundles(r *resolve.Release) *Bundles {
 	packages, doubt := r.Packages()
 	b := &Bundles{Rows: map[string][]Row{}, Switched: map[string]bool{}, Sizes: map[string]int{}, Doubt: doubt}
 	for _, p := range packages {

@@ -9,6 +9,7 @@
 package mention
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -110,14 +111,14 @@ func (m *Move) AddTo(ctx context.Context, r *report.Report, p *project.Survey, f
 		return
 	}
 	doubt := cmp.Or(m.doubt, errors.Join(found.Unread[:min(1, len(found.Unread))]...))
-	said := map[string]string{}
+	said := map[string][]byte{}
 	for _, f := range r.Findings {
-		said[f.File] += f.Message + "\n"
+		said[f.File] = append(said[f.File], f.Message+"\n"...)
 	}
 	var findings []diag.Finding
 	for _, c := range m.Changes {
 		hits := slices.DeleteFunc(slices.Clone(found.Hits[c.term()]), func(h spelled.Hit) bool {
-			return strings.Contains(said[h.File], c.Name) || !c.concerns(h)
+			return bytes.Contains(said[h.File], []byte(c.Name)) || !c.concerns(h)
 		})
 		op, mayBeOwn := map[string]project.Op{record: project.Record, event: project.Listen}[c.Kind]
 		if len(hits) == 0 || mayBeOwn && p.Own.Declares(&project.Ref{Op: op, Name: c.Name}) {

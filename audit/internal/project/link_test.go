@@ -145,3 +145,18 @@ func FuzzReadCordis(f *testing.F) {
 		}
 	})
 }
+
+func TestFloodOfStringsLeavesNearNames(t *testing.T) {
+	var code, names strings.Builder
+	for n := range 200 {
+		fmt.Fprintf(&names, "'name%d', ", n)
+	}
+	fmt.Fprintf(&code, "var v0 = [%s][0]\n", &names)
+	for n := range 2 * maxAllTexts / 200 {
+		fmt.Fprintf(&code, "var v%d = v%d\n", n+1, n)
+	}
+	fmt.Fprintf(&code, "export function apply(ctx) { for (const name of [%s]) ctx.get(name) }", &names)
+	res := scanText("a.js", code.String())
+	require.NoError(t, res.err)
+	assert.Len(t, res.refs, 200)
+}

@@ -181,3 +181,13 @@ func TestTypesWithoutEndAreOpaque(t *testing.T) {
 		assert.True(t, exported(t, s, i).Has(types.Opaque), i)
 	}
 }
+
+func TestProductOfLargeUnionsIsOpaque(t *testing.T) {
+	var as, bs string
+	for n := range 30 {
+		as, bs = as+fmt.Sprintf("| { a: %d }", n), bs+fmt.Sprintf("| { b: %d }", n)
+	}
+	s := open(t, module("type A = "+as+"; type B = "+bs, []string{`A & B`, `A & ({ c: 1 } | { c: 2 })`}), nil)
+	assert.Equal(t, types.Opaque, exported(t, s, 0).Kind)
+	assert.Len(t, exported(t, s, 1).Parts(), 60)
+}

@@ -90,7 +90,7 @@ func (row projectRow) overrides() bool { return row.Patch && (row.Config != nil 
 // staysOff reports whether some rows with one id are all disabled, and no patch sets that.
 func staysOff(pass *analysis.Pass, rows []*project.CordisRow) bool {
 	id := rows[0].ID
-	return !slices.ContainsFunc(rows, func(row *project.CordisRow) bool { return !row.Disabled }) && !Bundles(pass, pass.To).Switched[id] &&
+	return !slices.ContainsFunc(rows, func(row *project.CordisRow) bool { return !row.Disabled }) && !loader.BundlesOf(pass.To).Switched[id] &&
 		!slices.ContainsFunc(withID(pass, id), func(other projectRow) bool { return other.Patch && other.Switched })
 }
 

@@ -28,14 +28,8 @@ func Rules() []analysis.Rule {
 	}
 }
 
-// Bundles returns those of one of the pass's commits.
-func Bundles(pass *analysis.Pass, r *resolve.Release) *loader.Bundles {
-	type key struct{ *resolve.Release }
-	return analysis.Cached(pass, key{r}, func() *loader.Bundles { return loader.ReadBundles(r) })
-}
-
 func rowRemoved(pass *analysis.Pass, u analysis.Use) {
-	old, now := Bundles(pass, pass.From).Rows, Bundles(pass, pass.To)
+	old, now := loader.BundlesOf(pass.From).Rows, loader.BundlesOf(pass.To)
 	if now.Rows[u.Name] != nil || old[u.Name] == nil && (u.File.Test || u.Optional) {
 		return
 	}
@@ -88,7 +82,7 @@ func guardFails(pass *analysis.Pass, u analysis.Use) {
 	if !u.Row.Patch || u.Row.Name == "" || len(loadedBy(pass, u, pass.To)) > 0 {
 		return
 	}
-	if others := Bundles(pass, pass.To).Rows[u.Row.ID]; len(others) > 0 {
+	if others := loader.BundlesOf(pass.To).Rows[u.Row.ID]; len(others) > 0 {
 		f := analysis.Findingf(loader.CodeRowRemoved, u.At, "the row '%s' loads %s in %s, not %s, so this patch is skipped", u.Row.ID, others[0].Name, pass.To.Name, u.Row.Name).
 			Quoting(quoteRow(pass.To, "now", others[0])).
 			Fixf("correct the name or leave it out; to load another package, disable the row and insert one of your own")
@@ -107,7 +101,7 @@ func loadedBy(pass *analysis.Pass, u analysis.Use, r *resolve.Release) (rows []*
 			rows = append(rows, other.CordisRow)
 		}
 	}
-	for _, other := range Bundles(pass, r).Rows[row.ID] {
+	for _, other := range loader.BundlesOf(r).Rows[row.ID] {
 		rows = append(rows, other.CordisRow)
 	}
 	return slices.DeleteFunc(rows, func(other *project.CordisRow) bool { return row.Name != "" && other.Name != row.Name })
@@ -143,7 +137,7 @@ func rowTaken(pass *analysis.Pass, u analysis.Use) {
 
 // takenByBundle returns a row of the Harness's bundles that has the id of u's, or nil, and whether every new profile has it.
 func takenByBundle(pass *analysis.Pass, u analysis.Use) (other *loader.Row, always bool) {
-	others := slices.DeleteFunc(slices.Clone(Bundles(pass, pass.To).Rows[u.Row.ID]), func(other loader.Row) bool {
+	others := slices.DeleteFunc(slices.Clone(loader.BundlesOf(pass.To).Rows[u.Row.ID]), func(other loader.Row) bool {
 		return u.Row.Scope != project.ProfileScope || other.Scope != project.ProfileScope || standsInFor(pass, u.File, other.Bundle)
 	})
 	if len(others) == 0 {
@@ -153,7 +147,7 @@ func takenByBundle(pass *analysis.Pass, u analysis.Use) (other *loader.Row, alwa
 	switch i := slices.IndexFunc(others, func(other loader.Row) bool { return slices.Contains(base, other.Bundle) }); {
 	case i >= 0:
 		return &others[i], true
-	case slices.ContainsFunc(Bundles(pass, pass.From).Rows[u.Row.ID], func(old loader.Row) bool { return old.Bundle == others[0].Bundle }):
+	case slices.ContainsFunc(loader.BundlesOf(pass.From).Rows[u.Row.ID], func(old loader.Row) bool { return old.Bundle == others[0].Bundle }):
 		return nil, false // The project worked beside that row, so its profiles lack the bundle.
 	case pass.From == nil && repeatedRows(pass, u.File, "") >= manyRows:
 		return nil, false // It is an application of its own, made of the same parts.
@@ -168,14 +162,14 @@ const manyRows = 3
 // beside it: the project is that package, or the file adds most of the bundle's rows.
 func standsInFor(pass *analysis.Pass, file *project.File, bundle string) bool {
 	n := repeatedRows(pass, file, bundle)
-	return n >= manyRows && 2*n > Bundles(pass, pass.To).Sizes[bundle] || pass.Project.Own.Covers(&project.Ref{Op: project.Row, Name: bundle})
+	return n >= manyRows && 2*n > loader.BundlesOf(pass.To).Sizes[bundle] || pass.Project.Own.Covers(&project.Ref{Op: project.Row, Name: bundle})
 }
 
 // repeatedRows counts the rows of a file whose ids a bundle has too, or any bundle for "".
 func repeatedRows(pass *analysis.Pass, file *project.File, bundle string) (n int) {
 	for _, row := range file.Rows {
 		if !row.Patch && row.Scope == project.ProfileScope &&
-			slices.ContainsFunc(Bundles(pass, pass.To).Rows[row.ID], func(other loader.Row) bool { return bundle == "" || other.Bundle == bundle }) {
+			slices.ContainsFunc(loader.BundlesOf(pass.To).Rows[row.ID], func(other loader.Row) bool { return bundle == "" || other.Bundle == bundle }) {
 			n++
 		}
 	}

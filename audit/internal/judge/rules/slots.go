@@ -6,7 +6,6 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
-	"github.com/dshlock/dshlock/audit/internal/judge/rows"
 	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
@@ -130,7 +129,7 @@ func rowThatLoads(pass *analysis.Pass, p *harness.Package) (id string, ok bool) 
 	if p == nil || pass.Project.Own.Covers(&project.Ref{Op: project.Row, Name: p.Name}) {
 		return "", false
 	}
-	b := rows.Bundles(pass, pass.To)
+	b := loader.BundlesOf(pass.To)
 	for _, id := range slices.Sorted(maps.Keys(b.Rows)) {
 		if slices.ContainsFunc(b.Rows[id], func(row loader.Row) bool { return !row.Disabled && npm.PackageOf(row.Name) == p.Name }) {
 			return id, !slices.ContainsFunc(pass.Named(project.Patch, id), func(patch *project.Ref) bool { return patch.Optional })
