@@ -68,7 +68,6 @@ type Reader struct {
 	cache    *cache.Cache
 	blobs    memo.Map[blobKey, *parsedFile]
 	outputs  memo.Map[git.ID, []tsconfig.Output] // by tsconfig
-	packages sync.Map                            // of Package, by Tree
 	segments memo.Map[cache.Key, map[blobKey]string]
 
 	mu     sync.Mutex
@@ -83,21 +82,13 @@ func NewReader(c *cache.Cache) *Reader { return &Reader{cache: c, stored: map[bl
 // goes through many commits uses it to hold no more than a few in memory. No other call on r or on its
 // surfaces may be under way.
 func (r *Reader) Forget(except ...*Surface) {
-	kept, trees := map[blobKey]bool{}, map[git.ID]bool{}
+	kept := map[blobKey]bool{}
 	for _, s := range except {
 		for _, f := range s.files.All() {
 			kept[f.key] = true
 		}
-		for _, p := range s.packages {
-			trees[p.Tree] = true
-		}
 	}
 	r.blobs.DeleteFunc(func(key blobKey) bool { return !kept[key] })
-	for tree := range r.packages.Range {
-		if !trees[tree.(git.ID)] {
-			r.packages.Delete(tree)
-		}
-	}
 }
 
 // A Surface answers questions about one commit. It is safe for concurrent use, and callers must not
@@ -234,11 +225,6 @@ func (s *Surface) readPackage(dir string) (*Package, error) {
 	if err != nil {
 		return nil, err
 	}
-	if known, ok := s.reader.packages.Load(folder.ID); ok {
-		p := known.(Package)
-		p.Dir = dir
-		return &p, nil
-	}
 	p := &Package{Dir: dir, Tree: folder.ID}
 	manifest, err := s.Manifest(p)
 	if err != nil {
@@ -257,7 +243,6 @@ func (s *Surface) readPackage(dir string) (*Package, error) {
 			p.Peers = append(p.Peers, request.Name)
 		}
 	}
-	s.reader.packages.Store(folder.ID, *p)
 	return p, nil
 }
 
