@@ -8,16 +8,15 @@ package codegen
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"go/format"
 	"go/token"
 	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/dave/jennifer/jen"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -44,26 +43,24 @@ func Generate(c *contracts.Contract, options Options) ([]byte, error) {
 		return nil, fmt.Errorf("write the contract of %s: %w", c.Commit, err)
 	}
 
-	if c.Standing == "historical" {
-		record += "\n// HISTORICAL: this commit is kept for analysis, and is no baseline for new work."
-	}
 	f := newFile(options.Package, record)
-	f.constant("Commit", "is the audited DeepSeek Harness commit. This file holds for no other.", c.Commit)
-	if c.OverlayDigest != "" {
-		f.constant("OverlayDigest", "is the SHA-256 of the patch that was audited with Commit.", c.OverlayDigest)
+	if c.Standing == "historical" {
+		f.HeaderComment("// HISTORICAL: this commit is kept for analysis, and is no baseline for new work.")
 	}
-	f.constant("Version", "is the version that Commit declares. Only Commit identifies an API.", c.Version)
-	f.constant("Standing", "is baseline, superseded, historical or reviewed.", c.Standing)
+	f.identity(c)
 	if err := f.capabilities(c); err != nil {
 		return nil, err
 	}
-	f.list("DevSessionProtocolVersions", "returns the dev-session protocol versions that a client may attach to. "+
-		"They come from the capability document, not from Commit.", c.DevSessionProtocolVersions)
-	f.constant("DocumentDigest", "is the SHA-256 of the capability document, as compact JSON with sorted keys.", c.Document.Digest())
-	f.constant("Digest", "is the SHA-256 of JSON, in hex.", jsondoc.Digest([]byte(text)))
-	f.comment("JSON", "is the whole contract, absent and unknown capabilities included. Package github.com/dshlock/dshlock/contracts parses it.")
-	f.linef("const JSON = `%s`", text)
-	return format.Source(f.Bytes())
+	f.protocol(c)
+	f.constant("Digest", "is the SHA-256 of JSON, in hex.", jen.Lit(jsondoc.Digest([]byte(text))))
+	f.constant("JSON", "is the whole contract, absent and unknown capabilities included. "+
+		"Package github.com/dshlock/dshlock/contracts parses it.", jen.Op("`"+text+"`"))
+
+	var out bytes.Buffer
+	if err := f.Render(&out); err != nil {
+		return nil, err
+	}
+	return out.Bytes(), nil
 }
 
 // sourceJSON returns value as JSON that can stand in a Go comment or raw string.
@@ -72,14 +69,14 @@ func sourceJSON(value any, options ...json.Options) (string, error) {
 	return strings.NewReplacer("`", `\u0060`, "\ufeff", `\ufeff`).Replace(string(text)), err
 }
 
-// A file is Go source that is being written, and is formatted at the end.
-type file struct{ *bytes.Buffer }
+type file struct{ *jen.File }
 
 func newFile(pkg, record string) file {
-	return file{bytes.NewBufferString(generatedLine + "\n" + record + "\n\npackage " + pkg + "\n\n")}
+	f := file{jen.NewFile(pkg)}
+	f.HeaderComment(generatedLine)
+	f.HeaderComment(record)
+	return f
 }
-
-func (f file) linef(format string, args ...any) { fmt.Fprintf(f, format+"\n", args...) }
 
 // contractNames returns every name that the file of c may declare.
 func contractNames(c *contracts.Contract) []string {
@@ -88,6 +85,15 @@ func contractNames(c *contracts.Contract) []string {
 		names = append(names, goName(id), "Capability"+goName(id))
 	}
 	return names
+}
+
+func (f file) identity(c *contracts.Contract) {
+	f.constant("Commit", "is the audited DeepSeek Harness commit. This file holds for no other.", jen.Lit(c.Commit))
+	if c.OverlayDigest != "" {
+		f.constant("OverlayDigest", "is the SHA-256 of the patch that was audited with Commit.", jen.Lit(c.OverlayDigest))
+	}
+	f.constant("Version", "is the version that Commit declares. Only Commit identifies an API.", jen.Lit(c.Version))
+	f.constant("Standing", "is baseline, superseded, historical or reviewed.", jen.Lit(c.Standing))
 }
 
 func (f file) capabilities(c *contracts.Contract) error {
@@ -99,11 +105,11 @@ func (f file) capabilities(c *contracts.Contract) error {
 		if !token.IsIdentifier(strings.ReplaceAll(id, "-", "_")+"_") || !token.IsIdentifier(name) {
 			return fmt.Errorf("capability %q has no Go name", id)
 		}
-		f.constant("Capability"+name, "is present at Commit. "+fact.Doc, id)
+		f.constant("Capability"+name, "is present at Commit. "+fact.Doc, jen.Lit(id))
 		switch doc := "the value of Capability" + name + "."; {
 		case fact.Number != nil:
 			f.comment(name, "is "+doc)
-			f.linef("const %s int = %d", name, *fact.Number)
+			f.Const().Id(name).Int().Op("=").Lit(*fact.Number)
 		case len(fact.Numbers) > 0:
 			f.list(name, "returns "+doc, fact.Numbers)
 		}
@@ -111,50 +117,66 @@ func (f file) capabilities(c *contracts.Contract) error {
 	return nil
 }
 
-func (f file) constant(name, doc, value string) {
+func (f file) protocol(c *contracts.Contract) {
+	f.list("DevSessionProtocolVersions", "returns the dev-session protocol versions that a client may attach to. "+
+		"They come from the capability document, not from Commit.", c.DevSessionProtocolVersions)
+	f.constant("DocumentDigest", "is the SHA-256 of the capability document, as compact JSON with sorted keys.",
+		jen.Lit(c.Document.Digest()))
+}
+
+func (f file) constant(name, doc string, value jen.Code) {
 	f.comment(name, doc)
-	f.linef("const %s = %q", name, value)
+	f.Const().Id(name).Op("=").Add(value)
 }
 
 // list writes a function, since a variable could be changed by its users.
 func (f file) list(name, doc string, numbers []int) {
 	f.comment(name, doc)
-	f.linef("func %s() []int {\nreturn %#v\n}", name, numbers)
+	f.Func().Id(name).Params().Index().Int().Block(jen.Return(jen.Index().Int().ValuesFunc(func(g *jen.Group) {
+		for _, n := range numbers {
+			g.Lit(n)
+		}
+	})))
 }
 
 // comment writes the doc comment of name: one sentence, and any further paragraphs.
 func (f file) comment(name, doc string, more ...string) {
-	f.WriteString("\n" + paragraphs(name+" "+doc+"\n\n"+strings.Join(more, "\n\n")))
+	f.Line()
+	f.Add(paragraphs(name+" "+doc, strings.Join(more, "\n\n")))
 }
 
 // docTags starts a paragraph at each tag and each item of a list in a JSDoc comment.
 var docTags = strings.NewReplacer("\n@deprecated", "\n\nDeprecated:", "\n@", "\n\n@", "\n- ", "\n\n- ")
 
-// paragraphs returns text as the lines of one comment, in which a blank line stays one. It is empty if text is blank.
-func paragraphs(text string) string {
-	var parts []string
-	for part := range strings.SplitSeq(docTags.Replace("\n"+text), "\n\n") {
-		if strings.TrimSpace(part) != "" {
-			parts = append(parts, wrapped(part))
+// paragraphs returns texts as one comment, in which a blank line stays one. It is nil if they are blank.
+func paragraphs(texts ...string) (comment *jen.Statement) {
+	for text := range strings.SplitSeq(docTags.Replace("\n"+strings.Join(texts, "\n\n")), "\n\n") {
+		switch {
+		case strings.TrimSpace(text) == "":
+		case comment == nil:
+			comment = wrapped(text)
+		default:
+			comment.Line().Comment("//").Line().Add(wrapped(text))
 		}
 	}
-	return strings.Join(parts, "//\n")
+	return comment
 }
 
 // wrapped returns text as the lines of a comment. No line break in it survives, nor what Go source cannot hold.
-func wrapped(text string) string {
+func wrapped(text string) *jen.Statement {
 	const width = 80
-	lines, line := "", "//"
+	lines, line := jen.Null(), "//"
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || !unicode.IsPrint(r) }) {
 		if word == "+build" { // gofmt would take it for a build constraint
 			word = "+ build"
 		}
 		if len(line)+1+len(word) > width && line != "//" {
-			lines, line = lines+line+"\n", "//"
+			lines.Comment(line).Line()
+			line = "//"
 		}
 		line += " " + word
 	}
-	return lines + line + "\n"
+	return lines.Comment(line)
 }
 
 // HeadSize is how many of a file's first bytes [ReadInputs] needs.
@@ -202,12 +224,7 @@ func ReadInputs(file string, head []byte) (Inputs, error) {
 		at.Line++
 		line = bytes.TrimSpace(line)
 		if record, ok := bytes.CutPrefix(line, []byte(recordPrefix)); ok {
-			var in Inputs
-			unreadable := json.Unmarshal(record, &in)
-			if err := cmp.Or(unreadable, in.validate()); err != nil {
-				return Inputs{}, at.Errorf("the record of inputs is damaged (%w); generate the contract again", err)
-			}
-			return in, nil
+			return parseRecord(at, record)
 		} else if string(line) == generatedLine {
 			err = at.Errorf("the record of inputs is missing; generate the contract again")
 		} else if bytes.HasPrefix(line, []byte("package ")) {
@@ -217,14 +234,27 @@ func ReadInputs(file string, head []byte) (Inputs, error) {
 	return Inputs{}, err
 }
 
+func parseRecord(at textfile.Place, record []byte) (Inputs, error) {
+	var in Inputs
+	err := json.Unmarshal(record, &in)
+	if err == nil {
+		err = in.validate()
+	}
+	if err != nil {
+		return Inputs{}, at.Errorf("the record of inputs is damaged (%w); generate the contract again", err)
+	}
+	return in, nil
+}
+
 func (in Inputs) validate() error {
 	switch {
 	case len(in.Commit) != 40 || strings.Trim(in.Commit, "0123456789abcdef") != "":
 		return fmt.Errorf("%q is not a full commit id", in.Commit)
 	case !token.IsIdentifier(in.Package) || in.Package == "_":
 		return fmt.Errorf("%q cannot be the name of a Go package", in.Package)
+	default:
+		return nil
 	}
-	return nil
 }
 
 // record returns the comment line that [ReadInputs] reads.

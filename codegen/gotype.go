@@ -26,8 +26,8 @@ type goType struct {
 }
 
 type goField struct {
-	name, typ, comment, harnessDoc string
-	tags                           map[string]string
+	name, typ, doc, harnessDoc string
+	tags                       map[string]string
 	// required is set if whoever makes the value must give the field.
 	required bool
 }
@@ -133,14 +133,13 @@ func (g *generator) define(s *shape.Shape, at place) {
 	}
 	t := g.add(at)
 	t.harnessDoc = s.Doc
-	tag, _ := s.Variants()
 	switch kinds := kindsOf(s); {
 	case !needsName(s):
 		t.underlying = g.inline(s, place{name: t.name, path: t.name, doc: "is an item of " + t.name, file: t.file})
 	case g.isEnvelope(s):
 		t.doc += ". Pass its Type and Data to DecodeRecord"
 		g.object(t, envelope(s))
-	case len(kinds) > 1 || tag != "":
+	case len(kinds) > 1 || isTagged(s):
 		g.union(t, s)
 	case kinds[0] == shape.Object:
 		g.object(t, s.Merged())
@@ -198,8 +197,8 @@ func (g *generator) object(t *goType, s *shape.Shape) {
 			field.typ, field.required = g.valueOf(f.Shape, t.placeOf(field.name), optional), !optional
 		}
 		if field.typ != rawType && f.Shape.Has(shape.Null) {
-			if field.comment = "// nil is null"; optional {
-				field.comment = "// a null is kept in Extra"
+			if field.doc = "nil is null"; optional {
+				field.doc = "a null is kept in Extra"
 			}
 		}
 		t.fields = append(t.fields, field)
@@ -231,7 +230,7 @@ func (g *generator) union(t *goType, s *shape.Shape) {
 	}
 	unknown := goField{name: "Unknown", typ: rawType, tags: map[string]string{"union": tag}}
 	if s.Open {
-		unknown.comment = "// what a plugin adds"
+		unknown.doc = "what a plugin adds"
 	}
 	t.fields = append(t.fields, unknown)
 }
@@ -308,6 +307,11 @@ var everyKind = []shape.Kind{shape.Bool, shape.Number, shape.String, shape.Array
 // isRaw reports whether s stays JSON: it is not known, or it takes every kind of value, or none.
 func isRaw(s *shape.Shape) bool {
 	return s.IsNever() || s.Has(shape.Opaque) || s.Has(shape.Any) || slices.Equal(kindsOf(s.Core()), everyKind)
+}
+
+func isTagged(s *shape.Shape) bool {
+	tag, _ := s.Variants()
+	return tag != ""
 }
 
 // needsName reports whether s is a struct, a union or a set of constants in Go.

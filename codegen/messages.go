@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/dave/jennifer/jen"
 
 	"github.com/dshlock/dshlock/codegen/shape"
 )
@@ -147,23 +148,21 @@ func (g *generator) root(s *shape.Shape, at place, own bool) {
 	}
 }
 
-// among returns those of the messages that are of the family.
-func (fam *family) among(messages []*message) []*message {
-	return slices.DeleteFunc(slices.Clone(messages), func(m *message) bool { return m.family != fam })
-}
-
-// messages writes the constant of each message.
 func (f file) messages(messages []*message) {
 	for _, fam := range []*family{records, requests, notifications, hostRequests, endpoints, errorCodes, events} {
-		var constants strings.Builder
-		for _, m := range fam.among(messages) {
-			if fam != endpoints { // whose methods have their comments
-				constants.WriteString(paragraphs(m.Doc))
+		var constants []jen.Code
+		for _, m := range messages {
+			if m.family == fam && fam != endpoints { // whose methods have their comments
+				constants = append(constants, paragraphs(m.Doc))
 			}
-			fmt.Fprintf(&constants, "%s = %q\n", m.constant, m.Name)
+			if m.family == fam {
+				constants = append(constants, jen.Id(m.constant).Op("=").Lit(m.Name))
+			}
 		}
-		if constants.Len() > 0 {
-			f.linef("\n// %s\nconst (\n%s)", fam.doc, &constants)
+		if constants != nil {
+			f.Line()
+			f.Comment("// " + fam.doc)
+			f.Const().Defs(constants...)
 		}
 	}
 }
@@ -179,30 +178,41 @@ func (f file) decoders(messages []*message) {
 // decoder writes the function that decodes the input of any message of a family. Only records and
 // notifications have one even where the commit has no such message.
 func (f file) decoder(messages []*message, fam *family, noun, key, data, unknown string) {
-	if messages = fam.among(messages); fam != records && fam != notifications && len(messages) == 0 {
+	if fam != records && fam != notifications && !slices.ContainsFunc(messages, func(m *message) bool { return m.family == fam }) {
 		return
 	}
 	f.comment("ErrUnknown"+noun, fmt.Sprintf("is the error, under errors.Is, for a %s that Commit does not declare, such as a plugin's own.", unknown))
-	f.linef("var ErrUnknown%s = errors.New(%q)", noun, "unknown "+unknown)
+	f.Var().Id("ErrUnknown" + noun).Op("=").Id("errors.New").Call(jen.Lit("unknown " + unknown))
+
 	f.comment("Decode"+noun, fmt.Sprintf("returns a pointer to the %s type of that %s, filled from %s. The value is nil after any error but ErrMismatch.", fam.input, unknown, data))
-	f.linef("func Decode%s(%s string, %s []byte) (any, error) {", noun, key, data)
-	f.linef("var value any\nswitch %s {", key)
-	for _, m := range messages {
-		if m.inputType == "" {
-			f.linef("case %s:\nreturn nil, nil", m.constant)
-			continue
-		}
-		f.linef("case %s:\nvalue = new(%s)", m.constant, m.inputType)
-		if m.Positional { // an input that is sent as an array is given its keys
-			args := data
-			for _, field := range m.Input.Fields {
-				args += ", " + strconv.Quote(field.Name)
+	f.Func().Id("Decode"+noun).Params(jen.Id(key).String(), jen.Id(data).Index().Byte()).Params(jen.Any(), jen.Error()).Block(
+		jen.Var().Id("value").Any(),
+		jen.Switch(jen.Id(key)).BlockFunc(func(cases *jen.Group) {
+			for _, m := range messages {
+				if m.family == fam && m.inputType == "" {
+					cases.Case(jen.Id(m.constant)).Block(jen.Return(jen.Nil(), jen.Nil()))
+				} else if m.family == fam {
+					cases.Case(jen.Id(m.constant)).Block(jen.Id("value").Op("=").New(jen.Id(m.inputType)), m.naming(data))
+				}
 			}
-			f.linef("%s = dshNamed(%s)", data, args)
-		}
+		}),
+		jen.If(jen.Id("value").Op("==").Nil()).Block(
+			jen.Return(jen.Nil(), jen.Id("fmt.Errorf").Call(jen.Lit("%w %q"), jen.Id("ErrUnknown"+noun), jen.Id(key))),
+		),
+		jen.Return(jen.Id("dshDecode").Call(jen.Id(data), jen.Id("value"))),
+	)
+}
+
+// naming returns the statement that gives keys to an input that is sent as an array, or nil.
+func (m *message) naming(data string) jen.Code {
+	if !m.Positional {
+		return nil
 	}
-	f.linef("}\nif value == nil {\nreturn nil, fmt.Errorf(%q, ErrUnknown%s, %s)\n}", "%w %q", noun, key)
-	f.linef("return dshDecode(%s, value)\n}", data)
+	args := []jen.Code{jen.Id(data)}
+	for _, field := range m.Input.Fields {
+		args = append(args, jen.Lit(field.Name))
+	}
+	return jen.Id(data).Op("=").Id("dshNamed").Call(args...)
 }
 
 // fixedNames are the names that [file.decoders] and the codec declare.
@@ -227,7 +237,10 @@ func envelope(s *shape.Shape) *shape.Shape {
 // endpoints writes the methods of the codec's type Endpoints.
 func (f file) endpoints(messages []*message) {
 	names := namespace{}
-	for _, m := range endpoints.among(messages) {
+	for _, m := range messages {
+		if m.family != endpoints {
+			continue
+		}
 		name, result := names.claim(goName(m.Name)), cmp.Or(m.resultType, rawType)
 		params := "ctx context.Context, args " + m.inputType
 		results, body := "("+result+", error)", fmt.Sprintf("return dshCall[%s](ctx, e, %s, args)", result, m.constant)
@@ -243,6 +256,6 @@ func (f file) endpoints(messages []*message) {
 			results, body = "error", fmt.Sprintf("_, err := e.caller.Call(ctx, %s, args)\nreturn err", m.constant)
 		}
 		f.comment(name, "calls "+m.Name+".", m.Doc)
-		f.linef("func (e Endpoints) %s(%s) %s {\n%s\n}", name, params, results, body)
+		f.Id(fmt.Sprintf("func (e Endpoints) %s(%s) %s {\n%s\n}", name, params, results, body))
 	}
 }
