@@ -225,6 +225,9 @@ func (s *Surface) ReadsProperty(decls []Decl, name string) bool {
 // those members has a member of that name, public or not. Types are matched by name.
 func (s *Surface) InSubtype(members Table, name string) bool {
 	seen := map[string]bool{}
+	declares := func(d ts.Decl, name string) bool {
+		return slices.ContainsFunc(d.Members, func(m ts.Decl) bool { return m.Name == name })
+	}
 	var has func(base string) bool
 	has = func(base string) bool {
 		if seen[base] {
@@ -233,9 +236,14 @@ func (s *Surface) InSubtype(members Table, name string) bool {
 		seen[base] = true
 		return slices.ContainsFunc(Cached(s, "anywhere", s.readAnywhere).subtypes[base], func(file string) bool {
 			return slices.ContainsFunc(s.file(file).module.Decls, func(d ts.Decl) bool {
-				return slices.Contains(basesOf(&d), base) && (slices.ContainsFunc(d.Members, func(m ts.Decl) bool { return m.Name == name }) || has(d.Name))
+				return slices.Contains(basesOf(&d), base) && (declares(d, name) || has(d.Name))
 			})
 		})
 	}
-	return slices.ContainsFunc(members.Types, has)
+	// A class beside the type that has all its members may be cast to it, and need not name it.
+	implements := func(d ts.Decl) bool {
+		return d.Kind == ts.Class && declares(d, name) && !slices.ContainsFunc(members.Symbols, func(m Symbol) bool { return !declares(d, m.Name) })
+	}
+	return slices.ContainsFunc(members.Types, has) ||
+		len(members.Symbols) > 0 && len(members.Symbols[0].Decls) > 0 && slices.ContainsFunc(s.file(members.Symbols[0].Decls[0].File).module.Decls, implements)
 }

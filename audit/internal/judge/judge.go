@@ -62,8 +62,7 @@ func against(pass *analysis.Pass) *Verdict {
 	if pass.From != nil {
 		v.Stored, v.touched = storedVersions(pass, func(harness.Version) bool { return true }), touched(pass)
 		v.StoredInUse = storedVersions(pass, func(format harness.Version) bool {
-			const logs = "sessionPersistence"
-			return v.touched[format.Place] || format.Name == harness.SessionFormat && len(pass.Named(project.Service, logs))+len(pass.Named(project.Lookup, logs)) > 0
+			return v.touched[format.Place] || format.Name == harness.SessionFormat && slices.ContainsFunc(p.Refs, func(ref *project.Ref) bool { return ref.Name == "sessionPersistence" })
 		})
 	}
 	// It takes the form that it would have from the cache, so that the two are equal.

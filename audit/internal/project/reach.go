@@ -93,26 +93,17 @@ func (l *layout) markUnused(code []*content, named [][]int) {
 		c.file.Test, c.file.Unloaded = c.file.Test && !loaded[i], spare[i] && !loaded[i]
 		c.file.Unshipped = !shipped[i] && !c.file.Test
 		c.file.Uncompiled = !compiled[i] && slices.ContainsFunc(tsconfig.Ancestors(c.file.Name), hasConfig)
-		c.file.Transpiled = l.onlyTranspiles(c.file)
+		c.file.Transpiled = l.manifests[c.file.Package] != nil && onlyTranspiles(l.manifests[c.file.Package].Doc)
 	}
 }
 
-// onlyTranspiles reports whether the scripts that build a file are not seen to check it against the
-// Harness's types: none runs the compiler, or no package of the Harness is there to supply them.
-func (l *layout) onlyTranspiles(f *File) bool {
-	var builds, checks, hasTypes bool
-	for _, folder := range tsconfig.Ancestors(f.Name) {
-		if manifest := l.manifests[folder]; manifest != nil {
-			builds = builds || manifest.Doc.Get("scripts", "build") != nil
-			for _, script := range manifest.Doc.Get("scripts").Members() {
-				checks = checks || strings.Contains(script.Str(), "tsc") || strings.Contains(script.Str(), "tsgo")
-			}
-			for _, section := range manifest.Doc.Members() {
-				hasTypes = hasTypes || slices.ContainsFunc(section.Members(), func(asked *jsondoc.Value) bool { return strings.HasPrefix(asked.Key, npm.Scope+"dsh") })
-			}
-		}
-	}
-	return builds && (!checks || !hasTypes)
+// onlyTranspiles reports whether a package is built with no check against the Harness's
+// types: no script runs the compiler, or it asks for no package that would supply them.
+func onlyTranspiles(manifest *jsondoc.Value) bool {
+	compiles := func(script *jsondoc.Value) bool { return strings.Contains(script.Str(), "tsc") }
+	isTyped := func(asked *jsondoc.Value) bool { return strings.HasPrefix(asked.Key, npm.Scope+"dsh") }
+	suppliesTypes := func(section *jsondoc.Value) bool { return slices.ContainsFunc(section.Members(), isTyped) }
+	return manifest.Get("scripts", "build") != nil && (!slices.ContainsFunc(manifest.Get("scripts").Members(), compiles) || !slices.ContainsFunc(manifest.Members(), suppliesTypes))
 }
 
 // isSpare reports whether an entry point of a bundle is exported only under subpaths that no row names.

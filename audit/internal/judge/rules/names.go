@@ -35,7 +35,9 @@ func missingEvent(pass *analysis.Pass, u analysis.Use) {
 	switch {
 	case isUndeclared(pass, u) && u.Op == project.Listen:
 		d := missing(pass, u, codeEventRemoved, "event", "this listener falls silent")
-		if !d.Held && !u.Lost() && hearsAnother(pass, u) {
+		if !d.Held && !u.Lost() && len(u.Args) > 0 && slices.ContainsFunc(pass.Project.Refs, func(other *project.Ref) bool {
+			return other.Op == project.Listen && len(other.Args) > 0 && other.Args[0].At == u.Args[0].At && pass.To.Resolve(other).Found()
+		}) {
 			d.Unknown = "its listener hears one of the Harness's events too, so it may be a guess beside the real one"
 		}
 		pass.Report(d)
@@ -46,13 +48,6 @@ func missingEvent(pass *analysis.Pass, u analysis.Use) {
 			Fixf("listen on the Host, and pass on what the browser needs; API_REMOTE_FORWARDED_EVENTS lists what is forwarded")
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Ignored, Held: true})
 	}
-}
-
-// hearsAnother reports whether u's listener is also given an event that the commit has.
-func hearsAnother(pass *analysis.Pass, u analysis.Use) bool {
-	return len(u.Args) > 0 && slices.ContainsFunc(pass.Project.Refs, func(other *project.Ref) bool {
-		return other.Op == project.Listen && len(other.Args) > 0 && other.Args[0].At == u.Args[0].At && pass.To.Resolve(other).Found()
-	})
 }
 
 // isWithheld reports whether the Host is known to keep one of its events from the browser.
