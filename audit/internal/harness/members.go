@@ -126,9 +126,14 @@ type view struct {
 	side    string
 }
 
-// membersIn returns the members that a symbol has in one program.
+// typeIn returns the type that a symbol declares in one program.
+func (s *Surface) typeIn(p *program, side string, symbol Symbol) *types.Type {
+	return types.NewUniverse(view{s, func() *program { return p }, side}).TypeOf(symbol.forTypes())
+}
+
+// membersIn returns the members of that type. What they hold is left to the types of the whole workspace.
 func (s *Surface) membersIn(p *program, side string, symbol Symbol) Table {
-	return tableOf(types.NewUniverse(view{s, func() *program { return p }, side}).TypeOf(symbol.forTypes()), false)
+	return tableOf(s.typeIn(p, side, symbol), false)
 }
 
 func (v view) Lookup(in types.Decl, name ts.Type) types.Symbol {
