@@ -183,7 +183,9 @@ func (b *batch) summed(all []*checked, target int) *report.Report {
 		own.Findings = slices.DeleteFunc(own.Findings, func(f report.Finding) bool { return f.Check == storedData })
 		p := withVerdict(c.about, own)
 		p.Effect, p.Cause = c.effects[target].Effect, cmp.Or(c.effects[target].cause, p.Cause)
-		r.Outcome, r.Several.Projects = max(r.Outcome, own.Outcome), append(r.Several.Projects, p)
+		if r.Several.Projects = append(r.Several.Projects, p); c.item.Profile != nil || len(all) == 1 { // lone plugins are not loaded together
+			r.Outcome = max(r.Outcome, own.Outcome)
+		}
 		if own.Read != nil {
 			r.Read.Add(c.about.Path, own.Read)
 		}

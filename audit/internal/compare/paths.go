@@ -151,10 +151,8 @@ func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) erro
 		c.packages = s.packages
 		return nil
 	}
-	c.roots, c.item.Supplies, c.item.Files = s.project.Roots, s.project.Own.Supplies(), map[string]*project.File{}
-	for _, f := range s.project.Files {
-		c.item.Files[f.Name] = f
-	}
+	c.roots = s.project.Roots
+	c.item.SetCode(s.project)
 	return nil
 }
 
@@ -177,7 +175,7 @@ func (b *batch) subjectOf(ctx context.Context, item *gather.Item, dir *confined.
 	if err != nil {
 		return nil, err
 	}
-	s := &subject{batch: b, standing: own, shipped: item.Shipped(), profile: item.Kind == gather.ProfileItself || item.Kind == gather.Home}
+	s := &subject{batch: b, standing: own, shipped: item.Shipped(), composed: item.Profile != nil, profile: item.Kind == gather.ProfileItself || item.Kind == gather.Home}
 	return s, s.chooseCommits(ctx, builtOn)
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -138,6 +139,20 @@ func TestAProfilesMatrixAsksOnlyForOneReleaseThatSuitsIt(t *testing.T) {
 	r := matrix(t, releases(t, files, has, lacks))
 	assert.Equal(t, "1.0.0-rc.1", *r.Matrix.Newest)
 	assert.Empty(t, r.Findings)
+}
+
+func TestASecondCopyOfTheHarnessIsNotPassedOver(t *testing.T) {
+	f := audittest.Fixture{"project/a.js": "export {}"}
+	for _, folder := range []string{"one", "two"} {
+		for name, text := range audittest.Harness(nil) {
+			f["project/"+folder+"/"+name] = text
+		}
+		o := f.Run(t)
+		for _, r := range []*report.Report{o.Compat(t), compatAll(t, o, ".")} {
+			assert.Equal(t, folder == "two", strings.Contains(fmt.Sprint(r.Unchecked()), "two is another"), r.Checks)
+			assert.Equal(t, folder == "two", r.Status() == report.Incomplete, r.Checks)
+		}
+	}
 }
 
 func TestAMatrixFailsTheReleasesThatOneComparisonFails(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/edit"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge"
+	"github.com/dshlock/dshlock/audit/internal/judge/rows"
 	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
@@ -31,7 +32,9 @@ type subject struct {
 	// shipped says that the project is installed or packed, and profile that it is a profile's
 	// own files or those of DSH's home. Nobody builds either, so no compiler applies.
 	shipped, profile bool
-	earlier          earlier
+	// composed says that it is a part of a profile, which is loaded as a whole.
+	composed bool
+	earlier  earlier
 	// patched is the pinned commit with the project's overlay or vendored copy. It takes the
 	// place of that commit among the targets, and may be nil.
 	patched *standing.Tree
@@ -92,7 +95,11 @@ func (s *subject) checkTargets(ctx context.Context) (reports []*report.Report, e
 			s.assumeEarlier(ctx, t)
 		}
 		r := &report.Report{Commit: t.Base.ID}
-		switch err := s.check(ctx, r, s.tree(t.Tree)); {
+		err := s.check(ctx, r, s.tree(t.Tree))
+		if err == nil && !s.composed {
+			err = s.checkAlone(ctx, r, s.tree(t.Tree))
+		}
+		switch {
 		case err != nil && (!s.matrix || ctx.Err() != nil):
 			return nil, err
 		case err != nil:
@@ -144,6 +151,21 @@ func (s *subject) check(ctx context.Context, r *report.Report, target *standing.
 	}
 	c.Patches, c.Fork = s.addOwnChanges(ctx, r, target, to)
 	return ctx.Err()
+}
+
+// checkAlone adds to r what applies only to a project that is no part of a profile.
+func (s *subject) checkAlone(ctx context.Context, r *report.Report, target *standing.Tree) error {
+	if doubt := s.standing.FurtherCopies(ctx); !doubt.IsZero() {
+		diag.Skipf(r, "standing", "%s", doubt)
+	}
+	if root := s.packages.Holding(npm.ManifestFile); s.matrix || root == nil || len(root.BundlePatches()) == 0 {
+		return nil
+	}
+	to, err := s.open(ctx, target)
+	if err == nil {
+		rows.LoadAlone(to, s.project, r)
+	}
+	return err
 }
 
 // checkUses adds to r the checks of the project's code against one commit.

@@ -86,12 +86,13 @@ func (b *boot) compose() {
 
 // withFiles calls read with a package's folder, if that can be opened. If not, the package's own report says so.
 func withFiles(p *Package, read func(*confined.Dir)) {
-	if p == nil || p.Dir == "" {
-		return
-	}
-	if dir, err := confined.Open(p.Dir); err == nil {
-		defer dir.Close()
-		read(dir)
+	if p != nil && p.Source != nil {
+		read(p.Source)
+	} else if p != nil && p.Dir != "" {
+		if dir, err := confined.Open(p.Dir); err == nil {
+			defer dir.Close()
+			read(dir)
+		}
 	}
 }
 

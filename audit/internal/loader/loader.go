@@ -5,6 +5,7 @@ package loader
 
 import (
 	"cmp"
+	"encoding/json"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -36,16 +37,37 @@ type Profile struct {
 	Plugins   []*Package
 }
 
+// Alone returns a new web profile of a commit with one plugin added, or nil if the commit is not seen to have one.
+func Alone(to *resolve.Release, p *Package) *Profile {
+	web := to.Mark("app-boot", `PROFILE_TEMPLATES\b[^;]*?\bweb:[^\[]*\[([^\]]*)`)
+	if web == nil {
+		return nil
+	}
+	names, _ := json.Marshal(append(quoted(web[1]), p.Name)) // strings always encode
+	bundles, _ := jsondoc.Parse("", names)
+	return &Profile{Bundles: bundles.Elements(), Own: &Package{Source: confined.InMemory("", nil)}, Plugins: []*Package{p}}
+}
+
 // A Package is an installed plugin, or a folder with the user's patches.
 type Package struct {
 	// Dir is its absolute path, with no link in it. Manifest is nil if it is not installed.
 	Name, Dir string
 	Manifest  *npm.Manifest
+	// Source stands in for Dir in a plugin that is yet to be built and installed, so that what it lacks proves nothing.
+	Source *confined.Dir
 	// Linked marks a link to the folder in which it is developed, and Brought a plugin that another depends on.
 	Linked, Brought bool
 	// Files are by name. There are none if it could not be read.
 	Files    map[string]*project.File
 	Supplies project.Supplies
+}
+
+// SetCode records what was read of the package's code.
+func (p *Package) SetCode(s *project.Survey) {
+	p.Supplies, p.Files = s.Own.Supplies(), map[string]*project.File{}
+	for _, f := range s.Files {
+		p.Files[f.Name] = f
+	}
 }
 
 // A Fault is a finding in a package, with what follows from it if it is an error.
@@ -115,13 +137,19 @@ func newBoot(to *resolve.Release, p *Profile, throws map[Location]diag.Finding) 
 func (b *boot) has(name string) bool { return b.to.Mark("app-boot", name) != nil }
 
 // list returns the strings of a constant of that code.
-func (b *boot) list(name string) (items []string) {
+func (b *boot) list(name string) []string {
 	if match := b.to.Mark("app-boot", name+`\b[^=\n(]*=[^\[;]*\[([^\]]*)`); match != nil {
-		for _, item := range regexp.MustCompile(`["']([\w@/.-]+)["']`).FindAllStringSubmatch(match[1], -1) {
-			items = append(items, item[1])
-		}
+		return quoted(match[1])
 	}
-	return items
+	return nil
+}
+
+// quoted returns the names that some code has in quotes.
+func quoted(code string) (names []string) {
+	for _, match := range regexp.MustCompile(`["']([\w@/.-]+)["']`).FindAllStringSubmatch(code, -1) {
+		names = append(names, match[1])
+	}
+	return names
 }
 
 func (b *boot) doubtf(format string, args ...any) {
@@ -194,8 +222,8 @@ var (
 	codeBundleMissing  = diag.Uses.Declare("bundle-missing", "A profile lists, in `dsh.profile.bundles`, a package that is not there, or is no bundle.")
 	codePatchRejected  = diag.Uses.Declare("patch-rejected", "The loader cannot use a file of patches, which must be one YAML list of mappings.")
 	codeModuleMissing  = diag.Uses.Declare("module-missing", "A row's module, or one that it imports as it loads, is neither installed nor the Harness's.")
-	codeRowWaits       = diag.Uses.Declare("row-waits", "A row waits for a service that no row of the profile provides, so it never starts.")
-	codeNameTaken      = diag.Uses.Declare("name-taken", "Two plugins register a command, or a tool, of one name. The second to start throws.")
+	CodeRowWaits       = diag.Uses.Declare("row-waits", "A row waits for a service that no row of the profile provides, so it never starts.")
+	CodeNameTaken      = diag.Uses.Declare("name-taken", "Two plugins register a command, or a tool, of one name. The second to start throws.")
 	codeHostCopy       = diag.Uses.Declare("host-copy", "A profile holds a copy of a package that one of the Harness's own rows loads, which finds the copy first.")
 	codeHomeUnreadable = diag.Uses.Declare("home-unreadable", "The commit refuses or ignores credentials, presets or settings that lie in DSH's home.")
 )

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
 const (
@@ -128,4 +129,43 @@ func TestARowsCauseIsTheErrorBehindItsEffect(t *testing.T) {
 	assert.Equal(t, "index.js:1 error", row.Findings[0].Place.String()+" "+string(row.Findings[0].Severity))
 	assert.Equal(t, report.LeftOut, row.Effect)
 	assert.Contains(t, row.Cause.String(), "index.js:2: the row 'a' waits")
+}
+
+func TestALonePluginIsLoadedInANewWebProfile(t *testing.T) {
+	const waits = "export const inject = ['shelf']\nexport function apply(ctx) {}"
+	for name, c := range map[string]struct {
+		file, code string
+		outcome    report.Outcome
+		findings   string
+	}{
+		"sound, with nothing installed": {"lib/index.js", "import 'left-pad'\nexport function apply(ctx) {}", report.Boots, ""},
+		"a row that waits":              {"lib/index.js", waits, "", "warning row-waits"},
+		"the same, not yet built":       {"src/index.ts", waits, "", "warning row-waits"},
+		"an import that fails":          {"lib/index.js", "import '@deepseek-ai/dsh-gone'", report.Degraded, "error import-unresolved"},
+		"the same, in TypeScript":       {"src/index.ts", "import '@deepseek-ai/dsh-gone'", "", "error import-unresolved"},
+		"a module that is not found":    {"other.js", waits, "", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := home()
+			f[bootCode] += "export const PROFILE_TEMPLATES = { web: ['@deepseek-ai/dsh-base'] }"
+			f["to/packages/x/shelf/src/index.ts"] = "declare module '@deepseek-ai/cordis' { interface Context { shelf: object } }\n" +
+				"export function apply(ctx) { ctx.provide('shelf', {}) }"
+			f[installed+"package.json"] = strings.Replace(f[installed+"package.json"], "index.js", "lib/index.js", 1)
+			delete(f, installed+"index.js")
+			f[installed+c.file] = c.code
+			run := f.Run(t)
+			folder := filepath.Join(t.TempDir(), "a")
+			require.NoError(t, os.Rename(filepath.Join(run.Dir, "profiles/p/node_modules/a"), folder))
+			run.Dir, run.Cache = folder, cache.At(t.TempDir())
+			for range 2 { // the second answer is from the cache
+				r := run.Compat(t)
+				var found []string
+				for _, f := range r.Findings {
+					found = append(found, string(f.Severity)+" "+string(f.Code))
+				}
+				assert.Equal(t, c.findings, strings.Join(found, ", "))
+				assert.Equal(t, c.outcome, r.Outcome)
+			}
+		})
+	}
 }

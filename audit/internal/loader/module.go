@@ -86,11 +86,16 @@ func (b *boot) loadFile(r *row, p *Package, targets ...string) bool {
 	var names []string
 	for _, target := range slices.DeleteFunc(targets, ts.IsDeclarations) {
 		names = append(names, target, target+".js", target+"/index.js")
+		if _, inOutput, ok := strings.Cut(strings.TrimSuffix(target, path.Ext(target)), "/"); ok && p.Source != nil {
+			names = append(names, ts.Candidates(path.Join("src", inOutput))...)
+		}
 	}
 	r.pkg, b.Enabled[p] = p, b.Enabled[p] || r.enabled() != project.No
 	i := slices.IndexFunc(names, func(name string) bool { return p.Files[name] != nil })
 	if i < 0 {
-		r.provides = []string{""}
+		if r.provides = []string{""}; p.Source != nil {
+			b.doubtf("the module of the row '%s' was not read", r.ID)
+		}
 		return slices.ContainsFunc(names, p.has)
 	}
 	r.file, r.provides = p.Files[names[i]], p.Supplies.Services()
@@ -105,7 +110,7 @@ func (b *boot) loadFile(r *row, p *Package, targets ...string) bool {
 
 func (p *Package) has(name string) bool {
 	_, err := os.Stat(filepath.Join(p.Dir, filepath.FromSlash(name)))
-	return err == nil
+	return err == nil || p.Source != nil
 }
 
 // link resolves the static imports of a file of a row's module, and of those that it reaches.
@@ -143,6 +148,9 @@ func (b *boot) link(r *row, file *project.File, seen map[*project.File]bool) {
 
 // isInstalled reports whether Node finds a package from another. The links that a release leaves beside the profiles do not count.
 func (b *boot) isInstalled(from *Package, name string) bool {
+	if from.Source != nil {
+		return !strings.HasPrefix(name, npm.Scope)
+	}
 	at := LookUp(from.Dir, name)
 	return at != "" && !strings.HasPrefix(at, filepath.Join(filepath.Dir(b.Own.Dir), "node_modules")+string(filepath.Separator))
 }

@@ -1,6 +1,7 @@
 package rows
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/deps"
@@ -10,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -20,8 +22,8 @@ type Part struct {
 	Report *report.Report
 }
 
-// Load loads a profile, and revises the verdict on each part by what the loader makes of it.
-func Load(to *resolve.Release, profile *loader.Profile, parts []Part) *loader.Result {
+// throwsIn returns the errors of some parts that make their code throw if it runs.
+func throwsIn(parts ...Part) map[loader.Location]diag.Finding {
 	throws := map[loader.Location]diag.Finding{}
 	for _, part := range parts {
 		for _, f := range diag.FindingsOf(part.Report) {
@@ -30,7 +32,62 @@ func Load(to *resolve.Release, profile *loader.Profile, parts []Part) *loader.Re
 			}
 		}
 	}
-	result := loader.Load(to, profile, throws)
+	return throws
+}
+
+// A loneVerdict is what the loader adds to the report on a plugin that is in no profile.
+type loneVerdict struct {
+	Warnings []diag.Finding
+	Outcome  report.Outcome
+}
+
+// LoadAlone adds to the report on a bundle what becomes of it in a new web profile. Its users' profiles may have other
+// rows, so what only the loader finds is a warning. The report gets an outcome only where its errors bear that out.
+func LoadAlone(to *resolve.Release, s *project.Survey, r *report.Report) {
+	inputs := lists.Map(r.Findings, func(f report.Finding) string { return fmt.Sprint(f.Site, f.Column, f.Code, f.Severity) })
+	inputs = append(inputs, "alone", to.Commit.Repo.Path, to.Commit.ID, to.Name)
+	v, cached := project.Recall[loneVerdict](s, inputs...)
+	if !cached {
+		if v = loadAlone(to, s, r); to.Sound() {
+			project.Keep(s, v, inputs...)
+		}
+	}
+	if r.Outcome = v.Outcome; len(v.Warnings) > 0 {
+		diag.Check(r, "loader", v.Warnings...)
+	}
+}
+
+func loadAlone(to *resolve.Release, s *project.Survey, r *report.Report) (v loneVerdict) {
+	files := s.Project().Dir
+	manifest, err := npm.ReadManifest(files, npm.ManifestFile)
+	if err != nil {
+		return v
+	}
+	p := &loader.Package{Name: manifest.Name(), Manifest: manifest, Source: files}
+	p.SetCode(s)
+	profile := loader.Alone(to, p)
+	if profile == nil {
+		return v
+	}
+	result := loader.Load(to, profile, throwsIn(Part{Package: p, Report: r}))
+	// The loader does not follow the imports of TypeScript, so an error that it does not meet may still stop it.
+	sure := result.Doubt.IsZero() && (result.Outcome() != report.Boots || report.Count(r.Findings, report.Error) == 0)
+	for _, fault := range result.Faults {
+		told := lists.Find(diag.FindingsOf(r), func(f diag.Finding) bool { return SamePlace(fault.Finding, f) })
+		sure = sure && (fault.Effect == "" || told.Severity == report.Error)
+		if told.Code == "" && fault.In == p && fault.Effect != "" && (fault.Code == loader.CodeRowWaits || fault.Code == loader.CodeNameTaken) {
+			v.Warnings = append(v.Warnings, analysis.Finding{Finding: fault.Finding, Excuse: "that is so in a new web profile, and another may have other rows"}.Final())
+		}
+	}
+	if sure {
+		v.Outcome = result.Outcome()
+	}
+	return v
+}
+
+// Load loads a profile, and revises the verdict on each part by what the loader makes of it.
+func Load(to *resolve.Release, profile *loader.Profile, parts []Part) *loader.Result {
+	result := loader.Load(to, profile, throwsIn(parts...))
 	for _, part := range parts {
 		var faults []diag.Finding
 		for _, f := range result.Faults {

@@ -120,7 +120,10 @@ func (s *sections) edits(r *report.Report, o Options) {
 // projectTable has one row for each of several projects. It comes before the findings.
 func projectTable(r *report.Report, o Options) (s sections) {
 	if r.Several == nil {
-		return nil
+		if r.Outcome != "" {
+			s.add("Outcome, alone in a new web profile", string(r.Outcome))
+		}
+		return s
 	}
 	title := "Projects"
 	if r.Matrix != nil {
