@@ -53,7 +53,8 @@ type File struct {
 	// Static are the imports that are resolved before it runs.
 	Static []ts.Import
 	// Startup lists what surely happens when it is loaded as a plugin: each Inject that it waits for, each Service that
-	// apply reads, the place of each Call into the Harness, the Literal name of what it registers, and its id as a Bundle.
+	// apply reads, the place of each Call into the Harness and of each Module that it requires,
+	// the Literal name of what it registers, and its id as a Bundle.
 	Startup []Root
 	// Built marks committed build output.
 	Built bool
