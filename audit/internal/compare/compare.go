@@ -87,7 +87,7 @@ func Trees(ctx context.Context, here *standing.Standing, r *report.Report, p *pr
 // checkHere checks the project of the working folder, and closes the batch. If from is nil, it chooses the earlier commit.
 func (b *batch) checkHere(ctx context.Context, from *standing.Tree) (*subject, []*report.Report, error) {
 	defer b.close()
-	s := &subject{batch: b, standing: b.here, earlier: earlier{tree: from}}
+	s := &subject{batch: b, standing: b.here, alone: true, earlier: earlier{tree: from}}
 	if from == nil {
 		if err := s.chooseCommits(ctx, ""); err != nil {
 			return nil, nil, err

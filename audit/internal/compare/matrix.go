@@ -62,12 +62,7 @@ func SeveralMatrix(ctx context.Context, here *standing.Standing, paths []string,
 			c.waivers.Apply(own)
 		}
 		for _, f := range diag.FindingsOf(own) {
-			f.Place, f.Edits, f.Related = c.within(f.Place), nil, slices.Clone(f.Related)
-			for j, related := range f.Related {
-				if related.Commit == "" {
-					f.Related[j].Place = c.within(related.Place)
-				}
-			}
+			f.Place, f.Edits, f.Related = c.within(f.Place), nil, nil
 			findings = append(findings, f)
 		}
 	}
@@ -182,7 +177,7 @@ func (b *batch) summed(all []*checked, target int) *report.Report {
 		}
 		own.Findings = slices.DeleteFunc(own.Findings, func(f report.Finding) bool { return f.Check == storedData })
 		p := withVerdict(c.about, own)
-		p.Effect, p.Cause = c.effects[target].Effect, cmp.Or(c.effects[target].cause, p.Cause)
+		p.Effect, p.Cause = c.effects[target].Effect, cmp.Or(c.effects[target].Cause, p.Cause)
 		if r.Several.Projects = append(r.Several.Projects, p); c.item.Profile != nil || len(all) == 1 { // lone plugins are not loaded together
 			r.Outcome = max(r.Outcome, own.Outcome)
 		}

@@ -55,15 +55,9 @@ type checked struct {
 	roots   []project.Root
 	// packages is nil unless it was read, and stands alone.
 	packages *npm.Tree
-	// installed is the release that runs its profile, and effects are what it does to that, by the index of the target.
+	// installed is the release that runs its profile, and effects hold its Effect on that, with the Cause, by the index of the target.
 	installed *standing.Tree
-	effects   map[int]effect
-}
-
-// An effect is what a part does to its profile, with the error behind that.
-type effect struct {
-	report.Effect
-	cause report.Text
+	effects   map[int]report.Project
 }
 
 // checkPaths checks each project alone, composes each profile, and closes the batch. It
@@ -105,7 +99,7 @@ func (b *batch) checkPaths(ctx context.Context, paths []string) (all []*checked,
 
 // checkItem checks one project alone against each target.
 func (b *batch) checkItem(ctx context.Context, item *gather.Item) *checked {
-	c := &checked{item: item, effects: map[int]effect{}, about: report.Project{Name: item.Name, Path: item.Path, Kind: item.Kind}}
+	c := &checked{item: item, effects: map[int]report.Project{}, about: report.Project{Name: item.Name, Path: item.Path, Kind: item.Kind}}
 	dir, err := item.Open(ctx)
 	if err == nil {
 		defer dir.Close()
@@ -147,12 +141,10 @@ func (b *batch) checkIn(ctx context.Context, c *checked, dir *confined.Dir) erro
 	last := c.reports[len(c.reports)-1]
 	addOrigins(last, dir)
 	c.lines, c.waivers = linesOf(last, dir), s.project.Waivers
-	if c.item.Profile == nil {
-		c.packages = s.packages
-		return nil
+	if c.packages = s.packages; !s.alone {
+		c.packages, c.roots = nil, s.project.Roots
+		c.item.SetCode(s.project)
 	}
-	c.roots = s.project.Roots
-	c.item.SetCode(s.project)
 	return nil
 }
 
@@ -175,7 +167,7 @@ func (b *batch) subjectOf(ctx context.Context, item *gather.Item, dir *confined.
 	if err != nil {
 		return nil, err
 	}
-	s := &subject{batch: b, standing: own, shipped: item.Shipped(), composed: item.Profile != nil, profile: item.Kind == gather.ProfileItself || item.Kind == gather.Home}
+	s := &subject{batch: b, standing: own, shipped: item.Shipped(), alone: item.Profile == nil, profile: item.Kind == gather.ProfileItself || item.Kind == gather.Home}
 	return s, s.chooseCommits(ctx, builtOn)
 }
 
@@ -226,8 +218,8 @@ func (b *batch) loadProfiles(ctx context.Context, all []*checked) {
 	}
 }
 
-// effectOf returns the worst that the errors of a part do to its profile, unless the installed release has them all.
-func effectOf(p *loader.Package, r *report.Report, now, before *loader.Result) (worst effect) {
+// effectOf returns the worst that the errors of a part do to its profile, and its cause, unless the installed release has them all.
+func effectOf(p *loader.Package, r *report.Report, now, before *loader.Result) (worst report.Project) {
 	order := []report.Effect{"", report.AlreadySo, report.LosesFeature, report.LeftOut, report.WillNotBoot}
 	diag.Sort(r.Findings)
 	for _, f := range diag.FindingsOf(r) {
@@ -244,7 +236,7 @@ func effectOf(p *loader.Package, r *report.Report, now, before *loader.Result) (
 			harm = slices.Index(order, report.AlreadySo)
 		}
 		if f.Severity == report.Error && harm > slices.Index(order, worst.Effect) {
-			worst = effect{order[harm], report.Textf("%s: %s", f.Place, f.Message)}
+			worst.Effect, worst.Cause = order[harm], report.Textf("%s: %s", f.Place, f.Message)
 		}
 	}
 	return worst

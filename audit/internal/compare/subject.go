@@ -32,9 +32,9 @@ type subject struct {
 	// shipped says that the project is installed or packed, and profile that it is a profile's
 	// own files or those of DSH's home. Nobody builds either, so no compiler applies.
 	shipped, profile bool
-	// composed says that it is a part of a profile, which is loaded as a whole.
-	composed bool
-	earlier  earlier
+	// alone says that the check stands by itself, and is no part of a profile's or of a verification.
+	alone   bool
+	earlier earlier
 	// patched is the pinned commit with the project's overlay or vendored copy. It takes the
 	// place of that commit among the targets, and may be nil.
 	patched *standing.Tree
@@ -95,11 +95,7 @@ func (s *subject) checkTargets(ctx context.Context) (reports []*report.Report, e
 			s.assumeEarlier(ctx, t)
 		}
 		r := &report.Report{Commit: t.Base.ID}
-		err := s.check(ctx, r, s.tree(t.Tree))
-		if err == nil && !s.composed {
-			err = s.checkAlone(ctx, r, s.tree(t.Tree))
-		}
-		switch {
+		switch err := s.check(ctx, r, s.tree(t.Tree)); {
 		case err != nil && (!s.matrix || ctx.Err() != nil):
 			return nil, err
 		case err != nil:
@@ -133,7 +129,9 @@ func (s *subject) check(ctx context.Context, r *report.Report, target *standing.
 		return s.search(ctx, target)
 	})
 	verdict := s.checkUses(ctx, r, to)
-	err = s.checkLoadable(r, to)
+	if err = s.checkLoadable(r, to); s.alone {
+		s.checkAlone(ctx, r, to)
+	}
 	found, searchErr := searched()
 	if err = cmp.Or(err, searchErr, ctx.Err()); err != nil || s.from == nil {
 		return err
@@ -154,18 +152,13 @@ func (s *subject) check(ctx context.Context, r *report.Report, target *standing.
 }
 
 // checkAlone adds to r what applies only to a project that is no part of a profile.
-func (s *subject) checkAlone(ctx context.Context, r *report.Report, target *standing.Tree) error {
+func (s *subject) checkAlone(ctx context.Context, r *report.Report, to *resolve.Release) {
 	if doubt := s.standing.FurtherCopies(ctx); !doubt.IsZero() {
 		diag.Skipf(r, "standing", "%s", doubt)
 	}
-	if root := s.packages.Holding(npm.ManifestFile); s.matrix || root == nil || len(root.BundlePatches()) == 0 {
-		return nil
-	}
-	to, err := s.open(ctx, target)
-	if err == nil {
+	if root := s.packages.Holding(npm.ManifestFile); !s.matrix && root != nil && len(root.BundlePatches()) > 0 {
 		rows.LoadAlone(to, s.project, r)
 	}
-	return err
 }
 
 // checkUses adds to r the checks of the project's code against one commit.

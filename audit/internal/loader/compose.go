@@ -65,7 +65,7 @@ func (b *boot) compose() {
 			entries = append(entries, entry{rows[i], in})
 		}
 	}
-	skipped, retired := report.WillNotBoot, b.list("RETIRED_BUNDLES")
+	skipped, retired := report.WillNotBoot, listIn(b.to, "RETIRED_BUNDLES", "")
 	if b.has("reportSkippedBundles") {
 		skipped = report.LeftOut
 	}

@@ -39,11 +39,11 @@ type Profile struct {
 
 // Alone returns a new web profile of a commit with one plugin added, or nil if the commit is not seen to have one.
 func Alone(to *resolve.Release, p *Package) *Profile {
-	web := to.Mark("app-boot", `PROFILE_TEMPLATES\b[^;]*?\bweb:[^\[]*\[([^\]]*)`)
+	web := listIn(to, "PROFILE_TEMPLATES", `[^;]*?\bweb:`)
 	if web == nil {
 		return nil
 	}
-	names, _ := json.Marshal(append(quoted(web[1]), p.Name)) // strings always encode
+	names, _ := json.Marshal(append(web, p.Name)) // strings always encode
 	bundles, _ := jsondoc.Parse("", names)
 	return &Profile{Bundles: bundles.Elements(), Own: &Package{Source: confined.InMemory("", nil)}, Plugins: []*Package{p}}
 }
@@ -101,8 +101,7 @@ type boot struct {
 	to *resolve.Release
 	// throws holds the code that is known to throw.
 	throws map[Location]diag.Finding
-	// lenient says that the commit goes on without a row that fails, unless its id is required.
-	lenient  bool
+	// required are the ids of the rows that the commit does not go on without. It is nil if that is so of all.
 	required []string
 	rows     []*row
 	byID     map[string]*row
@@ -111,8 +110,7 @@ type boot struct {
 // Load returns what a commit makes of a profile. The findings in throws are of code that fails if it runs.
 func Load(to *resolve.Release, p *Profile, throws map[Location]diag.Finding) *Result {
 	b := newBoot(to, p, throws)
-	b.required = b.list("requiredStartupEntryIds")
-	if b.lenient = b.required != nil; !b.lenient && !b.has("assertEntriesActivated") {
+	if b.required = listIn(to, "requiredStartupEntryIds", ""); b.required == nil && !b.has("assertEntriesActivated") {
 		b.doubtf("it is not known what %s does with a row that fails, so each is taken to stop it", to.Name)
 	}
 	// The Harness's own bundles start, so what they alone wait for comes from somewhere that is not seen.
@@ -136,20 +134,14 @@ func newBoot(to *resolve.Release, p *Profile, throws map[Location]diag.Finding) 
 // has reports whether the code that boots the commit has a name.
 func (b *boot) has(name string) bool { return b.to.Mark("app-boot", name) != nil }
 
-// list returns the strings of a constant of that code.
-func (b *boot) list(name string) []string {
-	if match := b.to.Mark("app-boot", name+`\b[^=\n(]*=[^\[;]*\[([^\]]*)`); match != nil {
-		return quoted(match[1])
+// listIn returns the strings of a constant of that code, or of the list that follows the pattern key inside it.
+func listIn(to *resolve.Release, name, key string) (items []string) {
+	if match := to.Mark("app-boot", name+`\b[^=\n(]*=`+key+`[^\[;]*\[([^\]]*)`); match != nil {
+		for _, item := range regexp.MustCompile(`["']([\w@/.-]+)["']`).FindAllStringSubmatch(match[1], -1) {
+			items = append(items, item[1])
+		}
 	}
-	return nil
-}
-
-// quoted returns the names that some code has in quotes.
-func quoted(code string) (names []string) {
-	for _, match := range regexp.MustCompile(`["']([\w@/.-]+)["']`).FindAllStringSubmatch(code, -1) {
-		names = append(names, match[1])
-	}
-	return names
+	return items
 }
 
 func (b *boot) doubtf(format string, args ...any) {
@@ -194,13 +186,13 @@ func (b *boot) lose(r *row, cause *Fault) {
 		cause.Finding = cause.With("one browser half that fails keeps the whole page from loading")
 	case slices.Contains(b.required, r.ID):
 		cause.Finding = cause.With(b.to.Name + " does not start without the row '" + r.ID + "'")
-	case b.lenient:
+	case b.required != nil:
 		return
 	}
 	cause.Effect = report.WillNotBoot
 }
 
-// The kinds of finding that the rules about one project's rows share.
+// The kinds of finding. Those that are exported are shared with the rules about one project's rows.
 var (
 	CodeRowRemoved = diag.Uses.Declare("row-removed",
 		"A cordis file patches a row that none of the Harness's bundles has, by its id or by its `name`.",
@@ -216,9 +208,6 @@ var (
 		"A required key is missing, or a value has the wrong type, is none of those listed, or is out of",
 		"range. The row then fails to load. A patch replaces a row's whole config, so it must repeat every",
 		"required key. `!!js` values and disabled rows are not checked.")
-)
-
-var (
 	codeBundleMissing  = diag.Uses.Declare("bundle-missing", "A profile lists, in `dsh.profile.bundles`, a package that is not there, or is no bundle.")
 	codePatchRejected  = diag.Uses.Declare("patch-rejected", "The loader cannot use a file of patches, which must be one YAML list of mappings.")
 	codeModuleMissing  = diag.Uses.Declare("module-missing", "A row's module, or one that it imports as it loads, is neither installed nor the Harness's.")

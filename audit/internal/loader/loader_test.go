@@ -126,7 +126,7 @@ func TestARowsCauseIsTheErrorBehindItsEffect(t *testing.T) {
 	f := home()
 	f[installed+"index.js"] = "export const later = () => import('@deepseek-ai/dsh-gone')\nexport const inject = ['shelf']\nexport function apply(ctx) {}"
 	row := load(t, f.Run(t)).Several.Projects[0]
-	assert.Equal(t, "index.js:1 error", row.Findings[0].Place.String()+" "+string(row.Findings[0].Severity))
+	assert.Equal(t, []any{1, report.Error}, []any{row.Findings[0].Line, row.Findings[0].Severity})
 	assert.Equal(t, report.LeftOut, row.Effect)
 	assert.Contains(t, row.Cause.String(), "index.js:2: the row 'a' waits")
 }

@@ -21,9 +21,9 @@ import (
 
 // A module is what a row loads on one side.
 type module struct {
-	// pkg and file are nil for the Harness's own, and for one that was not read.
-	pkg  *Package
-	file *project.File
+	// pkg is nil for the Harness's own. The steps are those of its file's Startup, if that was read.
+	pkg   *Package
+	steps []project.Root
 	// waits are the services that it waits for. Among those that it provides, "" stands for any that no one else does.
 	waits    []need
 	provides []string
@@ -98,13 +98,13 @@ func (b *boot) loadFile(r *row, p *Package, targets ...string) bool {
 		}
 		return slices.ContainsFunc(names, p.has)
 	}
-	r.file, r.provides = p.Files[names[i]], p.Supplies.Services()
-	for _, step := range r.file.Startup {
+	r.steps, r.provides = p.Files[names[i]].Startup, p.Supplies.Services()
+	for _, step := range r.steps {
 		if step.Op == project.Inject {
 			r.waits = append(r.waits, need{Location{p, step.At}, step.Name})
 		}
 	}
-	b.link(r, r.file, map[*project.File]bool{})
+	b.link(r, p.Files[names[i]], map[*project.File]bool{})
 	return true
 }
 

@@ -91,7 +91,7 @@ func (t *tree) run() (waiting []*row) {
 			if t.missing(r) != nil {
 				return false
 			}
-			for _, step := range r.steps() {
+			for _, step := range r.steps {
 				if f, throws := t.throws[Location{r.pkg, step.At}]; throws && !slices.ContainsFunc(r.waits, func(n need) bool { return n.service == step.Name }) {
 					t.fail(r, r.pkg, f)
 				}
@@ -103,13 +103,6 @@ func (t *tree) run() (waiting []*row) {
 		})
 	}
 	return waiting
-}
-
-func (m module) steps() []project.Root {
-	if m.file == nil {
-		return nil
-	}
-	return m.file.Startup
 }
 
 // missing returns the first service that a row waits for and that is known not to be there, or nil.
@@ -183,7 +176,7 @@ func (b *boot) checkRegistrations() {
 		}
 	}
 	for _, r := range b.rows {
-		for _, step := range r.steps() {
+		for _, step := range r.steps {
 			switch other := first[step.Name]; {
 			case step.Op != project.Literal || !r.started || r.fault != nil:
 			case other == nil && r.enabled() == project.Yes:

@@ -89,12 +89,8 @@ func loadAlone(to *resolve.Release, s *project.Survey, r *report.Report) (v lone
 func Load(to *resolve.Release, profile *loader.Profile, parts []Part) *loader.Result {
 	result := loader.Load(to, profile, throwsIn(parts...))
 	for _, part := range parts {
-		var faults []diag.Finding
-		for _, f := range result.Faults {
-			if f.In == part.Package {
-				faults = append(faults, f.Finding)
-			}
-		}
+		own := lists.Filter(result.Faults, func(f *loader.Fault) bool { return f.In == part.Package })
+		faults := lists.Map(own, func(f *loader.Fault) diag.Finding { return f.Finding })
 		diag.Revise(part.Report, func(f diag.Finding) []diag.Finding {
 			// Of two errors at one place, the part's own has the better advice.
 			if i := slices.IndexFunc(faults, func(fault diag.Finding) bool { return SamePlace(fault, f) }); i >= 0 {
