@@ -93,6 +93,8 @@
   }
   setTimeout(() => answered ? process.exit() : giveUp(), options.deadline - Date.now()).unref()
   process.on('beforeExit', () => answered || tree.ctx.fiber.state !== LOADING || giveUp()) // nothing is left that could finish it
+  // Some launchers only set the exit code of a boot that failed, so a plugin's timer would keep them alive.
+  setInterval(() => process.exitCode && !root.get('loader') && process.exit(), 250).unref()
 
   root.on('session/event', (session, { type, data }) => {
     if (type !== 'turn/end' || answered || !isUp()) return
