@@ -27,8 +27,8 @@ func IsWritten(name string) bool { return IsTypeScript(name) && !IsDeclarations(
 // Candidates returns the files that the compiler tries, in order, for an import of the path name.
 func Candidates(name string) []string {
 	switch {
-	case IsWritten(name):
-		return []string{name}
+	case IsWritten(name): // Published declarations import each other by the names of their sources.
+		return []string{name, strings.TrimSuffix(name, path.Ext(name)) + ".d" + strings.TrimSuffix(path.Ext(name), "x")}
 	case !IsCode(name):
 		return append([]string{name + ".ts", name + ".tsx", name + ".d.ts", name + ".js", name + ".jsx", name}, Candidates(name+"/index.js")...)
 	}
