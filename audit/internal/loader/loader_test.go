@@ -72,7 +72,7 @@ func TestANameThatTheHarnessRegistersIsTaken(t *testing.T) {
 	for name, want := range map[string]bool{"clear": true, "undo": false, "mine": false} {
 		for _, patch := range []string{"[]", "- {id: chat, disabled: true}"} {
 			f := home()
-			f["to/packages/x/chat/src/index.ts"] = "export function apply(ctx, config) {\n  ctx.commands.register({\n    name: 'clear' })\n" +
+			f["to/packages/x/chat/src/index.ts"] = "export function apply(ctx, config) {\n  ctx.commands.register({\n    id: Id('x'),\n    name: 'clear' })\n" +
 				"  if (config.undo) {\n    ctx.commands.register({ name: 'undo' })\n  }\n}"
 			f[installed+"index.js"] = "export function apply(ctx) { ctx.commands.register({ name: '" + name + "' }) }"
 			f[profile+"cordis.patch.yml"] = patch

@@ -162,7 +162,7 @@ func (t *tree) providerOf(service string) (best *row) {
 }
 
 // registration matches where the Harness registers a name under no condition: in a function's own body, or as a step of an effect.
-var registration = regexp.MustCompile(`(?m)^(?:  |\t|(?:    |\t\t)yield )ctx\.(command|tool)s\.register\((?:defineTool\()?\{\s*name: ["']([\w-]+)["']`)
+var registration = regexp.MustCompile(`(?m)^(?:  |\t|(?:    |\t\t)yield )ctx\.(command|tool)s\.register\((?:defineTool\()?\{[^{}]*?\bname: ["']([\w-]+)["']`)
 
 // checkRegistrations finds the rows that register a command or a tool which an earlier row, or one of the Harness, has.
 func (b *boot) checkRegistrations() {
