@@ -200,7 +200,14 @@ func (s *Surface) readAnywhere() *anywhere {
 }
 
 // basesOf returns the names of the types that d extends or implements.
-func basesOf(d *ts.Decl) []string { return lists.Map(slices.Concat(d.Bases, d.Implements), baseName) }
+func basesOf(d *ts.Decl) []string {
+	if d.Kind == ts.Alias && strings.Contains(d.Type, "&") { // An intersection is a subtype of each of its parts.
+		if t := ts.ParseType(d.Type); t.Kind == ts.IntersectionType {
+			return lists.Map(t.Args, func(part ts.Type) string { return part.Name })
+		}
+	}
+	return lists.Map(slices.Concat(d.Bases, d.Implements), baseName)
+}
 
 // baseName returns a base without its type arguments.
 func baseName(base string) string { return strings.Split(base, "<")[0] }

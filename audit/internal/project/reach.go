@@ -103,7 +103,9 @@ func onlyTranspiles(manifest *jsondoc.Value) bool {
 	compiles := func(script *jsondoc.Value) bool { return strings.Contains(script.Str(), "tsc") }
 	isTyped := func(asked *jsondoc.Value) bool { return strings.HasPrefix(asked.Key, npm.Scope+"dsh") }
 	suppliesTypes := func(section *jsondoc.Value) bool { return slices.ContainsFunc(section.Members(), isTyped) }
-	return manifest.Get("scripts", "build") != nil && (!slices.ContainsFunc(manifest.Get("scripts").Members(), compiles) || !slices.ContainsFunc(manifest.Members(), suppliesTypes))
+	builds := func(script *jsondoc.Value) bool { return strings.HasPrefix(script.Key, "build") }
+	scripts := manifest.Get("scripts").Members()
+	return slices.ContainsFunc(scripts, builds) && (!slices.ContainsFunc(scripts, compiles) || !slices.ContainsFunc(manifest.Members(), suppliesTypes))
 }
 
 // isSpare reports whether an entry point of a bundle is exported only under subpaths that no row names.
