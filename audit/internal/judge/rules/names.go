@@ -243,7 +243,11 @@ func missingMember(pass *analysis.Pass, u analysis.Use) {
 	default:
 		return
 	}
-	pass.Report(advice.Replace(pass, u, d, report.Textf("do without it; the members that are left are %s", publicNames(u.After.Among))))
+	otherwise := report.Textf("do without it; the members that are left are %s", publicNames(u.After.Among))
+	if meant := misspelt(pass, u); meant != "" {
+		otherwise = report.Textf("check the name; the nearest that %s has is %s", pass.To.Name, meant)
+	}
+	pass.Report(advice.Replace(pass, u, d, otherwise))
 }
 
 // publicNames lists the first few names of a table that a project may use.
