@@ -13,6 +13,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/wire"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/lists"
 )
 
@@ -35,9 +36,7 @@ func missingEvent(pass *analysis.Pass, u analysis.Use) {
 	switch {
 	case isUndeclared(pass, u) && u.Op == project.Listen:
 		d := missing(pass, u, codeEventRemoved, "event", "this listener falls silent")
-		if !d.Held && !u.Lost() && len(u.Args) > 0 && slices.ContainsFunc(pass.Project.Refs, func(other *project.Ref) bool {
-			return other.Op == project.Listen && len(other.Args) > 0 && other.Args[0].At == u.Args[0].At && pass.To.Resolve(other).Found()
-		}) {
+		if !d.Held && !u.Lost() && len(u.Args) > 0 && realListeners(pass)[u.Args[0].At] {
 			d.Unknown = "its listener hears one of the Harness's events too, so it may be a guess beside the real one"
 		}
 		pass.Report(d)
@@ -48,6 +47,20 @@ func missingEvent(pass *analysis.Pass, u analysis.Use) {
 			Fixf("listen on the Host, and pass on what the browser needs; API_REMOTE_FORWARDED_EVENTS lists what is forwarded")
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Ignored, Held: true})
 	}
+}
+
+// realListeners returns where the functions are written that listen to an event of the commit.
+func realListeners(pass *analysis.Pass) map[textfile.Site]bool {
+	type key struct{}
+	return analysis.Cached(pass, key{}, func() map[textfile.Site]bool {
+		sites := map[textfile.Site]bool{}
+		for _, ref := range pass.Project.Refs {
+			if ref.Op == project.Listen && len(ref.Args) > 0 && pass.To.Resolve(ref).Found() {
+				sites[ref.Args[0].At] = true
+			}
+		}
+		return sites
+	})
 }
 
 // isWithheld reports whether the Host is known to keep one of its events from the browser.
