@@ -227,20 +227,11 @@ func untouched(changes []report.APIChange, touched map[textfile.Place]bool, list
 
 // readingList returns what changed behind the places that the project touches.
 func readingList(ctx context.Context, from, to *resolve.Release, touched map[textfile.Place]bool) ([]report.Reading, error) {
-	packages, _ := from.Packages()
-	byDir := map[string]*harness.Package{}
-	for _, p := range packages {
-		byDir[p.Dir] = p
-	}
-	used, declaring := map[string]bool{}, map[string]bool{}
+	used, declaring := map[string]*harness.Package{}, map[string]bool{}
 	for place := range touched {
 		declaring[place.File] = declaring[place.File] || place.Line > 0
-		dir := path.Dir(place.File)
-		for byDir[dir] == nil && dir != "." {
-			dir = path.Dir(dir)
-		}
-		if byDir[dir] != nil {
-			used[dir] = true
+		if p := from.PackageOf(place.File); p != nil {
+			used[p.Dir] = p
 		}
 	}
 	pages, err := git.Diff(ctx, from.Commit, to.Commit, "docs")
@@ -248,7 +239,7 @@ func readingList(ctx context.Context, from, to *resolve.Release, touched map[tex
 		return nil, err
 	}
 	list, err := parallel.Map(ctx, slices.Sorted(maps.Keys(used)), func(dir string) (report.Reading, error) {
-		reading := report.Reading{Package: byDir[dir].Name}
+		reading := report.Reading{Package: used[dir].Name}
 		changes, err := git.Diff(ctx, from.Commit, to.Commit, dir)
 		for _, change := range changes {
 			addToReading(&reading, change.Path, change.Path[len(dir):], declaring[change.Path])

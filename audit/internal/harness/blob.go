@@ -4,7 +4,6 @@ import (
 	"errors"
 	"path"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/packed"
@@ -35,6 +34,8 @@ type blob struct {
 	fills []ts.Decl
 	// deprecated has the name and line of what it marks "@deprecated", with the note as the value.
 	deprecated []ts.Decl
+	// injects has the line and the value of each "static inject" of its classes.
+	injects []ts.Decl
 
 	names memo.Map[*ts.Module, *names] `packed:"-"`
 }
@@ -50,6 +51,8 @@ type fileIndex struct {
 	spelled []string // its strings that have the form of a tag; see [ts.IsTag]
 	// bases are the names of the types that its classes and interfaces extend or implement.
 	bases []string
+	// registered names the commands and tools that it registers under no condition, as in "tool 'bash'".
+	registered []string
 	// fault says why the text cannot be parsed.
 	fault     string
 	faultLine int
@@ -97,7 +100,7 @@ func parseBlob(name string, data []byte) (b *blob, index fileIndex) {
 		if b.module, err = tokens.Module(); err == nil && !ts.IsDeclarations(name) {
 			defer prune(b.module)
 		}
-		b.readCalls(tokens, &index)
+		b.readCalls(tokens, text, &index)
 		b.deprecated = readDeprecated(tokens, text)
 	}
 	if placed, ok := errors.AsType[*textfile.Error](err); ok {
@@ -142,97 +145,4 @@ func prune(m *ts.Module) {
 			}
 		}
 	}
-}
-
-// readCalls finds tags, slots.register(…), import('module'), ctx.provide('service') and super(ctx, 'service').
-func (b *blob) readCalls(f *ts.File, index *fileIndex) {
-	for i := range f.Tokens {
-		token := &f.Tokens[i]
-		if token.Kind != ts.String && token.Kind != ts.Name {
-			continue
-		}
-		if token.Kind == ts.String && ts.IsTag(strings.Trim(f.Text(i), "'\"`")) {
-			index.spelled = append(index.spelled, f.Value(i))
-		}
-		if token.Kind == ts.Name && f.Is(i-2, "provide") && f.Is(i-1, "(") && f.Is(i+1, ",") {
-			b.provided = append(b.provided, b.constant(f.Text(i), typeOfArgument(f, i+2))...)
-		}
-		if token.Kind == ts.Name && f.Is(i, "slots") && f.Is(i+2, "register") {
-			b.fills = append(b.fills, readFill(f, f.TypeArgumentsEnd(i+3))...)
-		}
-		if token.Kind != ts.String || !f.Is(i+1, ")") && !f.Is(i+1, ",") {
-			continue
-		}
-		switch {
-		case f.Is(i-1, "(") && f.Is(i-2, "import"):
-			index.imports = append(index.imports, f.Value(i))
-		case f.Is(i-1, "(") && f.Is(i-2, "provide") && i >= 4 && (isContextName(f.Text(i-4)) || f.Is(i-4, "reflect")):
-			b.provided = append(b.provided, ts.Decl{Kind: ts.Property, Name: f.Value(i), Line: f.Line(i), Type: typeOfArgument(f, i+2)})
-		case f.Is(i-1, ",") && f.Is(i-3, "(") && f.Is(i-4, "super") && isContextName(f.Text(i-2)):
-			b.provided = append(b.provided, ts.Decl{Kind: ts.Property, Name: f.Value(i), Line: f.Line(i), Type: b.classAround(f.Line(i))})
-		}
-	}
-	slices.Sort(index.spelled)
-	index.spelled = slices.Compact(index.spelled)
-}
-
-func isContextName(name string) bool {
-	return name == "ctx" || strings.HasSuffix(name, "Ctx") || strings.HasSuffix(name, "ontext")
-}
-
-// constant returns the service that a string constant of the file names, if there is such a constant.
-func (b *blob) constant(name, typ string) []ts.Decl {
-	for i := 0; b.module != nil && i < len(b.module.Decls); i++ {
-		if d := &b.module.Decls[i]; d.Name == name && d.Value != nil && d.Value.Kind == ts.StringValue {
-			return []ts.Decl{{Kind: ts.Property, Name: d.Value.Text, Line: d.Line, Type: typ}}
-		}
-	}
-	return nil
-}
-
-// typeOfArgument returns the type of the argument at token i, where the source writes one: the
-// argument is "new T(…)", "… as T" or "… satisfies T", or the name of the nearest constant above that has a type or is set so.
-func typeOfArgument(f *ts.File, i int) string {
-	if f.Kind(i) == ts.Name && (f.Is(i+1, ")") || f.Is(i+1, ",")) {
-		name := f.Text(i)
-		for i--; !f.Is(i, name) || !f.Is(i-1, "const"); i-- {
-			if i < 0 {
-				return ""
-			}
-		}
-		if f.Is(i+1, ":") {
-			return f.Format(i+2, f.TypeEnd(i+2))
-		}
-		i += 2
-	}
-	if next := f.Next(i); (f.Is(next, "as") || f.Is(next, "satisfies")) && !f.Is(next+1, "const") && !f.Is(next+1, "unknown") {
-		return f.Format(next+1, f.TypeEnd(next+1))
-	}
-	if f.Is(i, "new") && f.Is(i+2, "(") && !f.Is(f.Next(i+2), ".") {
-		return f.Value(i + 1)
-	}
-	return ""
-}
-
-// classAround returns the name of the top-level class that a line is in, or "".
-func (b *blob) classAround(line int) (name string) {
-	for i := 0; b.module != nil && i < len(b.module.Decls) && b.module.Decls[i].Line <= line; i++ {
-		if name = ""; b.module.Decls[i].Kind == ts.Class {
-			name = b.module.Decls[i].Name
-		}
-	}
-	return name
-}
-
-// readFill reads the options of the call slots.register(…) whose bracket is open.
-func readFill(f *ts.File, open int) []ts.Decl {
-	if !f.Is(open, "(") || !f.Is(open+1, "{") {
-		return nil
-	}
-	options := f.ValueOf(ts.Span{Start: open + 1, End: f.Next(open + 1)})
-	name, _ := argument(options, "name")
-	if name.Kind != ts.StringValue {
-		return nil
-	}
-	return []ts.Decl{{Kind: ts.Property, Name: name.Text, Line: f.Line(open), Value: &options}}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/git"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -49,12 +50,21 @@ func (s *Surface) RefusesDuplicateRows() bool {
 
 // Injects returns the services that a row which loads a specifier is seen to wait for.
 func (s *Surface) Injects(specifier string) []string {
-	r := schemaReader{Surface: s}
-	for _, d := range s.pluginPart(specifier, "inject").Decls {
-		if list := r.initializer(d); list.File != nil {
-			d.Value = new(list.ValueOf(list.Span))
-			return stringsIn(s.Value(d))
+	return Cached(s, "injects "+specifier, func() []string {
+		for _, d := range s.pluginPart(specifier, "inject").Decls {
+			static := lists.Find(d.scope.file.blob.injects, func(inject ts.Decl) bool { return inject.Line == d.Line })
+			if list := cmp.Or(d.Value, static.Value); list != nil {
+				return stringsIn(s.evaluate(d, *list, new(maxValueSteps)))
+			}
 		}
+		return nil
+	})
+}
+
+// Registers returns the commands and tools that the entry point of a specifier surely registers, as in "tool 'bash'".
+func (s *Surface) Registers(specifier string) []string {
+	if entry := s.Entry(specifier).File; entry != "" && s.indexed(entry).doubt == "" {
+		return s.indexed(entry).parsed.registered
 	}
 	return nil
 }
@@ -62,6 +72,10 @@ func (s *Surface) Injects(specifier string) []string {
 // Provides returns the services that may appear when an export of a module is run as a plugin, or a class that
 // extends it is. The name "*" stands for the module. It follows the plugins that this one imports in turn.
 func (s *Surface) Provides(specifier, name string) []string {
+	return Cached(s, "provides "+specifier+" "+name, func() []string { return slices.Clip(s.findProvided(specifier, name)) })
+}
+
+func (s *Surface) findProvided(specifier, name string) []string {
 	services, seen := map[string]bool{}, map[string]bool{}
 	var visit func(specifier, name string)
 	visit = func(specifier, name string) {
@@ -103,13 +117,15 @@ func (s *Surface) isService(symbol Symbol, depth int) bool {
 
 // Providers returns, for each service, the packages whose code is seen to provide it on one side.
 func (s *Surface) Providers(side string) map[string][]*Package {
-	providers := map[string][]*Package{}
-	for _, d := range s.whole().provided(side) {
-		if p := s.PackageOf(d.File); p != nil {
-			providers[d.Name] = append(providers[d.Name], p)
+	return Cached(s, "providers "+side, func() map[string][]*Package {
+		providers := map[string][]*Package{}
+		for _, d := range s.whole().provided(side) {
+			if p := s.PackageOf(d.File); p != nil {
+				providers[d.Name] = append(providers[d.Name], p)
+			}
 		}
-	}
-	return providers
+		return providers
+	})
 }
 
 // A BootGate is the check of a plugin's ranges that a commit makes before it

@@ -130,11 +130,8 @@ func (r *schemaReader) initializer(d Decl) expression {
 		if !f.Is(i, d.Name) || f.Line(i) != d.Line {
 			continue
 		}
-		if i++; f.Is(i, ":") {
-			i = f.TypeEnd(i + 1)
-		}
-		if f.Is(i, "=") {
-			return expression{f, ts.Span{Start: i + 1, End: f.ExpressionEnd(i + 1)}, d}
+		if span, ok := initializerAt(f, i); ok {
+			return expression{f, span, d}
 		}
 	}
 	return expression{}

@@ -102,6 +102,7 @@ type Surface struct {
 
 	packages []*Package
 	byName   map[string]*Package
+	byDir    map[string]*Package
 	doubt    string // why packages may be missing
 
 	entries  memo.Map[string, Entry]
@@ -129,9 +130,9 @@ func (r *Reader) Open(ctx context.Context, commit *git.Commit) (*Surface, error)
 			return nil, cmp.Or(ctx.Err(), err)
 		}
 	}
-	s.byName = make(map[string]*Package, len(s.packages))
+	s.byName, s.byDir = make(map[string]*Package, len(s.packages)), make(map[string]*Package, len(s.packages))
 	for _, p := range s.packages {
-		s.byName[p.Name] = p
+		s.byName[p.Name], s.byDir[p.Dir] = p, p
 	}
 	return s, nil
 }
@@ -265,10 +266,8 @@ func (s *Surface) workspaceFolders() ([]string, error) {
 
 // PackageOf returns the innermost package whose folder holds a file, or nil.
 func (s *Surface) PackageOf(file string) (found *Package) {
-	for _, p := range s.packages {
-		if strings.HasPrefix(file, p.Dir+"/") && (found == nil || len(p.Dir) > len(found.Dir)) {
-			found = p
-		}
+	for dir := path.Dir(file); found == nil && dir != "." && dir != "/"; dir = path.Dir(dir) {
+		found = s.byDir[dir]
 	}
 	return found
 }

@@ -161,17 +161,13 @@ func (t *tree) providerOf(service string) (best *row) {
 	return best
 }
 
-// registration matches where the Harness registers a name under no condition: in a function's own body, or as a step of an effect.
-var registration = regexp.MustCompile(`(?m)^(?:  |\t|(?:    |\t\t)yield )ctx\.(command|tool)s\.register\((?:defineTool\()?\{[^{}]*?\bname: ["']([\w-]+)["']`)
-
 // checkRegistrations finds the rows that register a command or a tool which an earlier row, or one of the Harness, has.
 func (b *boot) checkRegistrations() {
 	first := map[string]*row{}
 	for _, r := range b.rows {
 		if r.pkg == nil && r.started && r.enabled() == project.Yes {
-			text, _ := b.to.Commit.ReadText(b.to.Entry(r.Name).File) // what cannot be read shows no mark
-			for _, match := range registration.FindAllStringSubmatch(string(text), -1) {
-				first[match[1]+" '"+match[2]+"'"] = r
+			for _, name := range b.to.Registers(r.Name) {
+				first[name] = r
 			}
 		}
 	}
