@@ -20,9 +20,8 @@ type stdio struct {
 	h       *Harness
 	stdin   io.Writer
 	started chan struct{} // is closed once stdin is set
-	decoder sessionlog.Decoder
-	calls   sync.Map // from a request's id, as JSON, to the chan *rpcMessage for its reply
-	feeds   sync.Map // from the id of a Session with a run to its func(Event)
+	calls   sync.Map      // from a request's id, as JSON, to the chan *rpcMessage for its reply
+	feeds   sync.Map      // from the id of a Session with a run to its func(Event)
 }
 
 // An rpcMessage is a reply, a notification or a request from the Harness.
@@ -65,7 +64,7 @@ func (t *stdio) read(line []byte) {
 		go t.send(object{"id": m.ID, "error": object{"code": -32601, "message": "this client takes no requests"}})
 	case m.Method == "session.event":
 		if feed, ok := t.feeds.Load(m.Params.SessionID); ok {
-			if err := t.decoder.Decode(m.Params.Event, func(r sessionlog.Record) { feed.(func(Event))(Event{Record: &r}) }); err != nil {
+			if err := sessionlog.Decode(m.Params.Event, func(r sessionlog.Record) { feed.(func(Event))(Event{Record: &r}) }); err != nil {
 				t.h.fail(fmt.Errorf("dshclient: read a record: %w", err))
 			}
 		}

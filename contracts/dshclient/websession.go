@@ -65,9 +65,9 @@ type entry struct {
 }
 
 // each passes on the records in an entry.
-func (e *entry) each(decoder *sessionlog.Decoder, yield func(sessionlog.Record)) (err error) {
+func (e *entry) each(yield func(sessionlog.Record)) (err error) {
 	for _, inner := range e.Records {
-		err = cmp.Or(err, inner.each(decoder, yield))
+		err = cmp.Or(err, inner.each(yield))
 	}
 	if e.Type == "chunks" {
 		// It has the keys of one record, and "chunkrow/" before the type that it has in a log.
@@ -76,7 +76,7 @@ func (e *entry) each(decoder *sessionlog.Decoder, yield func(sessionlog.Record))
 		e.Event = fmt.Appendf(nil, `{"type":%q,"seq0":%d,"time0":%d,"data":%s}`, path.Base(run.Type), run.Seq, run.Time, run.Data)
 	}
 	if err == nil && e.Event != nil {
-		err = decoder.Decode(e.Event, yield)
+		err = sessionlog.Decode(e.Event, yield)
 	}
 	return err
 }
@@ -89,7 +89,7 @@ func followRequest(session string) object {
 func (w *web) latest(ctx context.Context, session string, yield func(sessionlog.Record)) error {
 	err := w.subscribe(ctx, "session/follow", object{"request": followRequest(session)}, func(item json.RawMessage) error {
 		var snapshot entry
-		return cmp.Or(decode(item, &snapshot), snapshot.each(new(sessionlog.Decoder), yield), io.EOF)
+		return cmp.Or(decode(item, &snapshot), snapshot.each(yield), io.EOF)
 	})
 	if errors.Is(err, io.EOF) {
 		return nil
@@ -100,7 +100,6 @@ func (w *web) latest(ctx context.Context, session string, yield func(sessionlog.
 // follow feeds each record once and in order. The stream takes no cursor, so where
 // a new connection's snapshot does not reach back far enough, it asks for a longer one.
 func (w *web) follow(ctx context.Context, session string, ready func(), feed func(Event)) error {
-	var decoder sessionlog.Decoder
 	request, next := followRequest(session), int64(-1)
 	whole := false // whether the reply's pieces have been seen from its start, with no gap
 	return w.subscribe(ctx, "session/follow", object{"request": request}, func(item json.RawMessage) error {
@@ -118,7 +117,7 @@ func (w *web) follow(ctx context.Context, session string, ready func(), feed fun
 		case whole && e.Frame.Chunk.textOf("text-delta") != "":
 			feed(Event{Text: e.Frame.Chunk.Text})
 		}
-		err = e.each(&decoder, func(record sessionlog.Record) {
+		err = e.each(func(record sessionlog.Record) {
 			if gap = gap || record.Seq > next; record.Seq == next {
 				feed(Event{Record: &record})
 				next++

@@ -2,9 +2,15 @@ package sessionlog
 
 import (
 	"bytes"
-	"encoding/json"
+	stdjson "encoding/json"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // A Record is one event of a Session. It may be kept after the loop has moved on.
@@ -16,7 +22,7 @@ type Record struct {
 	// Time is in milliseconds since the Unix epoch.
 	Time int64
 	// Data is the payload, which the generated DecodeRecord gives a Go type.
-	Data json.RawMessage
+	Data stdjson.RawMessage
 	// Ignorable is set if a reader that does not know Type may skip the record.
 	// An unknown record without it may change the meaning of those that follow.
 	Ignorable bool
@@ -24,7 +30,7 @@ type Record struct {
 	// parent. A sum over several Sessions must skip them, or it counts them twice.
 	Inherited bool
 	// SurfaceOp says how a message entered what the model sees. It is nil on other records.
-	SurfaceOp json.RawMessage
+	SurfaceOp stdjson.RawMessage
 	// Sources are the earlier records that this one was made from, stored as
 	// sourceEventSeqs. It is nil if the record does not say.
 	Sources []Range
@@ -33,129 +39,115 @@ type Record struct {
 // A Range is a run of consecutive seqs, with both ends included.
 type Range struct{ First, Last int64 }
 
+// asJavaScript accepts what JSON.parse does, such as half of a surrogate pair.
+var asJavaScript = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 // A row is a decoded line: one record, or a run of them that is packed.
 type row struct {
 	// The Record of a packed row has the seq and time of the run's first member.
 	Record
-	packed bool
-	run    run
+	// run is nil unless the row is packed.
+	run *run
 }
 
-// A rowDecoder decodes one line after another, and reuses its buffers.
-type rowDecoder struct {
-	json   jsonReader
-	format int
-	row    row
+// A storedRow is a line as it is written. A packed one has seq0 and time0.
+type storedRow struct {
+	Type      string         `json:"type"`
+	Seq       int64          `json:"seq"`
+	Time      int64          `json:"time"`
+	FirstSeq  int64          `json:"seq0"`
+	FirstTime int64          `json:"time0"`
+	Data      jsontext.Value `json:"data"`
+	Ignorable any            `json:"ignorable"`
+	SurfaceOp jsontext.Value `json:"surfaceOp"`
+	Sources   []sourceRange  `json:"sourceEventSeqs"`
 }
 
-// decode returns the row of a line. It is valid until the next call, and while line is.
-// A line that only lacks something gives its row with the error, since its type still counts.
-func (d *rowDecoder) decode(line []byte) (*row, error) {
-	r, row := &d.json, &d.row
-	row.Record = Record{}
-	var seq, time, seq0, time0 []byte
-	r.reset(line)
-	for r.open('{'); r.more(); {
-		switch string(r.text()) {
-		case "type":
-			row.Type = string(r.text())
-		case "seq":
-			seq = r.value()
-		case "time":
-			time = r.value()
-		case "seq0":
-			seq0 = r.value()
-		case "time0":
-			time0 = r.value()
-		case "data":
-			row.Data = r.value()
-		case "ignorable":
-			row.Ignorable = string(r.value()) == "true"
-		case "surfaceOp":
-			row.SurfaceOp = bytes.Clone(r.value())
-		case "sourceEventSeqs":
-			row.Sources = readRanges(r)
-		default:
-			r.value()
+// decodeRow returns the row of a line in that format. With an error, the row still has its type if the line is a JSON object.
+func decodeRow(line []byte, format int) (r row, err error) {
+	const missing = math.MinInt64
+	stored := storedRow{Seq: missing, Time: missing, FirstSeq: missing, FirstTime: missing}
+	if err := json.Unmarshal(line, &stored, asJavaScript); err != nil {
+		if jsontext.Value(line).IsValid(asJavaScript) {
+			r.Type = stored.Type
+		}
+		return r, err
+	}
+	r.Record = Record{
+		Seq: stored.Seq, Type: stored.Type, Time: stored.Time, Data: []byte(stored.Data),
+		Ignorable: stored.Ignorable == true, SurfaceOp: []byte(stored.SurfaceOp), Sources: joined(stored.Sources),
+	}
+	kind := runKinds[r.Type]
+	packed := kind != nil && format < firstUnpackedFormat
+	if packed {
+		r.Seq, r.Time = stored.FirstSeq, stored.FirstTime
+	}
+	if r.Type == "" || r.Seq == missing || r.Time == missing || r.Data == nil {
+		return r, errors.New("a record needs a type, a seq, a time and data")
+	}
+	if slices.ContainsFunc(r.Sources, func(source Range) bool { return source.First < 0 || source.Last >= r.Seq }) {
+		return row{}, fmt.Errorf("record %d has a source that is not an earlier record", r.Seq)
+	}
+	if packed {
+		if r.run, err = decodeRun(kind, r.Data); err != nil {
+			return r, fmt.Errorf("%s row: %w", r.Type, err)
 		}
 	}
-	if err := r.finish(); err != nil {
-		return nil, err
-	}
-
-	kind := runKinds[row.Type]
-	if row.packed = kind != nil && d.format < firstUnpackedFormat; row.packed {
-		seq, time = seq0, time0
-	}
-	if row.Type == "" || seq == nil || time == nil || row.Data == nil {
-		return row, errors.New("a record needs a type, a seq, a time and data")
-	}
-	row.Seq, row.Time = r.parseInt(seq), r.parseInt(time)
-	if r.err != nil {
-		return row, r.err
-	}
-	for _, source := range row.Sources {
-		if source.First < 0 || source.Last >= row.Seq {
-			return nil, fmt.Errorf("record %d has a source that is not an earlier record", row.Seq)
-		}
-	}
-	if row.packed {
-		if err := row.run.decode(r, kind, row.Data); err != nil {
-			return nil, fmt.Errorf("%s row: %w", row.Type, err)
-		}
-	}
-	return row, nil
+	return r, nil
 }
 
-// readRanges reads a list of seqs and [first, last] pairs. It joins neighbours,
-// so the result is the same whichever way the list was stored.
-func readRanges(r *jsonReader) []Range {
+// A sourceRange is an item of sourceEventSeqs: a seq, or [first, last].
+type sourceRange Range
+
+func (r *sourceRange) UnmarshalJSON(value []byte) error {
+	first, last := value, value
+	if value[0] == '[' {
+		first, last, _ = bytes.Cut(value[1:len(value)-1], []byte(","))
+	}
+	var firstErr, lastErr error
+	r.First, firstErr = strconv.ParseInt(string(bytes.TrimSpace(first)), 10, 64)
+	r.Last, lastErr = strconv.ParseInt(string(bytes.TrimSpace(last)), 10, 64)
+	if firstErr != nil || lastErr != nil || r.First > r.Last {
+		return fmt.Errorf("%.40q is no seq, and not [first, last]", value)
+	}
+	return nil
+}
+
+// joined joins neighbouring ranges, so the result is the same whichever way the list was stored.
+func joined(stored []sourceRange) []Range {
+	if stored == nil {
+		return nil
+	}
 	ranges := []Range{}
-	for r.open('['); r.more(); {
-		var next Range
-		if r.peek() == '[' {
-			r.open('[')
-			next = Range{r.integer(), r.integer()}
-			if r.more() || next.First > next.Last {
-				r.fail(errors.New("a range in sourceEventSeqs is not [first, last]"))
-			}
-		} else {
-			seq := r.integer()
-			next = Range{seq, seq}
-		}
+	for _, next := range stored {
 		if n := len(ranges); n > 0 && ranges[n-1].Last+1 == next.First {
 			ranges[n-1].Last = next.Last
 		} else {
-			ranges = append(ranges, next)
+			ranges = append(ranges, Range(next))
 		}
 	}
 	return ranges
 }
 
-// count returns the number of records in the row.
-func (r *row) count() int64 {
-	if r.packed {
-		return int64(len(r.run.pieces))
+// each yields the row's records, and reports whether yield took them all.
+func (r row) each(yield func(Record) bool) bool {
+	if r.run == nil {
+		return yield(r.Record)
 	}
-	return 1
+	for i, piece := range r.run.pieces {
+		if i > 0 {
+			r.Time += r.run.gaps[i-1]
+		}
+		if !yield(Record{Seq: r.Seq + int64(i), Type: "assistant/chunk", Time: r.Time, Data: slices.Concat[[]byte](r.run.prefix, piece, []byte("}}"))}) {
+			return false
+		}
+	}
+	return true
 }
 
-// each yields the row's records, with data of their own, and reports whether yield took them all.
-func (r *row) each(yield func(Record) bool) bool {
-	if r.packed {
-		return r.run.each(r.Seq, r.Time, yield)
-	}
-	record := r.Record
-	record.Data = bytes.Clone(record.Data)
-	return yield(record)
-}
-
-// A Decoder reads records that come from a running Harness. The zero Decoder is ready.
-type Decoder struct{ rows rowDecoder }
-
-// Decode calls each with the record in one row of JSON, or with those of a packed row.
-func (d *Decoder) Decode(data []byte, each func(Record)) error {
-	row, err := d.rows.decode(data)
+// Decode reads what comes from a running Harness. It calls each with the record in one row of JSON, or with those of a packed row.
+func Decode(data []byte, each func(Record)) error {
+	row, err := decodeRow(data, 0)
 	if err == nil {
 		row.each(func(record Record) bool { each(record); return true })
 	}
@@ -168,15 +160,14 @@ const firstUnpackedFormat = 2
 // A runKind describes a kind of packed row.
 type runKind struct {
 	chunk  string // the type of each chunk
-	list   string // the row's member that lists the pieces
 	member string // the chunk's member that holds one piece
 	call   bool   // whether the chunks name a tool call
 }
 
 var runKinds = map[string]*runKind{
-	"text-chunks":      {chunk: "text-delta", list: "texts", member: "text"},
-	"reasoning-chunks": {chunk: "reasoning-delta", list: "texts", member: "text"},
-	"tool-call-chunks": {chunk: "tool-call-delta", list: "args", member: "argumentsDelta", call: true},
+	"text-chunks":      {chunk: "text-delta", member: "text"},
+	"reasoning-chunks": {chunk: "reasoning-delta", member: "text"},
+	"tool-call-chunks": {chunk: "tool-call-delta", member: "argumentsDelta", call: true},
 }
 
 // A run is the data of a packed row: "assistant/chunk" records that differ only
@@ -184,78 +175,46 @@ var runKinds = map[string]*runKind{
 //
 // Pieces stay JSON text. One may end in half of a surrogate pair, which a Go string cannot hold.
 type run struct {
-	prefix []byte   // the data of each record, up to its piece
-	pieces [][]byte // JSON strings
-	gaps   []int64  // the milliseconds from each record to the next
+	prefix []byte           // the data of each record, up to its piece
+	pieces []jsontext.Value // JSON strings
+	gaps   []int64          // the milliseconds from each record to the next
 }
 
-func (run *run) decode(r *jsonReader, kind *runKind, data []byte) error {
-	run.pieces, run.gaps = run.pieces[:0], run.gaps[:0]
-	var turn, step, index, id, name []byte
-	r.reset(data)
-	for r.open('{'); r.more(); {
-		switch member := r.text(); string(member) {
-		case "turn":
-			turn = r.valueOf('0')
-		case "step":
-			step = r.valueOf('0')
-		case "index":
-			index = r.valueOf('0')
-		case "id":
-			id = r.valueOf('"')
-		case "name":
-			name = r.valueOf('"')
-		case "dt":
-			for r.open('['); r.more(); {
-				run.gaps = append(run.gaps, r.integer())
-			}
-		case kind.list:
-			for r.open('['); r.more(); {
-				run.pieces = append(run.pieces, r.valueOf('"'))
-			}
-		default:
-			r.fail(fmt.Errorf("unknown member %.40q", member))
-		}
+func decodeRun(kind *runKind, data []byte) (*run, error) {
+	var stored struct {
+		Turn  jsontext.Value   `json:"turn"`
+		Step  jsontext.Value   `json:"step"`
+		Index jsontext.Value   `json:"index"`
+		ID    jsontext.Value   `json:"id"`
+		Name  jsontext.Value   `json:"name"`
+		Gaps  []int64          `json:"dt"`
+		Texts []jsontext.Value `json:"texts"`
+		Args  []jsontext.Value `json:"args"`
 	}
-	switch err := r.finish(); {
+	stored.Gaps, stored.Texts = make([]int64, 0, 64), make([]jsontext.Value, 0, 64) // most runs then need not grow
+	err := json.Unmarshal(data, &stored, asJavaScript, json.RejectUnknownMembers(true))
+	pieces, other := stored.Texts, stored.Args
+	if kind.call {
+		pieces, other = other, pieces
+	}
+	switch {
 	case err != nil:
-		return err
-	case turn == nil || step == nil || index == nil:
-		return errors.New("turn, step or index is missing")
-	case kind.call != (id != nil) || !kind.call && name != nil:
-		return errors.New("a tool call needs an id, and nothing else has an id or a name")
-	case len(run.gaps) != len(run.pieces)-1:
-		return fmt.Errorf("%d pieces have %d gaps between them", len(run.pieces), len(run.gaps))
+		return nil, err
+	case stored.Turn.Kind() != '0' || stored.Step.Kind() != '0' || stored.Index.Kind() != '0':
+		return nil, errors.New("turn, step or index is missing, or is no number")
+	case kind.call != (stored.ID != nil) || !kind.call && stored.Name != nil || len(other) > 0:
+		return nil, errors.New("a tool call has an id and args, and anything else has texts and no id or name")
+	case slices.ContainsFunc(append(pieces, stored.ID, stored.Name), func(v jsontext.Value) bool { return v != nil && v.Kind() != '"' }):
+		return nil, errors.New("want strings as the pieces, the id and the name")
+	case len(stored.Gaps) != len(pieces)-1:
+		return nil, fmt.Errorf("%d pieces have %d gaps between them", len(pieces), len(stored.Gaps))
 	}
-
-	run.prefix = run.prefix[:0]
-	add := func(text string, value []byte) { run.prefix = append(append(run.prefix, text...), value...) }
-	add(`{"turn":`, turn)
-	add(`,"step":`, step)
-	add(`,"chunk":{"type":"`, []byte(kind.chunk))
-	add(`","index":`, index)
-	if id != nil {
-		add(`,"id":`, id)
+	prefix := `{"turn":` + string(stored.Turn) + `,"step":` + string(stored.Step) + `,"chunk":{"type":"` + kind.chunk + `","index":` + string(stored.Index)
+	if stored.ID != nil {
+		prefix += `,"id":` + string(stored.ID)
 	}
-	if name != nil {
-		add(`,"name":`, name)
+	if stored.Name != nil {
+		prefix += `,"name":` + string(stored.Name)
 	}
-	add(`,"`, []byte(kind.member))
-	add(`":`, nil)
-	return nil
-}
-
-// each yields the run's records, and reports whether yield took them all.
-func (run *run) each(seq, time int64, yield func(Record) bool) bool {
-	for i, piece := range run.pieces {
-		if i > 0 {
-			time += run.gaps[i-1]
-		}
-		data := make([]byte, 0, len(run.prefix)+len(piece)+len("}}"))
-		data = append(append(append(data, run.prefix...), piece...), "}}"...)
-		if !yield(Record{Seq: seq + int64(i), Type: "assistant/chunk", Time: time, Data: data}) {
-			return false
-		}
-	}
-	return true
+	return &run{[]byte(prefix + `,"` + kind.member + `":`), pieces, stored.Gaps}, nil
 }

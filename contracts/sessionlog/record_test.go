@@ -102,13 +102,13 @@ func TestInheritedRecords(t *testing.T) {
 func TestABadLineIsNamed(t *testing.T) {
 	packed := func(data string) string { return `{"type":"text-chunks","seq0":1,"time0":1,"data":` + data + "}" }
 	for bad, cause := range map[string]string{
-		`[]`:                                    "want {",
+		`[]`:                                    "JSON array",
 		`{"type":"a","seq":1,"time":1,"data":{`: "unexpected EOF",
 		`{"type":"a","seq":1,"time":1,"data":{]}`:                                   "invalid character",
-		`{"type":"a","seq":1,"time":1,"data":1}{}`:                                  "text follows",
+		`{"type":"a","seq":1,"time":1,"data":1}{}`:                                  "after top-level value",
 		`{"type":"a","seq":1,"time":1}`:                                             "needs a type, a seq, a time and data",
-		`{"type":1,"seq":1,"time":1,"data":1}`:                                      "want string",
-		`{"type":"a","seq":"1","time":1,"data":1}`:                                  "want an integer",
+		`{"type":1,"seq":1,"time":1,"data":1}`:                                      "/type",
+		`{"type":"a","seq":"1","time":1,"data":1}`:                                  "/seq",
 		`{"type":"a","seq":2,"time":1,"data":1}`:                                    "want seq 1, found 2",
 		`{"type":"a","seq":0,"time":1,"data":1}`:                                    "want seq 1, found 0",
 		`{"type":"a","seq":1,"time":1,"data":1,"sourceEventSeqs":[[0,9999999999]]}`: "not an earlier record",
@@ -117,7 +117,7 @@ func TestABadLineIsNamed(t *testing.T) {
 		packed(`{"turn":1,"step":1,"index":0,"dt":[],"texts":[]}`):                  "0 pieces",
 		packed(`{"turn":1,"step":1,"index":0,"dt":[],"texts":[1]}`):                 "want string",
 		packed(`{"turn":1,"step":1,"dt":[],"texts":["a"]}`):                         "index is missing",
-		packed(`{"turn":1,"step":1,"index":0,"dt":[],"texts":["a"],"more":1}`):      `unknown member "more"`,
+		packed(`{"turn":1,"step":1,"index":0,"dt":[],"texts":["a"],"more":1}`):      `unknown object member name "more"`,
 	} {
 		start := header(0, "") + line(0, "a")
 		for name, file := range map[string][2]string{

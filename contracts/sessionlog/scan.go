@@ -27,11 +27,10 @@ type scanner struct {
 	frames *frameReader // nil for a plain log
 	text   *bufio.Reader
 	long   []byte // a line that does not fit the buffer of text
-	rows   rowDecoder
 }
 
 func newScanner(file *os.File, format int) (s *scanner, err error) {
-	s = &scanner{file: file, format: format, text: bufio.NewReaderSize(nil, 64<<10), rows: rowDecoder{format: format}}
+	s = &scanner{file: file, format: format, text: bufio.NewReaderSize(nil, 64<<10)}
 	if strings.HasSuffix(file.Name(), ".zstd") {
 		// With a concurrency of 1 the decoder starts no goroutine, and need not be closed.
 		s.frames = &frameReader{}
@@ -123,17 +122,16 @@ func (s *scanner) scan(from *position, yield func(Record) bool) (torn bool, err 
 				return false, s.failure(at, err)
 			}
 			if at.lines > 0 && len(bytes.TrimSpace(line)) > 0 { // The first line is the header.
-				row, err := s.rows.decode(line)
+				row, err := decodeRow(line, s.format)
 				if err == nil && row.Seq != at.seq {
 					err = fmt.Errorf("want seq %d, found %d", at.seq, row.Seq)
 				}
 				if err != nil {
 					return s.judgeDamage(at, sealed, row, err)
 				}
-				if !row.each(yield) {
+				if !row.each(func(record Record) bool { at.seq++; return yield(record) }) {
 					return false, nil
 				}
-				at.seq += row.count()
 			}
 			at.lines++
 			if s.frames == nil {
@@ -153,16 +151,16 @@ func (s *scanner) scan(from *position, yield func(Record) bool) (torn bool, err 
 // judgeDamage tells whether a bad line is part of a torn write, by the Harness's
 // rule. A crash can garble a write that was under way, but the end of a turn is
 // flushed to disk. So the line is corrupt if its frame is sealed, or if a turn ends
-// at or after it. The row is nil if the line is no JSON object.
-func (s *scanner) judgeDamage(at position, sealed bool, row *row, damage error) (torn bool, err error) {
-	for !sealed && (row == nil || row.Type != "turn/end") {
+// at or after it.
+func (s *scanner) judgeDamage(at position, sealed bool, row row, damage error) (torn bool, err error) {
+	for !sealed && row.Type != "turn/end" {
 		line, err := s.line()
 		if errors.Is(err, io.EOF) {
 			return true, nil
 		} else if err != nil {
 			return false, s.failure(at, err)
 		}
-		row, _ = s.rows.decode(line)
+		row, _ = decodeRow(line, s.format)
 	}
 	return false, s.failure(at, damage)
 }
@@ -176,61 +174,4 @@ func (s *scanner) failure(at position, err error) error {
 		return fmt.Errorf("%s: line %d (byte %d): %w", s.file.Name(), at.lines+1, at.offset, err)
 	}
 	return &CorruptError{Path: s.file.Name(), Line: at.lines + 1, Offset: at.offset, Err: err}
-}
-
-// A batch ends at this many records, or when they hold this many bytes.
-const (
-	batchRecords = 2048
-	batchBytes   = 256 << 10
-)
-
-// A batch is some records, and a position that is not past the record after them.
-type batch struct {
-	records []Record
-	end     position
-}
-
-// scanAhead is scan in a goroutine of its own, so that reading the file overlaps
-// with the caller's work on the records. The goroutine has ended when it returns.
-func (s *scanner) scanAhead(from *position, yield func(Record) bool) (bool, error) {
-	var torn bool
-	var err error
-	batches, stop := make(chan batch, 1), make(chan struct{})
-	go func(at position) {
-		defer close(batches)
-		// While one slice is filled, one waits in the channel and the caller has the third.
-		var filling, waiting, taken []Record
-		size := 0
-		send := func() bool {
-			select {
-			case batches <- batch{filling, at}:
-				clear(taken)
-				filling, waiting, taken, size = taken[:0], filling, waiting, 0
-				return true
-			case <-stop:
-				return false
-			}
-		}
-		torn, err = s.scan(&at, func(record Record) bool {
-			filling = append(filling, record)
-			size += len(record.Type) + len(record.Data) + len(record.SurfaceOp) + 16*len(record.Sources)
-			return len(filling) < batchRecords && size < batchBytes || send()
-		})
-		send()
-	}(*from)
-	defer func() {
-		close(stop)
-		for range batches { // Wait for the goroutine, which is using the scanner.
-		}
-	}()
-
-	for batch := range batches {
-		for _, record := range batch.records {
-			if !yield(record) {
-				return false, nil
-			}
-		}
-		*from = batch.end
-	}
-	return torn, err
 }

@@ -137,7 +137,7 @@ func (l *Log) records(fromStart bool) iter.Seq2[Record, error] {
 			err = l.countInherited()
 		}
 		if err == nil {
-			l.torn, err = l.scanner.scanAhead(&l.at, func(record Record) bool {
+			l.torn, err = l.scanner.scan(&l.at, func(record Record) bool {
 				if record.Seq < l.next {
 					return true // An earlier loop ended inside this row or frame.
 				}
