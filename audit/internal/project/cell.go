@@ -1,6 +1,10 @@
 package project
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
+)
 
 // Bounds on what one cell holds. They keep linking linear in the size of the
 // code; a cell that is offered more is taken to hold something unknown too.
@@ -43,6 +47,22 @@ type watcher struct {
 	to   *cell
 	do   func(*value)
 	next *watcher
+	// in and node are set in place of do where the cell is that node's operand. Most watchers are such, and they need no closure.
+	in   *unit
+	node summary.ID
+}
+
+// A slab hands out values that are allocated many at a time.
+type slab[T any] []T
+
+// one returns a list that holds v, and has no room for more.
+func (s *slab[T]) one(v T) []T {
+	if len(*s) == 0 {
+		*s = make([]T, 128)
+	}
+	list := append((*s)[:0:1], v)
+	*s = (*s)[1:]
+	return list
 }
 
 // A flow passes values from cell to cell.
@@ -52,6 +72,11 @@ type flow struct {
 	// extra lists the cells that belong to no node.
 	extra []*cell
 	texts int
+	// apply gives a node one value of its operand.
+	apply func(site, *value)
+
+	watchers    slab[watcher]
+	firstValues slab[*value]
 }
 
 func (f *flow) newCell(values ...*value) *cell {
@@ -80,7 +105,12 @@ func (f *flow) add(c *cell, v *value) {
 		c.doubts |= mixed
 		return
 	}
-	if c.values = append(c.values, v); int(c.told) == len(c.values)-1 {
+	if c.values == nil {
+		c.values = f.firstValues.one(v)
+	} else {
+		c.values = append(c.values, v)
+	}
+	if int(c.told) == len(c.values)-1 {
 		f.changed = append(f.changed, c)
 	}
 }
@@ -107,9 +137,11 @@ func (c *cell) holds(v *value) bool {
 
 // each calls do with every value that from has, or comes to have. The cell to,
 // which may be nil, is where do puts what follows from them.
-func (f *flow) each(from, to *cell, do func(*value)) {
-	w := &watcher{to: to, do: do, next: from.watchers}
-	from.watchers = w
+func (f *flow) each(from, to *cell, do func(*value)) { f.watch(from, watcher{to: to, do: do}) }
+
+func (f *flow) watch(from *cell, like watcher) {
+	w := &f.watchers.one(like)[0]
+	w.next, from.watchers = from.watchers, w
 	for _, v := range from.values[:from.told] {
 		f.tell(w, v)
 	}
@@ -128,9 +160,12 @@ func (f *flow) eachOf(k kind, from *cell, do func(*value)) {
 func (f *flow) connect(from, to *cell) { f.each(from, to, nil) }
 
 func (f *flow) tell(w *watcher, v *value) {
-	if w.do != nil {
+	switch {
+	case w.in != nil:
+		f.apply(w.in.site(w.node), v)
+	case w.do != nil:
 		w.do(v)
-	} else {
+	default:
 		f.add(w.to, v)
 	}
 }

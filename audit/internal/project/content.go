@@ -2,18 +2,15 @@ package project
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 	"github.com/dshlock/dshlock/audit/internal/waiver"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
-	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
 // content is what one file holds, whatever the others do.
@@ -56,10 +53,10 @@ var uncheckedLine = regexp.MustCompile(`@ts-(ignore|expect-error)`)
 
 const maxUnchecked = 256
 
-// parse returns the unit for a file of code, or nil if it has none, and lets go of its text.
-func (l *layout) parse(c *content) *unit {
+// parse returns the unit for a file of code, or nil if it has none.
+func (c *content) parse() *unit {
 	file, text := c.file, c.text
-	s, err := l.summarize(file.Name, text)
+	s, err := summary.Read(file.Name, text)
 	switch c.text = nil; {
 	case err == nil:
 		file.describe(s)
@@ -73,24 +70,6 @@ func (l *layout) parse(c *content) *unit {
 		*c = content{}
 	}
 	return nil
-}
-
-// summarize returns the summary of code. That of a large file is kept in the
-// cache, by its content; a small one is read again as quickly as it is fetched.
-func (l *layout) summarize(name string, text []byte) (*summary.Summary, error) {
-	if l.cache == nil || len(text) < largeFile {
-		return summary.Read(name, text)
-	}
-	sum := sha256.Sum256(text)
-	key, s := cache.NewKey("summary", path.Base(name), string(sum[:])), new(summary.Summary)
-	if packed.Get(l.cache, key, s) {
-		return s, nil
-	}
-	s, err := summary.Read(name, text)
-	if err == nil {
-		packed.Put(l.cache, key, s)
-	}
-	return s, err
 }
 
 // isScript reports whether a file starts with a line that has JavaScript run it.

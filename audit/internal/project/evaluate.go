@@ -34,17 +34,13 @@ func (l *linker) pass(call site, function *value) {
 	if (call.file.Test || call.file.Unshipped) && !function.at.file.Test && !function.at.file.Unshipped {
 		return
 	}
-	l.calledFrom(call, function)
+	body := &function.at.Nodes[function.at.node.With]
+	l.callers[body] = append(l.callers[body], call)
 	for i := range call.node.Args {
 		if parameter := function.parameter(i); parameter != nil {
 			l.connect(call.argument(i), parameter)
 		}
 	}
-}
-
-func (l *linker) calledFrom(call site, function *value) {
-	body := &function.at.Nodes[function.at.node.With]
-	l.callers[body] = append(l.callers[body], call)
 }
 
 // parameter returns the cell of one of a function's parameters, or nil.

@@ -124,7 +124,7 @@ func (g guards) of(at site) *Test {
 		}
 		// The body of a function runs if one of its calls does.
 		calls := Test{some: true, parts: lists.Map(g.callers[guard.node], g.of)}
-		if slices.Contains(calls.parts, nil) {
+		if guard.node.Flags.Has(summary.Escapes) || slices.Contains(calls.parts, nil) {
 			return g.of(guard)
 		}
 		return combine(Test{parts: []*Test{g.of(guard), combine(calls)}})
@@ -148,17 +148,20 @@ func (g guards) test(at site, asks Question) *Test {
 			return g.test(at.site(n.Args[0].Node), IsTruthy)
 		case n.Kind == summary.Guard:
 			return g.within(at, g.test(of, IsTruthy))
-		case g.returns[n] != nil && asks == IsTruthy:
-			return g.predicate(g.returns[n])
+		case n.Kind == summary.Variable && n.Flags.Has(summary.Returned) && asks == IsTruthy:
+			return g.predicate(at)
 		}
 		return g.probe(at, asks)
 	})
 }
 
 // predicate returns the test that a function gives something true: that it reaches a return statement that does.
-func (g guards) predicate(returns []site) *Test {
+func (g guards) predicate(result site) *Test {
 	t := Test{some: true}
-	for _, at := range returns {
+	for at := range result.body {
+		if at.node.Kind != summary.Flow || at.node.With != result.id || !at.node.Flags.Has(summary.Returned) {
+			continue
+		}
 		if guard := at.site(at.node.Guard); at.node.Flags.Has(summary.IsBoolean) && guard.node.Kind == summary.Guard {
 			t.parts = append(t.parts, g.test(guard, IsTruthy))
 		} else {

@@ -17,7 +17,6 @@ import (
 	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 	"github.com/dshlock/dshlock/internal/pinfiles"
-	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
 // A Side is where code runs. The two have separate contexts.
@@ -88,7 +87,6 @@ type layout struct {
 	patches map[string]bool
 	// unread says why some manifests or nested repositories could not be read.
 	unread []string
-	cache  *cache.Cache
 }
 
 // readLayout lists the project.

@@ -50,8 +50,8 @@ type linker struct {
 	afterwards []func()
 	// classMembers has the name of every member of the project's classes.
 	classMembers map[string]bool
-	// callers and returns hold the calls and the return statements of each function, by its result variable.
-	callers, returns map[*summary.Node][]site
+	// callers holds the calls of each function, by its result variable.
+	callers map[*summary.Node][]site
 	// asks holds, for a call that asks whether something exists, the refs of that thing.
 	asks map[*summary.Node]*cell
 	// patched holds the members of the Harness's values that the project sets.
@@ -69,9 +69,9 @@ func link(layout *layout, units []*unit) linked {
 	l := &linker{
 		layout: layout, units: make(map[string]*unit, len(units)), own: Own{}, chains: map[chainKey]int32{}, classMembers: map[string]bool{},
 		callers: map[*summary.Node][]site{}, asks: map[*summary.Node]*cell{}, described: map[*summary.Operand][]Arg{}, mocked: map[mock]bool{},
-		patched: map[chainKey]bool{}, returns: map[*summary.Node][]site{},
+		patched: map[chainKey]bool{},
 	}
-	l.types = &typeReader{linker: l, mirrors: map[mirrorKey]bool{}}
+	l.apply, l.types = l.withOperand, &typeReader{linker: l, mirrors: map[mirrorKey]bool{}}
 	plugins := &cordis{l, map[*value]bool{}, map[*cell]bool{}}
 	l.context = plugins.guessed(nil)
 	// A model holds what is known of one library or tool. It observes every node, and adds the flows that the code does not spell out.
@@ -133,18 +133,12 @@ func (l *linker) evaluate(at site, out *cell) {
 		loaded := l.newCell()
 		l.eachOf(textKind, of, func(specifier *value) { l.load(at, specifier.text, loaded) })
 		l.add(out, &value{kind: promiseKind, inner: loaded})
-	case summary.Member:
-		l.each(of, out, func(owner *value) { l.member(at, of, owner, n.Name, out) })
-	case summary.Index:
-		l.each(of, out, func(owner *value) { l.index(at, owner, out) })
-	case summary.Call, summary.New:
-		l.each(of, out, func(callee *value) { l.call(at, of, callee, out) })
+	case summary.Member, summary.Index, summary.Call, summary.New, summary.Element, summary.Instance, summary.Narrow:
+		l.watch(of, watcher{to: out, in: at.unit, node: at.id})
+	case summary.Compare:
+		l.watch(of, watcher{in: at.unit, node: at.id})
 	case summary.Await:
 		l.await(at, of, out)
-	case summary.Element:
-		l.each(of, out, func(list *value) { l.element(at, of, list, out) })
-	case summary.Instance:
-		l.each(of, out, func(class *value) { l.add(out, l.instanceOf(at, class)) })
 	case summary.Object:
 		l.objectLiteral(at, out)
 	case summary.Array:
@@ -154,20 +148,31 @@ func (l *linker) evaluate(at site, out *cell) {
 	case summary.Class:
 		l.class(at, out)
 	case summary.Flow:
-		if l.connect(of, at.cell(n.With)); n.Flags.Has(summary.Returned) {
-			l.returns[&at.Nodes[n.With]] = append(l.returns[&at.Nodes[n.With]], at)
-		}
+		l.connect(of, at.cell(n.With))
 	case summary.Store:
 		l.store(at)
-	case summary.Narrow:
-		l.each(of, out, func(v *value) {
-			if v.kind == refKind {
-				v = l.step(at, of, v.ref, Ref{Op: Narrow, Field: n.Name, Name: at.Nodes[n.With].Name})
-			}
-			l.add(out, v)
-		})
-	case summary.Compare:
-		l.eachOf(refKind, of, func(v *value) { l.step(at, of, v.ref, Ref{Op: Compare, Name: n.Name}) })
+	}
+}
+
+// withOperand does what a node does with one value of its operand.
+func (l *linker) withOperand(at site, v *value) {
+	switch n, of, out := at.node, at.cell(at.node.Of), at.cell(at.id); {
+	case n.Kind == summary.Member:
+		l.member(at, of, v, n.Name, out)
+	case n.Kind == summary.Index:
+		l.index(at, v, out)
+	case n.Kind == summary.Call, n.Kind == summary.New:
+		l.call(at, of, v, out)
+	case n.Kind == summary.Element:
+		l.element(at, of, v, out)
+	case n.Kind == summary.Instance:
+		l.add(out, l.instanceOf(at, v))
+	case n.Kind == summary.Narrow && v.kind == refKind:
+		l.add(out, l.step(at, of, v.ref, Ref{Op: Narrow, Field: n.Name, Name: at.Nodes[n.With].Name}))
+	case n.Kind == summary.Narrow:
+		l.add(out, v)
+	case n.Kind == summary.Compare && v.kind == refKind:
+		l.step(at, of, v.ref, Ref{Op: Compare, Name: n.Name})
 	}
 }
 
@@ -263,6 +268,15 @@ func (s site) locate() textfile.Site { return s.file.locate(s.span) }
 
 func (f *File) locate(span summary.Span) textfile.Site {
 	return f.lines.Site(f.Name, textfile.Span{Start: int(span.Start), End: int(max(span.Start, span.End))})
+}
+
+// body yields the nodes of the function whose result variable is at a site, with those of the functions inside it.
+func (s site) body(yield func(site) bool) {
+	for id := s.id + 1; int(id) < len(s.Nodes) && (s.Nodes[id].Kind != summary.Function || s.Nodes[id].With != s.id); id++ {
+		if !yield(s.site(id)) {
+			return
+		}
+	}
 }
 
 // from returns a call without the arguments before first.

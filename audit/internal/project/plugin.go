@@ -135,14 +135,10 @@ func (c *cordis) runAsPlugin(plugin, ctx *value) {
 }
 
 // startup is the model of what surely happens when the Harness loads a file as a plugin. It fills in [File.Startup].
-type startup struct {
-	*linker
-	// direct holds, by the result variable of a function, the nodes that run whenever it is called.
-	direct map[*summary.Node][]site
-}
+type startup struct{ *linker }
 
 func newStartup(l *linker, units []*unit) startup {
-	s := startup{l, map[*summary.Node][]site{}}
+	s := startup{l}
 	for _, u := range units {
 		if u.file.Static = u.Module.Imports; u.file.Entry {
 			l.afterwards = append(l.afterwards, func() { s.load(u.file, u.module) })
@@ -152,9 +148,6 @@ func newStartup(l *linker, units []*unit) startup {
 }
 
 func (s startup) observe(at site, _ *cell) {
-	if n := at.node; (n.Kind == summary.Call || n.Kind == summary.Member) && n.Guard != summary.Unknown && !n.Flags.Has(summary.Conditional) {
-		s.direct[&at.Nodes[n.Guard]] = append(s.direct[&at.Nodes[n.Guard]], at)
-	}
 	switch receiver, method := at.method(); {
 	case method == "provide":
 		s.afterwards = append(s.afterwards, func() {
@@ -219,7 +212,10 @@ func (s startup) run(file *File, function *value, reads bool, seen map[*value]bo
 		return
 	}
 	seen[function] = true
-	for _, at := range s.direct[&function.at.Nodes[function.at.node.With]] {
+	for at := range function.at.site(function.at.node.With).body {
+		if n := at.node; n.Kind != summary.Call && n.Kind != summary.Member || n.Guard != function.at.node.With || n.Flags.Has(summary.Conditional) {
+			continue
+		}
 		operand := at.cell(at.node.Of).only()
 		switch _, method := at.method(); {
 		case at.node.Kind == summary.Member:

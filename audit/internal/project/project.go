@@ -45,7 +45,7 @@ func (s Survey) follow(layout *layout, all []content) *Project {
 	p.Outline = Outline{Own: Own{}, Unread: slices.Clone(layout.unread)}
 	layout.markEntries(all)
 	groups, _ := parallel.Map(context.Background(), layout.groups(all), func(group []*content) (linked, error) {
-		units, _ := parallel.Map(context.Background(), group, func(c *content) (*unit, error) { return layout.parse(c), nil })
+		units, _ := parallel.Map(context.Background(), group, func(c *content) (*unit, error) { return c.parse(), nil })
 		return link(layout, slices.DeleteFunc(units, func(u *unit) bool { return u == nil })), nil
 	})
 	for _, c := range all {
@@ -151,7 +151,6 @@ func Open(ctx context.Context, dir *confined.Dir, options Options) (*Survey, err
 	if err != nil {
 		return nil, err
 	}
-	layout.cache = options.Cache
 	without := func(name string) bool { return pinfiles.Within(name, options.Without...) }
 	all, err := parallel.Map(ctx, slices.DeleteFunc(layout.candidates(), func(f *File) bool { return without(f.Name) }), layout.read)
 	if err != nil {

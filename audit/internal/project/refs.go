@@ -68,7 +68,7 @@ func (l *linker) markUses(flags summary.Flags, c *cell) {
 	}
 	for _, v := range c.values {
 		if v.kind == functionKind && flags.Has(summary.PassedOn) {
-			l.calledFrom(site{}, v) // by code that may not be seen
+			v.at.Nodes[v.at.node.With].Flags |= summary.Escapes
 		}
 		if v.kind != refKind {
 			continue

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
@@ -49,7 +50,7 @@ type Outcome struct {
 	Want  *types.Type
 	Decls []harness.Decl
 	// members are those of the object type, for a demand about an object's keys.
-	members harness.Table
+	members *harness.Table
 }
 
 // A Fit holds the outcomes of the demands that the commit's source can answer.
@@ -74,22 +75,26 @@ type position struct {
 	result textfile.Site
 }
 
-// fit checks everything that a value may be against a type.
-func (r *Release) fit(arg *project.Arg, to position) Fit {
-	f := r.fitValue(arg, to)
-	for i := range f {
+// fit appends to f how everything that a value may be fares against a type.
+func (r *Release) fit(f Fit, arg *project.Arg, to position) Fit {
+	first := len(f)
+	f = r.fitValue(f, arg, to)
+	for i := first; i < len(f); i++ {
 		f[i].Doubtful = f[i].Doubtful || arg.Doubt != project.Proved
 		f[i].Indirect = f[i].Indirect || arg.Form != "" && !arg.Fresh
 	}
 	return f
 }
 
-func (r *Release) fitValue(arg *project.Arg, to position) (f Fit) {
+func (r *Release) fitValue(f Fit, arg *project.Arg, to position) Fit {
+	if arg.Form == "" && arg.Texts == nil && arg.Others == nil {
+		return f // nothing is known of it
+	}
 	if !slices.ContainsFunc(to.want.Parts(), func(part *types.Type) bool { return !hasAnyForm(part) }) {
-		return r.fitDictionary(arg, to)
+		return r.fitDictionary(f, arg, to)
 	}
 	for i := range arg.Others {
-		f = append(f, r.fit(&arg.Others[i], to)...)
+		f = r.fit(f, &arg.Others[i], to)
 	}
 	note := func(kind DemandKind, name string, met bool) {
 		f = append(f, Outcome{Demand: Demand{kind, arg.Given, to.path, name, arg.At}, Met: met, Arg: arg, Want: to.want, Decls: to.owners})
@@ -111,36 +116,36 @@ func (r *Release) fitValue(arg *project.Arg, to position) (f Fit) {
 	}
 	switch arg.Form {
 	case project.ObjectForm:
-		return append(f, r.fitObject(arg, to)...)
+		return r.fitObject(f, arg, to)
 	case project.ListForm:
-		return append(f, r.fit(arg.Inner, position{to.path + "[]", r.ValueOf(r.element(to.want)), to.owners, to.result})...)
+		return r.fit(f, arg.Inner, position{to.path + "[]", r.ValueOf(r.element(to.want)), to.owners, to.result})
 	case project.FunctionForm:
-		return append(f, r.fitFunction(arg, to)...)
+		return r.fitFunction(f, arg, to)
 	}
 	return f
 }
 
 // fitDictionary checks the values of an object against the index signature of a type that has no other members.
-func (r *Release) fitDictionary(arg *project.Arg, to position) (f Fit) {
+func (r *Release) fitDictionary(f Fit, arg *project.Arg, to position) Fit {
 	if parts := to.want.Parts(); len(parts) == 1 && parts[0].Kind == types.Object && parts[0].Members().Index != nil {
 		for i, key := range arg.Keys {
-			f = append(f, r.fit(&arg.Keys[i].Value, position{to.path + "." + key.Name, parts[0].Members().Index.Type(), to.owners, to.result})...)
+			f = r.fit(f, &arg.Keys[i].Value, position{to.path + "." + key.Name, parts[0].Members().Index.Type(), to.owners, to.result})
 		}
 	}
 	return f
 }
 
-func (r *Release) fitFunction(arg *project.Arg, to position) Fit {
+func (r *Release) fitFunction(f Fit, arg *project.Arg, to position) Fit {
 	signature, ok := r.onlySignature(to.want)
 	if !ok {
-		return nil
+		return f
 	}
 	_, most := signature.Arity()
 	met := most < 0 || most >= arg.Reads
-	f := Fit{{Demand: Demand{TakesParams, arg.Given, to.path, "", arg.At}, Met: met, Arg: arg, Decls: []harness.Decl{signature}}}
+	f = append(f, Outcome{Demand: Demand{TakesParams, arg.Given, to.path, "", arg.At}, Met: met, Arg: arg, Decls: []harness.Decl{signature}})
 	// A function may return anything where nothing is wanted.
 	if result := signature.Overload().Result(); arg.Inner != nil && result != types.Void {
-		f = append(f, r.fit(arg.Inner, position{to.path + "()", result.Awaited(), []harness.Decl{signature}, arg.Given})...)
+		f = r.fit(f, arg.Inner, position{to.path + "()", result.Awaited(), []harness.Decl{signature}, arg.Given})
 	}
 	return f
 }
@@ -149,9 +154,9 @@ func (r *Release) fitFunction(arg *project.Arg, to position) Fit {
 const maxCandidates = 8
 
 // fitObject checks an object against the part of a union that suits it best.
-func (r *Release) fitObject(arg *project.Arg, to position) (best Fit) {
+func (r *Release) fitObject(f Fit, arg *project.Arg, to position) Fit {
 	if slices.ContainsFunc(to.want.Parts(), hasAnyForm) {
-		return nil
+		return f
 	}
 	candidates := r.Types().Filter(to.want, func(part *types.Type) bool { return formOf(part) == project.ObjectForm })
 	for i := range arg.Keys {
@@ -173,23 +178,35 @@ func (r *Release) fitObject(arg *project.Arg, to position) (best Fit) {
 		}
 		left := r.narrow(possible, key.Name, key.Value.Texts[0])
 		if len(left.Parts()) == 0 {
-			return r.fit(&key.Value, position{to.path + "." + key.Name, r.Types().Union(candidates.Flags, tags), to.owners, to.result})
+			return r.fit(f, &key.Value, position{to.path + "." + key.Name, r.Types().Union(candidates.Flags, tags), to.owners, to.result})
 		}
 		candidates = left
 	}
 	if len(candidates.Parts()) > maxCandidates {
-		return nil
+		return f
 	}
-	for i, part := range candidates.Parts() {
-		if f := r.fitPart(arg, part, r.MembersOf(candidates), to); i == 0 || f.Faults() < best.Faults() {
-			best = f
+	return appendBest(f, candidates.Parts(), func(f Fit, part *types.Type) Fit { return r.fitPart(f, arg, part, r.MembersOf(candidates), to) })
+}
+
+// appendBest appends to f what try does for the first of the candidates with the fewest faults.
+func appendBest[T any](f Fit, candidates []T, try func(Fit, T) Fit) Fit {
+	first := len(f)
+	for i, candidate := range candidates {
+		end := len(f)
+		if f = try(f, candidate); i > 0 && f[end:].Faults() < f[first:end].Faults() {
+			f = slices.Delete(f, first, end)
+		} else if i > 0 {
+			f = f[:end]
+		}
+		if f[first:].Faults() == 0 {
+			break
 		}
 	}
-	return best
+	return f
 }
 
 // fitPart checks an object against one part of a union. It may set any property that the table has.
-func (r *Release) fitPart(arg *project.Arg, part *types.Type, table harness.Table, to position) (f Fit) {
+func (r *Release) fitPart(f Fit, arg *project.Arg, part *types.Type, table harness.Table, to position) Fit {
 	members := r.MembersOf(r.Types().Union(to.want.Flags&types.Subtype, part))
 	whole := Demand{Kind: HasRequired, At: arg.Given, Path: to.path, made: arg.At}
 	if to.result.Line > 0 {
@@ -201,15 +218,15 @@ func (r *Release) fitPart(arg *project.Arg, part *types.Type, table harness.Tabl
 		}
 	}
 	if whole.Name = ""; members.Incomplete == "" {
-		f = append(f, Outcome{Demand: whole, Met: true, Arg: arg, members: members})
+		f = append(f, Outcome{Demand: whole, Met: true, Arg: arg, members: &members})
 	}
 	for i := range arg.Keys {
 		key := &arg.Keys[i]
 		if member := table.Get(key.Name); member.Present() || member.Absent() {
-			f = append(f, Outcome{Demand: Demand{KeyExists, key.At, to.path, key.Name, arg.At}, Met: member.Present(), Arg: arg, Key: key, members: table, Decls: member.Decls})
+			f = append(f, Outcome{Demand: Demand{KeyExists, key.At, to.path, key.Name, arg.At}, Met: member.Present(), Arg: arg, Key: key, members: &table, Decls: member.Decls})
 		}
 		if own := members.Get(key.Name); own.Present() && !IsPrivate(own.Decls) {
-			f = append(f, r.fit(&key.Value, position{to.path + "." + key.Name, r.property(part, key.Name), own.Decls, to.result})...)
+			f = r.fit(f, &key.Value, position{to.path + "." + key.Name, r.property(part, key.Name), own.Decls, to.result})
 		}
 	}
 	return f
@@ -223,24 +240,20 @@ func isRequired(member harness.Symbol, arg *project.Arg) bool {
 }
 
 // FitArguments checks what a ref hands to the Harness. Of several overloads, the one that suits best counts.
-func (r *Release) FitArguments(ref *project.Ref) (best Fit) {
+func (r *Release) FitArguments(ref *project.Ref) Fit {
 	if r == nil || len(ref.Args) == 0 {
 		return nil
 	}
 	if !IsCall(ref) {
-		return r.fit(&ref.Args[0], position{want: r.ValueOf(r.Resolve(ref)), owners: r.Resolve(ref).Declarations()})
+		return r.fit(nil, &ref.Args[0], position{want: r.ValueOf(r.Resolve(ref)), owners: r.Resolve(ref).Declarations()})
 	}
-	for n, d := range r.Fitting(ref) {
-		var f Fit
+	return appendBest(nil, r.Fitting(ref), func(f Fit, d harness.Decl) Fit {
 		for i := range ref.Args {
-			f = append(f, r.fit(&ref.Args[i], position{want: r.ArgumentType(ref, d, i), owners: []harness.Decl{d}})...)
+			f = r.fit(f, &ref.Args[i], position{want: r.ArgumentType(ref, d, i), owners: []harness.Decl{d}})
 		}
-		if n == 0 || f.Faults() < best.Faults() {
-			best = f
-		}
-	}
-	return best
+		return f
+	})
 }
 
 // Table returns the members of the object type that o is about.
-func (o Outcome) Table() harness.Table { return o.members }
+func (o Outcome) Table() harness.Table { return *cmp.Or(o.members, &harness.Table{}) }

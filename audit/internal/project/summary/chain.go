@@ -59,7 +59,7 @@ func (s *scanner) access(owner ID, name string, at, next int) (ID, int) {
 		s.mark(v, PassedOn)
 		s.add(Node{Kind: Store, Of: owner, Name: name, With: v}, at)
 		if owner == s.frame.this && s.frame.class != nil {
-			s.frame.class.assigned = append(s.frame.class.assigned, s.keep(name))
+			s.frame.class.assigned = append(s.frame.class.assigned, name)
 		}
 		return v, end
 	}
@@ -130,7 +130,8 @@ func (s *scanner) call(kind Kind, callee ID, open int) ID {
 
 // list reads the arguments or the elements at open. A function among them gets
 // callee and flags on its parameters.
-func (s *scanner) list(open int, callee ID, flags Flags) (operands []Operand) {
+func (s *scanner) list(open int, callee ID, flags Flags) []Operand {
+	outer := len(s.operands)
 	for i, end := open+1, s.Match(open); i < end && s.err == nil; {
 		if s.Is(i, ",") {
 			i++
@@ -149,11 +150,11 @@ func (s *scanner) list(open int, callee ID, flags Flags) (operands []Operand) {
 		}
 		operand.Flags |= s.literal(i, next)
 		if s.mark(operand.Node, PassedOn); starts {
-			operands = append(operands, operand)
+			s.operands = append(s.operands, operand)
 		}
 		i = max(next, i+1)
 	}
-	return operands
+	return s.takeOperands(outer)
 }
 
 // primary reads what starts a chain. It returns i if no expression starts there.

@@ -192,8 +192,9 @@ func (s *scanner) imports(erased bool) {
 // exports adds the values that the file exports from its own scope.
 func (s *scanner) exports() {
 	export := func(local, as string) {
-		if b := s.innermost[local]; b != nil {
-			s.out.Exports = append(s.out.Exports, Operand{Node: b.node, Name: as, At: s.node(b.node).At})
+		if b := s.lookUp(local); b >= 0 {
+			variable := s.bindings[b].node
+			s.out.Exports = append(s.out.Exports, Operand{Node: variable, Name: as, At: s.node(variable).At})
 		}
 	}
 	for _, name := range s.out.Module.Exports {

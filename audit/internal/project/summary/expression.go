@@ -321,8 +321,8 @@ func (s *scanner) narrow(condition ID, outcome bool, depth int) {
 func (s *scanner) narrowed(name string, variable ID) ID {
 	for i := len(s.narrowings) - 1; i >= 0; i-- {
 		if n := s.narrowings[i]; n.name == name {
-			for b := s.innermost[name]; b != nil && b.depth > n.depth; b = b.hidden {
-				if b.declared {
+			for b := s.lookUp(name); n.depth+1 < len(s.opened) && b >= s.opened[n.depth+1]; b = s.bindings[b].hidden {
+				if s.bindings[b].declared {
 					return variable // another of the same name
 				}
 			}

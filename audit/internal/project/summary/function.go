@@ -115,7 +115,7 @@ func (s *scanner) parameters(open int, callee ID, flags Flags) (parameters []Ope
 			}
 		}
 		if isField {
-			s.frame.class.members = append(s.frame.class.members, Operand{Node: variable, Name: s.keep(s.Text(at)), At: s.span(at)})
+			s.frame.class.members = append(s.frame.class.members, Operand{Node: variable, Name: s.Text(at), At: s.span(at)})
 		}
 	}
 	return parameters, s.Next(open)

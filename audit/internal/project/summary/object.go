@@ -9,7 +9,7 @@ import (
 
 // object reads an object literal.
 func (s *scanner) object(open int) ID {
-	object := Node{Kind: Object}
+	object, outer := Node{Kind: Object}, len(s.operands)
 	for i, end := open+1, s.Match(open); i < end && s.err == nil; {
 		if s.Is(i, ",") {
 			i++
@@ -17,8 +17,9 @@ func (s *scanner) object(open int) ID {
 		}
 		property, next := s.objectProperty(i, &object.With)
 		s.mark(property.Node, PassedOn)
-		object.Args, i = append(object.Args, property), max(next, i+1)
+		s.operands, i = append(s.operands, property), max(next, i+1)
 	}
+	object.Args = s.takeOperands(outer)
 	return s.add(object, open)
 }
 
@@ -56,7 +57,7 @@ func (s *scanner) property(i int, flags Flags) Operand {
 		flags |= Computed
 		s.group(i)
 	}
-	return Operand{Name: s.keep(name), Flags: flags, At: s.span(i)}
+	return Operand{Name: name, Flags: flags, At: s.span(i)}
 }
 
 // key returns the property name at i, unless it is computed.
@@ -123,7 +124,7 @@ func (s *scanner) jsx(open int) int {
 		case s.Is(i, "{"):
 			v, _ := s.group(i)
 			if name := i - 1 - strings.Count(s.Text(i-1), "="); s.Kind(name) == ts.JSXAttribute {
-				attributes = append(attributes, Operand{Node: v, Name: s.keep(s.Text(name)), At: s.span(name)})
+				attributes = append(attributes, Operand{Node: v, Name: s.Text(name), At: s.span(name)})
 			}
 		case s.Kind(i) == ts.JSXStart:
 			s.jsx(i)

@@ -3,7 +3,7 @@ package summary
 import (
 	"errors"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -20,8 +20,8 @@ type scanner struct {
 	out   *Summary
 	typed bool
 	frame frame
-	// names keeps one copy of each name, so that the summary does not keep the text.
-	names map[string]string
+	// operands holds those of the lists that are being read, the innermost last.
+	operands []Operand
 	// narrowings are the comparisons that are known to hold.
 	narrowings []narrowing
 	// jumped says that the last block ends in a jump, such as return.
@@ -49,7 +49,7 @@ type frame struct {
 }
 
 // Read summarizes text, the decoded content of a file. The name gives its
-// language, and is the file of any error.
+// language, and is the file of any error. The names in the summary share the text's memory.
 func Read(name string, text []byte) (_ *Summary, err error) {
 	defer func() {
 		if placed, ok := errors.AsType[*textfile.Error](err); ok {
@@ -66,21 +66,32 @@ func Read(name string, text []byte) (_ *Summary, err error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &Summary{Nodes: make([]Node, 2, 2+len(tokens.Tokens)/2), Module: module, Tags: tokens.Tags(), Lines: textfile.StartsOf(text)}
-	s := &scanner{File: tokens, out: out, typed: ts.IsTypeScript(language), names: map[string]string{}}
-	s.scopes = scopes{innermost: map[string]*binding{}, merged: map[ID]ID{}}
+	nodes := spareNodes.Get().(*[]Node)
+	out := &Summary{Nodes: append(slices.Grow((*nodes)[:0], len(tokens.Tokens)/2), Node{}, Node{}), Module: module, Tags: tokens.Tags(), Lines: textfile.StartsOf(text)}
+	s := &scanner{File: tokens, out: out, typed: ts.IsTypeScript(language), scopes: scopes{innermost: make(map[string]*int, len(tokens.Tokens)/32)}}
 	s.open()
 	s.imports(ts.IsDeclarations(language))
 	s.statements(0, len(s.Tokens))
 	s.exports()
-	s.finish()
+	written := out.Nodes
+	if s.finish(); len(written) < maxSpareNodes {
+		out.Nodes, *nodes = slices.Clone(out.Nodes), written
+		clear(written) // or they would keep the text
+		spareNodes.Put(nodes)
+	}
 	module.Decls = slices.DeleteFunc(module.Decls, func(d ts.Decl) bool { return d.Kind == ts.Function || d.Kind == ts.Variable })
 	return out, s.err
 }
 
+// spareNodes holds the lists in which the nodes of a file are collected, before their number
+// is known. A file with more than maxSpareNodes keeps its list, so that it is not in memory twice.
+var spareNodes = sync.Pool{New: func() any { return new([]Node) }}
+
+const maxSpareNodes = 100_000
+
 // add adds a node that is written at token i.
 func (s *scanner) add(n Node, i int) ID {
-	n.At, n.Name, n.Flags, n.Guard = s.span(i), s.keep(n.Name), n.Flags|s.frame.where, s.frame.guard
+	n.At, n.Flags, n.Guard = s.span(i), n.Flags|s.frame.where, s.frame.guard
 	s.out.Nodes = append(s.out.Nodes, n)
 	return ID(len(s.out.Nodes) - 1)
 }
@@ -99,13 +110,11 @@ func (s *scanner) span(i int) Span {
 	return Span{t.Start, t.End}
 }
 
-func (s *scanner) keep(name string) string {
-	kept, ok := s.names[name]
-	if !ok && name != "" {
-		kept = strings.Clone(name)
-		s.names[kept] = kept
-	}
-	return kept
+// takeOperands removes and returns the operands that were read since there were that many.
+func (s *scanner) takeOperands(since int) []Operand {
+	taken := append([]Operand(nil), s.operands[since:]...)
+	s.operands = s.operands[:since]
+	return taken
 }
 
 // mark notes what the code does with a value.
@@ -163,113 +172,4 @@ func (s *scanner) nested(read func(int) (ID, int), i int) (ID, int) {
 	v, next := read(i)
 	s.nesting--
 	return v, next
-}
-
-// Code may use a name above the line that declares it. So a name gets a
-// variable in the scope where it is met, and when that scope closes without
-// having declared it, the variable is merged with the one of the scope outside.
-type scopes struct {
-	// innermost holds the binding of each name that is nearest to the code being read.
-	innermost map[string]*binding
-	// opened lists the bindings of each open scope, outermost first.
-	opened [][]*binding
-	// hoisted are the names that "var" has declared in the functions being read.
-	hoisted []string
-	// merged maps a variable to the one that it turned out to be.
-	merged map[ID]ID
-}
-
-type binding struct {
-	name     string
-	node     ID
-	depth    int
-	declared bool
-	// hidden is the binding of the same name further out.
-	hidden *binding
-}
-
-func (s *scanner) open() { s.opened = append(s.opened, nil) }
-
-// bind returns the present scope's binding of a name, which is written at token i.
-func (s *scanner) bind(name string, i int) *binding {
-	b := s.innermost[name]
-	if depth := len(s.opened) - 1; b == nil || b.depth != depth {
-		b = &binding{name: name, node: s.add(Node{Name: name}, i), depth: depth, hidden: b}
-		s.innermost[name], s.opened[depth] = b, append(s.opened[depth], b)
-	}
-	return b
-}
-
-// variable returns the variable that the name at token i stands for.
-func (s *scanner) variable(i int) ID { return s.bind(s.Text(i), i).node }
-
-// declare is variable for a name that the present scope declares.
-func (s *scanner) declare(i int) ID {
-	b := s.bind(s.Text(i), i)
-	b.declared = true
-	return b.node
-}
-
-// hoist is variable for a name that the present function declares with "var".
-func (s *scanner) hoist(i int) ID {
-	s.hoisted = append(s.hoisted, s.Text(i))
-	return s.variable(i)
-}
-
-// declareHoisted gives the present scope, which is a function's, the names
-// that were hoisted since there were that many.
-func (s *scanner) declareHoisted(since int) {
-	for _, name := range s.hoisted[since:] {
-		s.bind(name, -1).declared = true
-	}
-	s.hoisted = s.hoisted[:since]
-}
-
-func (s *scanner) close() {
-	outer := len(s.opened) - 2
-	for _, b := range s.opened[outer+1] {
-		switch {
-		case b.declared:
-			s.innermost[b.name] = b.hidden
-		case b.hidden != nil && b.hidden.depth == outer:
-			s.innermost[b.name], s.merged[b.node] = b.hidden, b.hidden.node
-			s.node(b.hidden.node).Flags |= s.node(b.node).Flags &^ (Conditional | Trying)
-		default:
-			b.depth, s.opened[outer] = outer, append(s.opened[outer], b)
-		}
-	}
-	s.opened = s.opened[:outer+1]
-}
-
-// finish closes the file's own scope, drops the variables that were merged with
-// others, and numbers the nodes that are left afresh.
-func (s *scanner) finish() {
-	s.declareHoisted(0)
-	for _, b := range s.opened[0] {
-		if !b.declared {
-			s.node(b.node).Kind = Global
-		}
-	}
-	renumbered, kept := make([]ID, len(s.out.Nodes)), s.out.Nodes[:0]
-	for id, n := range s.out.Nodes {
-		if into, merged := s.merged[ID(id)]; merged {
-			renumbered[id] = renumbered[into] // the outer variable is the older one
-		} else {
-			renumbered[id], kept = ID(len(kept)), append(kept, n)
-		}
-	}
-	renumber := func(operands []Operand) {
-		for i := range operands {
-			operands[i].Node = renumbered[operands[i].Node]
-		}
-	}
-	for i := range kept {
-		n := &kept[i]
-		if n.Of, n.Guard = renumbered[n.Of], renumbered[n.Guard]; n.Kind != Annotation {
-			n.With = renumbered[n.With]
-		}
-		renumber(n.Args)
-	}
-	renumber(s.out.Exports)
-	s.out.Nodes = kept
 }

@@ -132,11 +132,11 @@ func (s *scanner) returned(i int) int {
 	is := func(word, digit string) bool {
 		return next == i+1 && s.Is(i, word) || next == i+2 && s.Is(i, "!") && s.Text(i+1) == digit
 	}
-	switch flow := s.flow(v, s.frame.result, i); {
-	case is("true", "0"):
-		s.mark(flow, Returned|IsBoolean)
-	case !is("false", "1"):
-		s.mark(flow, Returned)
+	if flow := s.flow(v, s.frame.result, i); flow != Unknown && !is("false", "1") {
+		s.mark(s.frame.result, Returned)
+		if s.mark(flow, Returned); is("true", "0") {
+			s.mark(flow, IsBoolean)
+		}
 	}
 	return next
 }

@@ -2,8 +2,8 @@
 // for following values through it.
 //
 // A [Summary] depends on nothing but the file's text and the language that its
-// name gives, and is plain data. So files are summarized in parallel, and a
-// summary can be stored. Package project links the summaries afterwards.
+// name gives. So files are summarized in parallel, and package project links
+// the summaries afterwards.
 package summary
 
 import (
@@ -189,7 +189,10 @@ const (
 	IsNumber
 	IsBoolean
 	// Returned marks the Flow of a return statement, unless that returns false. With IsBoolean, it returns true.
+	// It also marks the result variable of a function that has such a statement.
 	Returned
+	// Escapes marks, once the summaries are linked, the result variable of a function that unseen code may call.
+	Escapes
 )
 
 // Has reports whether f has any of the flags.

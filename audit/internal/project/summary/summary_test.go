@@ -10,16 +10,19 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 )
 
-func TestASummaryIsPlainData(t *testing.T) {
-	s, err := summary.Read("a.ts", []byte(`import type { A } from 'a'
+func TestASummaryDoesNotChangeWhenAnotherFileIsRead(t *testing.T) {
+	text := []byte(`import type { A } from 'a'
 		interface B { a: A }
-		export class C { constructor(private b: B) {} run = (x = 'y') => this.b.a.call({ type: 'a/b', ...x }) }`))
+		export class C { constructor(private b: B) {} run = (x = 'y') => this.b.a.call({ type: 'a/b', ...x }) }`)
+	s, err := summary.Read("a.ts", text)
 	require.NoError(t, err)
-	stored, err := json.Marshal(s)
+	before, err := json.Marshal(s)
 	require.NoError(t, err)
-	var restored summary.Summary
-	require.NoError(t, json.Unmarshal(stored, &restored))
-	assert.Equal(t, s, &restored)
+	_, err = summary.Read("b.js", []byte("other(1, {with: [more, operands]})"))
+	require.NoError(t, err)
+	after, err := json.Marshal(s)
+	require.NoError(t, err)
+	assert.JSONEq(t, string(before), string(after))
 	assert.Equal(t, []string{"a/b"}, s.Tags)
 }
 
