@@ -3,35 +3,32 @@ package npm
 import (
 	"bytes"
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-// A jsonLock reads a lockfile that is JSON. It streams, because nearly all of a
-// large one is about other packages.
-type jsonLock struct {
-	*jsontext.Decoder
-	file  string
-	text  []byte
-	lines *textfile.Lines
-}
-
-func newJSONLock(file string, text []byte) jsonLock {
-	return jsonLock{jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true)), file, text, textfile.Index(text)}
+// parseJSONLock returns the entries of a lockfile that may be about the Harness. Its format must lie between oldest and newest.
+func parseJSONLock(file string, text []byte, oldest, newest int) (*jsondoc.Value, error) {
+	// An escape could spell the scope.
+	doc, err := jsondoc.ParseEntries(file, text, func(entry []byte) bool { return mentionsScope(entry) || bytes.Contains(entry, []byte(`\`)) })
+	if format := doc.Get("lockfileVersion"); format != nil {
+		err = cmp.Or(knownFormat(format.Place, format.Text, oldest, newest), err)
+	}
+	for _, v := range []*jsondoc.Value{doc, doc.Get("packages"), doc.Get("projects"), doc.Get(Dependencies)} {
+		if v != nil && !v.Is(jsondoc.Object) {
+			err = cmp.Or(err, v.Place.Errorf("expected an object"))
+		}
+	}
+	return doc, err
 }
 
 func isJSON(text []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) }
 
 // withoutTrailingCommas blanks the commas that Bun and pnpm put after a last
-// member, so that the text can be streamed as JSON.
+// member, so that the text is JSON.
 func withoutTrailingCommas(text []byte) []byte {
 	text = bytes.Clone(text)
 	for i, c := range text {
@@ -45,117 +42,36 @@ func withoutTrailingCommas(text []byte) []byte {
 	return text
 }
 
-// place returns the line of what was read last.
-func (l jsonLock) place() textfile.Place {
-	return textfile.Place{File: l.file, Line: l.lines.At(int(l.InputOffset()) - 1)}
-}
-
-// sections gives, for some keys at the top of a lockfile, the function that reads each member of that object.
-type sections map[string]func(key string) error
-
-// read reads the whole file, whose format must lie between oldest and newest.
-func (l jsonLock) read(oldest, newest int, wanted sections) error {
-	err := l.eachMember(func(key string) error {
-		if member := wanted[key]; member != nil {
-			return l.eachMember(member)
-		} else if key != "lockfileVersion" {
-			return l.SkipValue()
-		}
-		var format string
-		if err := l.readScalar(&format); err != nil {
-			return err
-		}
-		return knownFormat(l.place(), format, oldest, newest)
-	})
-	if err == nil || errors.Is(err, ErrUnreadable) {
-		return err
-	}
-	return jsondoc.Explain(l.file, l.text, l.InputOffset(), err)
-}
-
-// eachMember reads an object. For each key, read must consume the value.
-func (l jsonLock) eachMember(read func(key string) error) error {
-	switch token, err := l.ReadToken(); {
-	case err != nil:
-		return err
-	case token.Kind() != '{':
-		return errors.New("expected an object")
-	case l.StackDepth() > jsondoc.MaxDepth:
-		return fmt.Errorf("nested deeper than the limit of %d levels", jsondoc.MaxDepth)
-	}
-	for {
-		token, err := l.ReadToken()
-		if err != nil || token.Kind() == '}' {
-			return err
-		}
-		if err := read(token.String()); err != nil {
-			return err
-		}
-	}
-}
-
-// readScalar reads a value as text, and passes over an object or an array.
-func (l jsonLock) readScalar(into *string) error {
-	if kind := l.PeekKind(); kind == '{' || kind == '[' {
-		return l.SkipValue()
-	}
-	token, err := l.ReadToken()
-	if err == nil {
-		*into = token.String()
-	}
-	return err
-}
-
 // readBunLock reads a bun.lock. A key is the path of names at which a package is
 // installed, and its value is a list that starts with name@specifier.
 func readBunLock(file string, text []byte) (copies []Copy, err error) {
-	l := newJSONLock(file, withoutTrailingCommas(text))
-	entry := func(key string) (Copy, error) {
-		at := l.place()
-		value, err := l.ReadValue()
-		if err != nil || !mentionsScope(value) && !strings.Contains(key, Scope) {
-			return Copy{}, err
+	doc, err := parseJSONLock(file, withoutTrailingCommas(text), 0, 3)
+	for _, entry := range doc.Get("packages").Members() {
+		if len(entry.Elements()) == 0 {
+			return nil, cmp.Or(err, entry.Place.Errorf("the entry of %s is not a list that starts with its package", entry.Key))
 		}
-		var entry []any
-		if err := json.Unmarshal(value, &entry); err != nil || len(entry) == 0 {
-			return Copy{}, fmt.Errorf("the entry of %s is not a list that starts with its package", key)
+		name, spec := splitSpec(entry.Items[0].Text)
+		if asked := lastPackage(entry.Key); inScope(asked) && asked != name {
+			copies = append(copies, Copy{Name: asked, Origin: Aliased, At: entry.Place})
+		} else if inScope(name) {
+			copies = append(copies, lockedCopy(name, spec, entry.Place))
 		}
-		name, spec := splitSpec(fmt.Sprint(entry[0]))
-		if asked := lastPackage(key); inScope(asked) && asked != name {
-			return Copy{Name: asked, Origin: Aliased, At: at}, nil
-		}
-		return lockedCopy(name, spec, at), nil
 	}
-	err = l.read(0, 3, sections{"packages": func(key string) error {
-		c, err := entry(key)
-		if inScope(c.Name) {
-			copies = append(copies, c)
-		}
-		return err
-	}})
 	return copies, err
 }
 
 // readPnpmJSONLock reads pnpm's format 13, whose packages are keyed by name@specifier.
 // An entry's array of snapshots has one for each copy, as in [pnpmLock].
 func readPnpmJSONLock(file string, text []byte) (copies []Copy, err error) {
-	l := newJSONLock(file, withoutTrailingCommas(text))
-	entry := func(key string) error {
-		at := l.place()
-		text, err := l.ReadValue()
-		if err != nil || !mentionsScope(text) && !inScope(key) {
-			return err
+	doc, err := parseJSONLock(file, withoutTrailingCommas(text), 13, 13)
+	for _, entry := range slices.Concat(doc.Get("projects").Members(), doc.Get("packages").Members()) {
+		if name, spec := splitPnpmKey(entry.Key); inScope(name) {
+			c := lockedCopy(name, spec, entry.Place)
+			c.Version = cmp.Or(entry.Get("version").Str(), c.Version)
+			copies = append(copies, slices.Repeat([]Copy{c}, max(1, len(entry.Get("snapshots").Elements())))...)
 		}
-		doc, err := jsondoc.ParseLenient(file, text)
-		if name, spec := splitPnpmKey(key); inScope(name) {
-			c := lockedCopy(name, spec, at)
-			c.Version = cmp.Or(doc.Get("version").Str(), c.Version)
-			copies = append(copies, slices.Repeat([]Copy{c}, max(1, len(doc.Get("snapshots").Elements())))...)
-		}
-		copies = append(copies, linksIn(doc, at)...)
-		return err
+		copies = append(copies, linksIn(entry, entry.Place)...)
 	}
-	err = l.read(13, 13, sections{"packages": entry, "projects": entry})
 	return copies, err
 }
 
@@ -171,63 +87,48 @@ func linksIn(entry *jsondoc.Value, at textfile.Place) (copies []Copy) {
 }
 
 // readPackageLock gathers the copies in a package-lock.json.
-func readPackageLock(file string, text []byte) ([]Copy, error) {
-	l := newJSONLock(file, text)
+func readPackageLock(file string, text []byte) (copies []Copy, err error) {
+	doc, err := parseJSONLock(file, text, 1, 3)
 	// Format 3 has "packages", format 1 "dependencies", and format 2 both.
-	var flat, nested []Copy
-	err := l.read(1, 3, sections{
-		"packages": func(folder string) error {
-			const parent = "node_modules/"
-			if i := strings.LastIndex(folder, parent); i >= 0 {
-				return l.readEntry(folder[i+len(parent):], &flat, false)
-			}
-			return l.SkipValue()
-		},
-		Dependencies: func(name string) error { return l.readEntry(name, &nested, true) },
-	})
-	if flat != nil {
-		return flat, err
+	for _, entry := range doc.Get("packages").Members() {
+		const parent = "node_modules/"
+		if i := strings.LastIndex(entry.Key, parent); i >= 0 {
+			copies = appendInstalled(copies, entry.Key[i+len(parent):], entry)
+		}
 	}
-	return nested, err
+	if copies == nil {
+		copies = appendNested(nil, doc)
+	}
+	return copies, err
 }
 
-// readEntry reads the entry of what is installed under a name, which may be an alias.
-func (l jsonLock) readEntry(name string, copies *[]Copy, nests bool) error {
-	at := l.place()
-	var own, version, resolved, link string
-	err := l.eachMember(func(key string) error {
-		switch {
-		case key == Dependencies && nests:
-			return l.eachMember(func(name string) error { return l.readEntry(name, copies, true) })
-		case key == "name":
-			return l.readScalar(&own)
-		case key == "version":
-			return l.readScalar(&version)
-		case key == "resolved":
-			return l.readScalar(&resolved)
-		case key == "link":
-			return l.readScalar(&link)
-		}
-		return l.SkipValue()
-	})
+// appendNested appends the copies that format 1 nests under "dependencies".
+func appendNested(copies []Copy, parent *jsondoc.Value) []Copy {
+	for _, entry := range parent.Get(Dependencies).Members() {
+		copies = appendInstalled(appendNested(copies, entry), entry.Key, entry)
+	}
+	return copies
+}
+
+// appendInstalled appends what is installed under a name, which may be an alias, if that is a package of the Harness.
+func appendInstalled(copies []Copy, name string, entry *jsondoc.Value) []Copy {
+	own, version := entry.Get("name").Str(), entry.Get("version").Str()
 	if !inScope(name) {
 		// Format 1 gives an alias in the version's place.
 		name, version, _ = released(cmp.Or(own, name), version)
 	}
-	if err != nil || !inScope(name) {
-		return err
-	}
-	c := Copy{Name: name, Version: version, At: at}
+	c := Copy{Name: name, Version: version, At: entry.Place}
 	switch {
-	case link == "true":
+	case !inScope(name):
+		return copies
+	case entry.Get("link").True():
 		c.Origin = Linked
 	case cmp.Or(own, name) != name:
 		c.Origin = Aliased
 	case strings.Contains(version, ":"): // format 1 puts an address there too
 		c.Origin, c.Version = OriginOf(name, version), ""
 	default:
-		c.Origin = originOfDownload(name, version, resolved)
+		c.Origin = originOfDownload(name, version, entry.Get("resolved").Str())
 	}
-	*copies = append(*copies, c)
-	return nil
+	return append(copies, c)
 }

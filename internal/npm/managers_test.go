@@ -89,6 +89,28 @@ func TestGroupedSettingsCatalogsAndSnapshots(t *testing.T) {
 	assert.Equal(t, "b.patch", tree.Patches[0].File)
 }
 
+func TestSettingsThatPnpmIncludes(t *testing.T) {
+	tree, err := read(t, gittest.Files{
+		pnpmWorkspaceFile: "include:\n  ./config/a.yaml: '*'\n  some-package: [overrides]\n  ../outside.yaml: '*'\n",
+		"config/a.yaml": "packages: [m*, '!mine']\nshared: &shared {'@deepseek-ai/dsh-a': 1.0.0, '@deepseek-ai/dsh-b': 1.0.0}\n" +
+			"catalog: {<<: *shared, '@deepseek-ai/dsh-b': 2.0.0}\noverrides:\n  '@deepseek-ai/dsh-c': link:./c\npatchedDependencies:\n  '@deepseek-ai/dsh-d': d.patch\n",
+		"config/m/package.json":    `{"dependencies": {"@deepseek-ai/dsh-a": "catalog:", "@deepseek-ai/dsh-b": "catalog:"}}`,
+		"config/mine/package.json": `{"dependencies": {"@deepseek-ai/dsh-e": "3.0.0"}}`,
+	})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"dsh-a 1.0.0 registry", "dsh-b 2.0.0 registry"}, names(tree.Declared()))
+	assert.Equal(t, "5 dsh-c  linked\n7 dsh-d  patched\n", listed(tree.Replaced))
+	require.Len(t, tree.Patches, 1)
+	assert.Equal(t, "config/d.patch", tree.Patches[0].File, "a path leads from the file that has it")
+	assert.Contains(t, tree.Settings, "config/a.yaml")
+}
+
+func TestAnEscapeHidesNoPackage(t *testing.T) {
+	tree, err := read(t, gittest.Files{"package-lock.json": `{"packages": {"node_modules/\u0040deepseek-ai/dsh": {"version": "1.0.0"}}}`})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"dsh 1.0.0 registry"}, names(tree.Locked()))
+}
+
 func TestManager(t *testing.T) {
 	for _, c := range []struct{ manifest, file, want string }{
 		{"{}", "README", "npm"},

@@ -66,7 +66,8 @@ func TestBadFiles(t *testing.T) {
 		"pnpm-lock.yaml:1: no lockfileVersion":           {"pnpm-lock.yaml": "packages:\n"},
 		`yarn.lock:1: @deepseek-ai/dsh is locked at ""`:  {"yarn.lock": `"@deepseek-ai/dsh@1":`},
 		"package-lock.json:2: not valid JSON":            {"package-lock.json": "{\"packages\": {\n\"a\": "},
-		"package-lock.json:1: nested deeper":             {"package-lock.json": strings.Repeat(`{"dependencies": {"a":`, 200)},
+		"package-lock.json:1: nested deeper":             {"package-lock.json": strings.Repeat(`{"dependencies": {"a":`, 200) + `"` + CLI + `"` + strings.Repeat("}}", 200)},
+		"package-lock.json:2: expected an object":        {"package-lock.json": "{\n\"packages\": []}"},
 		"package.json:1: the version of @deepseek-ai/ds": {"package.json": `{"dependencies": {"@deepseek-ai/dsh": 1}}`},
 		"pnpm-workspace.yaml: yaml:":                     {"pnpm-workspace.yaml": bomb + "packages: *j\n"},
 	} {

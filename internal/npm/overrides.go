@@ -1,7 +1,7 @@
 package npm
 
 import (
-	"maps"
+	"cmp"
 	"net/url"
 	"path"
 	"path/filepath"
@@ -17,27 +17,18 @@ import (
 // readOverrides finds the settings that force a version of a package of the
 // Harness, or swap it for other code. Some leave no trace in a lockfile.
 func (t *Tree) readOverrides(r root) {
-	const patch = "patch:#"
-	for _, selector := range slices.Sorted(maps.Keys(r.layout.Overrides)) {
-		t.override(r, selector, r.layout.Overrides.get(selector), textfile.Place{File: pnpmWorkspaceFile, Line: r.layout.Overrides[selector].Line})
-	}
-	for _, selector := range slices.Sorted(maps.Keys(r.layout.Patches)) {
-		t.override(r, selector, patch+r.layout.Patches.get(selector), textfile.Place{File: pnpmWorkspaceFile, Line: r.layout.Patches[selector].Line})
-	}
-	if r.manifest == nil {
-		return
-	}
-	for _, doc := range []*jsondoc.Value{r.manifest.Doc, r.manifest.Doc.Get("pnpm")} {
+	for _, doc := range r.layout.settings {
 		t.overrideEach(r, "", doc.Get("overrides"))
 		t.overrideEach(r, "", doc.Get("resolutions"))
-		for _, row := range doc.Get("patchedDependencies").Members() {
-			t.override(r, row.Key, patch+row.Str(), row.Place)
+		// pnpm may group the rows under "rules", and a row's file under "path".
+		for _, row := range cmp.Or(doc.Get("patchedDependencies", "rules"), doc.Get("patchedDependencies")).Members() {
+			t.override(r, row.Key, "patch:#"+cmp.Or(row.Get("path"), row).Str(), row.Place)
 		}
 	}
 }
 
 // overrideEach reads an object of overrides. npm nests those for a package's
-// dependencies under it, where "." stands for that parent.
+// dependencies under it, where "." stands for that parent, and pnpm may group them under "rules".
 func (t *Tree) overrideEach(r root, parent string, rows *jsondoc.Value) {
 	for _, row := range rows.Members() {
 		switch {
@@ -65,7 +56,7 @@ func (t *Tree) override(r root, selector, spec string, at textfile.Place) {
 		t.Replaced = append(t.Replaced, Copy{Name: request.Name, Origin: origin, At: request.At})
 	}
 	t.addLink(request.Name, request.Spec, request.At)
-	t.addFiles(r, ".", request)
+	t.addFiles(r, path.Dir(at.File), request)
 }
 
 // pnpmParent matches the packages on the way in a selector of pnpm's. A ">" that

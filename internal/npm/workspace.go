@@ -21,85 +21,94 @@ import (
 
 const pnpmWorkspaceFile, yarnSettingsFile = "pnpm-workspace.yaml", ".yarnrc.yml"
 
-// A Layout is what a workspace's root says of all its packages, in
-// pnpm-workspace.yaml, in .yarnrc.yml, which has Yarn's catalogs, or in its manifest.
+// A Layout is what a workspace's root says of all its packages.
 type Layout struct {
-	Packages  []string              `yaml:"packages"`
-	Catalog   packageMap            `yaml:"catalog"`
-	Catalogs  map[string]packageMap `yaml:"catalogs"`
-	Overrides packageMap            `yaml:"overrides"`
-	Patches   packageMap            `yaml:"patchedDependencies"`
+	// Packages are the patterns of their folders.
+	Packages []string
 
-	// manifest is the root's, where Bun keeps its catalogs. It may be nil.
-	manifest *jsondoc.Value
+	// settings hold catalogs, overrides and patches, in order of precedence: pnpm-workspace.yaml, the
+	// files that it includes, .yarnrc.yml, and the manifest with its parts "workspaces" and "pnpm".
+	settings []*jsondoc.Value
 }
 
 // ReadLayout reads the layout of the workspace whose root manifest, which may be nil, is given.
-func ReadLayout(files textfile.Files, root *Manifest) (Layout, error) {
-	var l Layout
-	if err := readYAML(files, pnpmWorkspaceFile, &l); err != nil {
-		return l, err
+func ReadLayout(files textfile.Files, root *Manifest) (l Layout, err error) {
+	pnpm, err := readYAML(files, pnpmWorkspaceFile)
+	l.settings = []*jsondoc.Value{pnpm}
+	for _, source := range pnpm.Get("include").Members() {
+		// Any other source is an installed package, or lies outside the project.
+		if name := path.Clean(source.Key); strings.HasPrefix(source.Key, "./") && fs.ValidPath(name) {
+			included, failure := readYAML(files, name)
+			l.settings, err = append(l.settings, included), cmp.Or(err, failure)
+		}
 	}
-	if l.Catalog == nil && l.Catalogs == nil {
-		var yarn struct {
-			Catalog  packageMap
-			Catalogs map[string]packageMap
+	for _, doc := range l.settings {
+		for _, item := range doc.Get("packages").Elements() {
+			pattern := strings.TrimPrefix(item.Text, "!")
+			l.Packages = append(l.Packages, strings.TrimSuffix(item.Text, pattern)+path.Join(path.Dir(doc.Place.File), pattern))
 		}
-		if err := readYAML(files, yarnSettingsFile, &yarn); err != nil {
-			return l, err
-		}
-		l.Catalog, l.Catalogs = yarn.Catalog, yarn.Catalogs
+	}
+	if pnpm.Get("catalog") == nil && pnpm.Get("catalogs") == nil {
+		yarn, failure := readYAML(files, yarnSettingsFile)
+		l.settings, err = append(l.settings, yarn), cmp.Or(err, failure)
 	}
 	if root != nil {
 		// The first is npm's form, and the second Yarn's.
 		patterns := slices.Concat(root.Doc.Get("workspaces").Elements(), root.Doc.Get("workspaces", "packages").Elements())
 		l.Packages = append(l.Packages, lists.Map(patterns, (*jsondoc.Value).Str)...)
-		l.manifest = root.Doc
+		l.settings = append(l.settings, root.Doc.Get("workspaces"), root.Doc, root.Doc.Get("pnpm"))
 	}
-	return l, nil
+	l.settings = slices.DeleteFunc(l.settings, func(doc *jsondoc.Value) bool { return doc == nil })
+	return l, err
 }
 
-// readYAML reads a file of settings, if there is one.
-func readYAML(files textfile.Files, name string, into any) error {
+// readYAML reads a file of settings as JSON is read, but that every scalar is a string. It is nil if there is none.
+func readYAML(files textfile.Files, name string) (*jsondoc.Value, error) {
 	text, err := files.ReadText(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil
+		return nil, nil
 	case err != nil:
-		return err
+		return nil, err
 	case len(text) > MaxWorkspaceFileSize:
-		return textfile.Place{File: name}.Errorf("the file is larger than the limit of %d MiB", MaxWorkspaceFileSize>>20)
+		return nil, textfile.Place{File: name}.Errorf("the file is larger than the limit of %d MiB", MaxWorkspaceFileSize>>20)
 	}
-	if err := yaml.Unmarshal(text, into); err != nil {
-		return textfile.Place{File: name}.Errorf("%w", err)
+	// Decoding it all refuses the aliases that would multiply its size.
+	var root yaml.Node
+	var all struct {
+		Packages []string
+		Rest     map[string]any `yaml:",inline"`
 	}
-	return nil
+	if err := cmp.Or(yaml.Unmarshal(text, &root), root.Decode(&all)); err != nil {
+		return nil, textfile.Place{File: name}.Errorf("%w", err)
+	}
+	return fromYAML(name, &root), nil
 }
 
-// A packageMap is a setting whose keys are packages or selectors. pnpm
-// also has a grouped form, with the map under "rules" or "entries".
-type packageMap map[string]yaml.Node
-
-func (m *packageMap) UnmarshalYAML(node *yaml.Node) error {
-	if err := node.Decode((*map[string]yaml.Node)(m)); err != nil {
-		return err
-	}
-	for _, key := range []string{"rules", "entries"} {
-		if group := (*m)[key]; group.Kind != yaml.ScalarNode && !group.IsZero() {
-			*m = nil
-			return group.Decode((*map[string]yaml.Node)(m))
+func fromYAML(file string, node *yaml.Node) *jsondoc.Value {
+	v := &jsondoc.Value{Place: textfile.Place{File: file, Line: node.Line}, Kind: jsondoc.String, Text: node.Value}
+	items := lists.Map(node.Content, func(item *yaml.Node) *jsondoc.Value { return fromYAML(file, item) })
+	switch node.Kind {
+	case yaml.DocumentNode:
+		return items[0]
+	case yaml.AliasNode:
+		return fromYAML(file, node.Alias)
+	case yaml.SequenceNode:
+		v.Kind, v.Items = jsondoc.Array, items
+	case yaml.MappingNode:
+		var merged []*jsondoc.Value
+		for pair := range slices.Chunk(items, 2) {
+			if pair[1].Key, pair[1].Place = pair[0].Text, pair[0].Place; pair[1].Key != "<<" {
+				v.Items = append(v.Items, pair[1])
+				continue
+			}
+			for _, source := range append(pair[1].Elements(), pair[1]) {
+				merged = append(merged, source.Members()...)
+			}
 		}
+		v.Kind, v.Items = jsondoc.Object, lists.FirstOfEach(append(v.Items, merged...), func(member *jsondoc.Value) string { return member.Key })
 	}
-	return nil
-}
-
-// get returns the text under a key, or "". A patch may have its file under "path".
-func (m packageMap) get(key string) (text string) {
-	var patch struct{ Path string }
-	if node := m[key]; node.Decode(&text) != nil && node.Decode(&patch) == nil {
-		return patch.Path
-	}
-	return text
+	return v
 }
 
 // MaxWorkspaceFileSize is the size of the largest pnpm-workspace.yaml that is read.
@@ -168,15 +177,18 @@ func (l Layout) lookUp(request Request) string {
 		return request.Spec
 	}
 	catalog = cmp.Or(catalog, "default")
-	spec := l.Catalogs[catalog].get(request.Name)
-	inManifest := func(keys ...string) string {
-		return cmp.Or(l.manifest.Get("workspaces").Get(keys...).Str(), l.manifest.Get(keys...).Str())
+	for _, doc := range l.settings {
+		rows := doc.Get("catalogs", catalog)
+		if catalog == "default" {
+			rows = cmp.Or(doc.Get("catalog"), rows)
+		}
+		// pnpm also has a grouped form.
+		if spec := cmp.Or(rows.Get("entries", request.Name), rows.Get(request.Name)).Str(); spec != "" {
+			found, _ := requestOf(request.Name, spec, request.At)
+			return found.Spec
+		}
 	}
-	if catalog == "default" {
-		spec = cmp.Or(l.Catalog.get(request.Name), spec, inManifest("catalog", request.Name))
-	}
-	found, _ := requestOf(request.Name, cmp.Or(spec, inManifest("catalogs", catalog, request.Name), request.Spec), request.At)
-	return found.Spec
+	return request.Spec
 }
 
 // A root is a folder in which a package manager runs: the project's own, or

@@ -67,6 +67,8 @@ func copyOf(c npm.Copy) lock.Copy {
 
 const pyproject = "pyproject.toml"
 
+var tomlFiles = []string{"uv.lock", "poetry.lock", pyproject}
+
 // wheelName matches the names of the Harness's wheels, in each spelling that Python takes for the same.
 const wheelName = `deepseek[-_.]+harness[-_.]+(?:sdk|runtime[-_.]+bin)`
 
@@ -76,7 +78,9 @@ var (
 	requirement = regexp.MustCompile(`(?i)^\s*(` + wheelName + `)\s*(?:\[.*?\])?\s*([(=<>!~@][^;]*)`)
 	exactly     = regexp.MustCompile(`===?\s*([\w.!+-]+)(?:$|[\s,)])`)
 	pep440      = regexp.MustCompile(`^v?0*(\d+)(?:\.0*(\d+))?(?:\.0*(\d+))?(?:[-_.]?(a|alpha|b|beta|c|rc|pre|preview)[-_.]?0*(\d*))?$`)
-	comment     = regexp.MustCompile(`(?m)(^|[ \t])#.*`)
+	// reference matches a line that takes in another list of requirements, or of constraints.
+	reference = regexp.MustCompile(`(?m)^[ \t]*(?:-[rc]|--requirement|--constraint)[ \t=]*([^\s/]\S*)`)
+	comment   = regexp.MustCompile(`(?m)(^|[ \t])#.*`)
 )
 
 // ReleaseOfWheel returns the release that a version of PEP 440 stands for, such as "0.2.1-rc.2"
@@ -95,21 +99,30 @@ func ReleaseOfWheel(version string) string {
 
 // pythonPins returns a file for each of Python's lockfiles and lists of requirements that holds a wheel of the Harness to one version.
 func pythonPins(dir *confined.Dir) (files []*lock.File, err error) {
-	names := []string{"uv.lock", "poetry.lock", pyproject}
+	names := slices.Clone(tomlFiles)
 	for _, pattern := range []string{"requirements.txt", "*requirements*.txt", "requirements/*.txt"} {
 		for _, base := range namesIn(dir, path.Dir(pattern)) {
 			name := path.Join(path.Dir(pattern), base)
-			if matches, _ := path.Match(pattern, name); matches && !slices.Contains(names, name) {
+			if matches, _ := path.Match(pattern, name); matches {
 				names = append(names, name)
 			}
 		}
 	}
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return !dir.Exists(name) }) {
+	for seen := map[string]bool{}; len(names) > 0; names = names[1:] {
+		name := names[0]
+		if seen[name] || !dir.Exists(name) {
+			continue
+		}
 		text, err := dir.ReadText(name)
 		if err != nil {
 			return nil, err
 		}
 		file := pythonFile{name: name}
+		if seen[name] = true; !slices.Contains(tomlFiles, name) {
+			for _, match := range reference.FindAllSubmatch(text, -1) {
+				names = append(names, path.Join(path.Dir(name), string(match[1])))
+			}
+		}
 		if err := file.read(textfile.LF(text)); err != nil {
 			return nil, err
 		} else if len(file.copies) > 0 {
@@ -149,7 +162,7 @@ func (f *pythonFile) read(text []byte) error {
 		return err
 	}
 	f.lines = strings.Split(comment.ReplaceAllString(string(text), ""), "\n")
-	if path.Ext(f.name) == ".txt" {
+	if !slices.Contains(tomlFiles, f.name) {
 		for line := range strings.SplitSeq(strings.ReplaceAll(strings.Join(f.lines, "\n"), "\\\n", ""), "\n") {
 			f.addRequirement(line)
 		}
@@ -250,7 +263,7 @@ func readSubmodule(ctx context.Context, dir *confined.Dir) (*lock.File, error) {
 		if commit == "" {
 			continue // it was removed, and its entry left behind
 		}
-		at := lock.Place{File: gitmodules, Line: textfile.Index(text).At(bytes.Index(text, []byte(`"`+module.Name+`"`)))}
+		at := lock.Place{File: gitmodules, Line: textfile.StartsOf(text).At(bytes.Index(text, []byte(`"`+module.Name+`"`)))}
 		if strings.HasPrefix(url, ".") {
 			url = "" // it is relative to the project's own remote
 		}

@@ -60,6 +60,18 @@ func TestPythonRequirements(t *testing.T) {
 	assert.ErrorContains(t, err, "pyproject.toml:2")
 }
 
+func TestRequirementsThatNameOtherLists(t *testing.T) {
+	p, err := find(t, gittest.Files{
+		"requirements.txt": "-r ../outside.txt\r\n--requirement=deps/base.in\r\n",
+		"deps/base.in":     "-r ../requirements.txt\n-c pins.txt # for all\n",
+		"deps/pins.txt":    "\ndeepseek-harness-sdk==0.1.2rc1\n",
+	}, ".")
+	require.NoError(t, err)
+	require.NotNil(t, p.File)
+	assert.Equal(t, "deps/pins.txt:2", p.File.Default.At.String())
+	assert.Equal(t, "0.1.2-rc.1", p.File.Default.Version.Text)
+}
+
 func TestReleaseOfWheel(t *testing.T) {
 	for version, want := range map[string]string{
 		"0.1.2rc1": "0.1.2-rc.1", "v0.1.2-RC.01": "0.1.2-rc.1", "0.1.2c10": "0.1.2-rc.10", "0.2beta": "0.2.0-beta.0", "1.10.0": "1.10.0", "0.0.0.dev0": "", "1.0.post1": "",

@@ -206,6 +206,6 @@ func difference(name string, have, want []byte, again report.Action) []diag.Find
 	for same < min(len(have), len(want)) && have[same] == want[same] {
 		same++
 	}
-	at := textfile.Place{File: name, Line: textfile.Index(have).At(same)}
+	at := textfile.Place{File: name, Line: textfile.StartsOf(have).At(same)}
 	return []diag.Finding{diag.Errorf(codeContractStale, at, "this contract is not what dshlock generates now").With(textfile.Diff(name, have, want)...).Fixf("run %s", again)}
 }

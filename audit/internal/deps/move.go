@@ -20,8 +20,6 @@ var codeMove = diag.Dependencies.Declare("dependency-to-move",
 	"Nothing is broken. The note carries the edits that move those rows, each keeping its `^` or `~`.",
 	"There is none for a commit that is not a release, since the registry has no packages of it.")
 
-const workspaceFile = "pnpm-workspace.yaml"
-
 // toMove returns a note for each file that names the release's packages at another version.
 func toMove(tree *npm.Tree, release Release) (notes []diag.Finding) {
 	if release.Files == nil {
@@ -34,7 +32,7 @@ func toMove(tree *npm.Tree, release Release) (notes []diag.Finding) {
 			held[c.Name] = c.Version
 		}
 	}
-	for _, request := range slices.Concat(tree.Requests(), tree.Overrides, catalogRows(release.Files)) {
+	for _, request := range slices.Concat(tree.Requests(), tree.Overrides, catalogRows(tree, release.Files)) {
 		spec := moved(request.Spec, release.Version)
 		// An install leaves a copy alone for as long as its row allows it, as a tag always does.
 		if allowed, _ := npm.Admits(spec, held[request.Name]); held[request.Name] != "" && request.Origin() == npm.Registry && (allowed || !npm.IsRange(spec)) {
@@ -111,8 +109,8 @@ func (r Release) lacks(name string) bool {
 }
 
 // catalogRows returns the entries of the workspace's catalogs.
-func catalogRows(files *edit.Files) (rows []npm.Request) {
-	for _, name := range []string{workspaceFile, npm.ManifestFile} {
+func catalogRows(tree *npm.Tree, files *edit.Files) (rows []npm.Request) {
+	for _, name := range tree.Settings {
 		for _, s := range files.Open(name).Settings() {
 			keys := s.Keys
 			if keys[0] == "workspaces" && len(keys) > 1 {

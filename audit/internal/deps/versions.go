@@ -160,7 +160,7 @@ func holding(tree *npm.Tree, release Release) string {
 	key, file := "overrides", npm.ManifestFile
 	switch tree.Manager {
 	case "pnpm":
-		file = workspaceFile + ` (before pnpm 10.5, to the "pnpm" object of ` + file + ")"
+		file = `pnpm-workspace.yaml (before pnpm 10.5, to the "pnpm" object of ` + file + ")"
 	case "yarn":
 		key = "resolutions"
 	}

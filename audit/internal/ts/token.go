@@ -63,7 +63,7 @@ type File struct {
 
 	text  string
 	data  []byte
-	lines *textfile.Lines
+	lines textfile.LineStarts
 }
 
 // A Span is the tokens from Start up to, but not including, End.
@@ -118,7 +118,7 @@ func (f *File) Value(i int) string {
 // Line returns the line, counted from 1, on which token i starts.
 func (f *File) Line(i int) int {
 	if f.lines == nil {
-		f.lines = textfile.Index(f.data)
+		f.lines = textfile.StartsOf(f.data)
 	}
 	if i >= len(f.Tokens) {
 		return f.lines.At(len(f.text))

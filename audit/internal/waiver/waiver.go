@@ -185,7 +185,7 @@ func InManifest(dir *confined.Dir, manifest *npm.Manifest) (Set, error) {
 // linesNaming finds the lines that hold name, and not as the start of a longer one.
 func linesNaming(file string, text []byte, name string) []textfile.Place {
 	pattern := regexp.MustCompile(regexp.QuoteMeta(name) + `(?:[^\w-]|$)`)
-	lines := textfile.Index(text)
+	lines := textfile.StartsOf(text)
 	var places []textfile.Place
 	for _, match := range pattern.FindAllIndex(text, -1) {
 		places = append(places, textfile.Place{File: file, Line: lines.At(match[0])})

@@ -145,12 +145,25 @@ const (
 
 // Parse reads text, the decoded content of file. A duplicate key is an error.
 // Every error is a [*textfile.Error].
-func Parse(file string, text []byte) (*Value, error) { return newParser(file, text, false).parse(text) }
+func Parse(file string, text []byte) (*Value, error) { return newParser(file, text, false).parse() }
 
 // ParseLenient is [Parse] as Node reads a package.json: of duplicate keys, the
 // last one counts, and bytes that are not UTF-8 are replaced.
 func ParseLenient(file string, text []byte) (*Value, error) {
-	return newParser(file, text, true).parse(text)
+	return newParser(file, text, true).parse()
+}
+
+// ParseEntries is [ParseLenient] for a large file of which little is wanted, such as a lockfile. Each member of an object
+// at the top is an entry, and is left out unless keep accepts its text. The limits apply to each entry by itself.
+// With an error, it returns the members at the top that came before.
+func ParseEntries(file string, text []byte, keep func(entry []byte) bool) (*Value, error) {
+	p := newParser(file, text, true)
+	p.keep = keep
+	v, err := p.value()
+	if err != nil {
+		return v, Explain(file, text, p.InputOffset(), err)
+	}
+	return v, nil
 }
 
 // From returns value as JSON, following its struct tags. A *Value is returned
@@ -165,7 +178,7 @@ func From(value any) *Value {
 	}
 	p := newParser("", text, false)
 	p.unlimited = true // the limits are for input, which this has passed already
-	v, err := p.parse(text)
+	v, err := p.parse()
 	if err != nil {
 		panic(err)
 	}
@@ -177,21 +190,28 @@ func (v *Value) MarshalJSON() ([]byte, error) { return Stored(v), nil }
 
 type parser struct {
 	*jsontext.Decoder
-	file      string
-	lines     *textfile.Lines
-	lenient   bool
-	unlimited bool
-	count     int
+	file  string
+	text  []byte
+	lines textfile.LineStarts
+	// start is the offset in text at which the decoder started.
+	start              int
+	lenient, unlimited bool
+	keep               func(entry []byte) bool // see [ParseEntries]
+	count              int
 }
 
 func newParser(file string, text []byte, lenient bool) *parser {
-	return &parser{
-		Decoder: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(lenient), jsontext.AllowInvalidUTF8(lenient)),
-		file:    file, lines: textfile.Index(text), lenient: lenient,
-	}
+	return parser{file: file, text: text, lines: textfile.StartsOf(text), lenient: lenient}.at(0)
 }
 
-func (p *parser) parse(text []byte) (*Value, error) {
+// at returns a new parser for the value that starts at an offset.
+func (p parser) at(start int) *parser {
+	p.Decoder = jsontext.NewDecoder(bytes.NewBuffer(p.text[start:]), jsontext.AllowDuplicateNames(p.lenient), jsontext.AllowInvalidUTF8(p.lenient))
+	p.start, p.count, p.keep = start, 0, nil
+	return &p
+}
+
+func (p *parser) parse() (*Value, error) {
 	v, err := p.value()
 	if err == nil {
 		if _, err = p.ReadToken(); errors.Is(err, io.EOF) {
@@ -200,7 +220,7 @@ func (p *parser) parse(text []byte) (*Value, error) {
 			err = errors.New("more text follows the JSON value")
 		}
 	}
-	return nil, Explain(p.file, text, p.InputOffset(), err)
+	return nil, Explain(p.file, p.text, p.InputOffset(), err)
 }
 
 // Explain turns an error from a [jsontext.Decoder] that had read text up to
@@ -217,11 +237,11 @@ func Explain(file string, text []byte, offset int64, err error) error {
 	case ok:
 		offset, err = syntax.ByteOffset, fmt.Errorf("not valid JSON: %w", syntax.Err)
 	}
-	return textfile.Place{File: file, Line: textfile.Index(text).At(int(offset))}.Errorf("%w", err)
+	return textfile.Place{File: file, Line: textfile.StartsOf(text).At(int(offset))}.Errorf("%w", err)
 }
 
 func (p *parser) place() textfile.Place {
-	return textfile.Place{File: p.file, Line: p.lines.At(int(p.InputOffset()) - 1)}
+	return textfile.Place{File: p.file, Line: p.lines.At(p.start + int(p.InputOffset()) - 1)}
 }
 
 func (p *parser) value() (*Value, error) {
@@ -266,12 +286,23 @@ func (p *parser) elements(array *Value) error {
 func (p *parser) members(object *Value) error {
 	seen := map[string]int{}
 	for {
+		start := p.InputOffset()
 		token, err := p.ReadToken()
 		if err != nil || token.Kind() == '}' {
 			return err
 		}
 		key, place := token.String(), p.place()
-		member, err := p.value()
+		from := p
+		if p.keep != nil && p.StackDepth() == 2 {
+			entry, err := p.ReadValue()
+			if err != nil {
+				return err
+			} else if !p.keep(p.text[start:p.InputOffset()]) {
+				continue
+			}
+			from = p.at(int(p.InputOffset()) - len(entry))
+		}
+		member, err := from.value()
 		if err != nil {
 			return err
 		}

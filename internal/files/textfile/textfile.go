@@ -60,31 +60,6 @@ type Error struct {
 func (e *Error) Error() string { return fmt.Sprintf("%s: %v", e.Place, e.Err) }
 func (e *Error) Unwrap() error { return e.Err }
 
-// Lines finds the line of an offset in a text, and takes little memory however
-// many lines there are.
-type Lines struct {
-	text []byte
-	// before holds the number of line feeds before each block.
-	before []int
-}
-
-const block = 256
-
-// Index finds the lines of text.
-func Index(text []byte) *Lines {
-	l := &Lines{text, make([]int, len(text)/block+1)}
-	for i := 1; i < len(l.before); i++ {
-		l.before[i] = l.before[i-1] + bytes.Count(text[(i-1)*block:i*block], []byte("\n"))
-	}
-	return l
-}
-
-// At returns the line, counted from 1, that holds the byte at offset.
-func (l *Lines) At(offset int) int {
-	offset = min(max(offset, 0), len(l.text))
-	return l.before[offset/block] + bytes.Count(l.text[offset/block*block:offset], []byte("\n")) + 1
-}
-
 // Conflict returns an [*Error] at the first merge-conflict marker of a file's
 // text, or nil if there is none.
 func Conflict(file string, text []byte) error {
@@ -150,8 +125,7 @@ func (p Place) Locate() Site { return Site{Place: p} }
 // Locate returns s itself.
 func (s Site) Locate() Site { return s }
 
-// LineStarts holds the offset at which each line of a text starts. Unlike
-// [Lines], it does not keep the text.
+// LineStarts holds the offset at which each line of a text starts.
 type LineStarts []int32
 
 // StartsOf finds the lines of text, which is at most 2 GiB.
@@ -167,9 +141,15 @@ func StartsOf(text []byte) LineStarts {
 	}
 }
 
+// At returns the line, counted from 1, that holds the byte at offset.
+func (l LineStarts) At(offset int) int {
+	line, _ := slices.BinarySearch(l, int32(max(offset, 0))+1)
+	return line
+}
+
 // Site returns the line and column at which a span of that file starts.
 func (l LineStarts) Site(file string, span Span) Site {
-	line, _ := slices.BinarySearch(l, int32(span.Start)+1)
+	line := l.At(span.Start)
 	return Site{Place{file, line}, span.Start - int(l[line-1]) + 1, span}
 }
 

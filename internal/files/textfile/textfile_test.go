@@ -11,7 +11,7 @@ import (
 
 func TestLinesAtEveryOffset(t *testing.T) {
 	text := strings.Repeat("a\n\n"+strings.Repeat("b", 252)+"\n", 4)
-	lines := textfile.Index([]byte(text))
+	lines := textfile.StartsOf([]byte(text))
 	for offset := range len(text) + 1 {
 		require.Equal(t, strings.Count(text[:offset], "\n")+1, lines.At(offset), offset)
 	}

@@ -85,7 +85,7 @@ func Parse(file string, text []byte) (*Catalog, error) {
 	var c Catalog
 	err := json.Unmarshal(text, &c)
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
-		at := textfile.Place{File: file, Line: textfile.Index(text).At(int(wrong.ByteOffset))}
+		at := textfile.Place{File: file, Line: textfile.StartsOf(text).At(int(wrong.ByteOffset))}
 		return nil, at.Errorf("not a catalog: the value at %q has the wrong type", wrong.JSONPointer)
 	}
 	switch start := (textfile.Place{File: file, Line: 1}); {
