@@ -61,7 +61,7 @@ func readBunLock(file string, text []byte) (copies []Copy, err error) {
 }
 
 // readPnpmJSONLock reads pnpm's format 13, whose packages are keyed by name@specifier.
-// An entry's array of snapshots has one for each copy, as in [pnpmLock].
+// An entry's array of snapshots has one for each copy, as in [readPnpmLock].
 func readPnpmJSONLock(file string, text []byte) (copies []Copy, err error) {
 	doc, err := parseJSONLock(file, withoutTrailingCommas(text), 13, 13)
 	for _, entry := range slices.Concat(doc.Get("projects").Members(), doc.Get("packages").Members()) {

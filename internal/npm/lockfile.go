@@ -2,9 +2,10 @@ package npm
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"iter"
+	"math"
 	"path"
 	"slices"
 	"strconv"
@@ -128,107 +129,104 @@ func (t *Tree) Locked() []Copy {
 	return slices.Concat(lists.Map(t.Lockfiles, func(l Lockfile) []Copy { return slices.Concat(l.Copies, l.Companions) })...)
 }
 
-// A row is one "key: value" line of a lockfile, without its quotes.
-type row struct {
-	// depth is 0 for a key at the margin, and one more for each key above it.
-	depth, line int
-	key, value  []byte
+// A block is one "key: value" line of a lockfile, without its quotes, and the lines that are indented under it.
+// pnpm and Yarn write only block mappings with one key to a line, and a YAML parser takes many times the time
+// and memory to say the same; Yarn 1's format, which puts no colon before a value, is not YAML at all.
+type block struct {
+	at               textfile.Place
+	key, value, body string
 }
 
-// outline reads the keys of a lockfile by their indentation, down to maxDepth.
-// pnpm and Yarn write only block mappings with one key to a line, and a YAML
-// parser takes many times the time and memory to say the same; Yarn 1's
-// format, which puts no colon before a value, is not YAML at all.
-func outline(text []byte, maxDepth int) iter.Seq[row] {
-	return func(yield func(row) bool) {
-		var indents []int
-		number := 0
-		for line := range bytes.Lines(text) {
-			number++
-			// YAML writes a very long key as "? key", and its value after ": ".
-			content := bytes.TrimLeft(line, " :")
-			indent := len(line) - len(content)
-			content = bytes.TrimPrefix(bytes.TrimSpace(content), []byte("? "))
-			if len(content) == 0 || content[0] == '#' || content[0] == '-' {
-				continue
-			}
-			for len(indents) > 0 && indents[len(indents)-1] >= indent {
-				indents = indents[:len(indents)-1]
-			}
-			if len(indents) > maxDepth {
-				continue
-			}
-			key, value := splitRow(content)
-			if !yield(row{len(indents), number, unquote(key), unquote(value)}) {
-				return
-			}
-			indents = append(indents, indent)
+// wholeFile returns the block whose children are the keys at the margin of a file.
+func wholeFile(name string, text []byte) block {
+	return block{at: textfile.Place{File: name}, body: string(text)}
+}
+
+// children yields the outermost blocks in the body of b.
+func (b block) children(yield func(block) bool) {
+	var child block
+	level, start, end := math.MaxInt, 0, 0
+	for line := range strings.Lines(b.body) {
+		b.at.Line, end = b.at.Line+1, end+len(line)
+		// YAML writes a very long key as "? key", and its value after ": ".
+		content := strings.TrimLeft(line, " :")
+		indent := len(line) - len(content)
+		if indent > level {
+			child.body = b.body[start:end]
+			continue
 		}
+		content = strings.TrimPrefix(strings.TrimSpace(content), "? ")
+		if content == "" || content[0] == '#' || content[0] == '-' {
+			continue
+		}
+		if start > 0 && !yield(child) {
+			return
+		}
+		key, value := splitRow(content)
+		child, level, start = block{at: b.at, key: strings.Trim(key, `'"`), value: strings.Trim(value, `'"`)}, indent, end
+	}
+	if start > 0 {
+		yield(child)
 	}
 }
 
-func splitRow(content []byte) (key, value []byte) {
-	if key, ok := bytes.CutSuffix(content, []byte(":")); ok {
-		return key, nil
+// get returns the first child with that key, or else the zero block.
+func (b block) get(key string) block {
+	for child := range b.children {
+		if child.key == key {
+			return child
+		}
+	}
+	return block{}
+}
+
+func splitRow(content string) (key, value string) {
+	if key, ok := strings.CutSuffix(content, ":"); ok {
+		return key, ""
 	}
 	start := 0
 	if quote := content[0]; quote == '\'' || quote == '"' {
-		start = bytes.IndexByte(content[1:], quote) + 1
+		start = strings.IndexByte(content[1:], quote) + 1
 	}
-	end := bytes.IndexByte(content[start:], ' ')
-	if end < 0 {
-		return content, nil
-	}
-	value, _, _ = bytes.Cut(content[start+end:], []byte(" #"))
-	return bytes.TrimSuffix(content[:start+end], []byte(":")), bytes.TrimSpace(value)
+	rest, value, _ := strings.Cut(content[start:], " ")
+	value, _, _ = strings.Cut(" "+value, " #")
+	return strings.TrimSuffix(content[:start]+rest, ":"), strings.TrimSpace(value)
 }
 
-func unquote(text []byte) []byte { return bytes.Trim(text, `'"`) }
-
-// mentionsScope is a quick test that spares a row any closer look.
+// mentionsScope is a quick test that spares a text any closer look.
 func mentionsScope(text []byte) bool { return bytes.Contains(text, []byte(Scope)) }
 
 // readYarnLock reads the yarn.lock of any Yarn. An entry's key lists the
 // requests that it answers; Yarn 1 gives its address as "resolved", and later
 // ones give name@specifier as "resolution".
-func readYarnLock(file string, text []byte) ([]Copy, error) {
-	var copies []Copy
-	var entry *Copy
-	metadata := false
+func readYarnLock(file string, text []byte) (copies []Copy, err error) {
 	if isJSON(text) {
 		return nil, unreadable(textfile.Place{File: file, Line: 1}, "Yarn's JSON format")
 	}
-	for r := range outline(text, 1) {
-		switch {
-		case r.depth == 0:
-			entry, metadata = nil, string(r.key) == "__metadata"
-			if !mentionsScope(r.key) {
-				continue
-			}
-			first, _, _ := strings.Cut(string(r.key), ",")
-			name, spec := splitSpec(strings.TrimSuffix(first, `"`))
-			if request, ok := requestOf(name, spec, textfile.Place{File: file, Line: r.line}); ok {
-				copies = append(copies, Copy{Name: request.Name, Origin: request.Origin(), At: request.At})
-				entry = &copies[len(copies)-1]
-			}
-		case metadata && string(r.key) == "version":
-			if err := knownFormat(textfile.Place{File: file, Line: r.line}, string(r.value), 1, 10); err != nil {
-				return nil, err
-			}
-		case entry == nil:
-		case string(r.key) == "version":
-			entry.Version = string(r.value)
-		case string(r.key) == "resolved" && entry.Origin == Registry:
-			entry.Origin = originOfDownload(entry.Name, entry.Version, string(r.value))
-		case string(r.key) == "resolution":
-			name, spec := splitSpec(string(r.value))
-			spec, _, _ = strings.Cut(spec, "::")
-			if entry.Origin = OriginOf(name, spec); name != entry.Name {
-				entry.Origin = Aliased
-			}
+	for entry := range wholeFile(file, text).children {
+		if entry.key == "__metadata" {
+			format := entry.get("version")
+			err = knownFormat(cmp.Or(format.at, entry.at), format.value, 1, 10)
 		}
+		first, _, _ := strings.Cut(entry.key, ",")
+		name, spec := splitSpec(strings.TrimSuffix(first, `"`))
+		request, ok := requestOf(name, spec, entry.at)
+		if !ok {
+			continue
+		}
+		c := Copy{request.Name, entry.get("version").value, request.Origin(), entry.at}
+		if resolution := entry.get("resolution").value; resolution != "" {
+			name, spec := splitSpec(resolution)
+			spec, _, _ = strings.Cut(spec, "::")
+			if c.Origin = OriginOf(name, spec); name != c.Name {
+				c.Origin = Aliased
+			}
+		} else if c.Origin == Registry {
+			c.Origin = originOfDownload(c.Name, c.Version, entry.get("resolved").value)
+		}
+		copies = append(copies, c)
 	}
-	return withoutPatchBases(copies), nil
+	return withoutPatchBases(copies), err
 }
 
 // withoutPatchBases drops the release that a patch applies to: Yarn lists it

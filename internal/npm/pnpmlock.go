@@ -2,35 +2,24 @@ package npm
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dshlock/dshlock/internal/files/textfile"
 )
 
-// pnpmLock gathers the copies in a pnpm-lock.yaml of format 5, 6 or 9. The
+// readPnpmLock gathers the copies in a pnpm-lock.yaml of format 5, 6 or 9. The
 // copy of format 13 that pnpm keeps in node_modules is written as format 9 is.
 //
 // Each entry of "packages" is a copy. From format 9 on, "snapshots" has an
 // entry for each set of peers that a package is installed with, and each
 // further one is a further copy. Links and aliases have no entry under the
 // name that they are asked for by, so they come from the importers and the snapshots.
-type pnpmLock struct {
-	file   string
-	copies []Copy
-	// entries finds the copy of a "packages" entry by its key.
-	entries map[string]int
-	// snapshotted holds the entries that a snapshot was seen for.
-	snapshotted map[string]bool
-	// entry is the copy whose fields are being read, or -1.
-	entry int
-	// request is the importer's row that is being read, if it is of DSH.
-	request row
-}
-
-func readPnpmLock(file string, text []byte) ([]Copy, error) {
+func readPnpmLock(file string, text []byte) (copies []Copy, err error) {
 	const separator = "\n---"
 	// Where pnpm locks its own version, that is a YAML document before the project's. Its lines still count.
 	if i := bytes.LastIndex(text, []byte(separator)); i >= 0 && isJSON(text[i+len(separator):]) {
@@ -39,111 +28,85 @@ func readPnpmLock(file string, text []byte) ([]Copy, error) {
 	if isJSON(text) {
 		return readPnpmJSONLock(file, text)
 	}
-	l := pnpmLock{file: file, entries: map[string]int{}, snapshotted: map[string]bool{}, entry: -1}
-	section, versioned := "", false
-	for r := range outline(text, 4) {
-		if r.depth == 0 {
-			section = string(r.key)
-		}
-		switch section {
+	// entries finds the copy of a "packages" entry by its key, and snapshotted holds those that a snapshot was seen for.
+	entries, snapshotted, versioned := map[string]int{}, map[string]bool{}, false
+	for section := range wholeFile(file, text).children {
+		switch section.key {
 		case "lockfileVersion":
-			if err := knownFormat(l.place(r), string(r.value), 5, 9); err != nil && string(r.value) != "13.0" {
+			if err := knownFormat(section.at, section.value, 5, 9); err != nil && section.value != "13.0" {
 				return nil, err
 			}
 			versioned = true
-		case "importers":
-			l.readImporter(r, r.depth-3)
 		case Dependencies, DevDependencies, OptionalDependencies:
-			l.readImporter(r, r.depth-1)
+			copies = append(copies, unlisted(section, 1)...)
+		case "importers":
+			copies = append(copies, unlisted(section, 3)...)
 		case "packages":
-			l.readPackage(r)
+			for entry := range section.children {
+				if c := pnpmPackage(entry); inScope(c.Name) {
+					entries[entry.key], copies = len(copies), append(copies, c)
+				}
+			}
 		case "snapshots":
-			l.readSnapshot(r)
-			if r.depth == 3 && bytes.HasPrefix(r.value, []byte("link:")) {
-				l.readImporter(r, 0)
+			for entry := range section.children {
+				key, peers, _ := strings.Cut(entry.key, "(")
+				if i, listed := entries[key]; listed {
+					if strings.HasPrefix(peers, "patch_hash=") {
+						copies[i].Origin = Patched
+					}
+					if snapshotted[key] {
+						copies = append(copies, Copy{copies[i].Name, copies[i].Version, copies[i].Origin, entry.at})
+					}
+					snapshotted[key] = true
+				}
+				copies = append(copies, unlisted(entry, 2)...)
 			}
 		}
 	}
 	if !versioned && len(bytes.TrimSpace(text)) > 0 {
 		return nil, textfile.Place{File: file, Line: 1}.Errorf("no lockfileVersion line, so pnpm did not write this file; run `pnpm install`")
 	}
-	return l.copies, nil
+	return copies, nil
 }
 
-func (l *pnpmLock) place(r row) textfile.Place { return textfile.Place{File: l.file, Line: r.line} }
-
-// readImporter reads a row whose level is 0 for a dependency's name, and 1 for
-// its fields.
-func (l *pnpmLock) readImporter(r row, level int) {
-	if level <= 0 {
-		l.request = row{}
+// unlisted returns the links and the aliases among the dependencies that lie so many levels under b.
+func unlisted(b block, depth int) (copies []Copy) {
+	if depth > 0 && strings.Contains(b.body, Scope) {
+		for child := range b.children {
+			copies = append(copies, unlisted(child, depth-1)...)
+		}
 	}
-	if level == 0 && mentionsScope(r.key) && inScope(string(r.key)) {
-		l.request = r
+	if depth > 0 || !inScope(b.key) {
+		return copies
 	}
-	if l.request.key == nil || len(r.value) == 0 || level == 1 && string(r.key) != "version" {
-		return
-	}
-	name := string(l.request.key)
-	target, _, _ := strings.Cut(string(r.value), "(")
-	other, version := splitPnpmKey(target)
-	switch {
+	target, _, _ := strings.Cut(b.locked(), "(")
+	switch other, version := splitPnpmKey(target); {
 	case strings.HasPrefix(target, "link:"):
-		l.copies = append(l.copies, Copy{name, "", Linked, l.place(l.request)})
-	case other != name && IsVersion(version) && !strings.Contains(other, ":") && !isDigit(target[0]):
-		l.copies = append(l.copies, Copy{name, version, Aliased, l.place(l.request)})
+		return []Copy{{b.key, "", Linked, b.at}}
+	case other != b.key && IsVersion(version) && !strings.Contains(other, ":") && !unicode.IsDigit(rune(target[0])):
+		return []Copy{{b.key, version, Aliased, b.at}}
 	}
+	return nil
 }
 
-func (l *pnpmLock) readPackage(r row) {
-	switch {
-	case r.depth == 1:
-		l.entry = -1
-		if !mentionsScope(r.key) {
-			return
-		}
-		key := string(r.key)
-		name, spec := splitPnpmKey(key)
-		if !inScope(name) {
-			return
-		}
-		c := lockedCopy(name, spec, l.place(r))
-		if strings.Contains(key, "(patch_hash=") {
-			c.Origin = Patched
-		}
-		l.entry, l.entries[key] = len(l.copies), len(l.copies)
-		l.copies = append(l.copies, c)
-	case r.depth != 2:
-	case string(r.key) == "name" && l.entry < 0 && inScope(string(r.value)):
-		// Before format 9, an entry from outside the registry is keyed by its address.
-		l.entry = len(l.copies)
-		l.copies = append(l.copies, Copy{Name: string(r.value), Origin: Tarball, At: l.place(r)})
-	case l.entry < 0:
-	case string(r.key) == "version":
-		l.copies[l.entry].Version = string(r.value)
-	case string(r.key) == "patched":
-		l.copies[l.entry].Origin = Patched
-	}
-}
+// locked returns what a dependency is locked at: a version, or for an alias or a link the whole key.
+func (b block) locked() string { return cmp.Or(b.value, b.get("version").value) }
 
-func (l *pnpmLock) readSnapshot(r row) {
-	if r.depth != 1 || !mentionsScope(r.key) {
-		return
+// pnpmPackage returns the copy of an entry of "packages", or the zero one if that is no package of the Harness.
+func pnpmPackage(entry block) (c Copy) {
+	if name, spec := splitPnpmKey(entry.key); inScope(name) {
+		c = lockedCopy(name, spec, entry.at)
+	} else if !strings.Contains(entry.body, Scope) {
+		return c
+	} else { // Before format 9, an entry from outside the registry is keyed by its address.
+		own := entry.get("name")
+		c = Copy{Name: own.value, Origin: Tarball, At: own.at}
 	}
-	key, peers, _ := strings.Cut(string(r.key), "(")
-	i, ok := l.entries[key]
-	if !ok {
-		return
+	if strings.Contains(entry.key, "(patch_hash=") || entry.get("patched").key != "" {
+		c.Origin = Patched
 	}
-	if strings.HasPrefix(peers, "patch_hash=") {
-		l.copies[i].Origin = Patched
-	}
-	if l.snapshotted[key] {
-		further := l.copies[i]
-		further.At = l.place(r)
-		l.copies = append(l.copies, further)
-	}
-	l.snapshotted[key] = true
+	c.Version = cmp.Or(entry.get("version").value, c.Version)
+	return c
 }
 
 // splitPnpmKey splits name@spec(peers), the same after a slash, or format 5's
@@ -160,8 +123,6 @@ func splitPnpmKey(key string) (name, spec string) {
 	return splitSpec(key)
 }
 
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
-
 // narrow leaves in the lockfile of the workspace above only what the project, one
 // of its members, depends on. Only pnpm's format 9 is narrowed: any other counts whole.
 func (t *Tree) narrow(above root) {
@@ -169,7 +130,7 @@ func (t *Tree) narrow(above root) {
 	if err != nil || len(t.Lockfiles) == 0 || t.Lockfiles[0].Name != above.name(pnpmLockFile) {
 		return
 	}
-	left := pnpmReach(text, above.member)
+	left := pnpmReach(wholeFile(pnpmLockFile, text), above.member)
 	if left == nil {
 		return
 	}
@@ -192,48 +153,37 @@ func (c Copy) key() string { return c.Name + "@" + c.Version }
 
 // pnpmReach counts, by name@version, the copies that one importer depends on,
 // directly or not. It returns nil for a lockfile with no such importer, or no snapshots.
-func pnpmReach(text []byte, importer string) map[string]int {
-	// A node is a snapshot's key, or "link:" and an importer's folder.
+func pnpmReach(lockfile block, importer string) map[string]int {
+	// A node is a snapshot by its key, or an importer by "link:" and its folder.
 	const link = "link:"
-	edges := map[string][]string{}
-	var section, node, name string
-	hasSnapshots := false
-	for r := range outline(text, 4) {
-		key, value := string(r.key), string(r.value)
-		switch {
-		case r.depth == 0:
-			section, hasSnapshots = key, hasSnapshots || key == "snapshots"
-		case r.depth == 1 && section == "snapshots":
-			node, edges[key] = key, nil
-		case r.depth == 1 && section == "importers":
-			node, edges[link+key] = link+key, nil
-		case r.depth == 3 && section == "importers":
-			name = key
-		case r.depth == 3 && section == "snapshots":
-			name = key
-			fallthrough
-		case r.depth == 4 && section == "importers" && key == "version":
-			if folder, ok := strings.CutPrefix(value, link); ok {
-				from, isImporter := strings.CutPrefix(node, link)
-				if isImporter {
-					folder = path.Join(from, folder)
-				}
-				value = link + folder
+	unseen := map[string]block{}
+	for section := range lockfile.children {
+		if prefix, ok := map[string]string{"snapshots": "", "importers": link}[section.key]; ok {
+			for node := range section.children {
+				unseen[prefix+node.key] = node
 			}
-			// The value is a version, or for an alias or a link the whole key.
-			edges[node] = append(edges[node], name+"@"+value, value)
 		}
 	}
-	if _, listed := edges[link+importer]; !listed || !hasSnapshots {
+	if unseen[link+importer].key == "" || lockfile.get("snapshots").key == "" {
 		return nil
 	}
 	counts := map[string]int{}
 	for queue := []string{link + importer}; len(queue) > 0; queue = queue[1:] {
-		if next, unseen := edges[queue[0]]; unseen {
-			delete(edges, queue[0])
-			name, spec := splitPnpmKey(queue[0])
-			counts[lockedCopy(name, spec, textfile.Place{}).key()]++
-			queue = append(queue, next...)
+		node, ok := unseen[queue[0]]
+		if !ok {
+			continue
+		}
+		delete(unseen, queue[0])
+		name, spec := splitPnpmKey(queue[0])
+		counts[lockedCopy(name, spec, node.at).key()]++
+		for list := range node.children {
+			for dependency := range list.children {
+				target := dependency.locked()
+				if folder, ok := strings.CutPrefix(target, link); ok && strings.HasPrefix(queue[0], link) {
+					target = link + path.Join(node.key, folder)
+				}
+				queue = append(queue, dependency.key+"@"+target, target)
+			}
 		}
 	}
 	return counts
