@@ -23,6 +23,10 @@ export function apply(ctx, config) {
   own(ctx.jobs)
   console.log(ctx.jobs)
   wrap(ctx.jobs.count)
+  globalThis.debug = ctx
+  wrap({ ctx })
+  ctx.jobs[config.method]()
+  ctx.on('job/ended', job => wrap(job, job.name, job.name.trim()))
 }
 -- project/own.js --
 export function own(jobs) {}
@@ -36,5 +40,9 @@ export function own(jobs) {}
 		"index.js:6 ctx.jobs is given to use, which was not read",
 		"index.js:7 a context is asked for a computed name",
 		"index.js:8 a context is asked for a computed name",
+		"index.js:12 a context is stored in an object that is not followed",
+		"index.js:13 a context is given to wrap, which was not read",
+		"index.js:14 ctx.jobs is asked for a computed name",
+		"index.js:15 (parameter 1 of 'job/ended') is given to wrap, which was not read",
 	}, got)
 }

@@ -137,7 +137,9 @@ func (r *typeReader) declarations(u *unit) {
 			for _, member := range decl.Members {
 				if decl.Name == "Events" {
 					r.supplies(u, owned{kind: ownEvent, name: member.Name})
-				} else if decl.Name != "Context" && u.Module.IsModule {
+				} else if decl.Name == "Context" {
+					r.supplies(u, owned{kind: ownTyped, name: member.Name})
+				} else if u.Module.IsModule {
 					r.supplies(u, owned{kind: ownMember, name: member.Name})
 				}
 			}

@@ -125,7 +125,7 @@ func (l *layout) pathsOf(from *File, specifier string) []string {
 		manifest := l.packages[name]
 		targets := CodeTargets(manifest.Doc.Get("exports", subpath))
 		if subpath == "." && targets == nil {
-			targets = slices.Concat(CodeTargets(manifest.Doc.Get("exports")), CodeTargets(manifest.Doc.Get("main")), []string{"index.js"})
+			targets = append(entryTargets(manifest), "index.js")
 		}
 		for _, target := range append(targets, subpath) {
 			// A source comes before what is built from it.

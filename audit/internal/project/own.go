@@ -33,6 +33,7 @@ const (
 	ownExport                  // it declares that export in a "declare module"
 	ownAlias                   // the config of a tool has another file stand in for the module
 	ownAddition                // its subclass of a Harness class has that member
+	ownTyped                   // it gives the service a type of its own in a "declare module"
 )
 
 // Covers reports whether ref's chain starts at something that the project
@@ -84,13 +85,23 @@ func (o Own) AddsMember(name string) bool { return o[owned{kind: ownMember, name
 // a member of that name. It may load that subclass in the class's place.
 func (o Own) SubclassAdds(class, member string) bool { return o[owned{ownAddition, class, member}] }
 
+// TypedServices returns the services to which the project gives types of its own, in no order.
+func (o Own) TypedServices() []string { return namesOf(o, ownTyped) }
+
+func namesOf(set map[owned]bool, kind ownKind) (names []string) {
+	for own := range set {
+		if own.kind == kind {
+			names = append(names, own.name)
+		}
+	}
+	return names
+}
+
 // Scopes returns what the names of the project's own packages start with; see [npm.ScopeOf].
 func (o Own) Scopes() map[string]bool {
 	scopes := map[string]bool{}
-	for own := range o {
-		if own.kind == ownPackage {
-			scopes[npm.ScopeOf(own.name)] = true
-		}
+	for _, name := range namesOf(o, ownPackage) {
+		scopes[npm.ScopeOf(name)] = true
 	}
 	return scopes
 }
@@ -122,11 +133,4 @@ func (s Supplies) Meets(op Op, name string) bool {
 }
 
 // Services returns the services that are provided. The name "" stands for those that are computed.
-func (s Supplies) Services() (names []string) {
-	for own := range s {
-		if own.kind == ownService {
-			names = append(names, own.name)
-		}
-	}
-	return names
-}
+func (s Supplies) Services() []string { return namesOf(s, ownService) }

@@ -29,7 +29,7 @@ func (l *layout) markEntries(all []content) {
 		return len(files) > 0
 	}
 	for folder, manifest := range l.manifests {
-		targets := slices.Concat(CodeTargets(manifest.Doc.Get("exports")), CodeTargets(manifest.Doc.Get("main")))
+		targets := entryTargets(manifest)
 		if len(targets) == 0 {
 			targets, unknown[folder] = []string{"index.js"}, true
 		}
@@ -86,6 +86,13 @@ func (l *layout) markUnused(code []*content, named [][]int) {
 	})
 	compiled := reached(func(f *File) bool { return l.compiled[f.Name] })
 	hasConfig := func(folder string) bool { return l.has(path.Join(folder, "tsconfig.json")) }
+	transpiled := map[string]bool{}
+	for folder, manifest := range l.manifests {
+		// Where the JavaScript is at hand and there is no tsconfig, some other tool has made it.
+		isMade := func(target string) bool { return !ts.IsTypeScript(target) && l.has(path.Join(folder, target)) }
+		transpiled[folder] = onlyTranspiles(manifest.Doc) ||
+			slices.ContainsFunc(entryTargets(manifest), isMade) && !slices.ContainsFunc(tsconfig.Ancestors(path.Join(folder, npm.ManifestFile)), hasConfig)
+	}
 	loaded := reached(func(f *File) bool { return f.Entry && !f.Test && !f.Unloaded })
 	spare := reached(func(f *File) bool { return f.Unloaded })
 	for i, c := range code {
@@ -93,7 +100,7 @@ func (l *layout) markUnused(code []*content, named [][]int) {
 		c.file.Test, c.file.Unloaded = c.file.Test && !loaded[i], spare[i] && !loaded[i]
 		c.file.Unshipped = !shipped[i] && !c.file.Test
 		c.file.Uncompiled = !compiled[i] && slices.ContainsFunc(tsconfig.Ancestors(c.file.Name), hasConfig)
-		c.file.Transpiled = l.manifests[c.file.Package] != nil && onlyTranspiles(l.manifests[c.file.Package].Doc)
+		c.file.Transpiled = transpiled[c.file.Package]
 	}
 }
 
@@ -122,6 +129,11 @@ func (l *layout) isSpare(f *File, named map[string]bool) (spare bool) {
 		}
 	}
 	return spare
+}
+
+// entryTargets returns the paths of code that a manifest names as its entry points.
+func entryTargets(manifest *npm.Manifest) []string {
+	return slices.Concat(CodeTargets(manifest.Doc.Get("exports")), CodeTargets(manifest.Doc.Get("main")))
 }
 
 // CodeTargets returns the paths of code in a manifest's "main" or "exports", but for patterns.
