@@ -33,8 +33,6 @@ import (
 
 // A move is what differs between two commits, whatever the project is.
 type move struct {
-	// mu is held while names are reported, which fills their tables.
-	mu     sync.Mutex
 	names  *mention.Move
 	guides *guide.Set
 
@@ -83,8 +81,6 @@ func (s *subject) search(ctx context.Context, target *standing.Tree) (*search, e
 
 // addSpelled adds the checks of the names that a search found, and returns the upgrade guides.
 func (s *subject) addSpelled(ctx context.Context, r *report.Report, done *search) []report.Guide {
-	done.mu.Lock()
-	defer done.mu.Unlock()
 	done.names.AddTo(ctx, r, s.project, done.found)
 	guides := done.guides.AddTo(r, guide.Project{Survey: s.project, Manifests: s.packages.Manifests, Spelled: done.found, Surface: s.from.Surface})
 	done.found.Waivers.Apply(r)

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -94,19 +93,7 @@ func (s *subject) typeErrors(ctx context.Context, to *resolve.Release) (*typeche
 	if s.from == nil || s.earlier.assumed || s.from.Commit.Tree == to.Commit.Tree {
 		return checker.Involving(ctx, to.Surface)
 	}
-	before := parallel.Start(s.compiler.before)
-	now, err := checker.Check(ctx, to.Surface)
-	old, oldErr := before()
-	if err = cmp.Or(err, oldErr); err != nil {
-		return nil, err
-	} else if len(now.Diagnostics) == 0 {
-		return now.Since(old), nil
-	}
-	proved, err := checker.Involving(ctx, to.Surface)
-	if err != nil {
-		return nil, err
-	}
-	return typecheck.Join(now.Since(old), proved), nil
+	return checker.Moved(ctx, to.Surface, parallel.Start(s.compiler.before))
 }
 
 // needCompiler makes r fail if the compiler is wanted and there is none.

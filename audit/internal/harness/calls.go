@@ -16,7 +16,7 @@ func (b *blob) readCalls(f *ts.File, text []byte, index *fileIndex) {
 		switch token := &f.Tokens[i]; {
 		case token.Kind == ts.String && ts.IsTag(strings.Trim(f.Text(i), "'\"`")):
 			index.spelled = append(index.spelled, f.Value(i))
-		case token.Kind != ts.Name:
+		case token.Kind != ts.Name || token.End-token.Start < int32(len("super")):
 		case f.Is(i, "import") && isStringArgument(f, i+2, "("):
 			index.imports = append(index.imports, f.Value(i+2))
 		case f.Is(i, "provide") && isStringArgument(f, i+2, "(") && (isContextName(f.Text(i-2)) || f.Is(i-2, "reflect")):

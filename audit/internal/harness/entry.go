@@ -26,17 +26,21 @@ type Entry struct {
 
 // Wildcards maps each wildcard specifier that a package exports, such as "a/src/*", to the paths of
 // its source files, such as "packages/a/src/*". A pattern for files that are not code is left out.
-func (s *Surface) Wildcards(p *Package) map[string]string {
-	wildcards := map[string]string{}
-	for _, r := range p.routes {
-		if r.implied || !strings.HasPrefix(r.subpath, "./") || strings.Count(r.subpath, "*") != 1 || len(r.targets) == 0 || !mayBeCode(r.targets[0]) {
-			continue
+func (s *Surface) Wildcards() map[string]string {
+	return Remember(s, "wildcards", func() (map[string]string, bool) {
+		wildcards := map[string]string{}
+		for _, p := range s.packages {
+			for _, r := range p.routes {
+				if r.implied || !strings.HasPrefix(r.subpath, "./") || strings.Count(r.subpath, "*") != 1 || len(r.targets) == 0 || !mayBeCode(r.targets[0]) {
+					continue
+				}
+				if sources := s.sourcesOf(p, r.targets[0]); len(sources) > 0 && strings.Count(sources[0], "*") == 1 {
+					wildcards[p.Name+r.subpath[1:]] = sources[0]
+				}
+			}
 		}
-		if sources := s.sourcesOf(p, r.targets[0]); len(sources) > 0 && strings.Count(sources[0], "*") == 1 {
-			wildcards[p.Name+r.subpath[1:]] = sources[0]
-		}
-	}
-	return wildcards
+		return wildcards, s.doubt == ""
+	})
 }
 
 // Entry resolves an import specifier.

@@ -28,6 +28,7 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/lists"
+	"github.com/dshlock/dshlock/internal/memo"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
@@ -66,15 +67,15 @@ type Move struct {
 	from, to *resolve.Release
 	store    *cache.Cache
 	differences
-	// names are, by kind, all that the later commit has. They are read when first needed.
-	names map[string][]string
+	// names are all that the later commit has, by their key in the cache. They are read when first needed.
+	names memo.Map[cache.Key, []string]
 	// doubt says why there may be more.
 	doubt error
 }
 
 // Between compares two commits. What cannot be read of them makes the check incomplete.
 func Between(ctx context.Context, store *cache.Cache, from, to *resolve.Release) *Move {
-	m := &Move{from: from, to: to, store: store, names: map[string][]string{}}
+	m := &Move{from: from, to: to, store: store}
 	if from.Commit.Tree == to.Commit.Tree {
 		return m
 	}

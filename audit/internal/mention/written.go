@@ -10,6 +10,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
+	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
@@ -127,31 +129,35 @@ func (m *Move) lostIn(file git.Change) (changes []change, err error) {
 }
 
 // stillHas reports whether any file of the later commit has a name that one
-// file lost. That takes reading all its files of the kind, so it is asked only
-// of a name that the project spells.
+// file lost. That takes reading its files, so it is asked only of a name that the
+// project spells. Code is most of the text, and is read only if nothing else has the name.
 func (m *Move) stillHas(ctx context.Context, c change) (bool, error) {
 	k := kindOf(c.Kind)
 	if k.pattern == nil {
 		return false, nil
 	}
-	if m.names[k.noun] == nil {
-		names, err := cache.Memo(m.store, cache.NewKey("names", k.noun, m.to.Commit.Tree.String()), func() ([]string, error) { return allNames(ctx, m.to, k) })
-		if err != nil {
-			return false, err
-		}
-		m.names[k.noun] = append([]string{}, names...)
-	}
 	// A selector such as [class*="_row"] matches every class that starts so.
-	return slices.ContainsFunc(m.names[k.noun], func(name string) bool { return name == c.Name || k.noun == class && strings.HasPrefix(name, c.Name) }), nil
+	matches := func(name string) bool { return name == c.Name || k.noun == class && strings.HasPrefix(name, c.Name) }
+	for _, inCode := range []bool{false, true} {
+		key := cache.NewKey("names", k.noun, strconv.FormatBool(inCode), m.to.Commit.Tree.String())
+		names, err := m.names.Try(key, func() ([]string, error) {
+			return cache.Memo(m.store, key, func() ([]string, error) { return allNames(ctx, m.to, k, inCode) })
+		})
+		if err != nil || slices.ContainsFunc(names, matches) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
-func allNames(ctx context.Context, r *resolve.Release, k kind) ([]string, error) {
+// allNames returns the names of a kind in a commit's files of code, or else in its other files.
+func allNames(ctx context.Context, r *resolve.Release, k kind, inCode bool) ([]string, error) {
 	byFolder, err := parallel.Map(ctx, folders(r), func(dir string) (names []string, err error) {
 		err = r.Commit.Walk(ctx, dir, func(name string, entry git.Entry) error {
 			if entry.Mode == git.Dir && project.IsTest(name[len(dir):]+"/") {
 				return fs.SkipDir
 			}
-			if !k.in(name) || !isShipped(name[len(dir)+1:]) {
+			if !k.in(name) || ts.IsCode(name) != inCode || !isShipped(name[len(dir)+1:]) {
 				return nil
 			}
 			file, err := read(r.Commit, name, entry)

@@ -50,17 +50,17 @@ func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface, wanted 
 				}
 			}
 		}
-		for specifier, pattern := range s.Wildcards(p) {
-			if l.paths[specifier] = rest; !wanted.has(pattern) {
-				continue
-			}
-			prefix, _, _ := strings.Cut(pattern, "*")
-			more, err := codeUnder(ctx, s.Commit, path.Dir(prefix))
-			if err != nil {
-				return nil, err
-			}
-			l.paths[specifier], files = pattern, append(files, more...)
+	}
+	for specifier, pattern := range s.Wildcards() {
+		if l.paths[specifier] = rest; !wanted.has(pattern) {
+			continue
 		}
+		prefix, _, _ := strings.Cut(pattern, "*")
+		more, err := codeUnder(ctx, s.Commit, path.Dir(prefix))
+		if err != nil {
+			return nil, err
+		}
+		l.paths[specifier], files = pattern, append(files, more...)
 	}
 	files = slices.DeleteFunc(lists.SortedSet(append(files, reached...)), func(name string) bool { return !wanted.has(name) })
 	// The key is the files' content, so releases that differ only in their manifests share a folder.

@@ -58,6 +58,11 @@ func newPlan(loaded *project.Project, all []string, whole bool) *plan {
 		p.add(&program{config: config, files: config.Choose(sources)})
 	}
 	p.addStrays(sources, whole)
+	for _, file := range loaded.Files {
+		if !whole && file.Uncompiled && p.owners[file.Name] == nil {
+			delete(p.owners, file.Name)
+		}
+	}
 	p.noteImports(loaded)
 	p.augmentations = augmentations(loaded, sources)
 	return p

@@ -16,6 +16,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -173,13 +174,55 @@ func columns(r *Result) map[textfile.Place]map[int]bool {
 // project compiles, tests aside, and they go away when nothing of the Harness has a type. That leaves
 // out the project's own mistakes, and most of what comes of its other packages not being installed.
 func (c *Checker) Involving(ctx context.Context, s *harness.Surface) (*Result, error) {
+	return c.involving(ctx, s, c.untyped(ctx, s))
+}
+
+// Moved returns the errors that a commit has and an earlier one, whose errors before gives, does not.
+// It adds those that the commit shows by itself; see [Checker.Involving].
+func (c *Checker) Moved(ctx context.Context, s *harness.Surface, before func() (*Result, error)) (*Result, error) {
+	now, err := c.Check(ctx, s)
+	old, oldErr := before()
+	if err = cmp.Or(err, oldErr); err != nil {
+		return nil, err
+	}
+	// Each further run of the compiler is made only if an old error is left for it to decide.
+	fresh, untyped := now.Since(old), c.untyped(ctx, s)
+	undecided := func(d Diagnostic) bool {
+		_, compiled := c.compiled.owners[d.File]
+		_, isNew := slices.BinarySearchFunc(fresh.Diagnostics, d, compareDiagnostics)
+		return compiled && !isNew
+	}
+	if !slices.ContainsFunc(now.Diagnostics, undecided) {
+		return fresh, nil
+	}
+	if own, err := untyped(); err != nil || !slices.ContainsFunc(now.Since(own).Diagnostics, undecided) {
+		return fresh, err
+	}
+	proved, err := c.involving(ctx, s, untyped)
+	if err != nil {
+		return nil, err
+	}
+	return Join(fresh, proved), nil
+}
+
+// narrow returns a checker of the sources that the project compiles, tests aside.
+func (c *Checker) narrow() *Checker {
 	narrow := *c
 	narrow.plan = c.compiled
-	typed, err := narrow.Check(ctx, s)
+	return &narrow
+}
+
+// untyped returns the function that finds, once, the errors of those sources when nothing of the Harness has a type.
+func (c *Checker) untyped(ctx context.Context, s *harness.Surface) func() (*Result, error) {
+	return sync.OnceValues(func() (*Result, error) { return c.narrow().check(ctx, s, folderSet{}, untypedFile) })
+}
+
+func (c *Checker) involving(ctx context.Context, s *harness.Surface, ownErrors func() (*Result, error)) (*Result, error) {
+	typed, err := c.narrow().Check(ctx, s)
 	if err != nil || len(typed.Diagnostics) == 0 {
 		return typed, err
 	}
-	untyped, err := narrow.check(ctx, s, folderSet{}, untypedFile)
+	untyped, err := ownErrors()
 	if err != nil {
 		return nil, err
 	}
