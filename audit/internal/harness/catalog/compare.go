@@ -122,7 +122,7 @@ func comparePackages(c *report.CatalogChanges, before, after map[string]*member,
 		switch {
 		case len(fields) > 0:
 			c.Packages.Changed, c.Fields[name] = append(c.Packages.Changed, name), fields
-		case !equal(was.kept, is.kept):
+		case was.Version != is.Version || !equal(was.kept, is.kept):
 			c.Bumped = append(c.Bumped, name)
 		}
 	}
@@ -146,7 +146,12 @@ func equal(a, b *jsondoc.Value) bool {
 	if a == nil || b == nil {
 		return a == b
 	}
-	return bytes.Equal(jsondoc.Stored(a), jsondoc.Stored(b))
+	return isWrittenAlike(a, b) || bytes.Equal(jsondoc.Stored(a), jsondoc.Stored(b))
+}
+
+// isWrittenAlike reports whether two values are the same down to the order of their keys, as nearly all equal ones are.
+func isWrittenAlike(a, b *jsondoc.Value) bool {
+	return a.Kind == b.Kind && a.Key == b.Key && a.Text == b.Text && slices.EqualFunc(a.Items, b.Items, isWrittenAlike)
 }
 
 func delta[V comparable](before, after map[string]V) (d report.Delta) {
