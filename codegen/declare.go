@@ -41,13 +41,9 @@ func (t *goType) writeFields(fields *jen.Group) {
 			fields.Line()
 		}
 		fields.Add(paragraphs(field.harnessDoc))
-		fields.Id(field.name).Id(field.typ).Tag(field.tags).Do(field.comment)
-	}
-}
-
-func (f goField) comment(line *jen.Statement) {
-	if f.doc != "" {
-		line.Comment(f.doc)
+		if line := fields.Id(field.name).Id(field.typ).Tag(field.tags); field.doc != "" {
+			line.Comment(field.doc)
+		}
 	}
 }
 

@@ -297,9 +297,7 @@ func (g *generator) markSent(roots []root) {
 
 // kindsOf returns the kinds of the parts of s, each once.
 func kindsOf(s *shape.Shape) []shape.Kind {
-	kinds := lists.Map(s.Alternatives(), func(part *shape.Shape) shape.Kind { return part.Kind })
-	slices.Sort(kinds)
-	return slices.Compact(kinds)
+	return lists.SortedSet(lists.Map(s.Alternatives(), func(part *shape.Shape) shape.Kind { return part.Kind }))
 }
 
 var everyKind = []shape.Kind{shape.Bool, shape.Number, shape.String, shape.Array, shape.Object}

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 
@@ -80,6 +81,12 @@ func GenerateTypes(api *shape.API, c *contracts.Contract, pkg string) (*Types, e
 	var out bytes.Buffer
 	if err := f.Render(&out); err != nil {
 		return nil, err
+	}
+	// A commit may need only a part of the codec, and a linter must not call the rest unused.
+	for _, helper := range []string{"dshCall[any]", "dshNamed", "dshFormat"} {
+		if !bytes.Contains(out.Bytes(), []byte(strings.TrimSuffix(helper, "any]"))) {
+			fmt.Fprintf(&out, "\nvar _ = %s\n", helper)
+		}
 	}
 	source, err := format.Source(append(out.Bytes(), code...))
 	return &Types{string(source), g.untyped}, err

@@ -128,12 +128,20 @@ const ChannelVariable = "DSH_BASELINE_CHANNEL"
 
 func slashed(text string) string { return strings.ReplaceAll(text, `\`, "/") }
 
-// Upstream is what a lock says of its commit. An empty field is left out.
+// Upstream identifies a commit, as a lock, a snapshot and a review each record it. A lock leaves an empty field out.
 type Upstream struct {
-	Repository, Commit, Version, Tag, Node, PackageManager string
-	DocsDigest, CatalogDigest                              string
-	// Counts are the catalog's numbers, by the keys of [Pin.Counts].
-	Counts map[string]int
+	Repository string `json:"repository"`
+	Commit     string `json:"commit"`
+	Version    string `json:"version"`
+	// Tag is the release tag that pointed at the commit, if one did.
+	Tag               string `json:"tag,omitempty"`
+	DocsDigest        string `json:"docsDigest"`
+	CatalogDigest     string `json:"catalogDigest"`
+	Node              string `json:"node,omitempty"`
+	PackageManager    string `json:"packageManager,omitempty"`
+	PackageCount      int    `json:"packageCount"`
+	SkillCount        int    `json:"skillCount"`
+	ProductSkillCount int    `json:"productSkillCount"`
 }
 
 // Evidence is what a lock says of an evidence file.
@@ -227,9 +235,9 @@ func (e *Editor) Move(channel string, to Upstream, catalogPath string, now time.
 	catalog := object(record, CatalogKey)
 	catalog.Set("path", catalogPath)
 	catalog.Set("sha256", to.CatalogDigest)
-	for _, key := range []string{PackageCount, ProductSkillCount, SkillCount} {
-		catalog.Set(key, to.Counts[key])
-	}
+	catalog.Set(PackageCount, to.PackageCount)
+	catalog.Set(ProductSkillCount, to.ProductSkillCount)
+	catalog.Set(SkillCount, to.SkillCount)
 }
 
 // SetEvidence binds an evidence file, under [RegistryKey] or [VerificationKey].

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/dshlock/dshlock/lock"
 )
 
 func ids(changes []Change) (list []string) {
@@ -72,7 +74,7 @@ func TestCompareMirrors(t *testing.T) {
 }
 
 func TestCompareWithReviewed(t *testing.T) {
-	next := &Snapshot{Commit: strings.Repeat("1", 40), Facts: maps.Clone(Baseline().Facts)}
+	next := &Snapshot{Upstream: lock.Upstream{Commit: strings.Repeat("1", 40)}, Facts: maps.Clone(Baseline().Facts)}
 	next.Facts["projection-cache-compatible-versions"] = Fact{State: Present, Numbers: []int{4, 3}}
 	assert.Empty(t, Compare(Baseline(), next).Changed, "order does not count")
 

@@ -217,8 +217,7 @@ func (c Capability) Evaluate(run func(Probe) Fact) Fact {
 			fact.Number, fact.Numbers = result.Number, result.Numbers
 		}
 	}
-	slices.Sort(fact.Evidence)
-	fact.Evidence = slices.Compact(fact.Evidence)
+	fact.Evidence = lists.SortedSet(fact.Evidence)
 	switch len(c.Probes) {
 	case len(byState[Present]):
 		fact.State = Present

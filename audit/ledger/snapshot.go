@@ -9,6 +9,7 @@ import (
 
 	"github.com/dshlock/dshlock/contracts"
 	"github.com/dshlock/dshlock/internal/lists"
+	"github.com/dshlock/dshlock/lock"
 )
 
 // A Standing says whether, and how, a commit has been audited.
@@ -35,23 +36,12 @@ const (
 
 // A Snapshot is one audited commit and what is known of it.
 type Snapshot struct {
-	Repository string `json:"repository"`
-	Commit     string `json:"commit"`
+	lock.Upstream
 	// Tree is the id of the commit's tree. The built-in snapshots lack it.
 	Tree string `json:"tree,omitempty"`
 	// OverlayDigest is the SHA-256 of the patch that was audited with the commit, if any.
 	OverlayDigest string   `json:"overlayDigest,omitempty"`
-	Version       string   `json:"version"`
-	Tag           string   `json:"tag,omitempty"`
 	Standing      Standing `json:"standing,omitempty"`
-
-	DocsDigest        string `json:"docsDigest"`
-	CatalogDigest     string `json:"catalogDigest"`
-	PackageCount      int    `json:"packageCount"`
-	SkillCount        int    `json:"skillCount"`
-	ProductSkillCount int    `json:"productSkillCount"`
-	Node              string `json:"node,omitempty"`
-	PackageManager    string `json:"packageManager,omitempty"`
 	// PrivatePackages are packages known never to be published. The list is
 	// not complete; a catalog's is.
 	PrivatePackages []string `json:"privatePackages,omitempty"`
@@ -153,9 +143,7 @@ func (s *Snapshot) Contract(document *contracts.Document) *contracts.Contract {
 		}
 		c.Capabilities[capability.ID] = entry
 	}
-	c.Rules = lists.Map(s.Rules, func(rule Rule) contracts.Rule { return rule.ID })
-	slices.Sort(c.Rules)
-	c.Rules = slices.Compact(c.Rules)
+	c.Rules = lists.SortedSet(lists.Map(s.Rules, func(rule Rule) contracts.Rule { return rule.ID }))
 	return c
 }
 

@@ -27,21 +27,9 @@ const schemaVersion = "1"
 
 // A Record is one person's audit of one commit, with one overlay or none.
 type Record struct {
-	Repository    string `json:"repository"`
-	Commit        string `json:"commit"`
+	lock.Upstream
 	Tree          string `json:"tree"`
 	OverlayDigest string `json:"overlayDigest,omitempty"`
-	Version       string `json:"version"`
-	// Tag is the release tag that pointed at the commit, if one did.
-	Tag string `json:"tag,omitempty"`
-
-	DocsDigest        string `json:"docsDigest"`
-	CatalogDigest     string `json:"catalogDigest"`
-	Node              string `json:"node,omitempty"`
-	PackageManager    string `json:"packageManager,omitempty"`
-	PackageCount      int    `json:"packageCount"`
-	SkillCount        int    `json:"skillCount"`
-	ProductSkillCount int    `json:"productSkillCount"`
 
 	// Capabilities are what the probes found, by id. A missing id is unknown.
 	Capabilities map[string]ledger.Fact `json:"capabilities"`
@@ -133,17 +121,8 @@ func parseRecord(v *jsondoc.Value) (*Record, error) {
 		}
 		return nil, v.Place.Errorf("%w", err)
 	}
-	for _, id := range []struct {
-		key    string
-		text   *string
-		digits int
-	}{
-		{"commit", &r.Commit, 40}, {"tree", &r.Tree, 40}, {"docsDigest", &r.DocsDigest, 64},
-		{"catalogDigest", &r.CatalogDigest, 64}, {"overlayDigest", &r.OverlayDigest, 64},
-	} {
-		if *id.text = strings.ToLower(*id.text); !git.IsHex(*id.text, id.digits) && (id.key != "overlayDigest" || v.Get(id.key) != nil) {
-			return nil, v.PlaceOf(id.key).Errorf("%q must be %d hexadecimal digits", id.key, id.digits)
-		}
+	if err := r.checkIDs(); err != nil {
+		return nil, err
 	}
 	for _, key := range []string{"repository", "reviewedBy", "reviewedAt"} {
 		if strings.TrimSpace(v.Get(key).Str()) == "" {
@@ -156,7 +135,7 @@ func parseRecord(v *jsondoc.Value) (*Record, error) {
 	if r.Tag != "" && r.Tag != git.ReleasePrefix+r.Version {
 		return nil, v.PlaceOf("tag").Errorf("%q is not the tag of version %s", r.Tag, r.Version)
 	}
-	return r, r.checkComparison(v)
+	return r, nil
 }
 
 // Find returns the record of a commit with that overlay, or nil.
@@ -197,21 +176,29 @@ type Removed struct {
 	Events   map[string]string `json:"events,omitempty"`
 }
 
-// checkComparison checks the commit ids of a record's comparison, and puts them in lower case.
-func (r *Record) checkComparison(v *jsondoc.Value) (err error) {
-	commit := func(text string, keys ...string) string {
-		if text = strings.ToLower(text); err == nil && !git.IsHex(text, 40) {
-			err = v.PlaceOf(keys...).Errorf("%q must be a commit's 40 hexadecimal digits", keys[len(keys)-1])
+// checkIDs checks the commit ids and the digests of a record that was read, and puts them in lower case.
+func (r *Record) checkIDs() (err error) {
+	hex := func(what string, digits int) func(text string, keys ...string) string {
+		return func(text string, keys ...string) string {
+			if err == nil && !git.IsHex(text, digits) {
+				err = r.PlaceOf(keys...).Errorf("%q must be %s%d hexadecimal digits", keys[len(keys)-1], what, digits)
+			}
+			return strings.ToLower(text)
 		}
-		return text
+	}
+	id, digest, commit := hex("", 40), hex("", 64), hex("a commit's ", 40)
+	r.Commit, r.Tree = id(r.Commit, "commit"), id(r.Tree, "tree")
+	r.DocsDigest, r.CatalogDigest = digest(r.DocsDigest, "docsDigest"), digest(r.CatalogDigest, "catalogDigest")
+	if r.doc.Get("overlayDigest") != nil {
+		r.OverlayDigest = digest(r.OverlayDigest, "overlayDigest")
 	}
 	if r.ComparedWith != nil {
 		r.ComparedWith.Commit = commit(r.ComparedWith.Commit, "comparedWith", "commit")
 	}
-	for _, name := range v.Get("removed", "services").Members() {
+	for _, name := range r.doc.Get("removed", "services").Members() {
 		r.Removed.Services[name.Key] = commit(name.Str(), "removed", "services", name.Key)
 	}
-	for _, name := range v.Get("removed", "events").Members() {
+	for _, name := range r.doc.Get("removed", "events").Members() {
 		r.Removed.Events[name.Key] = commit(name.Str(), "removed", "events", name.Key)
 	}
 	return err

@@ -34,13 +34,7 @@ func (f *File) Snapshots() []*ledger.Snapshot {
 
 // Snapshot returns what the record alone says of its commit.
 func (r *Record) Snapshot() *ledger.Snapshot {
-	s := &ledger.Snapshot{
-		Repository: r.Repository, Commit: r.Commit, Tree: r.Tree, OverlayDigest: r.OverlayDigest,
-		Version: r.Version, Tag: r.Tag, Standing: ledger.StandingReviewed,
-		DocsDigest: r.DocsDigest, CatalogDigest: r.CatalogDigest, Node: r.Node, PackageManager: r.PackageManager,
-		PackageCount: r.PackageCount, SkillCount: r.SkillCount, ProductSkillCount: r.ProductSkillCount,
-		Facts: r.Capabilities,
-	}
+	s := &ledger.Snapshot{Upstream: r.Upstream, Tree: r.Tree, OverlayDigest: r.OverlayDigest, Standing: ledger.StandingReviewed, Facts: r.Capabilities}
 	for _, id := range slices.Sorted(maps.Keys(r.Rules)) {
 		s.Rules = append(s.Rules, ledger.Rule{ID: id, Evidence: slices.Sorted(maps.Keys(r.Rules[id].Evidence))})
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // maxPlaces bounds an outline, which lists a type once for each way that leads to it.
@@ -81,8 +83,7 @@ func (f *Field) text() string {
 			words = append(words, part.Kind.String())
 		}
 	}
-	slices.Sort(words)
-	return strings.Join(slices.Compact(words), " | ")
+	return strings.Join(lists.SortedSet(words), " | ")
 }
 
 // A Change is a place where two outlines differ. Before is empty for a new place, and After for one that is gone.

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/dshlock/dshlock/audit/internal/audittest"
 	"github.com/dshlock/dshlock/internal/dshtest"
 	"github.com/dshlock/dshlock/internal/git"
 	"github.com/dshlock/dshlock/internal/git/gittest"
@@ -105,10 +106,14 @@ func TestHarnessTypesPassTheLinter(t *testing.T) {
 	}
 	config, err := filepath.Abs("../../../.golangci.yml")
 	require.NoError(t, err)
-	types := typesOf(t, gittest.At(t, gittest.Harness(t), tags[len(tags)-1]))
-	// The linter would pass over a file that says that it is generated.
-	_, types.Source, _ = strings.Cut(types.Source, "\n")
-	dir := module(t, types, "// Host does nothing.\npackage main\n\nfunc main() {}\n")
-	out, err := run(t, dir, "", "golangci-lint", "run", "--allow-parallel-runners", "--config", config)
-	assert.NoError(t, err, out)
+	lint := func(t *testing.T, commit *git.Commit, flags ...string) {
+		types := typesOf(t, commit)
+		// The linter would pass over a file that says that it is generated.
+		_, types.Source, _ = strings.Cut(types.Source, "\n")
+		dir := module(t, types, "// Host does nothing.\npackage main\n\nfunc main() {}\n")
+		out, err := run(t, dir, "", append([]string{"golangci-lint", "run", "--allow-parallel-runners", "--config", config}, flags...)...)
+		assert.NoError(t, err, out)
+	}
+	t.Run("with no endpoints", func(t *testing.T) { lint(t, gittest.Commit(t, audittest.Harness(nil)), "--enable-only=unused") })
+	t.Run("of the Harness", func(t *testing.T) { lint(t, gittest.At(t, gittest.Harness(t), tags[len(tags)-1])) })
 }

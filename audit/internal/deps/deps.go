@@ -112,9 +112,10 @@ func ReleaseOf(version string, surface *harness.Surface) (Release, report.Text) 
 
 // ReleaseOfCatalog returns what a stored catalog knows of its release.
 func ReleaseOfCatalog(outline *catalog.Outline) Release {
-	release := Release{Version: outline.Upstream.Version, Packages: map[string]Package{}}
+	release := Release{Version: outline.Version, Packages: map[string]Package{}}
 	for _, p := range outline.Packages {
-		release.Packages[p.Name] = Package{Private: p.Private, Shared: p.Peer, Vendored: vendoredVersion(p.Path, p.Version, p.Private)}
+		_, shared := outline.Peers[p.Name]
+		release.Packages[p.Name] = Package{Private: p.Private, Shared: shared, Vendored: vendoredVersion(p.Path, p.Version, p.Private)}
 	}
 	return release
 }

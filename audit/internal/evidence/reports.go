@@ -263,7 +263,7 @@ const npmProcesses = 6
 // blocked only if the registry answers that something is not there. Any other failure is an
 // error.
 func CheckRegistry(ctx context.Context, client npm.Client, channel string, outline *catalog.Outline, now time.Time) (*RegistryReport, error) {
-	r := BlankRegistry(channel, outline.Digest)
+	r := BlankRegistry(channel, outline.CatalogDigest)
 	r.Packages, r.External = closureRows(outline), externalRows(outline.Tool)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(npmProcesses)
@@ -291,7 +291,7 @@ func closureRows(outline *catalog.Outline) []Row {
 	var rows []Row
 	for _, name := range slices.Concat(outline.Tool.PublicationClosure, outline.Tool.MissingRoots()) {
 		row := Row{Kind: "upstream", Name: name, Requirement: name, Reason: "the commit has no such package"}
-		if i := slices.IndexFunc(outline.Packages, func(p catalog.Listing) bool { return p.Name == name }); i >= 0 {
+		if i := slices.IndexFunc(outline.Packages, func(p catalog.Package) bool { return p.Name == name }); i >= 0 {
 			p := outline.Packages[i]
 			row = Row{Kind: "upstream", Name: name, Requirement: name + "@" + p.Version, Version: p.Version, Private: &p.Private, Family: p.Family}
 			if p.Private {

@@ -62,8 +62,8 @@ func (e *edit) setReportAt(path, channel, key string, doc *jsondoc.Value) lock.E
 // setBaseline pins a channel to a baseline, with blank evidence. old is the
 // baseline that it had, or nil.
 func (e *edit) setBaseline(channel string, baseline, old *evidence.Baseline) error {
-	digest := baseline.Outline.Digest
-	e.Move(channel, standing.IdentityOfOutline(baseline.Outline), evidence.Path(channel, lock.CatalogKey), time.Now())
+	digest := baseline.Outline.CatalogDigest
+	e.Move(channel, baseline.Outline.Upstream, evidence.Path(channel, lock.CatalogKey), time.Now())
 	e.setReport(channel, lock.RegistryKey, jsondoc.From(evidence.BlankRegistry(channel, digest)))
 	e.setReport(channel, lock.VerificationKey, evidence.BlankVerification(channel, digest))
 	return baseline.Write(e.files, channel, old)
@@ -90,7 +90,7 @@ func baselineOf(ctx context.Context, s *standing.Standing, pin *lock.Pin, id str
 	}
 	for _, other := range s.Pins.File.Pins {
 		stored := storedBaseline(s, other)
-		if stored == nil || stored.Outline.Upstream.Commit != id || stored.Outline.Upstream.Origin != from {
+		if stored == nil || stored.Outline.Commit != id || stored.Outline.Origin() != from {
 			continue
 		}
 		if findings, err := stored.ReadSkills(ctx, s.Dir, other, report.Warning); err == nil && diag.Count(findings, report.Error) == 0 {

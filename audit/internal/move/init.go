@@ -77,7 +77,7 @@ func firstLock(ctx context.Context, s *standing.Standing, v *standing.Verdict) (
 	pin := cmp.Or(v.Pin, s.Pin)
 	upstream := lock.Upstream{Commit: v.Commit, Version: v.Version()}
 	if v.Snapshot != nil {
-		upstream = standing.IdentityOfSnapshot(v.Snapshot)
+		upstream = v.Snapshot.Upstream
 	}
 	var baseline *evidence.Baseline
 	commit, err := s.LookUp(ctx, pin, v.Commit)

@@ -119,11 +119,8 @@ func probe(ctx context.Context, s *standing.Standing, to *standing.Tree) (*revie
 	if err != nil {
 		return nil, err
 	}
-	u, counts := outline.Upstream, outline.Summary
 	return &reviews.Record{
-		Repository: u.Repository, Commit: u.Commit, Tree: to.Base.Tree.String(), OverlayDigest: to.OverlayDigest, Version: u.Version, Tag: u.Tag,
-		DocsDigest: u.DocsDigest, CatalogDigest: outline.Digest, Node: u.Node, PackageManager: u.PackageManager,
-		PackageCount: counts.PackageCount, SkillCount: counts.SkillCount, ProductSkillCount: counts.ProductSkillCount,
+		Upstream: outline.Upstream, Tree: to.Base.Tree.String(), OverlayDigest: to.OverlayDigest,
 		Capabilities: surface.Facts(), Rules: map[contracts.Rule]reviews.Rule{},
 	}, ctx.Err()
 }

@@ -160,9 +160,9 @@ func switched(ctx context.Context, s *standing.Standing, target *ledger.Snapshot
 		return nil, pin.At.Errorf("that snapshot was reviewed with an overlay; add the overlay to channel %s first", channel)
 	}
 	baseline, err := baselineOf(ctx, s, pin, target.Commit, standing.Origin(pin, target.Tag))
-	upstream := forRepository(standing.IdentityOfSnapshot(target), pin)
+	upstream := forRepository(target.Upstream, pin)
 	if err == nil {
-		if upstream = standing.IdentityOfOutline(baseline.Outline); upstream.DocsDigest != target.DocsDigest || upstream.Version != target.Version {
+		if upstream = baseline.Outline.Upstream; upstream.DocsDigest != target.DocsDigest || upstream.Version != target.Version {
 			return nil, diag.NewError("%s: the audit of %s does not match its source; run %s", pin.At, target.Commit, s.Reviewing(pin, target.Commit))
 		}
 	} else if _, missing := standing.NotFetched(err); !missing || pin.Catalog != nil {

@@ -19,53 +19,22 @@ var CodeLedgerMismatch = diag.Pins.Declare("ledger-mismatch",
 	"The pin names an audited commit, but gives a version, tag or digest that its audit does not.",
 	"Either the commit or that value was edited by hand. A switch writes them together, so switch again.")
 
-// A commit's identity is its version, tag, toolchain and digests. The lock, the ledger, a
-// stored catalog and the source each give one. These functions bring all four into one form,
-// and compare them.
-
-// IdentityOfSnapshot returns the identity that an audit gives its commit.
-func IdentityOfSnapshot(s *ledger.Snapshot) lock.Upstream {
-	return lock.Upstream{
-		Repository: s.Repository, Commit: s.Commit, Version: s.Version, Tag: s.Tag, Node: s.Node, PackageManager: s.PackageManager,
-		DocsDigest: s.DocsDigest, CatalogDigest: s.CatalogDigest,
-		Counts: map[string]int{lock.PackageCount: s.PackageCount, lock.SkillCount: s.SkillCount, lock.ProductSkillCount: s.ProductSkillCount},
-	}
-}
-
-// IdentityOfOutline returns the identity that a catalog gives its commit.
-func IdentityOfOutline(o *catalog.Outline) lock.Upstream {
-	u, counts := o.Upstream, o.Summary
-	return lock.Upstream{
-		Repository: u.Repository, Commit: u.Commit, Version: u.Version, Tag: u.Tag, Node: u.Node, PackageManager: u.PackageManager,
-		DocsDigest: u.DocsDigest, CatalogDigest: o.Digest,
-		Counts: map[string]int{lock.PackageCount: counts.PackageCount, lock.SkillCount: counts.SkillCount, lock.ProductSkillCount: counts.ProductSkillCount},
-	}
-}
-
 // A Statement is one fact of a commit's identity, under its key in a stored file.
-type Statement struct{ Key, Value string }
-
-// Statements lists the facts of an identity, always in the same order.
-func Statements(u lock.Upstream) []Statement {
-	all := []Statement{
-		{"commit", u.Commit}, {"version", u.Version}, {"tag", u.Tag}, {"node", u.Node}, {"packageManager", u.PackageManager},
-		{"docsDigest", u.DocsDigest}, {"catalogDigest", u.CatalogDigest},
-	}
-	for _, key := range []string{lock.PackageCount, lock.SkillCount, lock.ProductSkillCount} {
-		all = append(all, Statement{key, strconv.Itoa(u.Counts[key])})
-	}
-	return all
+type Statement struct {
+	Key, Value string
+	// claimed is what a pin says under that key.
+	claimed lock.Field
 }
 
-// claim returns what a pin says under a statement's key.
-func claim(pin *lock.Pin, key string) lock.Field {
-	if count, ok := pin.Counts[key]; ok {
-		return count
+// Statements lists the facts of an identity, always in the same order, each with what the pin says of it.
+func Statements(u lock.Upstream, pin *lock.Pin) []Statement {
+	count := func(key string, n int) Statement { return Statement{key, strconv.Itoa(n), pin.Counts[key]} }
+	return []Statement{
+		{"commit", u.Commit, lock.Field{Text: pin.Commit, At: pin.At}}, {"version", u.Version, pin.Version}, {"tag", u.Tag, pin.Tag},
+		{"node", u.Node, pin.Node}, {"packageManager", u.PackageManager, pin.PackageManager},
+		{"docsDigest", u.DocsDigest, pin.DocsDigest}, {"catalogDigest", u.CatalogDigest, pin.CatalogDigest},
+		count(lock.PackageCount, u.PackageCount), count(lock.SkillCount, u.SkillCount), count(lock.ProductSkillCount, u.ProductSkillCount),
 	}
-	return map[string]lock.Field{
-		"commit": {Text: pin.Commit, At: pin.At}, "version": pin.Version, "tag": pin.Tag, "node": pin.Node,
-		"packageManager": pin.PackageManager, "docsDigest": pin.DocsDigest, "catalogDigest": pin.CatalogDigest,
-	}[key]
 }
 
 // Disagreements returns a finding for each claim of a pin that differs from truth. The
@@ -73,8 +42,8 @@ func claim(pin *lock.Pin, key string) lock.Field {
 // digest, the pin may claim any.
 func Disagreements(pin *lock.Pin, truth lock.Upstream, code report.Code, who string) []diag.Finding {
 	var findings []diag.Finding
-	for _, s := range Statements(truth) {
-		claimed := claim(pin, s.Key)
+	for _, s := range Statements(truth, pin) {
+		claimed := s.claimed
 		if claimed.Text == "" || claimed.Text == s.Value || s.Value == "" && (s.Key == "tag" || s.Key == "catalogDigest") {
 			continue
 		}
@@ -102,7 +71,7 @@ func SnapshotOrigin(s *ledger.Snapshot) catalog.Origin {
 
 // againstSnapshot checks a pin against the audit of its commit.
 func againstSnapshot(pin *lock.Pin, s *ledger.Snapshot) []diag.Finding {
-	truth := IdentityOfSnapshot(s)
+	truth := s.Upstream
 	if PinOrigin(pin, s.Tag) != SnapshotOrigin(s) {
 		truth.CatalogDigest = "" // a catalog holds its repository's URL, so this one is checked by its content
 	}

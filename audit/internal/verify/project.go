@@ -83,10 +83,10 @@ func (g gate) release(tree *npm.Tree, src Source, stored *evidence.Baseline) (de
 	version := g.verdict.RuntimeVersion()
 	switch {
 	case src.Surface != nil && version == "":
-		return deps.ReleaseOf(src.Outline.Upstream.Version, src.Surface)
+		return deps.ReleaseOf(src.Outline.Version, src.Surface)
 	case src.Surface != nil:
 		return deps.ReleaseOf(version, src.Surface)
-	case stored != nil && (version == "" || version == stored.Outline.Upstream.Version):
+	case stored != nil && (version == "" || version == stored.Outline.Version):
 		release := deps.ReleaseOfCatalog(stored.Outline)
 		if deps.Unlisted(tree, release) {
 			return release, report.Textf("the catalog does not list every package that is asked for; %s", src.Missing)
@@ -107,7 +107,7 @@ func (g gate) checkCode(src Source, p *project.Survey) {
 	case src.Surface != nil:
 		release := resolve.NewRelease(src.Surface)
 		if src.Commit != src.Base {
-			release.Name = src.Outline.Upstream.Version // the commit that holds an overlay is dshlock's own
+			release.Name = src.Outline.Version // the commit that holds an overlay is dshlock's own
 		}
 		verdict := judge.Against(p, release, nil)
 		verdict.AddRemoved(p, g.removed(src))

@@ -81,7 +81,7 @@ func (g gate) checkSource(ctx context.Context) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	diag.Check(g.report, "source", append(standing.Disagreements(g.Pin, standing.IdentityOfOutline(outline), codeSourceMismatch, "the source"), audited...)...)
+	diag.Check(g.report, "source", append(standing.Disagreements(g.Pin, outline.Upstream, codeSourceMismatch, "the source"), audited...)...)
 	return src, g.checkTag(ctx, src)
 }
 
@@ -101,13 +101,13 @@ func (g gate) auditAgainstSource(ctx context.Context, src Source) ([]diag.Findin
 		return nil, nil
 	}
 	outline := src.Outline
-	if audited := standing.SnapshotOrigin(s); audited != outline.Upstream.Origin {
+	if audited := standing.SnapshotOrigin(s); audited != outline.Origin() {
 		var err error
 		if outline, err = catalog.ScanOutline(ctx, g.Sources.Cache, src.Base, audited); err != nil {
 			return nil, err
 		}
 	}
-	said, actual := standing.Statements(standing.IdentityOfSnapshot(s)), standing.Statements(standing.IdentityOfOutline(outline))
+	said, actual := standing.Statements(s.Upstream, g.Pin), standing.Statements(outline.Upstream, g.Pin)
 	if s.Tree != "" {
 		said, actual = append(said, standing.Statement{Key: "tree", Value: s.Tree}), append(actual, standing.Statement{Key: "tree", Value: src.Base.Tree.String()})
 	}
@@ -128,7 +128,7 @@ func (g gate) auditAgainstSource(ctx context.Context, src Source) ([]diag.Findin
 
 // checkTag checks that the commit's tag points at it. A clone may lack the tag.
 func (g gate) checkTag(ctx context.Context, src Source) error {
-	tag := src.Outline.Upstream.Tag
+	tag := src.Outline.Tag
 	if tag == "" {
 		return nil
 	}
@@ -207,7 +207,7 @@ func (g gate) checkVendored(ctx context.Context, src Source) (Source, error) {
 // pin's own, unless the pin takes its packages from another release.
 func (g gate) running(ctx context.Context, src Source) (Source, error) {
 	version := g.Pin.Runtime.Text
-	if version == "" || src.Outline == nil || version == src.Outline.Upstream.Version {
+	if version == "" || src.Outline == nil || version == src.Outline.Version {
 		return src, nil
 	}
 	id, _, err := g.ReleaseCommit(ctx, g.Pin, version)

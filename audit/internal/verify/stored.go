@@ -33,7 +33,7 @@ func (g gate) checkCatalog(ctx context.Context) (*evidence.Baseline, error) {
 	if err != nil {
 		return nil, err
 	}
-	findings = append(findings, standing.Disagreements(g.Pin, standing.IdentityOfOutline(stored.Outline), codeCatalogMismatch, "its catalog")...)
+	findings = append(findings, standing.Disagreements(g.Pin, stored.Outline.Upstream, codeCatalogMismatch, "its catalog")...)
 	diag.Check(g.report, "catalog", append(findings, foreign...)...)
 	if len(stored.Outline.ProductSkills) == 0 {
 		return stored, nil

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/mod/modfile"
 
 	"github.com/dshlock/dshlock/internal/git/gitcmd"
+	"github.com/dshlock/dshlock/internal/lists"
 )
 
 // MaxFiles is the most files that a project may have.
@@ -82,6 +83,7 @@ func (d *Dir) List(ctx context.Context) ([]string, error) {
 }
 
 func (d *Dir) list(ctx context.Context, folder string, flags ...string) (l Listing, err error) {
+	l.Gitlinks = map[string]string{}
 	if at := filepath.Join(d.Path, folder); d.Root != nil && GitRoot(at) != "" {
 		// Each record is "? NAME", or a letter, then "MODE ID STAGE", a tab and NAME.
 		args := append([]string{"ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard"}, flags...)
@@ -90,14 +92,17 @@ func (d *Dir) list(ctx context.Context, folder string, flags ...string) (l Listi
 			return l, fmt.Errorf("listing the files of %s: %w", at, err)
 		}
 		for _, record := range gitcmd.Records(out) {
-			name := record[len("? "):]
-			nested := strings.HasSuffix(name, "/")
+			name, entry := record[len("? "):], ""
 			if record[0] != '?' {
-				var entry string
 				entry, name, _ = strings.Cut(name, "\t")
-				if nested = strings.HasPrefix(entry, gitlinkMode); nested {
-					l.addGitlink(path.Join(folder, name), strings.Fields(entry))
+			}
+			nested := strings.HasSuffix(name, "/")
+			if rest, ok := strings.CutPrefix(entry, gitlinkMode+" "); ok {
+				commit, stage, _ := strings.Cut(rest, " ")
+				if nested = true; stage != "0" {
+					commit = ""
 				}
+				l.Gitlinks[path.Join(folder, name)] = commit
 			}
 			if name = path.Join(folder, name); nested {
 				l.Repositories = append(l.Repositories, name)
@@ -116,18 +121,7 @@ func (d *Dir) list(ctx context.Context, folder string, flags ...string) (l Listi
 		return Listing{}, errTooManyFiles
 	}
 	slices.Sort(l.Files)
-	slices.Sort(l.Repositories)
-	return Listing{slices.Compact(l.Files), slices.Compact(l.Repositories), l.Gitlinks}, nil
-}
-
-// addGitlink notes the entry "MODE ID STAGE" of a submodule.
-func (l *Listing) addGitlink(name string, entry []string) {
-	if l.Gitlinks == nil {
-		l.Gitlinks = map[string]string{}
-	}
-	if l.Gitlinks[name] = ""; entry[2] == "0" {
-		l.Gitlinks[name] = entry[1]
-	}
+	return Listing{slices.Compact(l.Files), lists.SortedSet(l.Repositories), l.Gitlinks}, nil
 }
 
 func (d *Dir) walk(ctx context.Context, dir string, ignored []gitignore.Pattern, l *Listing) error {

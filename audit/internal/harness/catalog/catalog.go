@@ -18,7 +18,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/git"
-	"github.com/dshlock/dshlock/internal/lists"
+	"github.com/dshlock/dshlock/lock"
 	"github.com/dshlock/dshlock/lock/files/cache"
 )
 
@@ -120,29 +120,23 @@ type Package struct {
 	Private bool   `json:"private"`
 	Family  Family `json:"releaseFamily"`
 	// Manifest holds the fields of its package.json that matter to a dependent.
-	Manifest       jsontext.Value `json:"manifest"`
+	Manifest       jsontext.Value `json:"manifest,omitzero"`
 	ManifestDigest string         `json:"manifestDigest"`
 }
 
 // An Outline is what checking a project needs of a catalog.
 type Outline struct {
-	// Digest is that of the whole stored catalog.
-	Digest        string
-	Upstream      Upstream
-	Summary       Summary
-	Tool          Tool
-	Packages      []Listing
+	// Upstream has the digest of the whole stored catalog.
+	lock.Upstream
+	Tool Tool
+	// Packages lack their manifests, and Peers holds what any of them has in peerDependencies.
+	Packages      []Package
+	Peers         map[string]string
 	ProductSkills []Skill
 }
 
-// A Listing is a [Package] without its manifest.
-type Listing struct {
-	Name, Version, Path string
-	Private             bool
-	Family              Family
-	// Peer says that a package of the workspace names it in peerDependencies.
-	Peer bool
-}
+// Origin returns the repository and the tag that the catalog records.
+func (o *Outline) Origin() Origin { return Origin{o.Repository, o.Tag} }
 
 // ScanOutline returns the outline of what [Scan] returns, from the cache if it
 // is there.
@@ -157,7 +151,7 @@ func ScanOutline(ctx context.Context, store *cache.Cache, commit *git.Commit, or
 	})
 }
 
-// ParseOutline returns the outline of what [Parse] returns. Its Digest is that
+// ParseOutline returns the outline of what [Parse] returns. Its CatalogDigest is that
 // of text.
 func ParseOutline(file string, text []byte) (*Outline, error) {
 	c, err := Parse(file, text)
@@ -168,16 +162,21 @@ func ParseOutline(file string, text []byte) (*Outline, error) {
 }
 
 func (c *Catalog) outline(stored []byte) *Outline {
+	u, counts := c.Upstream, c.Summary
+	o := &Outline{Tool: c.Capabilities.Tool, ProductSkills: ProductSkills(c.Skills), Upstream: lock.Upstream{
+		Repository: u.Repository, Commit: u.Commit, Version: u.Version, Tag: u.Tag, Node: u.Node, PackageManager: u.PackageManager,
+		DocsDigest: u.DocsDigest, CatalogDigest: jsondoc.Digest(stored),
+		PackageCount: counts.PackageCount, SkillCount: counts.SkillCount, ProductSkillCount: counts.ProductSkillCount,
+	}}
 	// Unmarshal adds to a map, so this gathers the peers of every package.
 	var all struct {
 		Peers map[string]string `json:"peerDependencies"`
 	}
 	for _, p := range c.Packages {
 		_ = json.Unmarshal(p.Manifest, &all) // a manifest of another shape has no peers
+		p.Manifest, p.ManifestDigest = nil, ""
+		o.Packages = append(o.Packages, p)
 	}
-	listings := lists.Map(c.Packages, func(p Package) Listing {
-		_, isPeer := all.Peers[p.Name]
-		return Listing{p.Name, p.Version, p.Path, p.Private, p.Family, isPeer}
-	})
-	return &Outline{jsondoc.Digest(stored), c.Upstream, c.Summary, c.Capabilities.Tool, listings, ProductSkills(c.Skills)}
+	o.Peers = all.Peers
+	return o
 }

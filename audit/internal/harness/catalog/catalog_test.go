@@ -169,10 +169,10 @@ func TestOutlineIsTheSameFromEverywhere(t *testing.T) {
 		require.NoError(t, err)
 		want, err := catalog.ParseOutline("catalog.json", c.Stored())
 		require.NoError(t, err)
-		assert.Equal(t, jsondoc.Digest(c.Stored()), want.Digest)
+		assert.Equal(t, jsondoc.Digest(c.Stored()), want.CatalogDigest)
 		var peers []string
 		for _, p := range want.Packages {
-			if p.Peer {
+			if _, isPeer := want.Peers[p.Name]; isPeer {
 				peers = append(peers, p.Path)
 			}
 		}
