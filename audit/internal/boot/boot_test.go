@@ -165,6 +165,33 @@ func TestAPluginThatNoRowRunsDoesNotPass(t *testing.T) {
 	assert.Equal(t, "the installed one", read(t, dir)["shared/lamp/main.js"], "nothing is written through a link")
 }
 
+func TestAPathThatIsNoPluginDoesNotKeepTheRestFromBeingTried(t *testing.T) {
+	dir := files{"library/package.json": `{"name": "library"}`}.plugin("lamp", sound, "").write(t)
+	r, err := boot(t.Context(), t, dir, on(t, dshtest.Latest), "library", "nowhere", "lamp")
+	require.NoError(t, err)
+	rows := rowsOf(r)
+	assert.Regexp(t, `^not a plugin`, rows["library"])
+	assert.Equal(t, report.CouldNotTell, r.Several.Projects[1].Verdict, rows["nowhere"])
+	assert.Equal(t, "loaded", rows["lamp"])
+	assert.Len(t, r.Unchecked(), 2)
+}
+
+// The web profile of this release applies its patches again once it is up, and gives such a row a new id.
+func TestARowWithNoIDIsNotLostWhenItsSecondStartFails(t *testing.T) {
+	project := files{}.profile("[]").plugin("lamp", `let starts = 0
+		const again = Promise.withResolvers()
+		export function apply(ctx) {
+			if (starts++) { again.resolve(); throw new Error('already lit') }
+			ctx.on('agent/pre-step', (step, next) => again.promise.then(next))
+		}`, "")
+	project["lamp/rows.yml"] = "- insert: [{name: lamp}]\n"
+	project["mine/package.json"] = strings.Replace(project["mine/package.json"], "headless", "web-app", 1)
+	r, err := boot(t.Context(), t, project.write(t), on(t, dshtest.Baseline), "mine", "lamp")
+	require.NoError(t, err)
+	assert.Regexp(t, `^loaded main.js:4: a part of .* already lit`, rowsOf(r)["lamp"])
+	assert.Equal(t, report.Boots, r.Outcome)
+}
+
 func TestTheTurnGoesToTheModelOnLoopbackWhateverTheProfileChooses(t *testing.T) {
 	dir := files{}.profile(`
 - {id: agent-default-model, config: {provider: elsewhere, model: other}}

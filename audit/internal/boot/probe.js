@@ -17,6 +17,8 @@
 
   // An entry of an included file counts as the profile's row that includes it.
   const rows = new WeakMap()
+  // A reload of the patches starts a row with no id again, and keeps the first if the second fails.
+  const reloaded = new WeakSet()
   const rowOf = (entry) => entry && (rows.get(entry) ?? rowOf(entry.parent?.tree.ctx.fiber.entry))
   const tell = (entry, state, cause, error) => {
     const row = rowOf(entry)
@@ -36,6 +38,7 @@
     const { id, name } = entry.options
     if (id === options.id) return
     if (entry.parent?.tree === tree) rows.set(entry, { id, name })
+    if (isUp()) reloaded.add(entry)
     if (!isOn(entry)) return
     Promise.resolve(entry.parent.tree.import(name, entry.getOuterStack)).then((exports) => {
       const plugin = loader.unwrapExports(exports)
@@ -49,7 +52,7 @@
     const models = root.get('agentDefaultModel')
     if (models && options.model) models.currentSelection = () => options.model
     if (fiber.state !== FAILED || fiber.entry?.options.group) return
-    const isPart = fiber.parent.fiber.entry === fiber.entry // such as a callback of ctx.inject
+    const isPart = reloaded.has(fiber.entry) || fiber.parent.fiber.entry === fiber.entry // such as a callback of ctx.inject
     fiber.await().catch((error) => tell(fiber.entry, isPart ? 'partial' : 'failed', describe(error), error))
   }, { global: true })
   const { fetch } = globalThis

@@ -40,6 +40,8 @@ type subject struct {
 	rows []*project.CordisRow
 	// mustRun marks a plugin with code that was given by itself: if no row runs it, nothing was checked.
 	mustRun bool
+	// skipped says why it could not be added to the profile, or is nil.
+	skipped error
 	// findings name files from dir.
 	findings []diag.Finding
 }
@@ -71,6 +73,7 @@ func (b *booter) newProfile(name, app string) *profile {
 }
 
 // stage copies the profile among the items into the scratch home, or makes one, and adds the other plugins.
+// One that cannot be added is skipped, unless that leaves nothing to boot.
 func (b *booter) stage(ctx context.Context, items []*gather.Item) (*profile, error) {
 	name := cmp.Or(b.Profile, "web")
 	given := slices.DeleteFunc(slices.Clone(items), func(item *gather.Item) bool { return item.Kind != gather.ProfileItself })
@@ -90,6 +93,7 @@ func (b *booter) stage(ctx context.Context, items []*gather.Item) (*profile, err
 	if err != nil {
 		return nil, err
 	}
+	var skipped []error
 	for _, item := range items {
 		s := &subject{about: report.Project{Name: item.Name, Path: item.Path, Kind: item.Kind}}
 		switch {
@@ -98,7 +102,10 @@ func (b *booter) stage(ctx context.Context, items []*gather.Item) (*profile, err
 		case item.Kind == gather.Home:
 			s.dir, err = b.home.Dir, copyFile(filepath.Join(item.Dir, loader.PatchFile), filepath.Join(b.home.Dir, loader.PatchFile))
 		case item.Profile == nil:
-			err = p.add(ctx, s, item)
+			if s.skipped = p.add(ctx, s, item); s.skipped != nil {
+				p.subjects, skipped = append(p.subjects, s), append(skipped, fmt.Errorf("%s: %w", item.Path, s.skipped))
+				continue
+			}
 		default:
 			s.dir, _ = filepath.EvalSymlinks(filepath.Join(p.dir, modules, item.Name)) // the boot says what is missing
 		}
@@ -108,6 +115,9 @@ func (b *booter) stage(ctx context.Context, items []*gather.Item) (*profile, err
 		p.readRows(s)
 		// A plugin that was given takes the place of the profile's own of that name.
 		p.subjects = append(slices.DeleteFunc(p.subjects, func(old *subject) bool { return s.dir != "" && old.dir == s.dir }), s)
+	}
+	if len(skipped) == len(items) {
+		return nil, errors.Join(skipped...)
 	}
 	// The user's patches come first, so that a search for the layer at fault tries each plugin with its config.
 	p.layers = append(p.layers, layer{owner: p.own, file: filepath.Join(p.dir, modules, npm.Scope)})
@@ -131,7 +141,7 @@ func (p *profile) app() string {
 }
 
 func (p *profile) named(name string) *subject {
-	return lists.Find(p.subjects, func(s *subject) bool { return s.isPlugin() && s.about.Name == name })
+	return lists.Find(p.subjects, func(s *subject) bool { return s.isPlugin() && s.skipped == nil && s.about.Name == name })
 }
 
 func (s *subject) isPlugin() bool {
@@ -170,11 +180,14 @@ func (p *profile) add(ctx context.Context, s *subject, item *gather.Item) error 
 	} else {
 		err = cmp.Or(err, copyTree(item.Dir, s.dir, ".git", modules))
 	}
+	if err = cmp.Or(err, p.addDependencies(ctx, s.dir, manifest, item.Dir)); err != nil {
+		return err
+	}
 	if !slices.Contains(p.bundles, s.about.Name) {
 		p.bundles = append(p.bundles, s.about.Name)
 	}
 	p.section(npm.Dependencies).Set(s.about.Name, cmp.Or(manifest.Doc.Get("version").Str(), "*"))
-	return cmp.Or(err, p.addDependencies(ctx, s.dir, manifest, item.Dir))
+	return nil
 }
 
 // addDependencies gives the plugin in dir those that are installed for its folder, or else installs them.
