@@ -142,7 +142,7 @@ func (item *Item) restrict(ctx context.Context, dir *confined.Dir) error {
 }
 
 // runnable returns those of a package's files that the Harness may load: what an entry point reaches, and the rest
-// but for tests, the TypeScript that was built into its entry points and what a linked folder would not publish.
+// but for tests, the TypeScript and JSX that were built into its entry points and what a linked folder would not publish.
 func runnable(dir *confined.Dir, names []string, linked bool) ([]string, error) {
 	manifest, err := npm.ReadManifest(dir, npm.ManifestFile)
 	if err != nil {
@@ -158,7 +158,7 @@ func runnable(dir *confined.Dir, names []string, linked bool) ([]string, error) 
 	built := len(present) > 0 && !slices.ContainsFunc(present, ts.IsTypeScript)
 	published := manifest.Doc.Get("files").Elements()
 	spare := func(name string) bool {
-		return project.IsTest(name) || built && ts.IsTypeScript(name) || linked && len(published) > 0 && !matches(published, name)
+		return project.IsTest(name) || built && (ts.IsTypeScript(name) || path.Ext(name) == ".jsx") || linked && len(published) > 0 && !matches(published, name)
 	}
 	reached := map[string]bool{}
 	for queue := slices.Concat(present, manifest.BundlePatches(), []string{npm.ManifestFile}); len(queue) > 0; queue = queue[1:] {

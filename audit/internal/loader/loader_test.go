@@ -68,6 +68,14 @@ func TestABundleThatCannotRequireStopsThePage(t *testing.T) {
 	}
 }
 
+func TestTheSourceOfAnInstalledBundleDoesNotHideItsFault(t *testing.T) {
+	f := home()
+	f[installed+"package.json"] = `{"name": "a", "exports": {".": "./index.js", "./client": "./lib/client.js"}, "dsh": {"client": {"platform": "web"}, "bundle": {"patch": "patch.yml"}}}`
+	f[installed+"src/client.jsx"] = "import '@deepseek-ai/dsh-gone'"
+	f[installed+"lib/client.js"] = "window.__ModuleLoader__.load({ id: 'a', factory: require => {\nrequire('@deepseek-ai/dsh-gone')\nreturn { apply(ctx) {} } } })"
+	assert.Equal(t, report.Stops, load(t, f.Run(t)).Outcome)
+}
+
 func TestANameThatTheHarnessRegistersIsTaken(t *testing.T) {
 	for name, want := range map[string]bool{"clear": true, "undo": false, "mine": false} {
 		for _, patch := range []string{"[]", "- {id: chat, disabled: true}"} {
