@@ -129,10 +129,11 @@ func (r *Release) sideOf(service *project.Ref) string {
 		own, other = other, own
 	}
 	here, there := LookUp(r.Context(own), service.Name), LookUp(r.Context(other), service.Name)
+	isDouble := func(t *Target) bool { return t.Decls[0].Kind == ts.Property && t.Decls[0].Type == "" } // a test double declares no type
 	switch {
-	case !there.Found(), here.Found() && here.Decls[0].Decl == there.Decls[0].Decl:
+	case !there.Found(), here.Found() && (here.Decls[0].Decl == there.Decls[0].Decl || isDouble(there)):
 		return own
-	case !here.Found(), here.Decls[0].Kind == ts.Property && here.Decls[0].Type == "": // a test double declares no type
+	case !here.Found(), isDouble(here):
 		return other
 	}
 	return r.sides.Get(fileService{service.File, service.Name}, func() string {
