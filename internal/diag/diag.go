@@ -28,19 +28,24 @@ func FindingsOf(r *report.Report) []Finding {
 	return findings
 }
 
+// Findingf returns a finding of that kind, which has no severity yet.
+func Findingf(c report.Code, at textfile.Locator, format string, args ...any) Finding {
+	return Finding{Code: c, Site: at.Locate(), Message: fmt.Sprintf(format, args...)}
+}
+
 // Errorf returns an error finding of that kind.
 func Errorf(c report.Code, at textfile.Locator, format string, args ...any) Finding {
-	return Finding{Code: c, Severity: report.Error, Site: at.Locate(), Message: fmt.Sprintf(format, args...)}
+	return Findingf(c, at, format, args...).As(report.Error)
 }
 
 // Warningf returns a warning of that kind.
 func Warningf(c report.Code, at textfile.Locator, format string, args ...any) Finding {
-	return Errorf(c, at, format, args...).As(report.Warning)
+	return Findingf(c, at, format, args...).As(report.Warning)
 }
 
 // Notef returns a note of that kind.
 func Notef(c report.Code, at textfile.Locator, format string, args ...any) Finding {
-	return Errorf(c, at, format, args...).As(report.Note)
+	return Findingf(c, at, format, args...).As(report.Note)
 }
 
 // As returns f with another severity.

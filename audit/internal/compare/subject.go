@@ -11,7 +11,6 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/judge/rows"
-	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
@@ -204,9 +203,7 @@ func (s *subject) nothingRead() report.Text {
 // checkLoadable checks that a release could install and load the project.
 func (s *subject) checkLoadable(r *report.Report, to *resolve.Release) (err error) {
 	for _, manifest := range s.packages.Manifests {
-		if _, rejected := loader.ReadBundle(to, s.standing.Dir, manifest, !s.shipped); rejected != nil {
-			diag.Check(r, "bundle-patches", rejected...)
-		}
+		rows.CheckPatches(to, s.standing.Dir, manifest, !s.shipped, r)
 	}
 	if r.Version, err = catalog.Version(to.Commit); err != nil || !deps.Applies(s.packages) {
 		return err

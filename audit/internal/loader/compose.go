@@ -108,10 +108,10 @@ func (b *boot) bundle(listed *jsondoc.Value) (in *Package, rows []*project.Cordi
 	}
 	switch in = b.plugin(name); {
 	case in == nil:
-		return b.Own, nil, []diag.Finding{diag.Errorf(codeBundleMissing, listed.Place, "the bundle %s is not installed, and %s does not have it", name, b.to.Name).
+		return b.Own, nil, []diag.Finding{diag.Findingf(codeBundleMissing, listed.Place, "the bundle %s is not installed, and %s does not have it", name, b.to.Name).
 			Fixf("install it, or take it out of dsh.profile.bundles")}
 	case in.Manifest.Doc.Get("dsh", "bundle", "patch") == nil:
-		return b.Own, nil, []diag.Finding{diag.Errorf(codeBundleMissing, listed.Place, "%s has no dsh.bundle.patch in its package.json, so it is no bundle", name).
+		return b.Own, nil, []diag.Finding{diag.Findingf(codeBundleMissing, listed.Place, "%s has no dsh.bundle.patch in its package.json, so it is no bundle", name).
 			Fixf("take it out of dsh.profile.bundles, and load it by a row in %s", PatchFile)}
 	}
 	if faults = b.refusal(in); faults == nil {
@@ -165,7 +165,7 @@ func (b *boot) apply(entries []entry) {
 	}
 	for _, e := range skipped {
 		if later := b.byID[e.ID]; later != nil && later.in != e.in && e.in != nil {
-			b.add(e.in, diag.Warningf(CodeRowRemoved, e.At, "%s adds the row '%s' only after this patch, so the patch is skipped", b.nameOf(later.in), e.ID).
+			b.add(e.in, diag.Findingf(CodeRowRemoved, e.At, "%s adds the row '%s' only after this patch, so the patch is skipped", b.nameOf(later.in), e.ID).
 				Fixf("change the order of the profile's dsh.profile.bundles"), "")
 		}
 	}
@@ -199,7 +199,7 @@ func (b *boot) checkIDs() {
 			continue
 		}
 		taken := func(r, other *row, consequence string) diag.Finding {
-			return diag.Errorf(CodeRowTaken, r.At, "%s has a row '%s' too, which loads %s, so %s", b.nameOf(other.in), r.ID, other.Name, consequence).
+			return diag.Findingf(CodeRowTaken, r.At, "%s has a row '%s' too, which loads %s, so %s", b.nameOf(other.in), r.ID, other.Name, consequence).
 				Fixf("give one of the rows another id, or take one of the two out of the profile")
 		}
 		switch {
@@ -209,7 +209,7 @@ func (b *boot) checkIDs() {
 			}
 			continue
 		case earlier.Name == r.Name || earlier.enabled() != project.Yes:
-			b.add(r.in, taken(r, earlier, "this row takes its place").As(report.Warning), "")
+			b.add(r.in, taken(r, earlier, "this row takes its place"), "")
 		case earlier.in == nil:
 			earlier.fault = b.add(r.in, taken(r, earlier, "that row is lost"), report.LeftOut)
 		default:

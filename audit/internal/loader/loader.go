@@ -70,11 +70,13 @@ func (p *Package) SetCode(s *project.Survey) {
 	}
 }
 
-// A Fault is a finding in a package, with what follows from it if it is an error.
+// A Fault is what the loader found in a package. It says what follows, and leaves the severity to others.
 type Fault struct {
 	diag.Finding
-	In     *Package
-	Effect report.Effect
+	In *Package
+	// Effect is empty if nothing is sure to be lost. Unknown then says why that cannot be told, if so.
+	Effect  report.Effect
+	Unknown string
 }
 
 // A Result is what becomes of a profile.
@@ -154,25 +156,22 @@ func (b *boot) add(in *Package, f diag.Finding, effect report.Effect) *Fault {
 		in, f.Site = b.Own, textfile.Place{File: npm.ManifestFile, Line: 1}.Locate()
 	}
 	if old := lists.Find(b.Faults, func(old *Fault) bool {
-		return old.In == in && old.Site == f.Site && old.Code == f.Code && old.Severity == f.Severity
+		return old.In == in && old.Site == f.Site && old.Code == f.Code && (old.Effect == "") == (effect == "")
 	}); old != nil {
 		return old
 	}
-	if f.Severity == report.Error {
-		f.Breaks = report.Run
-	}
-	b.Faults = append(b.Faults, &Fault{f, in, effect})
+	b.Faults = append(b.Faults, &Fault{Finding: f, In: in, Effect: effect})
 	return b.Faults[len(b.Faults)-1]
 }
 
-// fail records that a row does not start. That is only a warning where an expression may disable the row.
+// fail records that a row does not start. That is not sure where an expression may disable the row.
 func (b *boot) fail(r *row, in *Package, f diag.Finding) {
 	switch {
 	case r.fault != nil:
 	case r.enabled() == project.Yes:
 		b.lose(r, b.add(in, f, report.LeftOut))
 	case r.enabled() == project.Maybe && r.in != nil:
-		b.add(in, f.As(report.Warning).With("not an error: an expression may disable the row"), "")
+		b.add(in, f, "").Unknown = "an expression may disable the row"
 	}
 }
 
@@ -232,7 +231,7 @@ var topKey = regexp.MustCompile(`(?m)^["']?(\w[\w.-]*)["']?:(?: +(\d+)\s*$)?`)
 func (b *boot) checkHome() {
 	const credentials, presets, settings, store = ".credentials.yaml", ".agent-presets", "settings.yaml", "credentials-local"
 	unread := func(name string, line int, format string, args ...any) diag.Finding {
-		return diag.Errorf(codeHomeUnreadable, textfile.Place{File: "../../" + name, Line: line}, format, args...)
+		return diag.Findingf(codeHomeUnreadable, textfile.Place{File: "../../" + name, Line: line}, format, args...)
 	}
 	withFiles(&Package{Dir: HomeOf(b.Own.Dir)}, func(home *confined.Dir) {
 		eachKey := func(name string, visit func(line int, key, number string)) {

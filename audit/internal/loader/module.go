@@ -42,7 +42,7 @@ func (b *boot) load(r *row) {
 		subpath = "." + resolve.ClientSubpath
 	}
 	missing := func(format string, args ...any) {
-		b.fail(r, r.in, diag.Errorf(codeModuleMissing, r.At, format, args...).Fixf("install or build what the row names, or disable the row"))
+		b.fail(r, r.in, diag.Findingf(codeModuleMissing, r.At, format, args...).Fixf("install or build what the row names, or disable the row"))
 	}
 	switch specifier := name + subpath[1:]; {
 	case strings.HasPrefix(r.Name, "."):
@@ -121,7 +121,7 @@ func (b *boot) link(r *row, file *project.File, seen map[*project.File]bool) {
 	seen[file] = true
 	for _, imp := range file.Static {
 		missing := func(line int, format string, args ...any) {
-			b.fail(r, r.pkg, diag.Errorf(codeModuleMissing, textfile.Place{File: file.Name, Line: line}, format, args...).
+			b.fail(r, r.pkg, diag.Findingf(codeModuleMissing, textfile.Place{File: file.Name, Line: line}, format, args...).
 				Fixf("install or update what it imports, or disable the row '%s'", r.ID))
 		}
 		specifier, _, _ := strings.Cut(imp.From, "?")
@@ -195,7 +195,7 @@ func (b *boot) checkCopy(r *row, p *Package, own *harness.Package) {
 		return
 	}
 	if version := p.Manifest.Doc.Get("version").Str(); version != own.Version || IsPeer(b.to, own) {
-		b.add(p, diag.Errorf(codeHostCopy, p.Manifest.Doc.PlaceOf("version"), "the Harness's row '%s' loads this copy of %s %s, and the rest of %s uses its own", r.ID, own.Name, version, b.to.Name).
+		b.add(p, diag.Findingf(codeHostCopy, p.Manifest.Doc.PlaceOf("version"), "the Harness's row '%s' loads this copy of %s %s, and the rest of %s uses its own", r.ID, own.Name, version, b.to.Name).
 			Fixf("remove the copy from the profile; a plugin that brings it must list it under \"peerDependencies\""), report.LosesFeature)
 	}
 }
@@ -209,7 +209,7 @@ func (b *boot) checkConfig(r *row) {
 		schema, _ := b.to.ConfigOf(r.Name)
 		for _, m := range Misfits(*cmp.Or(e.Config, &project.SettingEntry{At: e.At, Setting: &project.Setting{Kind: project.NullSetting}}), &schema, nil) {
 			if b.Unused[Location{e.in, m.At}] = i < len(r.configs)-1 || r.enabled() == project.No; !b.Unused[Location{e.in, m.At}] {
-				b.fail(r, e.in, diag.Errorf(CodeConfigRejected, m.At, "%s rejects %s in %s, so the row fails to load", r.Name, m.Path, b.to.Name).Fixf("give it %s", resolve.Clip(Describe(m.Now))))
+				b.fail(r, e.in, diag.Findingf(CodeConfigRejected, m.At, "%s rejects %s in %s, so the row fails to load", r.Name, m.Path, b.to.Name).Fixf("give it %s", resolve.Clip(Describe(m.Now))))
 			}
 		}
 	}

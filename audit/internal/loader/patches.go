@@ -108,11 +108,11 @@ func IsPeer(r *resolve.Release, p *harness.Package) bool {
 func ReadBundle(to *resolve.Release, files textfile.Files, manifest *npm.Manifest, unbuilt bool) (all []*project.CordisRow, rejected []diag.Finding) {
 	declared := manifest.Doc.Get("dsh", "bundle", "patch")
 	if declared.Is(jsondoc.Array) && to.Mark("app-boot", "bundlePatchFiles") == nil {
-		return nil, []diag.Finding{diag.Errorf(codePatchRejected, declared.Place, "%s does not take a list as dsh.bundle.patch", to.Name).Fixf("put the patches in one file, and name that")}
+		return nil, []diag.Finding{diag.Findingf(codePatchRejected, declared.Place, "%s does not take a list as dsh.bundle.patch", to.Name).Fixf("put the patches in one file, and name that")}
 	}
 	for _, name := range manifest.BundlePatches() {
 		if _, err := files.ReadText(name); errors.Is(err, fs.ErrNotExist) && !unbuilt {
-			rejected = append(rejected, diag.Errorf(codePatchRejected, declared.Place, "%s, which dsh.bundle.patch names, is not there", name).Fixf("publish it with the package"))
+			rejected = append(rejected, diag.Findingf(codePatchRejected, declared.Place, "%s, which dsh.bundle.patch names, is not there", name).Fixf("publish it with the package"))
 		}
 		rows, faults := readPatches(files, name)
 		all, rejected = append(all, rows...), append(rejected, faults...)
@@ -135,7 +135,7 @@ func readPatches(files textfile.Files, name string) ([]*project.CordisRow, []dia
 		at.Line, _ = strconv.Atoi(match[1])
 		reason = match[2]
 	}
-	return nil, []diag.Finding{diag.Errorf(codePatchRejected, at, "the loader rejects this file: %s", reason).Fixf("make it one YAML list of patches, or [] for none")}
+	return nil, []diag.Finding{diag.Findingf(codePatchRejected, at, "the loader rejects this file: %s", reason).Fixf("make it one YAML list of patches, or [] for none")}
 }
 
 // checkForm returns the reason that a text is not one YAML list of mappings, or nil.

@@ -148,7 +148,7 @@ func (t *tree) blame(r *row) {
 			t.lose(r, provider.fault)
 		}
 	}
-	t.fail(r, at.In, diag.Errorf(CodeRowWaits, at.Site, "the row '%s' waits for ever for the service '%s': %s", r.ID, wanted.service, why).Fixf("%s", fix))
+	t.fail(r, at.In, diag.Findingf(CodeRowWaits, at.Site, "the row '%s' waits for ever for the service '%s': %s", r.ID, wanted.service, why).Fixf("%s", fix))
 }
 
 // providerOf returns the row that is nearest to providing a service, or nil.
@@ -178,7 +178,7 @@ func (b *boot) checkRegistrations() {
 			case other == nil && r.enabled() == project.Yes:
 				first[step.Name] = r
 			case other != nil && other != r:
-				b.fail(r, r.pkg, diag.Errorf(CodeNameTaken, step.At, "the row '%s' of %s registers the %s too, so the second to start throws", other.ID, b.nameOf(other.pkg), step.Name).
+				b.fail(r, r.pkg, diag.Findingf(CodeNameTaken, step.At, "the row '%s' of %s registers the %s too, so the second to start throws", other.ID, b.nameOf(other.pkg), step.Name).
 					Fixf("disable one of the two rows"))
 			}
 		}

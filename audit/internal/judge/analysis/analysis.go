@@ -5,7 +5,6 @@
 package analysis
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
@@ -14,7 +13,6 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
-	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/memo"
 )
 
@@ -93,11 +91,6 @@ const (
 	// Fails means that the line throws, waits for ever, or goes on with a wrong value.
 	Fails
 )
-
-// Findingf returns a finding with no severity.
-func Findingf(code report.Code, at textfile.Locator, format string, args ...any) diag.Finding {
-	return diag.Finding{Code: code, Site: at.Locate(), Message: fmt.Sprintf(format, args...)}
-}
 
 // A Pass applies rules to one project and the commit To. The commit From, which may be
 // nil, only explains: what a thing was, and what replaced it. With no source, To is nil too.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/internal/loader"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
@@ -78,6 +79,15 @@ func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
 		f.Severity, f.Breaks = report.Error, p.stage(d)
 	}
 	return f, true
+}
+
+// WeighFault gives its severity to what the loader found. It is an error only if something is sure to be lost.
+func WeighFault(fault *loader.Fault) diag.Finding {
+	f := Finding{fault.As(report.Warning), fault.Unknown}
+	if fault.Effect != "" {
+		f.Severity, f.Breaks = report.Error, report.Run
+	}
+	return f.Final()
 }
 
 // doubt says how far the value that a diagnostic is about is known to be the Harness's.

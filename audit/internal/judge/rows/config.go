@@ -98,15 +98,15 @@ func explainMisfit(pass *analysis.Pass, m loader.Misfit, inPatch bool, specifier
 	f, effect := diag.Finding{}, analysis.Fails
 	switch m.Kind {
 	case loader.MissingKey:
-		f = analysis.Findingf(loader.CodeConfigRejected, m.At, "%s requires %s in %s, so it fails to load", specifier, m.Path, pass.To.Name).Fixf("set %s", m.Path)
+		f = diag.Findingf(loader.CodeConfigRejected, m.At, "%s requires %s in %s, so it fails to load", specifier, m.Path, pass.To.Name).Fixf("set %s", m.Path)
 		if inPatch {
 			f = f.With("a patch replaces the row's whole config")
 		}
 	case loader.WrongValue:
-		f = analysis.Findingf(loader.CodeConfigRejected, m.At, "%s does not take %s as %s in %s, so it fails to load", specifier, m.Value, m.Path, pass.To.Name).
+		f = diag.Findingf(loader.CodeConfigRejected, m.At, "%s does not take %s as %s in %s, so it fails to load", specifier, m.Value, m.Path, pass.To.Name).
 			Fixf("give it %s", resolve.Clip(loader.Describe(m.Now)))
 	case loader.RemovedKey:
-		f = analysis.Findingf(codeConfigKeyRemoved, m.At, "%s no longer takes %s in %s, so the setting has no effect", specifier, m.Path, pass.To.Name).Fixf("remove it")
+		f = diag.Findingf(codeConfigKeyRemoved, m.At, "%s no longer takes %s in %s, so the setting has no effect", specifier, m.Path, pass.To.Name).Fixf("remove it")
 		if effect = analysis.Advisory; len(m.Added) > 0 {
 			f = f.Fixf("remove it, or use what is new beside it: %s", strings.Join(m.Added, ", "))
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -33,6 +34,15 @@ func throwsIn(parts ...Part) map[loader.Location]diag.Finding {
 		}
 	}
 	return throws
+}
+
+// CheckPatches adds to r the reasons that a commit rejects a bundle's patches. With unbuilt, a file may be missing.
+func CheckPatches(to *resolve.Release, files textfile.Files, manifest *npm.Manifest, unbuilt bool, r *report.Report) {
+	if _, rejected := loader.ReadBundle(to, files, manifest, unbuilt); rejected != nil {
+		diag.Check(r, "bundle-patches", lists.Map(rejected, func(f diag.Finding) diag.Finding {
+			return analysis.WeighFault(&loader.Fault{Finding: f, Effect: report.LeftOut})
+		})...)
+	}
 }
 
 // A loneVerdict is what the loader adds to the report on a plugin that is in no profile.
@@ -76,7 +86,8 @@ func loadAlone(to *resolve.Release, s *project.Survey, r *report.Report) (v lone
 		told := lists.Find(diag.FindingsOf(r), func(f diag.Finding) bool { return SamePlace(fault.Finding, f) })
 		sure = sure && (fault.Effect == "" || told.Severity == report.Error)
 		if told.Code == "" && fault.In == p && fault.Effect != "" && (fault.Code == loader.CodeRowWaits || fault.Code == loader.CodeNameTaken) {
-			v.Warnings = append(v.Warnings, analysis.Finding{Finding: fault.Finding, Excuse: "that is so in a new web profile, and another may have other rows"}.Final())
+			fault.Effect, fault.Unknown = "", "that is so in a new web profile, and another may have other rows"
+			v.Warnings = append(v.Warnings, analysis.WeighFault(fault))
 		}
 	}
 	if sure {
@@ -90,7 +101,7 @@ func Load(to *resolve.Release, profile *loader.Profile, parts []Part) *loader.Re
 	result := loader.Load(to, profile, throwsIn(parts...))
 	for _, part := range parts {
 		own := lists.Filter(result.Faults, func(f *loader.Fault) bool { return f.In == part.Package })
-		faults := lists.Map(own, func(f *loader.Fault) diag.Finding { return f.Finding })
+		faults := lists.Map(own, analysis.WeighFault)
 		diag.Revise(part.Report, func(f diag.Finding) []diag.Finding {
 			// Of two errors at one place, the part's own has the better advice.
 			if i := slices.IndexFunc(faults, func(fault diag.Finding) bool { return SamePlace(fault, f) }); i >= 0 {

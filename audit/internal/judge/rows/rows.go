@@ -37,7 +37,7 @@ func rowRemoved(pass *analysis.Pass, u analysis.Use) {
 		pass.Undecided(now.Doubt)
 		return
 	}
-	f := analysis.Findingf(loader.CodeRowRemoved, u.At, "no bundle of %s has the row '%s', so this patch is skipped", pass.To.Name, u.Name)
+	f := diag.Findingf(loader.CodeRowRemoved, u.At, "no bundle of %s has the row '%s', so this patch is skipped", pass.To.Name, u.Name)
 	if old[u.Name] == nil {
 		f.Message += ", unless another plugin adds the row"
 		pass.Report(analysis.Diagnostic{Finding: f.Fixf("remove the patch; to add a row, list it under \"insert\""), Effect: analysis.Advisory})
@@ -83,7 +83,7 @@ func guardFails(pass *analysis.Pass, u analysis.Use) {
 		return
 	}
 	if others := loader.BundlesOf(pass.To).Rows[u.Row.ID]; len(others) > 0 {
-		f := analysis.Findingf(loader.CodeRowRemoved, u.At, "the row '%s' loads %s in %s, not %s, so this patch is skipped", u.Row.ID, others[0].Name, pass.To.Name, u.Row.Name).
+		f := diag.Findingf(loader.CodeRowRemoved, u.At, "the row '%s' loads %s in %s, not %s, so this patch is skipped", u.Row.ID, others[0].Name, pass.To.Name, u.Row.Name).
 			Quoting(quoteRow(pass.To, "now", others[0])).
 			Fixf("correct the name or leave it out; to load another package, disable the row and insert one of your own")
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Advisory})
@@ -117,9 +117,9 @@ func rowTaken(pass *analysis.Pass, u analysis.Use) {
 		return !other.Patch && other.At.File == row.At.File && other.Scope == row.Scope
 	}
 	if earlier := lists.Find(withID(pass, row.ID), inSameList); earlier.CordisRow != row {
-		d.Finding = analysis.Findingf(loader.CodeRowTaken, row.At, "the row on line %d has the id '%s' too", earlier.At.Line, row.ID)
+		d.Finding = diag.Findingf(loader.CodeRowTaken, row.At, "the row on line %d has the id '%s' too", earlier.At.Line, row.ID)
 	} else if other, always := takenByBundle(pass, u); other != nil {
-		d.Finding = analysis.Findingf(loader.CodeRowTaken, row.At, "%s has a row '%s' too in %s", other.Bundle, row.ID, pass.To.Name).Quoting(quoteRow(pass.To, "now", *other))
+		d.Finding = diag.Findingf(loader.CodeRowTaken, row.At, "%s has a row '%s' too in %s", other.Bundle, row.ID, pass.To.Name).Quoting(quoteRow(pass.To, "now", *other))
 		if !always {
 			d.Unknown = "only a profile with that bundle has both rows"
 		}
@@ -194,7 +194,7 @@ func notInjected(pass *analysis.Pass, u analysis.Use) {
 		return
 	}
 	if providers := pass.To.Providers("")[u.Name]; providers != nil && !slices.ContainsFunc(providers, loader.IsLauncher) {
-		f := analysis.Findingf(codeNotInjected, u.At, "the plugin does not inject '%s', so reading it throws", u.Name).Fixf("list it in inject, or call ctx.get('%s')", u.Name)
+		f := diag.Findingf(codeNotInjected, u.At, "the plugin does not inject '%s', so reading it throws", u.Name).Fixf("list it in inject, or call ctx.get('%s')", u.Name)
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Fails})
 	}
 }
@@ -206,7 +206,7 @@ func bundleID(pass *analysis.Pass, u analysis.Use) {
 	}
 	if u.File.Entry && u.Field != "" && u.Name != u.Field+resolve.ClientSubpath && !slices.ContainsFunc(pass.Project.Files, isAlias) &&
 		!slices.ContainsFunc(pass.Named(project.Bundle, u.Field), func(other *project.Ref) bool { return other.File == u.File }) {
-		f := analysis.Findingf(codeBundleID, u.At, "the browser asks for this bundle as '%s', and it registers '%s', so the page does not load", u.Field, u.Name).
+		f := diag.Findingf(codeBundleID, u.At, "the browser asks for this bundle as '%s', and it registers '%s', so the page does not load", u.Field, u.Name).
 			Fixf("build it with the package's name as its id")
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Fails})
 	}

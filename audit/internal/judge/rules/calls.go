@@ -31,7 +31,7 @@ func argumentsChanged(pass *analysis.Pass, u analysis.Use) {
 	d := analysis.Diagnostic{Effect: analysis.Fails, Held: len(old) > 0, Part: strconv.Itoa(n)}
 	switch {
 	case len(fitting) == 0:
-		d.Finding = analysis.Findingf(CodeArgumentsChanged, u.At, "%s takes %s in %s, and is given %d", u.Of, arities(all), pass.To.Name, n)
+		d.Finding = diag.Findingf(CodeArgumentsChanged, u.At, "%s takes %s in %s, and is given %d", u.Of, arities(all), pass.To.Name, n)
 		least, most := all[0].Arity()
 		if len(all) == 1 && most >= 0 && n > most && u.Args[most].Given.File == u.At.File {
 			d.Site = u.Args[most].Given // where the compiler puts it too
@@ -46,7 +46,7 @@ func argumentsChanged(pass *analysis.Pass, u analysis.Use) {
 		} else if evidence == 0 {
 			d.Unknown = "the call may already be written for " + pass.To.Name
 		}
-		d.Finding = analysis.Findingf(CodeArgumentsChanged, u.At, "the parameter %s of %s is in another position in %s", shifted(old[0], fitting[0], n), u.Of, pass.To.Name)
+		d.Finding = diag.Findingf(CodeArgumentsChanged, u.At, "the parameter %s of %s is in another position in %s", shifted(old[0], fitting[0], n), u.Of, pass.To.Name)
 	default:
 		return
 	}
@@ -173,7 +173,7 @@ func becameAsync(pass *analysis.Pass, u analysis.Use) {
 
 // unawaited returns the diagnostic for a call whose promise is not awaited.
 func unawaited(call *project.Ref, release string) analysis.Diagnostic {
-	f := analysis.Findingf(codeBecameAsync, call.At, "%s returns a promise in %s, and the call is not awaited", call.Of, release)
+	f := diag.Findingf(codeBecameAsync, call.At, "%s returns a promise in %s, and the call is not awaited", call.Of, release)
 	d := analysis.Diagnostic{Finding: f.Fixf("await the call, which also works where it is synchronous"), Effect: analysis.Fails, Held: true}
 	if call.Fate == project.PassedOn {
 		d.Unknown = "the result is handed on, to code that may await it"
@@ -187,7 +187,7 @@ func becameSync(pass *analysis.Pass, u analysis.Use) {
 	}
 	old, now := pass.From.Fitting(u.Of), pass.To.Fitting(u.Of)
 	if held := resolve.AlwaysAsync(old); (held || u.After.Missing()) && resolve.NeverAsync(now) {
-		f := analysis.Findingf(codeBecameSync, u.At, "%s returns no promise in %s, so it has no .%s", u.Of.Of, pass.To.Name, u.Name)
+		f := diag.Findingf(codeBecameSync, u.At, "%s returns no promise in %s, so it has no .%s", u.Of.Of, pass.To.Name, u.Name)
 		pass.Report(analysis.Diagnostic{Finding: f.Quoting(pass.WasAndNow(old, now)...).Fixf("use await, which works on both"), Effect: analysis.Fails, Held: held})
 	}
 }

@@ -40,7 +40,7 @@ func declarationChanged(pass *analysis.Pass, u analysis.Use) {
 		if c.inside {
 			what = c.now[0].Name + " in " + what
 		}
-		f := analysis.Findingf(codeDeclarationChanged, u.At, "the declaration of %s changed in %s", what, pass.To.Name).
+		f := diag.Findingf(codeDeclarationChanged, u.At, "the declaration of %s changed in %s", what, pass.To.Name).
 			Quoting(pass.WasAndNow(c.old, c.now)...).Fixf("check that this use still means the same")
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Hint, Held: true, Once: c.now[0].Decl})
 	}
@@ -160,7 +160,7 @@ func newlyDeprecated(pass *analysis.Pass, u analysis.Use) {
 	if !u.Before.Found() || !allDeprecated(u.After.Declarations()) || allDeprecated(u.Before.Decls) {
 		return
 	}
-	f := analysis.Findingf(codeNewlyDeprecated, u.At, "%s is deprecated in %s", u, pass.To.Name).Quoting(pass.To.Quote("now", u.After.Decls)...)
+	f := diag.Findingf(codeNewlyDeprecated, u.At, "%s is deprecated in %s", u, pass.To.Name).Quoting(pass.To.Quote("now", u.After.Decls)...)
 	if note, _ := u.After.Decls[0].Deprecated(); note != "" {
 		f = f.With("its note: " + resolve.Clip(note))
 	}

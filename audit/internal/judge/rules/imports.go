@@ -52,23 +52,23 @@ func missingModule(pass *analysis.Pass, u analysis.Use) {
 	switch p, _ := pass.To.Package(name); {
 	case u.Lost() && p == nil:
 		old, _ := pass.From.Package(name)
-		f := analysis.Findingf(codePackageRemoved, u.At, "the package %s is gone in %s", name, pass.To.Name).With("was: " + old.Dir)
+		f := diag.Findingf(codePackageRemoved, u.At, "the package %s is gone in %s", name, pass.To.Name).With("was: " + old.Dir)
 		if u.Op == project.Dependency {
 			f.Message += ", and " + u.Field + " names it"
 		}
 		d.Finding = advice.AfterPackage(pass, u, f, old)
 	case u.Lost():
 		moved, _ := advice.WhereNow(pass, u)
-		d.Finding = analysis.Findingf(codeSubpathRemoved, u.At, "%s is no longer an entry point in %s", u.Name, pass.To.Name).
+		d.Finding = diag.Findingf(codeSubpathRemoved, u.At, "%s is no longer an entry point in %s", u.Name, pass.To.Name).
 			With("was: "+cmp.Or(pass.From.Entry(u.Name).File, u.Name), "now: "+diag.Some(p.Specifiers(), 8)+" ("+p.ManifestPath()+")").
 			With(moved...).Editing(advice.MovingImports(pass, u.Ref)...).
 			Fixf("use an entry point that is left; %s shows the main one", report.ShowAPI.With(pass.To.Name, p.Name))
 	case p != nil:
-		d.Finding = analysis.Findingf(codeImportUnresolved, u.At, "%s is not an entry point in %s", u.Name, pass.To.Name).
+		d.Finding = diag.Findingf(codeImportUnresolved, u.At, "%s is not an entry point in %s", u.Name, pass.To.Name).
 			Fixf("use one of %s", diag.Some(p.Specifiers(), 8))
 	case strings.HasPrefix(name, advice.PackagePrefix):
 		moved, _ := advice.WhereNow(pass, u)
-		d.Finding = analysis.Findingf(codeImportUnresolved, u.At, "%s has no package %s", pass.To.Name, name).With(moved...).
+		d.Finding = diag.Findingf(codeImportUnresolved, u.At, "%s has no package %s", pass.To.Name, name).With(moved...).
 			Fixf("remove this, or name a package that %s lists", report.SearchAPI.With(pass.To.Name, strings.TrimPrefix(name, advice.PackagePrefix)))
 		if pass.Project.Own.Redirects(name) && !resolve.IsBundle(u.File) { // what is installed is not there for the browser
 			d.Unknown = "a package.json takes it from a path, a URL or an alias, so it may be someone else's"
@@ -85,14 +85,14 @@ func missingExport(pass *analysis.Pass, u analysis.Use) {
 	case !u.IsImport():
 		return
 	case u.After.Found() && analysis.OnlyTypes(u.After.Symbol) && pass.NeedsValue(u.Ref):
-		d.Finding = analysis.Findingf(codeExportRemoved, u.At, "%s exports %s only as a type in %s", u.Of.Name, u.Name, pass.To.Name).
+		d.Finding = diag.Findingf(codeExportRemoved, u.At, "%s exports %s only as a type in %s", u.Of.Name, u.Name, pass.To.Name).
 			Quoting(pass.WasAndNow(u.Before.Declarations(), u.After.Decls)...).Fixf("do without its value")
 	case u.Lost():
-		d.Finding = analysis.Findingf(codeExportRemoved, u.At, "%s no longer exports %s in %s", u.Of.Name, u.Name, pass.To.Name).
+		d.Finding = diag.Findingf(codeExportRemoved, u.At, "%s no longer exports %s in %s", u.Of.Name, u.Name, pass.To.Name).
 			Quoting(pass.From.Quote("was", u.Before.Decls)...)
 		d = advice.AfterExport(pass, u, d)
 	case u.After.Missing():
-		d.Finding = analysis.Findingf(codeImportUnresolved, u.At, "%s does not export %s in %s", u.Of.Name, u.Name, pass.To.Name).
+		d.Finding = diag.Findingf(codeImportUnresolved, u.At, "%s does not export %s in %s", u.Of.Name, u.Name, pass.To.Name).
 			Fixf("%s lists what it exports", report.ListExports.With(pass.To.Name, u.Of.Name))
 		if others := advice.MovedTo(pass, u.Ref); len(others) > 0 {
 			d.Finding = d.Fixf("import it from %s", diag.Some(others, advice.MaxSuggestions))
@@ -115,7 +115,7 @@ func subpathUnpublished(pass *analysis.Pass, u analysis.Use) {
 		return
 	}
 	d := analysis.Diagnostic{Effect: analysis.Fails}
-	d.Finding = analysis.Findingf(codeSubpathUnpublished, u.At, "%s is not in the published package of %s", u.Name, pass.To.Name).
+	d.Finding = diag.Findingf(codeSubpathUnpublished, u.At, "%s is not in the published package of %s", u.Name, pass.To.Name).
 		With(`the "files" of `+p.ManifestPath()+" leave it out").Fixf("use one of %s", diag.Some(p.Specifiers(), 8))
 	if len(pass.Named(project.Dependency, p.Name)) == 0 {
 		d.Unknown = "no package.json asks for the package, so it may come from a checkout of the Harness"
@@ -156,11 +156,11 @@ func moduleUnshared(pass *analysis.Pass, u analysis.Use) {
 		return
 	}
 	d := analysis.Diagnostic{Effect: analysis.Fails, Held: lost}
-	d.Finding = analysis.Findingf(CodeModuleUnshared, u.At, "the browser does not share %s in %s, so this bundle fails where it requires it", u.Name, pass.To.Name).
+	d.Finding = diag.Findingf(CodeModuleUnshared, u.At, "the browser does not share %s in %s, so this bundle fails where it requires it", u.Name, pass.To.Name).
 		Fixf("bundle it; the modules that can stay external are %s", publicNames(after))
 	switch {
 	case lost:
-		d.Finding = analysis.Findingf(CodeModuleUnshared, u.At, "the browser no longer shares %s in %s, so a bundle that requires it fails to load", u.Name, pass.To.Name).
+		d.Finding = diag.Findingf(CodeModuleUnshared, u.At, "the browser no longer shares %s in %s, so a bundle that requires it fails to load", u.Name, pass.To.Name).
 			With("was: listed in " + before.Decls[0].Name + " (" + before.Decls[0].Place().String() + ")").
 			Fixf("bundle it, or stop importing its values")
 	case loadable:

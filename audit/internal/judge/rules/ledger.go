@@ -49,11 +49,11 @@ func Ledger(snapshot *ledger.Snapshot) analysis.Rule {
 
 func lacking(c ledger.Capability, state ledger.State, at *ledger.Snapshot, p ledger.Probe, place textfile.Site) analysis.Diagnostic {
 	d := analysis.Diagnostic{Effect: analysis.Fails, Held: true, Part: c.ID}
-	d.Finding = analysis.Findingf(codeCapabilityAbsent, place, "this line relies on %q, which %s lacks", c.Title, at.Version).
+	d.Finding = diag.Findingf(codeCapabilityAbsent, place, "this line relies on %q, which %s lacks", c.Title, at.Version).
 		Fixf("use what %s offers instead; %s says which snapshots have it", at.Version, report.Explain.With(c.ID))
 	if state == ledger.Unknown {
 		d.Effect = analysis.Advisory
-		d.Finding = analysis.Findingf(codeCapabilityUnknown, place, "this line relies on %q, and it is unknown whether %s has that", c.Title, at.Version).
+		d.Finding = diag.Findingf(codeCapabilityUnknown, place, "this line relies on %q, and it is unknown whether %s has that", c.Title, at.Version).
 			Fixf("run %s so that the source can answer; see %s", report.Fetch, report.Explain.With(c.ID))
 	}
 	d.Finding = d.With("needs: " + p.String())
@@ -189,7 +189,7 @@ func Reviewed(release string, removed reviews.Removed) analysis.Rule {
 			if had[u.Name] == "" || pass.To != nil && !u.After.Missing() {
 				return
 			}
-			d := replaced(pass, u, analysis.Findingf(code, u.At, "the %s '%s' is gone in %s", noun, u.Name, release).
+			d := replaced(pass, u, diag.Findingf(code, u.At, "the %s '%s' is gone in %s", noun, u.Name, release).
 				With(fmt.Sprintf("by the review, commit %.12s had it", had[u.Name])).
 				Fixf("do without it; with the source, which %s brings, the nearest name is given", report.Fetch))
 			if d.Held = true; pass.To == nil {

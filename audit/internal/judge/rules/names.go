@@ -43,7 +43,7 @@ func missingEvent(pass *analysis.Pass, u analysis.Use) {
 	case isUndeclared(pass, u):
 		pass.Report(missing(pass, u, codeEventRemoved, "event", "nothing in the Harness hears it"))
 	case strings.HasPrefix(u.Field, "$") && u.After.Found() && isWithheld(pass, u.Name):
-		f := analysis.Findingf(codeEventRemoved, u.At, "%s does not forward the event '%s' to the browser, so this listener is never called", pass.To.Name, u.Name).
+		f := diag.Findingf(codeEventRemoved, u.At, "%s does not forward the event '%s' to the browser, so this listener is never called", pass.To.Name, u.Name).
 			Fixf("listen on the Host, and pass on what the browser needs; API_REMOTE_FORWARDED_EVENTS lists what is forwarded")
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Ignored, Held: true})
 	}
@@ -132,9 +132,9 @@ func isUndeclared(pass *analysis.Pass, u analysis.Use) bool {
 
 // missing returns the diagnostic for a name that the commit lacks.
 func missing(pass *analysis.Pass, u analysis.Use, code report.Code, noun, consequence string) analysis.Diagnostic {
-	f := analysis.Findingf(code, u.At, "%s has no %s '%s', so %s", pass.To.Name, noun, u.Name, consequence)
+	f := diag.Findingf(code, u.At, "%s has no %s '%s', so %s", pass.To.Name, noun, u.Name, consequence)
 	if u.Lost() {
-		f = analysis.Findingf(code, u.At, "the %s '%s' is gone in %s, so %s", noun, u.Name, pass.To.Name, consequence).
+		f = diag.Findingf(code, u.At, "the %s '%s' is gone in %s, so %s", noun, u.Name, pass.To.Name, consequence).
 			Quoting(pass.From.Quote("was", u.Before.Decls)...)
 	}
 	d := replaced(pass, u, f)
@@ -176,7 +176,7 @@ func missingService(pass *analysis.Pass, u analysis.Use) {
 	switch {
 	case !u.After.Missing():
 	case u.Op == project.Inject && u.Field != "":
-		f := analysis.Findingf(codeInjectGrouped, u.At, "cordis takes the key %s of inject for a service, and waits for it for ever", u.Name).
+		f := diag.Findingf(codeInjectGrouped, u.At, "cordis takes the key %s of inject for a service, and waits for it for ever", u.Name).
 			Fixf("list only what the plugin needs; for a service that it can do without, call ctx.inject or ctx.get")
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Fails})
 	case u.Lost() || misspelt(pass, u) != "" && u.Doubt().Settles() && !mayMount(pass, resolve.NamespaceOf(u.Ref)):
@@ -187,7 +187,7 @@ func missingService(pass *analysis.Pass, u analysis.Use) {
 		pass.Report(d)
 	case u.Op == project.Inject && !mayMount(pass, resolve.NamespaceOf(u.Ref)):
 		// Other plugins provide services too. So it is enough to say this once, where the plugin waits.
-		f := analysis.Findingf(codeServiceRemoved, u.At, "%s has no service '%s', so %s, unless another plugin provides it", pass.To.Name, u.Name, consequence)
+		f := diag.Findingf(codeServiceRemoved, u.At, "%s has no service '%s', so %s, unless another plugin provides it", pass.To.Name, u.Name, consequence)
 		pass.Report(advice.Replace(pass, u, analysis.Diagnostic{Finding: f, Effect: analysis.Advisory},
 			report.Textf("install the plugin that provides it, or do without it; %s lists the services", report.ListKind.With(pass.To.Name, "service"))))
 	}
@@ -242,12 +242,12 @@ func missingMember(pass *analysis.Pass, u analysis.Use) {
 	case u.IsImport():
 		return
 	case u.Lost():
-		d.Finding = analysis.Findingf(codeMemberRemoved, u.At, "%s is gone in %s", u, pass.To.Name).Quoting(pass.From.Quote("was", u.Before.Decls)...)
+		d.Finding = diag.Findingf(codeMemberRemoved, u.At, "%s is gone in %s", u, pass.To.Name).Quoting(pass.From.Quote("was", u.Before.Decls)...)
 	case resolve.IsPrivate(u.After.Declarations()) && !resolve.IsPrivate(u.Before.Declarations()):
 		d.Effect = analysis.Harmless
-		d.Finding = analysis.Findingf(codeMemberRemoved, u.At, "%s is private in %s", u, pass.To.Name).Quoting(pass.WasAndNow(u.Before.Declarations(), u.After.Decls)...)
+		d.Finding = diag.Findingf(codeMemberRemoved, u.At, "%s is private in %s", u, pass.To.Name).Quoting(pass.WasAndNow(u.Before.Declarations(), u.After.Decls)...)
 	case u.After.Missing() && !pass.MayBeAdded(u):
-		d.Finding = analysis.Findingf(codeMemberRemoved, u.At, "%s has no member %s in %s", u.Of, u.Name, pass.To.Name)
+		d.Finding = diag.Findingf(codeMemberRemoved, u.At, "%s has no member %s in %s", u.Of, u.Name, pass.To.Name)
 		called := lists.Find(pass.Steps(u.Ref), resolve.IsCall) != nil
 		d.Held = misspelt(pass, u) != "" && (called || u.Doubt() == project.Proved && !u.Optional)
 		if !called && u.Fate != project.Opened && !analysis.IsCompiled(u.Ref) {
@@ -288,7 +288,7 @@ func useUnknown(pass *analysis.Pass, u analysis.Use) {
 	if u.IsImport() {
 		what = "the export " + u.Name
 	}
-	f := analysis.Findingf(codeUseUnknown, u.At, "it is unknown whether %s has %s: %s", pass.To.Name, what, u.After.Reason)
+	f := diag.Findingf(codeUseUnknown, u.At, "it is unknown whether %s has %s: %s", pass.To.Name, what, u.After.Reason)
 	if !u.Before.Found() && pass.To.Entry(u.Root().Name).Built {
 		// No commit has the source of such an entry point, so no run could say more.
 		pass.Report(analysis.Diagnostic{Finding: f.Fixf("check it against the published package"), Effect: analysis.Note})

@@ -34,12 +34,12 @@ func remoteArguments(pass *analysis.Pass, u analysis.Use) {
 			d.Unknown = "on a context that is bound to one " + now.Args[lookupOf(now)].Lookup + ", that argument is left out"
 		}
 		d.Alternative = otherCall(pass, u.Ref)
-		d.Finding = analysis.Findingf(codeRemoteCallRejected, u.At, "%s takes %s in %s, and is given %d, so the call throws", u.Of, arities(pass.To.Signatures(u.Ref)), pass.To.Name, n).
+		d.Finding = diag.Findingf(codeRemoteCallRejected, u.At, "%s takes %s in %s, and is given %d, so the call throws", u.Of, arities(pass.To.Signatures(u.Ref)), pass.To.Name, n).
 			Fixf("pass the arguments of this signature")
 	case old != nil && old.Cancellable && n == len(old.Args)+1 && n <= len(now.Args) && u.Args[n-1].Form == "":
 		// The last argument was the signal, which is never a literal, and is now a new argument of the endpoint.
 		d.Unknown = "the call may already be written for " + pass.To.Name
-		d.Finding = analysis.Findingf(codeRemoteCallRejected, u.At, "argument %d of %s is %s in %s, so the call throws if it still passes a signal there", n, u.Of, now.Args[n-1].Name, pass.To.Name).
+		d.Finding = diag.Findingf(codeRemoteCallRejected, u.At, "argument %d of %s is %s in %s, so the call throws if it still passes a signal there", n, u.Of, now.Args[n-1].Name, pass.To.Name).
 			Fixf("pass %s before the signal", now.Args[n-1].Name)
 	default:
 		return
@@ -103,10 +103,10 @@ func gatewayRejects(pass *analysis.Pass, u analysis.Use) {
 		pass.Undecided(methods.Incomplete)
 		return
 	case now == nil && (old != nil || len(methods.Symbols) > 0):
-		d.Finding = analysis.Findingf(codeRemoteCallRejected, u.At, "%s has no endpoint %s, so the gateway refuses this call", pass.To.Name, name).
+		d.Finding = diag.Findingf(codeRemoteCallRejected, u.At, "%s has no endpoint %s, so the gateway refuses this call", pass.To.Name, name).
 			Fixf("do without it; the methods of %s are %s", namespace, publicNames(methods))
 	case now != nil && args != nil && args.Value.IsObject && args.Value.Doubt == project.Proved && fieldFaults(now, args.Value) != nil:
-		d.Finding = analysis.Findingf(codeRemoteCallRejected, u.At, "the args for %s %s in %s, so the gateway refuses this call", name, strings.Join(fieldFaults(now, args.Value), " and "), pass.To.Name).
+		d.Finding = diag.Findingf(codeRemoteCallRejected, u.At, "the args for %s %s in %s, so the gateway refuses this call", name, strings.Join(fieldFaults(now, args.Value), " and "), pass.To.Name).
 			Fixf("send exactly the fields of this signature")
 		d.Alternative = lists.Find(pass.Named(project.Call, ""), func(other *project.Ref) bool {
 			otherName, otherArgs := gatewayCall(other)

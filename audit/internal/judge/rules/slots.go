@@ -58,7 +58,7 @@ func slotOptionRequired(pass *analysis.Pass, u analysis.Use) {
 	}
 	// The slot's name shows what is called, however the service was reached.
 	d := analysis.Diagnostic{Effect: analysis.Fails, Held: true}
-	d.Finding = analysis.Findingf(codeSlotOptionRequired, u.At, "'%s' is a %s slot in %s, so a registration without %s throws", u.Name, kind, pass.To.Name, option)
+	d.Finding = diag.Findingf(codeSlotOptionRequired, u.At, "'%s' is a %s slot in %s, so a registration without %s throws", u.Name, kind, pass.To.Name, option)
 	if u.Before.Found() {
 		if old, was := pass.From.SlotKind(u.Before.Symbol); was != kind {
 			d.Finding = d.Quoting(pass.From.Quote("was", []harness.Decl{old})...)
@@ -116,7 +116,7 @@ func slotTaken(pass *analysis.Pass, u analysis.Use) {
 		if option != "" {
 			what = "the " + option + " '" + cell + "' of the slot '" + u.Name + "'"
 		}
-		f := analysis.Findingf(codeSlotTaken, u.At, "%s fills %s itself, so the second of the two registrations throws", pass.To.Name, what).
+		f := diag.Findingf(codeSlotTaken, u.At, "%s fills %s itself, so the second of the two registrations throws", pass.To.Name, what).
 			Quoting(report.Related{Role: "now", Commit: pass.To.Commit.ID, Place: fill.At, Text: "filled by the row " + row}).
 			Fixf("add \"priority: -1\" to be drawn in its place, or disable the row '%s'", row)
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Advisory})

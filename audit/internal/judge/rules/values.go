@@ -102,7 +102,7 @@ func (c valueCheck) propertyRequired(o resolve.Outcome) {
 	if was == nil && c.old[whole].Met {
 		was = c.old[whole].Table().Get(o.Name).Decls
 	}
-	f := analysis.Findingf(codePropertyRequired, o.At, "%s lacks %s, which %s requires", c.subject(o), o.Name, c.To.Name).
+	f := diag.Findingf(codePropertyRequired, o.At, "%s lacks %s, which %s requires", c.subject(o), o.Name, c.To.Name).
 		Quoting(c.WasAndNow(was, o.Decls)...).Fixf("add the property %s", o.Name)
 	if o.Arg.At.Place != o.At.Place {
 		f = f.With("the object is made at " + o.Arg.At.String())
@@ -131,9 +131,9 @@ func (c valueCheck) heldWithout(o resolve.Outcome) bool {
 
 func (c valueCheck) propertyRemoved(o resolve.Outcome) {
 	before := c.old[o.Demand]
-	f := analysis.Findingf(codePropertyRemoved, o.At, "%s has no property %s in %s, so its value is ignored", c.subject(o), o.Name, c.To.Name)
+	f := diag.Findingf(codePropertyRemoved, o.At, "%s has no property %s in %s, so its value is ignored", c.subject(o), o.Name, c.To.Name)
 	if o.Arg.Instance {
-		f = analysis.Findingf(codePropertyRemoved, o.At, "%s has no member %s in %s, so the Harness no longer uses this one", c.use.Of, o.Name, c.To.Name)
+		f = diag.Findingf(codePropertyRemoved, o.At, "%s has no member %s in %s, so the Harness no longer uses this one", c.use.Of, o.Name, c.To.Name)
 	}
 	d := c.diagnose(o, f.Quoting(c.From.Quote("was", before.Decls)...), before.Met, !c.use.Markup && !c.Project.Own.AddsMember(o.Name))
 	// The compiler rejects an extra property only in a literal that is written in place.
@@ -206,7 +206,7 @@ func valueRemoved(pass *analysis.Pass, u analysis.Use) {
 	if resolve.Allows(now, u.Name) || len(resolve.Literals(now)) == 0 || !held && pass.To.IsOpenTarget(u.After) {
 		return
 	}
-	f := analysis.Findingf(codeValueRemoved, u.At, "%s is never '%s' in %s", u, u.Name, pass.To.Name).
+	f := diag.Findingf(codeValueRemoved, u.At, "%s is never '%s' in %s", u, u.Name, pass.To.Name).
 		Fixf("compare with one of %s", diag.Some(resolve.Literals(now), 12))
 	pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Harmless, Held: held, Part: u.Name})
 }
@@ -222,7 +222,7 @@ func (c valueCheck) textRejected(o resolve.Outcome) {
 	if isListed(c.From, o.Name) || resolve.IsOpen(o.Want) && (!before.Met || !slices.Contains(resolve.Literals(before.Want), o.Name)) {
 		return
 	}
-	f := analysis.Findingf(codeValueRemoved, o.At, "%s cannot be '%s' in %s", c.subject(o), o.Name, c.To.Name).
+	f := diag.Findingf(codeValueRemoved, o.At, "%s cannot be '%s' in %s", c.subject(o), o.Name, c.To.Name).
 		Quoting(c.WasAndNow(before.Decls, o.Decls)...).Fixf("use one of %s", diag.Some(resolve.Literals(o.Want), 12))
 	d := c.diagnose(o, f, before.Met, written)
 	if !written && len(o.Arg.Texts) > 1 {
@@ -233,7 +233,7 @@ func (c valueCheck) textRejected(o resolve.Outcome) {
 
 func (c valueCheck) formRejected(o resolve.Outcome) {
 	forms, _ := resolve.FormsOf(o.Want)
-	f := analysis.Findingf(codeTypeChanged, o.At, "%s is %s, where %s takes %s", c.subject(o), o.Arg.Form, c.To.Name, resolve.AnyOf(forms)).
+	f := diag.Findingf(codeTypeChanged, o.At, "%s is %s, where %s takes %s", c.subject(o), o.Arg.Form, c.To.Name, resolve.AnyOf(forms)).
 		Quoting(c.WasAndNow(c.old[o.Demand].Decls, o.Decls)...).Fixf("pass %s", resolve.AnyOf(forms))
 	// Several values may flow to one place, and one of them may have suited neither commit.
 	neverFit := slices.ContainsFunc(c.was, func(was resolve.Outcome) bool { return was.Demand == o.Demand && was.Arg == o.Arg && !was.Met })
@@ -253,7 +253,7 @@ func typeChanged(pass *analysis.Pass, u analysis.Use) {
 		old, now = pass.From.Fitting(u.Ref), pass.To.Fitting(u.Ref)
 	}
 	hint := func(fix, format string, args ...any) {
-		f := analysis.Findingf(codeTypeChanged, u.At, format, args...).Quoting(pass.WasAndNow(old, now)...).Fixf("%s", fix)
+		f := diag.Findingf(codeTypeChanged, u.At, format, args...).Quoting(pass.WasAndNow(old, now)...).Fixf("%s", fix)
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Hint, Held: true})
 	}
 	for i := 0; i < len(u.Args) && len(old) == 1 && len(now) == 1; i++ {
@@ -291,11 +291,11 @@ func (c valueCheck) paramsChanged(o resolve.Outcome) {
 	d := c.diagnose(o, diag.Finding{}, before.Met, o.Arg.Fresh && !c.use.Args[0].Instance)
 	switch _, most := now.Arity(); {
 	case before.Met && shifted(before.Decls[0], now, read) != "":
-		d.Finding = analysis.Findingf(codeParametersChanged, o.At, "%s is given %s in another position in %s", function, shifted(before.Decls[0], now, read), c.To.Name)
+		d.Finding = diag.Findingf(codeParametersChanged, o.At, "%s is given %s in another position in %s", function, shifted(before.Decls[0], now, read), c.To.Name)
 	case o.Met:
 		return
 	default:
-		d.Finding = analysis.Findingf(codeParametersChanged, o.At, "%s reads %s, and is given %d in %s", function, diag.Counted(read, "parameter"), most, c.To.Name)
+		d.Finding = diag.Findingf(codeParametersChanged, o.At, "%s reads %s, and is given %d in %s", function, diag.Counted(read, "parameter"), most, c.To.Name)
 		if d.Untyped = o.Path != ""; o.Arg.Needs <= most { // the function allows for those that are missing
 			d.Effect, d.Untyped = analysis.Harmless, true
 		}
