@@ -39,13 +39,13 @@ func paceCollector() {
 	)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	var goal uint64
-	var pace func(struct{})
-	pace = func(struct{}) {
+	var pace func(*[64]byte)
+	pace = func(*[64]byte) {
 		metrics.Read(live)
 		used := max(smallestHeap, live[0].Value.Uint64())
 		goal = max(goal, used+max(room, used/2))
 		debug.SetGCPercent(int(100 * (goal - used) / used))
-		runtime.AddCleanup(new([64]byte), pace, struct{}{}) // it runs after the next collection
+		runtime.SetFinalizer(new([64]byte), pace) // it runs right after the next collection, where a cleanup waits for the sweep
 	}
-	pace(struct{}{})
+	pace(nil)
 }

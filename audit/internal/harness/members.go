@@ -51,7 +51,9 @@ func tableOf(t *types.Type, typed bool) Table {
 		if b.doubt(members.Incomplete); members.Index != nil {
 			b.doubt(cmp.Or(part.Name, "it") + " takes any key")
 		}
-		b.types = append(b.types, members.Types...)
+		if b.types = append(b.types, members.Types...); b.symbols == nil {
+			b.symbols = make(map[string]Symbol, len(members.List))
+		}
 		for _, m := range members.List {
 			symbol := symbolOf(m.Symbol)
 			for i := range symbol.Decls {

@@ -108,7 +108,9 @@ func Join(tables ...Table) Table {
 }
 
 func (b *builder) table() Table {
-	symbols := lists.Map(slices.Sorted(maps.Keys(b.symbols)), func(name string) Symbol { return b.symbols[name] })
+	names := slices.AppendSeq(make([]string, 0, len(b.symbols)), maps.Keys(b.symbols))
+	slices.Sort(names)
+	symbols := lists.Map(names, func(name string) Symbol { return b.symbols[name] })
 	return Table{Symbols: symbols, Incomplete: b.incomplete, Types: slices.Compact(b.types)}
 }
 

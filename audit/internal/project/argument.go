@@ -2,6 +2,7 @@ package project
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -72,7 +73,7 @@ const (
 	minArgValues = 16
 )
 
-// A describer says what is known of the values of one call.
+// A describer says what is known of the values of one call. It copies the names, which would keep the text of their files.
 type describer struct{ left int }
 
 // describeArguments gives ref the arguments of a call from first on, once all values are known.
@@ -111,7 +112,7 @@ func (l *linker) describe(do func(*describer)) {
 func (d *describer) operand(at site, operand summary.Operand, depth int) Arg {
 	arg := d.cell(at.part(operand), at.cell(operand.Node), &at.Nodes[operand.Node], depth)
 	if n := &at.Nodes[operand.Node]; n.Kind == summary.Variable || n.Kind == summary.Member {
-		arg.Name = n.Name
+		arg.Name = strings.Clone(n.Name)
 	}
 	switch flags := operand.Flags; {
 	case flags.Has(summary.IsString):
@@ -133,7 +134,7 @@ func (d *describer) cell(given site, c *cell, written *summary.Node, depth int) 
 	var texts []string
 	for _, v := range c.values {
 		if v.kind == textKind {
-			texts = append(texts, v.text)
+			texts = append(texts, strings.Clone(v.text))
 		} else if d.left--; d.left >= 0 && depth <= maxArgDepth {
 			if arg := d.value(v, written, depth); arg.Form != "" {
 				arg.Given = given.locate()
@@ -197,7 +198,7 @@ func (d *describer) object(whole *object, depth int) Arg {
 	arg := Arg{Form: ObjectForm, IsObject: true, Closed: true, At: whole.at.locate(), Instance: whole.inherits != nil}
 	arg.Doubt.raise(Widened, whole.cast)
 	add := func(o *object, at site, part summary.Operand) {
-		key := Key{Name: part.Name, At: at.part(part).locate(), Spread: o != whole || at.node.Kind == summary.Store}
+		key := Key{Name: strings.Clone(part.Name), At: at.part(part).locate(), Spread: o != whole || at.node.Kind == summary.Store}
 		// What a spread gives may be replaced by another part, or be one of several.
 		if first := slices.IndexFunc(arg.Keys, func(k Key) bool { return k.Name == key.Name }); first < 0 {
 			key.Value = d.operand(at, part, depth+1)

@@ -1,6 +1,10 @@
 package project
 
-import "github.com/dshlock/dshlock/audit/internal/project/summary"
+import (
+	"strings"
+
+	"github.com/dshlock/dshlock/audit/internal/project/summary"
+)
 
 // maxChain is the most steps of one chain that are followed.
 const maxChain = 16
@@ -44,8 +48,9 @@ func (l *linker) place(at site, ref *Ref, key chainKey) *Ref {
 	return l.number(ref, key)
 }
 
-// number gives a ref the number of its chain, and keeps it.
+// number gives a ref the number of its chain, and keeps it. Its name is copied, or it would keep the file's whole text.
 func (l *linker) number(ref *Ref, key chainKey) *Ref {
+	ref.Name, ref.Field = strings.Clone(ref.Name), strings.Clone(ref.Field)
 	if l.chains[key] == 0 {
 		l.chains[key] = int32(len(l.chains) + 1)
 	}

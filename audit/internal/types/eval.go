@@ -231,10 +231,11 @@ var library = map[string]libraryType{
 // union, and wrappers such as Readonly. If what is left is a promise or an iterable, it returns
 // [Promise] or [Array] and the type inside; otherwise the kind is [Opaque]. It resolves no name.
 func Peel(t ts.Type) (Kind, ts.Type) {
-	parts := slices.DeleteFunc(t.Parts(), ts.Type.IsNothing)
 	switch wrapper := t.Kind == ts.NamedType && t.From == "" && len(t.Args) > 0; {
-	case t.Kind == ts.UnionType && len(parts) == 1:
-		return Peel(parts[0])
+	case t.Kind == ts.UnionType:
+		if parts := slices.DeleteFunc(t.Parts(), ts.Type.IsNothing); len(parts) == 1 {
+			return Peel(parts[0])
+		}
 	case wrapper && (t.Name == "Readonly" || t.Name == "NoInfer" || t.Name == "NonNullable"):
 		return Peel(t.Args[0])
 	case wrapper && library[t.Name].kind == Promise:
