@@ -102,7 +102,7 @@ func TestSettingsThatPnpmIncludes(t *testing.T) {
 	assert.Equal(t, "5 dsh-c  linked\n7 dsh-d  patched\n", listed(tree.Replaced))
 	require.Len(t, tree.Patches, 1)
 	assert.Equal(t, "config/d.patch", tree.Patches[0].File, "a path leads from the file that has it")
-	assert.Contains(t, tree.Settings, "config/a.yaml")
+	assert.Len(t, tree.Catalogs, 2)
 }
 
 func TestAnEscapeHidesNoPackage(t *testing.T) {

@@ -195,12 +195,14 @@ type Manifest struct {
 	Requests []Request
 }
 
-// A Request is one row of a dependency section.
+// A Request is one row of a dependency section, of a catalog, whose name is then its Section, or of overrides.
 type Request struct {
 	Name, Section string
 	// Spec is the row's range or address, with pnpm's catalogs looked up.
 	Spec string
 	At   textfile.Place
+	// Row is the row as it is written, in the document Doc.
+	Row, Doc *jsondoc.Value
 	// OptionalPeer marks a peer that the package does without, and that no package manager installs for it.
 	OptionalPeer bool
 }
@@ -225,7 +227,7 @@ func ReadManifest(files textfile.Files, name string) (*Manifest, error) {
 				return nil, row.Place.Errorf("the version of %s is %s; it must be a string", row.Key, row.Kind)
 			}
 			if request, ok := requestOf(row.Key, row.Str(), row.Place); ok {
-				request.Section = section
+				request.Section, request.Row, request.Doc = section, row, doc
 				request.OptionalPeer = section == PeerDependencies && doc.Get("peerDependenciesMeta", row.Key, "optional").True()
 				manifest.Requests = append(manifest.Requests, request)
 			}

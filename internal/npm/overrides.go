@@ -18,37 +18,38 @@ import (
 // Harness, or swap it for other code. Some leave no trace in a lockfile.
 func (t *Tree) readOverrides(r root) {
 	for _, doc := range r.layout.settings {
-		t.overrideEach(r, "", doc.Get("overrides"))
-		t.overrideEach(r, "", doc.Get("resolutions"))
-		// pnpm may group the rows under "rules", and a row's file under "path".
-		for _, row := range cmp.Or(doc.Get("patchedDependencies", "rules"), doc.Get("patchedDependencies")).Members() {
-			t.override(r, row.Key, "patch:#"+cmp.Or(row.Get("path"), row).Str(), row.Place)
+		t.overrideEach(r, doc, doc.Get("overrides"))
+		t.overrideEach(r, doc, doc.Get("resolutions"))
+		for _, row := range rowsOf(doc.Get("patchedDependencies"), "rules") {
+			// pnpm may have the file under "path".
+			t.override(r, Request{Name: row.Key, Spec: "patch:#" + cmp.Or(row.Get("path"), row).Str(), Row: row, Doc: doc})
 		}
 	}
 }
 
 // overrideEach reads an object of overrides. npm nests those for a package's
 // dependencies under it, where "." stands for that parent, and pnpm may group them under "rules".
-func (t *Tree) overrideEach(r root, parent string, rows *jsondoc.Value) {
+func (t *Tree) overrideEach(r root, doc, rows *jsondoc.Value) {
 	for _, row := range rows.Members() {
 		switch {
 		case row.Is(jsondoc.Object):
-			t.overrideEach(r, row.Key, row)
+			t.overrideEach(r, doc, row)
 		case row.Key == ".":
-			t.override(r, parent, row.Str(), row.Place)
+			t.override(r, Request{Name: rows.Key, Spec: row.Str(), Row: row, Doc: doc})
 		default:
-			t.override(r, row.Key, row.Str(), row.Place)
+			t.override(r, Request{Name: row.Key, Spec: row.Str(), Row: row, Doc: doc})
 		}
 	}
 }
 
-func (t *Tree) override(r root, selector, spec string, at textfile.Place) {
-	request, ok := requestOf(lastPackage(selector), spec, r.place(at))
+// override takes in one rule, whose Name is a selector.
+func (t *Tree) override(r root, rule Request) {
+	request, ok := requestOf(lastPackage(rule.Name), rule.Spec, r.place(rule.Row.Place))
 	// "$name" repeats a dependency's own specifier.
-	if !ok || t.own[request.Name] || strings.HasPrefix(spec, "$") {
+	if !ok || t.own[request.Name] || strings.HasPrefix(rule.Spec, "$") {
 		return
 	}
-	request.Spec = r.layout.lookUp(request)
+	request.Spec, request.Row, request.Doc = r.layout.lookUp(request), rule.Row, rule.Doc
 	switch origin := request.Origin(); {
 	case origin == Registry:
 		t.Overrides = append(t.Overrides, request)
@@ -56,7 +57,7 @@ func (t *Tree) override(r root, selector, spec string, at textfile.Place) {
 		t.Replaced = append(t.Replaced, Copy{Name: request.Name, Origin: origin, At: request.At})
 	}
 	t.addLink(request.Name, request.Spec, request.At)
-	t.addFiles(r, path.Dir(at.File), request)
+	t.addFiles(r, path.Dir(rule.Row.Place.File), request)
 }
 
 // pnpmParent matches the packages on the way in a selector of pnpm's. A ">" that

@@ -33,8 +33,8 @@ type Tree struct {
 	Replaced []Copy
 	// Patches are the files that change or replace packages of the Harness.
 	Patches []Patch
-	// Settings are the project's own files that may hold catalogs.
-	Settings []string
+	// Catalogs are the rows of the project's own catalogs.
+	Catalogs []Request
 	// Links are the folders that DSH or Cordis is taken from.
 	Links []Link
 
@@ -74,7 +74,7 @@ func Read(ctx context.Context, dir *confined.Dir) (*Tree, error) {
 	if err := t.readMembers(ctx, own.layout); err != nil {
 		return nil, err
 	}
-	t.Settings = lists.Unique(lists.Map(own.layout.settings, func(doc *jsondoc.Value) string { return doc.Place.File }))
+	t.Catalogs = own.layout.catalogs
 	roots := []root{own}
 	if len(t.Requests()) > 0 {
 		if above, ok := workspaceAbove(dir); ok {

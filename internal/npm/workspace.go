@@ -1,6 +1,7 @@
 package npm
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
@@ -29,6 +31,7 @@ type Layout struct {
 	// settings hold catalogs, overrides and patches, in order of precedence: pnpm-workspace.yaml, the
 	// files that it includes, .yarnrc.yml, and the manifest with its parts "workspaces" and "pnpm".
 	settings []*jsondoc.Value
+	catalogs []Request
 }
 
 // ReadLayout reads the layout of the workspace whose root manifest, which may be nil, is given.
@@ -59,7 +62,30 @@ func ReadLayout(files textfile.Files, root *Manifest) (l Layout, err error) {
 		l.settings = append(l.settings, root.Doc.Get("workspaces"), root.Doc, root.Doc.Get("pnpm"))
 	}
 	l.settings = slices.DeleteFunc(l.settings, func(doc *jsondoc.Value) bool { return doc == nil })
+	for _, doc := range l.settings {
+		l.addCatalog("default", doc, doc.Get("catalog"))
+		for _, named := range doc.Get("catalogs").Members() {
+			l.addCatalog(named.Key, doc, named)
+		}
+	}
 	return l, err
+}
+
+func (l *Layout) addCatalog(name string, doc, catalog *jsondoc.Value) {
+	for _, row := range rowsOf(catalog, "entries") {
+		if request, ok := requestOf(row.Key, row.Str(), row.Place); ok {
+			request.Section, request.Row, request.Doc = name, row, doc
+			l.catalogs = append(l.catalogs, request)
+		}
+	}
+}
+
+// rowsOf returns the rows of a setting. pnpm also has a grouped form, with them under one key.
+func rowsOf(setting *jsondoc.Value, group string) []*jsondoc.Value {
+	if setting.Get(group).Is(jsondoc.Object) {
+		setting = setting.Get(group)
+	}
+	return setting.Members()
 }
 
 // readYAML reads a file of settings as JSON is read, but that every scalar is a string. It is nil if there is none.
@@ -82,17 +108,43 @@ func readYAML(files textfile.Files, name string) (*jsondoc.Value, error) {
 	if err := cmp.Or(yaml.Unmarshal(text, &root), root.Decode(&all)); err != nil {
 		return nil, textfile.Place{File: name}.Errorf("%w", err)
 	}
-	return fromYAML(name, &root), nil
+	return yamlFile{name, text, textfile.StartsOf(text)}.value(&root), nil
 }
 
-func fromYAML(file string, node *yaml.Node) *jsondoc.Value {
-	v := &jsondoc.Value{Place: textfile.Place{File: file, Line: node.Line}, Kind: jsondoc.String, Text: node.Value}
-	items := lists.Map(node.Content, func(item *yaml.Node) *jsondoc.Value { return fromYAML(file, item) })
+type yamlFile struct {
+	name  string
+	text  []byte
+	lines textfile.LineStarts
+}
+
+// end returns the offset at which a scalar's content ends, if it is written as it reads.
+func (f yamlFile) end(scalar *yaml.Node) int32 {
+	const maxColumn = 10_000 // each costs a walk along its line
+	if scalar.Line < 1 || scalar.Line > len(f.lines) || scalar.Column > maxColumn {
+		return 0
+	}
+	rest := f.text[f.lines[scalar.Line-1]:]
+	for range scalar.Column - 1 { // the column counts characters
+		_, size := utf8.DecodeRune(rest)
+		rest = rest[size:]
+	}
+	rest = bytes.TrimLeft(bytes.TrimPrefix(rest, []byte("&"+scalar.Anchor)), " \t")
+	if scalar.Style != 0 { // a quote
+		return int32(len(f.text) - len(rest) + 1 + len(scalar.Value))
+	}
+	return int32(len(f.text) - len(rest) + len(scalar.Value))
+}
+
+func (f yamlFile) value(node *yaml.Node) *jsondoc.Value {
+	v := &jsondoc.Value{Place: textfile.Place{File: f.name, Line: node.Line}}
+	items := lists.Map(node.Content, f.value)
 	switch node.Kind {
+	case yaml.ScalarNode:
+		v.Kind, v.Text, v.End = jsondoc.String, node.Value, f.end(node)
 	case yaml.DocumentNode:
 		return items[0]
 	case yaml.AliasNode:
-		return fromYAML(file, node.Alias)
+		return yamlFile{name: f.name}.value(node.Alias) // it is not written here
 	case yaml.SequenceNode:
 		v.Kind, v.Items = jsondoc.Array, items
 	case yaml.MappingNode:
@@ -176,19 +228,10 @@ func (l Layout) lookUp(request Request) string {
 	if !ok {
 		return request.Spec
 	}
-	catalog = cmp.Or(catalog, "default")
-	for _, doc := range l.settings {
-		rows := doc.Get("catalogs", catalog)
-		if catalog == "default" {
-			rows = cmp.Or(doc.Get("catalog"), rows)
-		}
-		// pnpm also has a grouped form.
-		if spec := cmp.Or(rows.Get("entries", request.Name), rows.Get(request.Name)).Str(); spec != "" {
-			found, _ := requestOf(request.Name, spec, request.At)
-			return found.Spec
-		}
-	}
-	return request.Spec
+	row := lists.Find(l.catalogs, func(row Request) bool {
+		return row.Section == cmp.Or(catalog, "default") && row.Row.Key == request.Name
+	})
+	return cmp.Or(row.Spec, request.Spec)
 }
 
 // A root is a folder in which a package manager runs: the project's own, or

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dshlock/dshlock/audit/internal/edit"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
@@ -32,7 +32,7 @@ func toMove(tree *npm.Tree, release Release) (notes []diag.Finding) {
 			held[c.Name] = c.Version
 		}
 	}
-	for _, request := range slices.Concat(tree.Requests(), tree.Overrides, catalogRows(tree, release.Files)) {
+	for _, request := range slices.Concat(tree.Requests(), tree.Overrides, tree.Catalogs) {
 		spec := moved(request.Spec, release.Version)
 		// An install leaves a copy alone for as long as its row allows it, as a tag always does.
 		if allowed, _ := npm.Admits(spec, held[request.Name]); held[request.Name] != "" && request.Origin() == npm.Registry && (allowed || !npm.IsRange(spec)) {
@@ -108,67 +108,37 @@ func (r Release) lacks(name string) bool {
 	return p.Private || r.Whole && !listed
 }
 
-// catalogRows returns the entries of the workspace's catalogs.
-func catalogRows(tree *npm.Tree, files *edit.Files) (rows []npm.Request) {
-	for _, name := range tree.Settings {
-		for _, s := range files.Open(name).Settings() {
-			keys := s.Keys
-			if keys[0] == "workspaces" && len(keys) > 1 {
-				keys = keys[1:]
-			}
-			if keys[0] == "catalog" || keys[0] == "catalogs" {
-				name, spec := npm.Unalias(keys[len(keys)-1], s.Value)
-				rows = append(rows, npm.Request{Name: name, Section: s.Keys[0], Spec: spec, At: s.Key.Place})
-			}
-		}
-	}
-	return rows
-}
-
 // asking returns the edit that has a row ask for spec. There is none if the row
 // does not itself hold its range, as where it refers to a catalog.
-func (r Release) asking(row npm.Request, spec string) (edits []report.Edit) {
-	file := r.Files.Open(row.At.File)
-	for _, s := range file.Settings() {
-		if s.Key.Line == row.At.Line && isRow(s, row) && !testsAnother(s, row.Name, file.Settings()) {
-			edits = append(edits, file.Replace(textfile.Span{Start: s.Span.End - len(row.Spec), End: s.Span.End}, spec))
-		}
+func (r Release) asking(request npm.Request, spec string) []report.Edit {
+	file, written := r.Files.Open(request.At.File), request.Row.Text
+	if file == nil || written != request.Spec && written != "npm:"+request.Name+"@"+request.Spec || testsAnother(request) {
+		return nil
 	}
-	return edits
+	span, ok := request.Row.Span(file.Text)
+	if !ok {
+		return nil
+	}
+	return []report.Edit{file.Replace(textfile.Span{Start: span.End - len(request.Spec), End: span.End}, spec)}
 }
 
-// testsAnother reports whether a setting is an alias that installs one more release of a package, to test
+// testsAnother reports whether a row is an alias that installs one more release of a package, to test
 // against: its name has a number that the package's lacks, or the file also lists the package itself.
-func testsAnother(s edit.Setting, name string, all []edit.Setting) bool {
-	alias := s.Keys[len(s.Keys)-1]
-	if !strings.HasPrefix(s.Value, "npm:") || strings.Contains(alias, name+"@") || alias == name {
+func testsAnother(request npm.Request) bool {
+	alias, name := request.Row.Key, request.Name
+	if !strings.HasPrefix(request.Row.Text, "npm:") || strings.Contains(alias, name+"@") || alias == name {
 		return false
 	}
 	return strings.ContainsAny(strings.Replace(alias, path.Base(name), "", 1), "0123456789") ||
-		slices.ContainsFunc(all, func(other edit.Setting) bool {
-			return len(other.Keys) == 2 && other.Keys[1] == name && other.Keys[0] != npm.PeerDependencies
+		slices.ContainsFunc(request.Doc.Members(), func(section *jsondoc.Value) bool {
+			return section.Key != npm.PeerDependencies && section.Get(name).Is(jsondoc.String)
 		})
-}
-
-// isRow reports whether a setting is that row, of all those on its line. An override has no section.
-func isRow(s edit.Setting, row npm.Request) bool {
-	key := s.Keys[len(s.Keys)-1]
-	if key == "." && len(s.Keys) > 1 {
-		key = s.Keys[len(s.Keys)-2]
-	}
-	isOverride := slices.Contains(s.Keys, "overrides") || slices.Contains(s.Keys, "resolutions")
-	return (s.Keys[0] == row.Section || row.Section == "" && isOverride) &&
-		(s.Value == row.Spec && strings.Contains(key+"@", row.Name+"@") || s.Value == "npm:"+row.Name+"@"+row.Spec)
 }
 
 // widening returns the edits that have the claims admit the release.
 func (r Release) widening(claims ...claim) (edits []report.Edit) {
 	for _, c := range claims {
-		row := npm.Request(c)
-		if c.isEngine() {
-			row.Name, row.Section = "dsh", "engines"
-		}
-		edits = append(edits, r.asking(row, widened(c.Spec, r.Version))...)
+		edits = append(edits, r.asking(npm.Request(c), widened(c.Spec, r.Version))...)
 	}
 	return edits
 }

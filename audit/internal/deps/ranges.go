@@ -32,7 +32,7 @@ func claimsOf(manifest *npm.Manifest) (claims []claim) {
 		}
 	}
 	if engine := manifest.Doc.Get("engines", "dsh"); engine != nil {
-		claims = append(claims, claim{Spec: engine.Str(), At: engine.Place})
+		claims = append(claims, claim{Spec: engine.Str(), At: engine.Place, Row: engine, Doc: manifest.Doc})
 	}
 	return claims
 }

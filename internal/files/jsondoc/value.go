@@ -38,6 +38,8 @@ type Value struct {
 	// Place is where the value starts or, for a member of an object, its key.
 	Place textfile.Place
 	Kind  Kind
+	// Start is the offset of a member's key in the text that was parsed, and End that at which a string's content ends.
+	Start, End int32
 	// Key is the value's name in the object that holds it.
 	Key string
 	// Text is a string's content, or the literal of a number or a boolean.
@@ -103,6 +105,12 @@ func (v *Value) PlaceOf(keys ...string) textfile.Place {
 		v = next
 	}
 	return v.Place
+}
+
+// Span returns where the content of a string stands in the text that was parsed, if it is written there as it reads.
+func (v *Value) Span(text []byte) (span textfile.Span, ok bool) {
+	span = textfile.Span{Start: int(v.End) - len(v.Text), End: int(v.End)}
+	return span, span.Start > 0 && span.End <= len(text) && string(text[span.Start:span.End]) == v.Text
 }
 
 // Set makes From(value) the member key of the object v, and returns that member.
@@ -241,8 +249,10 @@ func Explain(file string, text []byte, offset int64, err error) error {
 }
 
 func (p *parser) place() textfile.Place {
-	return textfile.Place{File: p.file, Line: p.lines.At(p.start + int(p.InputOffset()) - 1)}
+	return textfile.Place{File: p.file, Line: p.lines.At(p.offset() - 1)}
 }
+
+func (p *parser) offset() int { return p.start + int(p.InputOffset()) }
 
 func (p *parser) value() (*Value, error) {
 	token, err := p.ReadToken()
@@ -262,7 +272,7 @@ func (p *parser) value() (*Value, error) {
 	case '0':
 		v.Kind, v.Text = Number, token.String()
 	case '"':
-		v.Kind, v.Text = String, token.String()
+		v.Kind, v.Text, v.End = String, token.String(), int32(p.offset()-1)
 	case '[':
 		v.Kind, err = Array, p.elements(v)
 	case '{':
@@ -286,7 +296,7 @@ func (p *parser) elements(array *Value) error {
 func (p *parser) members(object *Value) error {
 	seen := map[string]int{}
 	for {
-		start := p.InputOffset()
+		start := p.offset()
 		token, err := p.ReadToken()
 		if err != nil || token.Kind() == '}' {
 			return err
@@ -297,16 +307,16 @@ func (p *parser) members(object *Value) error {
 			entry, err := p.ReadValue()
 			if err != nil {
 				return err
-			} else if !p.keep(p.text[start:p.InputOffset()]) {
+			} else if !p.keep(p.text[start:p.offset()]) {
 				continue
 			}
-			from = p.at(int(p.InputOffset()) - len(entry))
+			from = p.at(p.offset() - len(entry))
 		}
 		member, err := from.value()
 		if err != nil {
 			return err
 		}
-		member.Key, member.Place = key, place
+		member.Key, member.Place, member.Start = key, place, int32(start+bytes.IndexByte(p.text[start:], '"'))
 		if i, ok := seen[key]; ok {
 			object.Items[i] = member
 			continue

@@ -13,6 +13,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
+	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -245,18 +246,17 @@ func listing(pass *analysis.Pass, module *project.Ref, specifier string) (edits 
 			return nil, false
 		}
 		// Every import that moves to the package gives the same edit, so the row is added once.
-		var before *textfile.Site
-		for _, setting := range s.Settings() {
-			if len(setting.Keys) == 2 && setting.Keys[0] == row.Field {
-				if before = &setting.Key; setting.Keys[1] > p.Name {
-					break
-				}
+		manifest, _ := jsondoc.ParseLenient(s.Name, s.Text) // it was read before
+		var before *jsondoc.Value
+		for _, before = range manifest.Get(row.Field).Members() {
+			if before.Key > p.Name {
+				break
 			}
 		}
 		if before == nil {
 			return nil, false
 		}
-		edits = append(edits, s.InsertBefore(before.Span.Start, strconv.Quote(p.Name)+": "+strconv.Quote(p.Version)+","))
+		edits = append(edits, s.InsertBefore(int(before.Start), strconv.Quote(p.Name)+": "+strconv.Quote(p.Version)+","))
 	}
 	return edits, true
 }
