@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dshlock/dshlock/audit/internal/compare"
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge/advice"
@@ -50,9 +51,13 @@ func (p *Project) inspected(ctx context.Context, ref string) (*git.Commit, *lock
 type FetchOptions = standing.FetchOptions
 
 // Fetch brings commits of the Harness, without their history, into the cache,
-// where the other commands find them.
+// where the other commands find them. It also works out what every check asks of each.
 func (p *Project) Fetch(ctx context.Context, options FetchOptions) (*report.Report, error) {
-	return p.standing.Fetch(ctx, options)
+	r, err := p.standing.Fetch(ctx, options)
+	if err == nil {
+		compare.Prepare(ctx, p.standing, r.Fetched)
+	}
+	return r, err
 }
 
 // A Description is a commit's API, or a part of it, as plain data.

@@ -84,6 +84,25 @@ func Trees(ctx context.Context, here *standing.Standing, r *report.Report, p *pr
 	return s.check(ctx, r, s.targets[0].Tree)
 }
 
+// Prepare reads some commits into the cache, as far as every project asks the same of them.
+// What cannot be read is left for a check to report.
+func Prepare(ctx context.Context, here *standing.Standing, commits []report.Fetched) {
+	b := newBatch(here, Options{})
+	defer b.close()
+	for _, fetched := range commits {
+		tree, err := here.Tree(ctx, fetched.Commit)
+		if err != nil {
+			continue
+		}
+		if release, err := b.open(ctx, tree); err == nil {
+			release.Facts()
+			release.BootGate()
+			release.API()
+		}
+		b.evict(tree) // the next shares most of its files
+	}
+}
+
 // checkHere checks the project of the working folder, and closes the batch. If from is nil, it chooses the earlier commit.
 func (b *batch) checkHere(ctx context.Context, from *standing.Tree) (*subject, []*report.Report, error) {
 	defer b.close()

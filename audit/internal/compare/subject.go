@@ -8,7 +8,6 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/deps"
 	"github.com/dshlock/dshlock/audit/internal/edit"
-	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/judge"
 	"github.com/dshlock/dshlock/audit/internal/judge/rows"
 	"github.com/dshlock/dshlock/audit/internal/project"
@@ -205,7 +204,7 @@ func (s *subject) checkLoadable(r *report.Report, to *resolve.Release) (err erro
 	for _, manifest := range s.packages.Manifests {
 		rows.CheckPatches(to, s.standing.Dir, manifest, !s.shipped, r)
 	}
-	if r.Version, err = catalog.Version(to.Commit); err != nil || !deps.Applies(s.packages) {
+	if r.Version, err = to.Version(); err != nil || !deps.Applies(s.packages) {
 		return err
 	}
 	release, doubt := deps.ReleaseOf(r.Version, to.Surface)

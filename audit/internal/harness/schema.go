@@ -69,6 +69,10 @@ func (s *Schema) Property(key string) *Schema {
 // ConfigOf returns the schema against which Cordis checks the config of a row that loads a specifier:
 // the "Config" of its default export, or else of the module. It is absent if there is none.
 func (s *Surface) ConfigOf(specifier string) (Schema, Status) {
+	return CachedPair(s, "config "+specifier, func() (Schema, Status) { return s.readConfig(specifier) })
+}
+
+func (s *Surface) readConfig(specifier string) (Schema, Status) {
 	config := s.pluginPart(specifier, "Config")
 	i := slices.IndexFunc(config.Decls, holdsValue)
 	switch {

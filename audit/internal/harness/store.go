@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dshlock/dshlock/audit/internal/packed"
 	"github.com/dshlock/dshlock/internal/git"
@@ -134,6 +135,11 @@ func (r *Reader) saveSegment(blobs map[blobKey]*parsedFile) {
 // name. The name says what is derived, and from which arguments.
 func Cached[T any](s *Surface, name string, compute func() T) T {
 	return s.derived.Get(name, func() any { return compute() }).(T)
+}
+
+// CachedPair is [Cached] for two results.
+func CachedPair[A, B any](s *Surface, name string, compute func() (A, B)) (A, B) {
+	return Cached(s, name, func() func() (A, B) { return sync.OnceValues(compute) })()
 }
 
 // Remember returns what compute derives from the commit, from the cache if an earlier run put it

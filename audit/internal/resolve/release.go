@@ -38,6 +38,11 @@ func NewRelease(s *harness.Surface) *Release {
 	return r
 }
 
+// Version returns the version that the commit declares.
+func (r *Release) Version() (string, error) {
+	return harness.CachedPair(r.Surface, "version", func() (string, error) { return catalog.Version(r.Commit) })
+}
+
 // Resolve returns what ref leads to. The nil *Release knows nothing.
 func (r *Release) Resolve(ref *project.Ref) *Target {
 	if r == nil {

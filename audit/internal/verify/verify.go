@@ -59,8 +59,9 @@ func Run(ctx context.Context, s *standing.Standing, purpose Purpose) (*Verified,
 	if err := s.NeedPin(ctx, report.Textf("; to check a plugin that has only ranges, run %s", report.CompatMatrix)); err != nil {
 		return nil, err
 	}
+	listed := parallel.Start(func() ([]string, error) { return s.Dir.Files(ctx) }) // git runs while the pin is read
 	verdict, err := s.Selected(ctx)
-	if err != nil {
+	if _, _ = listed(); err != nil { // whoever needs the list gets its error
 		return nil, err
 	}
 	nested, err := nestedProjects(ctx, s)
