@@ -88,6 +88,8 @@ type Result struct {
 	Enabled map[*Package]bool
 	// Applied holds the rows that were added and the patches that found theirs, and Unused the faulty parts of them that have no effect.
 	Applied, Unused map[Location]bool
+	// ChannelsThrow is what [ChannelsThrow] says once the profile's patches are applied.
+	ChannelsThrow bool
 }
 
 // A Location is a site in a package. The Harness's own bundles have the nil package.
@@ -119,6 +121,9 @@ func Load(to *resolve.Release, p *Profile, throws map[Location]diag.Finding) *Re
 	own := newBoot(to, &Profile{Bundles: p.Bundles, Own: &Package{}}, nil)
 	own.compose()
 	b.compose()
+	if r := b.byID[ConnectionRow]; r != nil {
+		b.ChannelsThrow = ChannelsThrow(to, r.injected.CordisRow)
+	}
 	b.checkHome()
 	b.start(hostSide, own)
 	b.checkRegistrations()
@@ -212,6 +217,7 @@ var (
 	codeModuleMissing  = diag.Uses.Declare("module-missing", "A row's module, or one that it imports as it loads, is neither installed nor the Harness's.")
 	CodeRowWaits       = diag.Uses.Declare("row-waits", "A row waits for a service that no row of the profile provides, so it never starts.")
 	CodeNameTaken      = diag.Uses.Declare("name-taken", "Two plugins register a command, or a tool, of one name. The second to start throws.")
+	CodeChannelThrows  = diag.Uses.Declare("channel-throws", "A plugin calls `connection.rpc.handle`, which throws on a commit whose connection does not inject `webServer`.")
 	codeHostCopy       = diag.Uses.Declare("host-copy", "A profile holds a copy of a package that one of the Harness's own rows loads, which finds the copy first.")
 	codeHomeUnreadable = diag.Uses.Declare("home-unreadable", "The commit refuses or ignores credentials, presets or settings that lie in DSH's home.")
 )

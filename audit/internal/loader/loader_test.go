@@ -1,6 +1,7 @@
 package loader_test
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"strings"
@@ -74,6 +75,32 @@ func TestTheSourceOfAnInstalledBundleDoesNotHideItsFault(t *testing.T) {
 	f[installed+"src/client.jsx"] = "import '@deepseek-ai/dsh-gone'"
 	f[installed+"lib/client.js"] = "window.__ModuleLoader__.load({ id: 'a', factory: require => {\nrequire('@deepseek-ai/dsh-gone')\nreturn { apply(ctx) {} } } })"
 	assert.Equal(t, report.Stops, load(t, f.Run(t)).Outcome)
+}
+
+func TestAChannelNeedsTheConnectionToInjectTheServer(t *testing.T) {
+	const mend = "\n- {id: connection, inject: [webServer]}"
+	for name, c := range map[string]struct {
+		injects, read, plugin, user string
+		want                        report.Outcome
+	}{
+		"it does not":                {"", ".webServer", "", "", report.Degraded},
+		"it does":                    {", 'webServer'", ".webServer", "", "", report.Boots},
+		"it needs no inject":         {"", ".get('webServer')", "", "", report.Boots},
+		"the plugin patches its row": {"", ".webServer", mend, "", report.Boots},
+		"the user patches its row":   {"", ".webServer", "", mend, report.Boots},
+	} {
+		f := home()
+		f["to/packages/bundle/base/patch.yml"] += "\n- insert: [{id: connection, name: '@deepseek-ai/dsh-client-connection'}, {id: server, name: '@deepseek-ai/dsh-server'}]"
+		f["to/packages/x/server/src/index.ts"] = "export function apply(ctx) { ctx.provide('webServer', {}); ctx.provide('keys', {}) }"
+		f["to/packages/x/client-connection/src/index.ts"] = "export const inject = ['keys'" + c.injects + "]\n" +
+			"const handle = owner => owner.effect(() => owner" + c.read + ".register())\nexport function apply(ctx) { ctx.provide('connection', { rpc: { handle } }) }"
+		f[installed+"index.js"] = "export const inject = ['connection']\nexport function apply(ctx) { ctx.connection.rpc.handle('/a') }"
+		f[installed+"patch.yml"] += c.plugin
+		f[profile+"cordis.patch.yml"] = cmp.Or(c.user, "[]")
+		r := load(t, f.Run(t))
+		assert.Equal(t, c.want, r.Outcome, "%s: %v", name, r.Findings)
+		assert.Equal(t, c.want != report.Boots, has(r, "channel-throws"), name)
+	}
 }
 
 func TestANameThatTheHarnessRegistersIsTaken(t *testing.T) {

@@ -8,9 +8,11 @@ import (
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
+	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
+	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
 
@@ -92,7 +94,7 @@ func (t *tree) run() (waiting []*row) {
 				return false
 			}
 			for _, step := range r.steps {
-				if f, throws := t.throws[Location{r.pkg, step.At}]; throws && !slices.ContainsFunc(r.waits, func(n need) bool { return n.service == step.Name }) {
+				if f, throws := t.throws[Location{r.pkg, step.At}]; throws && (f.Code != CodeChannelThrows || t.ChannelsThrow) && !slices.ContainsFunc(r.waits, func(n need) bool { return n.service == step.Name }) {
 					t.fail(r, r.pkg, f)
 				}
 			}
@@ -123,6 +125,21 @@ func (t *tree) mayAppear(service string) bool {
 // IsLauncher reports whether a package runs before any row does, so that every row has its services.
 func IsLauncher(p *harness.Package) bool {
 	return slices.ContainsFunc([]string{"apps/", "packages/boot/", "packages/client/web/", "vendor/cordis/", "vendor/loader/"}, func(dir string) bool { return strings.HasPrefix(p.Dir+"/", dir) })
+}
+
+// ConnectionRow is the id of the row whose service takes the RPC channels of plugins.
+const ConnectionRow = "connection"
+
+// ChannelsThrow reports whether connection.rpc.handle throws, whatever its caller injects. It reads webServer
+// as the connection's own plugin, so that plugin, its row or one of the given patches of that row must inject it.
+func ChannelsThrow(to *resolve.Release, patches ...*project.CordisRow) bool {
+	const connection, service = npm.CLI + "-client-connection", "webServer"
+	adds := func(row *project.CordisRow) bool {
+		return slices.ContainsFunc(row.Inject, func(root project.Root) bool { return root.Name == service })
+	}
+	rows, injects := lists.Map(BundlesOf(to).Rows[ConnectionRow], func(row Row) *project.CordisRow { return row.CordisRow }), to.Injects(connection)
+	return injects != nil && !slices.Contains(injects, service) && !slices.ContainsFunc(append(rows, patches...), adds) &&
+		to.Mark(connection, `owner\.effect\(\s*\(\) => owner\.`+service) != nil
 }
 
 // blame gives a row that waits its fault. A row of the Harness takes that of the row which it waits for.

@@ -49,6 +49,7 @@ func (c *cordis) property(at site, ctx *value, name string) *value {
 	}
 	switch name {
 	case "root", "reflect":
+		at.file.ReadsRoot = at.file.ReadsRoot || name == "root"
 		return ctx
 	case "on", "once", "get", "emit", "parallel", "serial", "bail", "waterfall", "extend", "isolate", "intercept", "inject", "plugin", "provide", "set", "effect":
 		return ctx.method(c, name)

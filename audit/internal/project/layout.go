@@ -59,6 +59,8 @@ type File struct {
 	Built bool
 	// Bundled marks a bundle that the browser's module loader runs as it is.
 	Bundled bool
+	// ReadsRoot marks a file that reads ctx.root, through which any service can be read with no inject.
+	ReadsRoot bool
 	// Rows are the rows and patches of a cordis file. Patches marks one that a manifest names as its bundle's patch.
 	Rows    []*CordisRow `packed:"-"`
 	Patches bool

@@ -28,7 +28,7 @@ func throwsIn(parts ...Part) map[loader.Location]diag.Finding {
 	throws := map[loader.Location]diag.Finding{}
 	for _, part := range parts {
 		for _, f := range diag.FindingsOf(part.Report) {
-			if f.Severity == report.Error && (f.Check == "imports" || slices.Contains([]report.Code{codeNotInjected, codeBundleID, "member-removed"}, f.Code)) {
+			if f.Severity == report.Error && (f.Check == "imports" || slices.Contains([]report.Code{codeNotInjected, codeBundleID, loader.CodeChannelThrows, "member-removed"}, f.Code)) {
 				throws[loader.Location{In: part.Package, Site: f.Site}] = f
 			}
 		}
@@ -131,7 +131,8 @@ func SamePlace(fault, f diag.Finding) bool {
 func (p Part) revise(f diag.Finding, result *loader.Result) []diag.Finding {
 	at, revised := loader.Location{In: p.Package, Site: f.Site}, analysis.Finding{Finding: f}
 	switch enabled, loaded := result.Enabled[p.Package]; {
-	case p.isSupplied(f, result), result.Applied[at] && (f.Code == loader.CodeRowRemoved || f.Code == loader.CodeRowTaken):
+	case p.isSupplied(f, result), f.Code == loader.CodeChannelThrows && !result.ChannelsThrow,
+		result.Applied[at] && (f.Code == loader.CodeRowRemoved || f.Code == loader.CodeRowTaken):
 		return nil
 	case f.Severity != report.Error:
 	case f.Code == deps.CodeRange:

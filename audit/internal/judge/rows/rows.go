@@ -4,6 +4,7 @@ package rows
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/judge/advice"
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
@@ -24,6 +25,7 @@ func Rules() []analysis.Rule {
 		{Name: "config", Ops: whole, Run: configRejected},
 		{Name: "rowid", Ops: whole, Run: rowTaken},
 		{Name: "inject", Ops: []project.Op{project.Service}, Run: notInjected},
+		{Name: "channel", Ops: []project.Op{project.Call}, Run: channelThrows},
 		{Name: "bundleid", Ops: []project.Op{project.Bundle}, Run: bundleID},
 	}
 }
@@ -197,6 +199,24 @@ func notInjected(pass *analysis.Pass, u analysis.Use) {
 		f := diag.Findingf(codeNotInjected, u.At, "the plugin does not inject '%s', so reading it throws", u.Name).Fixf("list it in inject, or call ctx.get('%s')", u.Name)
 		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Fails})
 	}
+}
+
+func channelThrows(pass *analysis.Pass, u analysis.Use) {
+	if u.Of.Name != "handle" || u.File.Test || !strings.HasSuffix(u.Of.String(), ".rpc.handle") {
+		return
+	}
+	patches := lists.Map(withID(pass, loader.ConnectionRow), func(row projectRow) *project.CordisRow { return row.CordisRow })
+	if !loader.ChannelsThrow(pass.To, patches...) {
+		return
+	}
+	f := diag.Findingf(loader.CodeChannelThrows, u.Of.At, "%s throws in %s, as it reads webServer, which the Harness's connection does not inject", u.Of, pass.To.Name).
+		Fixf("register a route with webServer yourself, or patch the row '%s' to add webServer to its inject; your own inject does not help", loader.ConnectionRow)
+	d := analysis.Diagnostic{Finding: f, Effect: analysis.Fails, Held: true}
+	d.Alternative = lists.Find(pass.Named(project.Member, "register"), func(other *project.Ref) bool { return other.File == u.File && other.Of.Name == "webServer" })
+	if u.Caught || u.File.ReadsRoot {
+		d.Unknown = "the file catches that, or reads ctx.root, through which the call works"
+	}
+	pass.Report(d)
 }
 
 func bundleID(pass *analysis.Pass, u analysis.Use) {
