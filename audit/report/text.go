@@ -2,27 +2,64 @@ package report
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/dshlock/dshlock/audit/internal/packed"
 )
 
 // A Text is wording that may name actions. The zero Text is empty.
 type Text struct{ phrase *phrase }
 
 type phrase struct {
-	format string
-	args   []any
+	// words are what stands before, between and after the actions.
+	words   []string
+	actions []Action
 	// excuses is set by [Text.Excused].
 	excuses bool
 }
 
-// Textf returns a text as [fmt.Sprintf] would make it. An argument that is an
-// [Action], a [Verb], a Text or an error of this module is kept for [Text.Spell].
-func Textf(format string, args ...any) Text { return Text{&phrase{format: format, args: args}} }
+// mark stands on both sides of an action's number while a text is formatted. It is random, so that no input can hold it.
+var mark = rand.Text()
+
+// Textf returns a text as [fmt.Sprintf] would make it. The actions of an argument that is an
+// [Action], a [Verb], a Text or an error of this module are kept for [Text.Spell].
+func Textf(format string, args ...any) Text {
+	var p phrase
+	var numbered []Action
+	number := func(a Action) string {
+		numbered = append(numbered, a)
+		return mark + strconv.Itoa(len(numbered)-1) + mark
+	}
+	include := func(t Text) string {
+		p.excuses = p.excuses || t.IsExcused()
+		return t.Spell(number)
+	}
+	args = slices.Clone(args)
+	for i, arg := range args {
+		switch arg := arg.(type) {
+		case Verb:
+			args[i] = number(arg.With())
+		case Action:
+			args[i] = number(arg)
+		case Text:
+			args[i] = include(arg)
+		case error:
+			if inner, ok := errors.AsType[textError](arg); ok {
+				args[i] = strings.Replace(arg.Error(), inner.Error(), include(inner.Text()), 1)
+			}
+		}
+	}
+	for pair := range slices.Chunk(strings.Split(fmt.Sprintf(format, args...), mark), 2) {
+		if p.words = append(p.words, pair[0]); len(pair) == 2 {
+			n, _ := strconv.Atoi(pair[1])
+			p.actions = append(p.actions, numbered[n])
+		}
+	}
+	return Text{&p}
+}
 
 // Reason returns the text of an error, or the empty text for nil.
 func Reason(err error) Text {
@@ -42,41 +79,22 @@ func (t Text) Excused() Text {
 	if t.IsZero() {
 		return t
 	}
-	return Text{&phrase{t.phrase.format, t.phrase.args, true}}
+	return Text{&phrase{t.phrase.words, t.phrase.actions, true}}
 }
 
 // IsExcused reports whether t, or a text that it includes, is [Text.Excused].
-func (t Text) IsExcused() bool {
-	return !t.IsZero() && (t.phrase.excuses || slices.ContainsFunc(t.phrase.args, func(arg any) bool {
-		quoted, _ := arg.(Text)
-		if err, ok := arg.(error); ok {
-			if inner, ok := errors.AsType[textError](err); ok {
-				quoted = inner.Text()
-			}
-		}
-		return quoted.IsExcused()
-	}))
-}
+func (t Text) IsExcused() bool { return !t.IsZero() && t.phrase.excuses }
 
 // In returns t with each of its actions to be done in another folder.
 func (t Text) In(folder string) Text {
 	if t.IsZero() {
 		return t
 	}
-	moved := *t.phrase
-	moved.args = slices.Clone(moved.args)
-	for i, arg := range moved.args {
-		switch arg := arg.(type) {
-		case Verb:
-			moved.args[i] = Action{Verb: arg, Folder: folder}
-		case Action:
-			arg.Folder = cmp.Or(arg.Folder, folder)
-			moved.args[i] = arg
-		case Text:
-			moved.args[i] = arg.In(folder)
-		}
+	actions := slices.Clone(t.phrase.actions)
+	for i, action := range actions {
+		actions[i].Folder = cmp.Or(action.Folder, folder)
 	}
-	return Text{&moved}
+	return Text{&phrase{t.phrase.words, actions, t.phrase.excuses}}
 }
 
 // Spell returns t with each of its actions worded by spell.
@@ -84,22 +102,11 @@ func (t Text) Spell(spell func(Action) string) string {
 	if t.IsZero() {
 		return ""
 	}
-	args := make([]any, len(t.phrase.args))
-	for i, arg := range t.phrase.args {
-		switch arg := arg.(type) {
-		case Verb:
-			args[i] = spell(arg.With())
-		case Action:
-			args[i] = spell(arg)
-		case Text:
-			args[i] = arg.Spell(spell)
-		case error:
-			args[i] = spellError(arg, spell)
-		default:
-			args[i] = arg
-		}
+	text := t.phrase.words[0]
+	for i, action := range t.phrase.actions {
+		text += spell(action) + t.phrase.words[i+1]
 	}
-	return fmt.Sprintf(t.phrase.format, args...)
+	return text
 }
 
 // String returns t with its actions in plain words.
@@ -112,52 +119,6 @@ func (t Text) MarshalText() ([]byte, error) { return []byte(t.String()), nil }
 type textError interface {
 	error
 	Text() Text
-}
-
-// spellError returns err's message, in which the part that came from a [textError] is spelled.
-func spellError(err error, spell func(Action) string) string {
-	if inner, ok := errors.AsType[textError](err); ok {
-		return strings.Replace(err.Error(), inner.Error(), inner.Text().Spell(spell), 1)
-	}
-	return err.Error()
-}
-
-// A storedText is a text with all but its actions written out.
-type storedText struct {
-	// words are what stands before, between and after the actions.
-	words   []string
-	actions []Action
-	excuses bool
-}
-
-// MarshalBinary returns a form of the text that keeps its actions, for this build of the program to read back.
-func (t Text) MarshalBinary() ([]byte, error) {
-	if t.IsZero() {
-		return nil, nil
-	}
-	const mark = "\x00action\x00"
-	stored := storedText{excuses: t.IsExcused()}
-	stored.words = strings.Split(t.Spell(func(a Action) string {
-		stored.actions = append(stored.actions, a)
-		return mark
-	}), mark)
-	return []byte(packed.Encode(&stored)), nil
-}
-
-// UnmarshalBinary undoes [Text.MarshalBinary].
-func (t *Text) UnmarshalBinary(data []byte) error {
-	var stored storedText
-	if *t = (Text{}); len(data) == 0 {
-		return nil
-	} else if !packed.Decode(string(data), &stored) || len(stored.words) != len(stored.actions)+1 {
-		return errors.New("not a stored text")
-	}
-	args := []any{stored.words[0]}
-	for i, action := range stored.actions {
-		args = append(args, action, stored.words[i+1])
-	}
-	t.phrase = &phrase{format: strings.Repeat("%s", len(args)), args: args, excuses: stored.excuses}
-	return nil
 }
 
 // An Action is something that a report asks its reader to do. A program that

@@ -4,12 +4,10 @@
 // A warm run is mostly this decoding. So each type is compiled once into a plan,
 // unexported fields are included, and the strings of a decoded value are slices
 // of the entry, not copies. Pointers are followed, so a value must be a tree.
-// A field with the tag `packed:"-"` is left out, and a type that has binary
-// marshalling uses it. An empty slice or map comes back as nil.
+// A field with the tag `packed:"-"` is left out. An empty slice or map comes back as nil.
 package packed
 
 import (
-	"encoding"
 	"encoding/binary"
 	"reflect"
 	"sync"
@@ -138,9 +136,6 @@ func (made compiler) plan(t reflect.Type) *plan {
 }
 
 func (made compiler) compile(t reflect.Type) func(*coder, unsafe.Pointer) {
-	if reflect.PointerTo(t).Implements(reflect.TypeFor[marshaler]()) {
-		return marshaled(t)
-	}
 	switch t.Kind() {
 	case reflect.String:
 		return func(c *coder, at unsafe.Pointer) { c.text((*string)(at)) }
@@ -247,24 +242,6 @@ func (made compiler) entries(t reflect.Type) func(*coder, unsafe.Pointer) {
 			if valuePlan.run(c, value.UnsafePointer()); c.reading {
 				m.SetMapIndex(key.Elem(), value.Elem())
 			}
-		}
-	}
-}
-
-type marshaler interface {
-	encoding.BinaryMarshaler
-	encoding.BinaryUnmarshaler
-}
-
-func marshaled(t reflect.Type) func(*coder, unsafe.Pointer) {
-	return func(c *coder, at unsafe.Pointer) {
-		value, text := reflect.NewAt(t, at).Interface().(marshaler), ""
-		if !c.reading {
-			data, _ := value.MarshalBinary() // what is cut short does not decode
-			text = asString(data)
-		}
-		if c.text(&text); c.reading && value.UnmarshalBinary([]byte(text)) != nil {
-			c.failed = true
 		}
 	}
 }
