@@ -93,6 +93,15 @@ func (surface *Surface) Names(specifiers ...string) (names, unknown []string, er
 	return surface.api.Names(specifiers...)
 }
 
+// Describe is [Project.Surface] followed by [Surface.Describe].
+func (p *Project) Describe(ctx context.Context, ref string, asked ...string) (*Description, error) {
+	surface, err := p.Surface(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return surface.Describe(asked...)
+}
+
 // Describe describes all of the API, or what is asked for. That is an import specifier, or a
 // name such as "ctx.commands", "ctx.commands.execute", an event, a record type, a slot, a
 // Remote endpoint, an export or "Export.member".

@@ -77,12 +77,11 @@ func Open(ctx context.Context, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	sources := &standing.Sources{Here: here, Root: options.HarnessRoot, Declined: options.NoSource, Cache: options.Cache}
+	sources := &standing.Sources{Here: here, Root: options.HarnessRoot, Declined: options.NoSource, Strict: options.Strict, Cache: options.Cache}
 	s, err := standing.Load(pins, cmp.Or(options.Channel, os.Getenv(lock.ChannelVariable)), sources)
 	if err != nil {
 		return nil, errors.Join(err, pins.Dir.Close())
 	}
-	s.Strict = options.Strict
 	return &Project{Root: pins.Dir.Path, Here: here, options: options, standing: s}, nil
 }
 

@@ -12,8 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/mod/modfile"
-
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/textfile"
 	"github.com/dshlock/dshlock/internal/lists"
@@ -213,12 +211,6 @@ func (p *Project) Vendored(ctx context.Context) ([]string, error) {
 	return copies, err
 }
 
-// IsDshlock reports whether a folder holds dshlock's own repository, which a workflow may check out to run the action.
-func IsDshlock(dir *confined.Dir, folder string) bool {
-	text, _ := dir.ReadText(path.Join(folder, "go.mod"))
-	return modfile.ModulePath(text) == "github.com/dshlock/dshlock"
-}
-
 // A Nested is a folder below a project that has a pin of its own.
 type Nested struct {
 	Folder string
@@ -247,7 +239,7 @@ func (p *Project) Nested(ctx context.Context) (nested []Nested, err error) {
 		if Within(folder, taken...) || !p.Dir.Exists(folder) || tree.HasMember(folder) && !hasDocument {
 			continue
 		}
-		if npm.IsHarness(p.Dir, folder) || IsDshlock(p.Dir, folder) {
+		if npm.IsHarness(p.Dir, folder) || p.Dir.IsDshlock(folder) {
 			taken = append(taken, folder)
 			continue
 		}

@@ -90,7 +90,7 @@ func baselineOf(ctx context.Context, s *standing.Standing, pin *lock.Pin, id str
 	}
 	for _, other := range s.Pins.File.Pins {
 		stored := storedBaseline(s, other)
-		if stored == nil || stored.Outline.Commit != id || stored.Outline.Origin() != from {
+		if stored == nil || stored.Outline.Commit != id || catalog.OriginOf(stored.Outline.Upstream) != from {
 			continue
 		}
 		if findings, err := stored.ReadSkills(ctx, s.Dir, other, report.Warning); err == nil && diag.Count(findings, report.Error) == 0 {

@@ -135,7 +135,7 @@ func listFiles(ctx context.Context, dir *confined.Dir, unread func(error)) ([]st
 	names, harness := slices.Clone(listing.Files), pinfiles.HarnessSubmodule(ctx, dir)
 	for nested := slices.Clone(listing.Repositories); len(nested) > 0; nested = nested[1:] {
 		switch folder := nested[0]; {
-		case folder == harness || npm.IsHarness(dir, folder) || pinfiles.IsDshlock(dir, folder):
+		case folder == harness || npm.IsHarness(dir, folder) || dir.IsDshlock(folder):
 		case len(dir.ReadDir(folder)) == 0:
 			unread(textfile.Place{File: folder}.Errorf("the submodule is not checked out"))
 		default:

@@ -64,15 +64,10 @@ func Origin(pin *lock.Pin, tag string) catalog.Origin {
 	return catalog.Origin{Repository: git.Redact(Repository(pin)), Tag: tag}
 }
 
-// SnapshotOrigin returns the repository and the tag that a snapshot's catalog records.
-func SnapshotOrigin(s *ledger.Snapshot) catalog.Origin {
-	return catalog.Origin{Repository: s.Repository, Tag: s.Tag}
-}
-
 // againstSnapshot checks a pin against the audit of its commit.
 func againstSnapshot(pin *lock.Pin, s *ledger.Snapshot) []diag.Finding {
 	truth := s.Upstream
-	if PinOrigin(pin, s.Tag) != SnapshotOrigin(s) {
+	if PinOrigin(pin, s.Tag) != catalog.OriginOf(s.Upstream) {
 		truth.CatalogDigest = "" // a catalog holds its repository's URL, so this one is checked by its content
 	}
 	return Disagreements(pin, truth, CodeLedgerMismatch, "the audit of this commit")

@@ -40,8 +40,6 @@ type Standing struct {
 	// Snapshots are the audited commits: the built-in ones, then the project's own.
 	Snapshots []*ledger.Snapshot
 	Sources   *Sources
-	// Strict makes any skipped check keep an attestation or a promotion from going on.
-	Strict bool
 
 	vendored *vendoredOnce
 }
@@ -79,11 +77,7 @@ func (s *Standing) Reload(ctx context.Context) (*Standing, error) {
 	if err != nil {
 		return nil, err
 	}
-	now, err := Load(pins, s.Chosen, s.Sources)
-	if err == nil {
-		now.Strict = s.Strict
-	}
-	return now, err
+	return Load(pins, s.Chosen, s.Sources)
 }
 
 // Below returns the standing of a project in a folder below, on its default
@@ -168,6 +162,8 @@ type Sources struct {
 	Root string
 	// Declined says that the user asked for a run without the source.
 	Declined bool
+	// Strict makes any skipped check keep an attestation or a promotion from going on.
+	Strict bool
 	// Cache may be nil.
 	Cache *cache.Cache
 

@@ -101,7 +101,7 @@ func (g gate) auditAgainstSource(ctx context.Context, src Source) ([]diag.Findin
 		return nil, nil
 	}
 	outline := src.Outline
-	if audited := standing.SnapshotOrigin(s); audited != outline.Origin() {
+	if audited := catalog.OriginOf(s.Upstream); audited != catalog.OriginOf(outline.Upstream) {
 		var err error
 		if outline, err = catalog.ScanOutline(ctx, g.Sources.Cache, src.Base, audited); err != nil {
 			return nil, err

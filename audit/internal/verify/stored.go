@@ -52,14 +52,14 @@ func (g gate) checkCatalog(ctx context.Context) (*evidence.Baseline, error) {
 // may differ.
 func (g gate) checkMirrorCatalog(stored *evidence.Baseline) ([]diag.Finding, error) {
 	s := g.verdict.Snapshot
-	if s == nil || standing.PinOrigin(g.Pin, s.Tag) == standing.SnapshotOrigin(s) {
+	if s == nil || standing.PinOrigin(g.Pin, s.Tag) == catalog.OriginOf(s.Upstream) {
 		return nil, nil
 	}
 	parsed, err := catalog.Parse(g.Pin.Catalog.Path.Text, stored.Catalog)
 	if err != nil {
 		return nil, err
 	}
-	parsed.Upstream.Origin = standing.SnapshotOrigin(s)
+	parsed.Upstream.Origin = catalog.OriginOf(s.Upstream)
 	if strings.EqualFold(jsondoc.Digest(parsed.Stored()), s.CatalogDigest) {
 		return nil, nil
 	}

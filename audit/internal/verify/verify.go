@@ -136,7 +136,7 @@ var codeSkipped = diag.Stored.Declare("check-skipped",
 // user asked for strictness, any skip fails it.
 func (g gate) needAll(src Source) {
 	skips := g.report.Unchecked()
-	if g.Strict || src.Base == nil {
+	if g.Sources.Strict || src.Base == nil {
 		skips = g.report.Skipped()
 	}
 	if len(skips) > 0 && !g.report.Stops() {

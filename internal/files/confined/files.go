@@ -45,14 +45,14 @@ func (d *Dir) Listing(ctx context.Context) (Listing, error) {
 		if err != nil {
 			return Listing{}, err
 		}
-		listing.Repositories = slices.DeleteFunc(listing.Repositories, d.isDshlock)
+		listing.Repositories = slices.DeleteFunc(listing.Repositories, d.IsDshlock)
 		d.listed.listing = &listing
 	}
 	return *d.listed.listing, nil
 }
 
-// isDshlock reports whether a folder holds dshlock's own source, as it does in a project that runs its action.
-func (d *Dir) isDshlock(folder string) bool {
+// IsDshlock reports whether a folder holds dshlock's own source, as it does in a project that runs its action.
+func (d *Dir) IsDshlock(folder string) bool {
 	text, _ := d.ReadText(path.Join(folder, "go.mod"))
 	return modfile.ModulePath(text) == "github.com/dshlock/dshlock"
 }

@@ -135,8 +135,8 @@ type Outline struct {
 	ProductSkills []Skill
 }
 
-// Origin returns the repository and the tag that the catalog records.
-func (o *Outline) Origin() Origin { return Origin{o.Repository, o.Tag} }
+// OriginOf returns the repository and the tag that the catalog of a commit records.
+func OriginOf(u lock.Upstream) Origin { return Origin{u.Repository, u.Tag} }
 
 // ScanOutline returns the outline of what [Scan] returns, from the cache if it
 // is there.
