@@ -103,6 +103,25 @@ func TestAChannelNeedsTheConnectionToInjectTheServer(t *testing.T) {
 	}
 }
 
+func TestAVersionIsNeededOnlyWhileTheInventoryRefusesToDoWithout(t *testing.T) {
+	const refuses = "throw new Error('it must declare non-empty name and version')"
+	for _, c := range []struct {
+		code, patch string
+		want        report.Outcome
+	}{
+		{refuses, "[]", report.Stops},
+		{"", "[]", report.Boots},
+		{refuses, "- {id: list, disabled: true}", report.Boots},
+		{refuses, "- {id: list, config: {enabled: false}}", report.Boots},
+	} {
+		f := home()
+		f["to/packages/bundle/base/patch.yml"] += "\n- insert: [{id: list, name: '@deepseek-ai/dsh-plugin-package-inventory'}]"
+		f["to/packages/x/plugin-package-inventory/src/index.ts"] = "export function apply() { " + c.code + " }"
+		f[profile+"cordis.patch.yml"] = c.patch
+		assert.Equal(t, c.want, load(t, f.Run(t)).Outcome, c)
+	}
+}
+
 func TestANameThatTheHarnessRegistersIsTaken(t *testing.T) {
 	for name, want := range map[string]bool{"clear": true, "undo": false, "mine": false} {
 		for _, patch := range []string{"[]", "- {id: chat, disabled: true}"} {

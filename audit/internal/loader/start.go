@@ -202,6 +202,21 @@ func (b *boot) checkRegistrations() {
 	}
 }
 
+// checkVersions finds the plugins that run with no version, where a row of the Harness lists them all in each request to the model.
+func (b *boot) checkVersions() {
+	const inventory = npm.CLI + "-plugin-package-inventory"
+	lister := lists.Find(b.rows, func(r *row) bool {
+		return r.started && strings.HasPrefix(r.Name, inventory) && r.configs[len(r.configs)-1].in == nil
+	})
+	for _, r := range b.rows {
+		if p := b.plugin(npm.PackageOf(r.Name)); lister != nil && p != nil && r.started && r.enabled() == project.Yes && p.Manifest.Doc.Get("version").Str() == "" &&
+			b.to.Mark(inventory, `must declare non-empty name and version`) != nil {
+			b.add(p, diag.Findingf(CodeVersionMissing, p.Manifest.Doc.PlaceOf("name"), "the package has no version, so the row '%s' of %s fails each request to DeepSeek's models", lister.ID, b.to.Name).
+				Fixf("give it a version"), report.WillNotBoot)
+		}
+	}
+}
+
 // Outcome returns what the faults come to.
 func (r *Result) Outcome() report.Outcome {
 	outcome := report.Boots

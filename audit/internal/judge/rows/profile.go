@@ -85,7 +85,7 @@ func loadAlone(to *resolve.Release, s *project.Survey, r *report.Report) (v lone
 	for _, fault := range result.Faults {
 		told := lists.Find(diag.FindingsOf(r), func(f diag.Finding) bool { return SamePlace(fault.Finding, f) })
 		sure = sure && (fault.Effect == "" || told.Severity == report.Error)
-		if told.Code == "" && fault.In == p && fault.Effect != "" && (fault.Code == loader.CodeRowWaits || fault.Code == loader.CodeNameTaken) {
+		if told.Code == "" && fault.In == p && fault.Effect != "" && slices.Contains([]report.Code{loader.CodeRowWaits, loader.CodeNameTaken, loader.CodeVersionMissing}, fault.Code) {
 			fault.Effect, fault.Unknown = "", "that is so in a new web profile, and another may have other rows"
 			v.Warnings = append(v.Warnings, analysis.WeighFault(fault))
 		}
