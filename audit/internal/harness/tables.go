@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"path"
@@ -217,15 +218,21 @@ func (s *Surface) Spells(name string) bool {
 	return Cached(s, "anywhere", s.readAnywhere).spelled[name]
 }
 
-// ReadsProperty reports whether a file with one of those declarations reads a
-// property of that name, of anything, without allowing for its absence.
-func (s *Surface) ReadsProperty(decls []Decl, name string) bool {
-	read := regexp.MustCompile(`\.` + regexp.QuoteMeta(name) + `\b(\s*(\?|[=!]==? undefined))?`)
-	return slices.ContainsFunc(decls, func(d Decl) bool {
+// ReadsProperty reports whether a file with one of those declarations reads a property of that name, of anything but
+// "this" or a context, without allowing for its absence. It insists on the property if it goes on to open it, call it or check its type.
+func (s *Surface) ReadsProperty(decls []Decl, name string) (reads, insists bool) {
+	// The pattern starts with plain text, which is far quicker to find.
+	read := regexp.MustCompile(`\.` + regexp.QuoteMeta(name) + `\b(?:(\s*(?:\?|[=!]==? undefined))|([.(\[]|\)? !== '(?:string|number|boolean|object|function)'))?`)
+	for _, d := range decls {
 		text, _ := s.Commit.ReadText(d.File) // it was read for its declarations
-		// A dot before the match makes it a spread. The pattern starts with plain text, which is far quicker to find.
-		return slices.ContainsFunc(read.FindAllSubmatchIndex(text, -1), func(at []int) bool { return at[0] > 0 && text[at[0]-1] != '.' && at[2] < 0 })
-	})
+		for _, at := range read.FindAllSubmatchIndex(text, -1) {
+			follows := func(word string) bool { return bytes.HasSuffix(text[:at[0]], []byte(word)) }
+			if at[2] < 0 && !slices.ContainsFunc([]string{".", "this", "ctx"}, follows) { // a dot makes it a spread
+				reads, insists = true, insists || at[4] >= 0
+			}
+		}
+	}
+	return reads, insists
 }
 
 // InSubtype reports whether something that extends or implements the type with

@@ -9,6 +9,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/types"
+	"github.com/dshlock/dshlock/audit/ledger"
 	"github.com/dshlock/dshlock/internal/lists"
 )
 
@@ -99,6 +100,17 @@ func (r *Release) MayOmit(member *Target, anyForm bool) bool {
 		anyForm && member.owner != nil && slices.ContainsFunc(member.owner.Parts(), func(part *types.Type) bool {
 			return formOf(part) == project.ObjectForm && r.MembersOf(part).Get(member.Name).Absent()
 		})
+}
+
+// OnBothSides reports whether ref names a service that the Host and the Client each declare in their own way.
+func (r *Release) OnBothSides(ref *project.Ref) bool {
+	host, client := r.Context(ledger.Host).Get(ref.Name), r.Context(ledger.Client).Get(ref.Name)
+	return NamesService(ref) && host.Present() && client.Present() && host.Decls[0].Decl != client.Decls[0].Decl
+}
+
+// OfClass reports whether a member was looked up in the instances of a class, which lists all that they have.
+func (t *Target) OfClass() bool {
+	return t.owner != nil && slices.ContainsFunc(t.owner.Parts(), func(part *types.Type) bool { return part.Members() != nil && part.Members().Class })
 }
 
 // MembersInside returns the members of what a property holds.

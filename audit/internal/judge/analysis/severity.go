@@ -32,12 +32,28 @@ func (f Finding) Final() diag.Finding {
 	return f.As(report.Warning).With("not an error: " + f.Excuse)
 }
 
+// Confirm makes f an error if what the compiler says of its line is one, and reports whether that changed it.
+func (f *Finding) Confirm(rejection Finding) bool {
+	if f.Severity == report.Error || rejection.Severity != report.Error {
+		return false
+	}
+	f.Severity, f.Breaks, f.Excuse = report.Error, report.Build, ""
+	return true
+}
+
+// The excuses that hold for the compiler's errors as for the rules'.
+const (
+	unshipped  = "no entry point of the plugin leads to this file"
+	harmless   = "it does no harm when the code runs"
+	transpiled = "only a compiler would object, and the project does not check this file against the Harness"
+)
+
 // weigh gives a diagnostic its severity, or reports that it is not worth a word. It is an error only
 // if the value is the Harness's, the commit says no, and the line runs on this commit.
 func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
 	u := d.use
 	doubt, allowance := p.doubt(d), p.allowance(u)
-	uncompiled := u.File.Uncompiled || u.File.Transpiled && !d.Held
+	uncompiled := u.File.Uncompiled || u.File.Transpiled
 	unchecked := d.Untyped || !IsCompiled(u.Ref) || uncompiled
 	// Of what is in doubt, allowed for or harmless, only a change is news.
 	if !d.Held && (doubt != project.Proved || allowance != "" || d.Effect == Harmless && unchecked) {
@@ -60,15 +76,17 @@ func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
 	case u.File.Unloaded && p.stage(d) == report.Run:
 		f.Excuse = "no row of the bundle loads this entry point"
 	case (u.File.Unshipped || u.File.Test) && !d.Held:
-		f.Excuse = "no entry point of the plugin leads to this file"
+		f.Excuse = unshipped
 	case u.Caught && !d.Held && unchecked && u.After.Missing() && (u.Op == project.Member && !IsImport(u.Ref) || u.Op == project.Listen):
 		f.Excuse = "the name is tried under a catch, so it may be a guess"
 	case d.Effect == Harmless && (unchecked || !d.Held):
-		f.Excuse = "it does no harm when the code runs"
-	case d.Effect == Mistyped && unchecked:
+		f.Excuse = harmless
+	case d.Effect == Mistyped && (unchecked || !d.Held): // what types the project's compiler sees is for a compiler to say
 		f.Excuse = "the Harness is not seen to depend on it when the code runs"
 	case uncompiled && ts.IsTypeScript(u.File.Name) && p.stage(d) == report.Build:
-		f.Excuse = "only a compiler would object, and the project does not check this file against the Harness"
+		f.Excuse = transpiled
+	case !d.Held && p.isRetyped(u):
+		f.Excuse = "a type of the project's allows for it, and the object may be another than the Harness declares"
 	case allowance != "":
 		f.Excuse = allowance
 	case d.hasAlternative():
@@ -88,6 +106,46 @@ func WeighFault(fault *loader.Fault) diag.Finding {
 		f.Severity, f.Breaks = report.Error, report.Run
 	}
 	return f.Final()
+}
+
+// WeighRejection gives its severity to a line that the compiler rejects. Unless the line is
+// held to have compiled, that is an error only where the project's own build would meet it.
+func (p *Pass) WeighRejection(d Diagnostic) Finding {
+	f := Finding{d.As(report.Warning), d.Unknown}
+	file := lists.Find(p.Project.Files, func(file *project.File) bool { return file.Name == d.File })
+	switch {
+	case d.Held || f.Excuse != "":
+	case d.Effect == Harmless:
+		f.Excuse = harmless
+	case file != nil && file.Unshipped:
+		f.Excuse = unshipped
+	case file != nil && file.Transpiled:
+		f.Excuse = transpiled
+	case slices.ContainsFunc(p.Project.Own.TypedServices(), func(name string) bool { return p.To.Services("").Get(name).Present() }):
+		f.Excuse = "the project declares services of the Harness itself, so its own compiler may not see these types"
+	}
+	if f.Excuse == "" {
+		f.Severity, f.Breaks = report.Error, report.Build
+	}
+	return f
+}
+
+// isRetyped reports whether a type of the project's vouches for what the commit does not declare, where the object may have
+// it all the same: a member that an interface lacks, or the form of a call on a service of which each side has its own.
+func (p *Pass) isRetyped(u Use) bool {
+	if u.Op == project.Member {
+		return u.Untyped() && u.After.Missing() && !u.After.OfClass()
+	}
+	type signature struct {
+		function  string
+		arguments int
+	}
+	return u.Op == project.Call && len(p.To.Fitting(u.Ref)) == 0 && p.To.OnBothSides(u.Root()) && Grouped(p, func(ref *project.Ref) (key signature) {
+		if ref.Op == project.Call && ref.Mirror != "" {
+			key = signature{ref.String(), len(ref.Args)}
+		}
+		return key
+	})[signature{u.String(), len(u.Args)}] != nil
 }
 
 // doubt says how far the value that a diagnostic is about is known to be the Harness's.

@@ -93,31 +93,44 @@ func (m *merger) index(f *analysis.Finding) {
 // makes it a finding.
 func (m *merger) place(d typecheck.Diagnostic) {
 	text := fmt.Sprintf("TS%d %s", d.Code, d.Message)
+	f := m.weigh(d, text)
 	if here := m.findingsOf(d); len(here) > 0 {
-		f := here[max(0, slices.IndexFunc(here, func(f *analysis.Finding) bool {
+		own := here[max(0, slices.IndexFunc(here, func(f *analysis.Finding) bool {
 			return f.Severity == report.Error && f.Code != rules.CodeModuleUnshared
 		}))]
-		if f.Severity != report.Error && d.Lacking == "" {
-			f.Severity, f.Breaks, f.Excuse = report.Error, report.Build, ""
-			m.causes[f.File] = append(m.causes[f.File], f)
+		if own.Confirm(f) {
+			m.causes[own.File] = append(m.causes[own.File], own)
 		}
-		if f.Line != d.Line {
+		if own.Line != d.Line {
 			text += fmt.Sprintf(" (line %d)", d.Line)
 		}
-		m.quote(f, "tsc: "+text)
-		return
+		m.quote(own, "tsc: "+text)
+	} else if !d.Alone || !m.isArtefact(d) {
+		f.Finding = withNextStep(m.pass, f.With(d.Details[:min(len(d.Details), maxFolded)]...), d)
+		m.added = append(m.added, &f)
+		m.index(&f)
 	}
-	if d.Alone && m.isArtefact(d) {
-		return
+}
+
+// weigh returns the finding that one of the compiler's errors is by itself.
+func (m *merger) weigh(d typecheck.Diagnostic, text string) analysis.Finding {
+	found := analysis.Diagnostic{Effect: analysis.Mistyped, Held: !d.Alone}
+	found.Finding = diag.Findingf(codeTypeError, d.Place, "this does not compile against %s: %s", m.pass.To.Name, text)
+	if d.Lacking != "" {
+		found.Unknown = "the compiler did not see the real types of " + d.Lacking + "; if that is not installed, install it and check again"
 	}
-	f := analysis.Finding{Finding: diag.Errorf(codeTypeError, d.Place, "this does not compile against %s: %s", m.pass.To.Name, text).
-		With(d.Details[:min(len(d.Details), maxFolded)]...)}
-	f.Finding = withNextStep(m.pass, f.Finding, d)
-	if f.Breaks = report.Build; d.Lacking != "" {
-		f.Severity, f.Excuse = report.Warning, "the compiler did not see the real types of "+d.Lacking+"; if that is not installed, install it and check again"
+	// Where the type that is wanted takes any string when the code runs, the string lacks only a brand.
+	if match := stringFor().FindStringSubmatch(wholeText(d)); match != nil && slices.ContainsFunc(advice.ExportersOf(m.pass, match[1]), func(specifier string) bool {
+		return resolve.Allows(m.pass.To.TypeOf(m.pass.To.Export(specifier, match[1])), "")
+	}) {
+		found.Effect = analysis.Harmless
 	}
-	m.added = append(m.added, &f)
-	m.index(&f)
+	return m.pass.WeighRejection(found)
+}
+
+// wholeText returns all the lines of one of the compiler's errors.
+func wholeText(d typecheck.Diagnostic) string {
+	return strings.Join(append([]string{d.Message}, d.Details...), "\n")
 }
 
 // isArtefact reports whether an error may come only of compiling against sources in place of published
@@ -125,7 +138,7 @@ func (m *merger) place(d typecheck.Diagnostic) {
 // a cast proves nothing, and a name that the rules have looked up in the whole commit is left to them.
 func (m *merger) isArtefact(d typecheck.Diagnostic) bool {
 	const doubtfulCast = 2352
-	text := strings.ReplaceAll(strings.Join(append([]string{d.Message}, d.Details...), "\n"), `"`, "")
+	text := strings.ReplaceAll(wholeText(d), `"`, "")
 	return d.Code == doubtfulCast || strings.Contains(text, "does not exist on type 'TypertClientRemote'") ||
 		slices.ContainsFunc(m.refs[d.Place], func(ref *project.Ref) bool {
 			return strings.Contains(text, "Property '"+ref.Name+"' does not exist") && m.pass.To.Resolve(ref).Found() ||
@@ -184,7 +197,10 @@ func followsOn(code int) bool {
 var (
 	// The compiler puts the types of a message in single quotes.
 	quotedText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'[^']*'`) })
-	notAKeyOf  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'("[^"]+")' .* 'keyof (\w+)'`) })
+	stringFor  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`ype '(?:string|"[^']*")' is not assignable to (?:parameter of )?type '(\w+)( \| undefined)?'`)
+	})
+	notAKeyOf = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'("[^"]+")' .* 'keyof (\w+)'`) })
 )
 
 // withNextStep gives the finding for one of the compiler's errors a next step that names the Harness's types in it.
@@ -195,7 +211,7 @@ func withNextStep(pass *analysis.Pass, f diag.Finding, d typecheck.Diagnostic) d
 			return f.Quoting(pass.To.Quote("now", pass.To.Signatures(ref))...).Fixf("make the arguments fit one of these signatures; the compiler explains only the last")
 		}
 	}
-	f.Fix = stepFor(pass, strings.Join(append([]string{d.Message}, d.Details...), "\n"))
+	f.Fix = stepFor(pass, wholeText(d))
 	return f
 }
 

@@ -41,7 +41,11 @@ func missingEvent(pass *analysis.Pass, u analysis.Use) {
 		}
 		pass.Report(d)
 	case isUndeclared(pass, u):
-		pass.Report(missing(pass, u, codeEventRemoved, "event", "nothing in the Harness hears it"))
+		d := missing(pass, u, codeEventRemoved, "event", "nothing in the Harness hears it")
+		if !d.Held && !u.Lost() {
+			d.Unknown = "it may be meant for other plugins"
+		}
+		pass.Report(d)
 	case strings.HasPrefix(u.Field, "$") && u.After.Found() && isWithheld(pass, u.Name):
 		f := diag.Findingf(codeEventRemoved, u.At, "%s does not forward the event '%s' to the browser, so this listener is never called", pass.To.Name, u.Name).
 			Fixf("listen on the Host, and pass on what the browser needs; API_REMOTE_FORWARDED_EVENTS lists what is forwarded")
@@ -79,10 +83,15 @@ func missingRecord(pass *analysis.Pass, u analysis.Use) {
 	if !proved && !isAmongRecords(pass, u) {
 		return
 	}
-	d := missing(pass, u, codeRecordRemoved, "record type", "new Sessions never hold one")
+	consequence, mayBeOwn := "new Sessions never hold one", !pass.To.Spells(u.Name) || isListed(pass.To, u.Name)
+	if slices.ContainsFunc(u.Subjects, func(subject *project.Ref) bool { return subject.Name == "append" }) {
+		// The Harness loads only the types in that set, to which a plugin may add.
+		consequence, mayBeOwn = "it may refuse to load a Session that holds one", len(pass.Named(project.Member, "KNOWN_SESSION_EVENT_TYPES")) > 0
+	}
+	d := missing(pass, u, codeRecordRemoved, "record type", consequence)
 	if !proved {
 		d.Unknown = "the value is tested for other record types, but is not seen to come from the Harness"
-	} else if !d.Held && !u.Lost() && !pass.To.Spells(u.Name) && isAmongRecords(pass, u) {
+	} else if !d.Held && !u.Lost() && mayBeOwn {
 		d.Unknown = "the Harness is not seen ever to have had it, so it may be a plugin's, or a guess beside the real ones"
 	}
 	pass.Report(d)
@@ -250,7 +259,7 @@ func missingMember(pass *analysis.Pass, u analysis.Use) {
 		d.Finding = diag.Findingf(codeMemberRemoved, u.At, "%s has no member %s in %s", u.Of, u.Name, pass.To.Name)
 		called := lists.Find(pass.Steps(u.Ref), resolve.IsCall) != nil
 		d.Held = misspelt(pass, u) != "" && (called || u.Doubt() == project.Proved && !u.Optional)
-		if !called && u.Fate != project.Opened && !analysis.IsCompiled(u.Ref) {
+		if !called && u.Fate != project.Opened && (!d.Held || !analysis.IsCompiled(u.Ref)) {
 			d.Effect = analysis.Harmless // it gives undefined, or what the Harness does not declare
 		}
 	default:

@@ -9,6 +9,8 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/judge/analysis"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/resolve"
+	"github.com/dshlock/dshlock/audit/internal/ts"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 )
@@ -109,10 +111,15 @@ func (c valueCheck) propertyRequired(o resolve.Outcome) {
 	}
 	compiled := analysis.IsCompiled(c.use.Ref)
 	d := c.diagnose(o, f, c.heldWithout(o), (o.Path == "" || !o.Indirect || compiled && o.Arg.Fresh) && (!o.Arg.Instance || o.Arg.Extends || compiled))
-	// The items of a list are data, of which the Harness reads only some. One that tries to spell the property needs it.
-	needed := !strings.Contains(o.Path, "[]") || slices.ContainsFunc(o.Arg.Keys, func(key project.Key) bool { return isSlip(key.Name, o.Name) })
-	if !d.Held && d.Value == project.Proved && needed && c.To.ReadsProperty(c.To.Signatures(c.use.Ref), o.Name) {
-		d.Effect = analysis.Fails
+	if !d.Held && d.Value == project.Proved {
+		// An object that tries to spell the property needs it. The items of a list are data, of which the Harness reads only some.
+		d.Held = slices.ContainsFunc(o.Arg.Keys, func(key project.Key) bool { return isSlip(key.Name, o.Name) })
+		reads, insists := c.To.ReadsProperty(c.To.Signatures(c.use.Ref), o.Name)
+		// To find undefined in place of a string or a number throws nothing by itself.
+		isPlain := !o.Decls[0].Has(ts.Callable) && !o.Decls[0].Held().Has(types.Object, types.Native, types.Array)
+		if reads && (d.Held || !strings.Contains(o.Path, "[]") && (insists || !isPlain)) {
+			d.Effect = analysis.Fails
+		}
 	}
 	c.Report(d)
 }
