@@ -58,6 +58,13 @@ func TestLineEndsAndAByteOrderMarkChangeNothing(t *testing.T) {
 	f.Expect(t, f.Run(t).Compat(t).Findings)
 }
 
+func TestAServiceIsKnownByItsTypeHoweverThatIsWritten(t *testing.T) {
+	f := fixture(t)
+	const name = "from/packages/core/notes/src/index.ts"
+	f[name] = strings.Replace(f[name], "notes: NoteStore", "notes: Readonly<NoteStore>", 1)
+	f.Expect(t, f.Run(t).Compat(t).Findings)
+}
+
 func TestAGuideThatCannotBeReadMakesTheCheckIncomplete(t *testing.T) {
 	o := fixture(t).Run(t)
 	entry, err := gittest.At(t, o.HarnessRoot, o.To).Entry("docs/upgrade-guide/v1.0.0/pins/guide.md")

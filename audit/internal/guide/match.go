@@ -9,7 +9,6 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/internal/spelled"
-	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -161,7 +160,7 @@ func usesOf(p *project.Project, services harness.Table) map[string][]use {
 			}
 			for _, d := range services.Get(ref.Of.Name).Decls {
 				if ref.Of.Of == nil {
-					add(key(ts.ParseType(d.Type).Name+"."+ref.Name), ref.At)
+					add(key(d.Held().Name+"."+ref.Name), ref.At)
 				}
 			}
 		case project.Call, project.New, project.Literal:
