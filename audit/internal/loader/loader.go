@@ -88,8 +88,20 @@ type Result struct {
 	Enabled map[*Package]bool
 	// Applied holds the rows that were added and the patches that found theirs, and Unused the faulty parts of them that have no effect.
 	Applied, Unused map[Location]bool
-	// ChannelsThrow is what [ChannelsThrow] says once the profile's patches are applied.
-	ChannelsThrow bool
+	// copied holds the lines that import a copy of one of the Harness's packages, and channelsThrow is [ChannelsThrow] in the profile.
+	copied        map[Location]bool
+	channelsThrow bool
+}
+
+// Averts says what in the profile keeps an error of a package from coming true, or returns "".
+func (r *Result) Averts(in *Package, f diag.Finding) string {
+	switch {
+	case f.Code == CodeChannelThrows && !r.channelsThrow:
+		return "the profile's connection injects webServer"
+	case f.Check == "imports" && r.copied[Location{in, f.Place.Locate()}]:
+		return "the import finds a copy of the package in the profile, and not the Harness's own"
+	}
+	return ""
 }
 
 // A Location is a site in a package. The Harness's own bundles have the nil package.
@@ -122,7 +134,7 @@ func Load(to *resolve.Release, p *Profile, throws map[Location]diag.Finding) *Re
 	own.compose()
 	b.compose()
 	if r := b.byID[ConnectionRow]; r != nil {
-		b.ChannelsThrow = ChannelsThrow(to, r.injected.CordisRow)
+		b.channelsThrow = ChannelsThrow(to, r.injected.CordisRow)
 	}
 	b.checkHome()
 	b.start(hostSide, own)
@@ -135,7 +147,7 @@ func Load(to *resolve.Release, p *Profile, throws map[Location]diag.Finding) *Re
 }
 
 func newBoot(to *resolve.Release, p *Profile, throws map[Location]diag.Finding) *boot {
-	result := &Result{Enabled: map[*Package]bool{}, Applied: map[Location]bool{}, Unused: map[Location]bool{}}
+	result := &Result{Enabled: map[*Package]bool{}, Applied: map[Location]bool{}, Unused: map[Location]bool{}, copied: map[Location]bool{}}
 	return &boot{Result: result, Profile: p, to: to, throws: throws, byID: map[string]*row{}}
 }
 

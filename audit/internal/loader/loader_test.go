@@ -122,6 +122,18 @@ func TestAVersionIsNeededOnlyWhileTheInventoryRefusesToDoWithout(t *testing.T) {
 	}
 }
 
+func TestAnImportOfACopyInTheProfileDoesNotFail(t *testing.T) {
+	for folder, want := range map[string]report.Outcome{profile: report.Boots, installed: report.Boots, "project/profiles/": report.Degraded} {
+		f := home()
+		f[installed+"index.js"] = "import {\n  greet,\n} from '@deepseek-ai/dsh-session'\nexport function apply(ctx) { greet() }"
+		f[folder+"node_modules/@deepseek-ai/dsh-session/package.json"] = `{"name": "@deepseek-ai/dsh-session", "version": "0.9.0", "main": "index.js"}`
+		f[folder+"node_modules/@deepseek-ai/dsh-session/index.js"] = "export function greet() {}"
+		r := load(t, f.Run(t))
+		assert.Equal(t, want, r.Outcome, folder)
+		assert.Equal(t, want != report.Boots, has(r, "import-unresolved"), folder)
+	}
+}
+
 func TestANameThatTheHarnessRegistersIsTaken(t *testing.T) {
 	for name, want := range map[string]bool{"clear": true, "undo": false, "mine": false} {
 		for _, patch := range []string{"[]", "- {id: chat, disabled: true}"} {

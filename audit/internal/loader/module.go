@@ -131,6 +131,10 @@ func (b *boot) link(r *row, file *project.File, seen map[*project.File]bool) {
 			if b.link(r, r.pkg.Files[target], seen); !r.pkg.has(target) && !ts.IsTypeScript(file.Name) {
 				missing(imp.Line, "%s is not there", specifier)
 			}
+		case npm.IsDSH(name) && !r.pkg.Linked && b.isInstalled(r.pkg, name):
+			for _, binding := range append([]ts.Binding{{Line: imp.Line}}, imp.Names...) {
+				b.copied[Location{r.pkg, textfile.Place{File: file.Name, Line: binding.Line}.Locate()}] = true
+			}
 		case ts.IsTypeScript(file.Name), strings.ContainsAny(specifier, ":#"), isBuiltin(name), name == r.pkg.Name, b.isInstalled(r.pkg, name):
 		case r.pkg.Linked && (!b.has("routeLinked") || !r.pkg.Manifest.Asks(npm.PeerDependencies, name)):
 			missing(imp.Line, "%s is not installed in the plugin's own folder, and %s does not give it to a linked plugin", name, b.to.Name)

@@ -94,7 +94,7 @@ func (t *tree) run() (waiting []*row) {
 				return false
 			}
 			for _, step := range r.steps {
-				if f, throws := t.throws[Location{r.pkg, step.At}]; throws && (f.Code != CodeChannelThrows || t.ChannelsThrow) && !slices.ContainsFunc(r.waits, func(n need) bool { return n.service == step.Name }) {
+				if f, throws := t.throws[Location{r.pkg, step.At}]; throws && t.Averts(r.pkg, f) == "" && !slices.ContainsFunc(r.waits, func(n need) bool { return n.service == step.Name }) {
 					t.fail(r, r.pkg, f)
 				}
 			}

@@ -131,10 +131,11 @@ func SamePlace(fault, f diag.Finding) bool {
 func (p Part) revise(f diag.Finding, result *loader.Result) []diag.Finding {
 	at, revised := loader.Location{In: p.Package, Site: f.Site}, analysis.Finding{Finding: f}
 	switch enabled, loaded := result.Enabled[p.Package]; {
-	case p.isSupplied(f, result), f.Code == loader.CodeChannelThrows && !result.ChannelsThrow,
-		result.Applied[at] && (f.Code == loader.CodeRowRemoved || f.Code == loader.CodeRowTaken):
+	case p.isSupplied(f, result), result.Applied[at] && (f.Code == loader.CodeRowRemoved || f.Code == loader.CodeRowTaken):
 		return nil
 	case f.Severity != report.Error:
+	case result.Averts(p.Package, f) != "":
+		revised.Excuse = result.Averts(p.Package, f)
 	case f.Code == deps.CodeRange:
 		revised.Excuse = "the profile exempts this package, or does not load it"
 	case result.Unused[at]:
