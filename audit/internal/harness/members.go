@@ -31,11 +31,18 @@ func (s *Surface) Statics(symbol Symbol) Table {
 // MembersOf returns the members of a type, private ones included. A union has those of all its
 // parts. An index signature makes the table incomplete.
 func (s *Surface) MembersOf(t *types.Type) Table {
-	return s.members.Get(t, func() Table { return tableOf(t, true) })
+	return s.members.Get(t, func() Table { return tableOf(t, true, (*types.Members).List) })
 }
 
-// tableOf lists the members of a type. If typed is set, each declaration keeps the type that it has there.
-func tableOf(t *types.Type, typed bool) Table {
+// MemberOf returns what [Surface.MembersOf] has under one name, and spends nothing on the others.
+func (s *Surface) MemberOf(t *types.Type, name string) Symbol {
+	return tableOf(t, true, func(members *types.Members) []*types.Member {
+		return slices.DeleteFunc([]*types.Member{members.Get(name)}, func(m *types.Member) bool { return m == nil })
+	}).Get(name)
+}
+
+// tableOf lists the members that pick gives of each part of a type. If typed is set, each declaration keeps the type that it has there.
+func tableOf(t *types.Type, typed bool, pick func(*types.Members) []*types.Member) Table {
 	var b builder
 	if t.Flags&types.Subtype != 0 {
 		b.doubt("its type is a type parameter")
@@ -51,10 +58,11 @@ func tableOf(t *types.Type, typed bool) Table {
 		if b.doubt(members.Incomplete); members.Index != nil {
 			b.doubt(cmp.Or(part.Name, "it") + " takes any key")
 		}
+		list := pick(members)
 		if b.types = append(b.types, members.Types...); b.symbols == nil {
-			b.symbols = make(map[string]Symbol, len(members.List))
+			b.symbols = make(map[string]Symbol, len(list))
 		}
-		for _, m := range members.List {
+		for _, m := range list {
 			symbol := symbolOf(m.Symbol)
 			for i := range symbol.Decls {
 				symbol.Decls[i] = symbol.Decls[i].asMember(m, typed)
@@ -135,7 +143,7 @@ func (s *Surface) typeIn(p *program, side string, symbol Symbol) *types.Type {
 
 // membersIn returns the members of that type. What they hold is left to the types of the whole workspace.
 func (s *Surface) membersIn(p *program, side string, symbol Symbol) Table {
-	return tableOf(s.typeIn(p, side, symbol), false)
+	return tableOf(s.typeIn(p, side, symbol), false, (*types.Members).List)
 }
 
 func (v view) Lookup(in types.Decl, name ts.Type) types.Symbol {

@@ -91,7 +91,7 @@ func (s *Surface) probeValue(probe ledger.Probe, symbol Symbol) ledger.Fact {
 
 func (s *Surface) probeMember(probe ledger.Probe, pkg *Package, owner Symbol) ledger.Fact {
 	// The members keep the types of the package's own program, so that no probe reads the whole workspace.
-	member := tableOf(s.typeIn(s.programOf(pkg), "", owner), true).Get(probe.Member)
+	member := s.MemberOf(s.typeIn(s.programOf(pkg), "", owner), probe.Member)
 	file := evidence(member, owner.Decls[0].File)
 	if member.Present() && member.Decls[0].Has(ts.Private|ts.Protected) {
 		member.Status = absent

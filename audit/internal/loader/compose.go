@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/dshlock/dshlock/audit/internal/deps"
-	"github.com/dshlock/dshlock/audit/internal/harness/catalog"
 	"github.com/dshlock/dshlock/audit/internal/project"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
@@ -127,7 +126,7 @@ func (b *boot) plugin(name string) *Package {
 
 // refusal returns the boot gate's finding on a plugin, unless the profile exempts it.
 func (b *boot) refusal(p *Package) (found []diag.Finding) {
-	version, _ := catalog.Version(b.to.Commit)
+	version, _ := b.to.Version()
 	if found = deps.Refusal(p.Manifest, deps.Release{Version: version, Gate: b.to.BootGate}); found == nil || !b.has("PROFILE_COMPATIBILITY_FILENAME") {
 		return found
 	}

@@ -79,10 +79,9 @@ func readBundles(r *resolve.Release) *Bundles {
 
 // patchesOf returns the rows and patches of the files that a package of the commit names in "dsh.bundle.patch".
 func patchesOf(r *resolve.Release, p *harness.Package) ([]*project.CordisRow, error) {
-	return harness.Cached(r.Surface, "patches "+p.Dir, func() func() ([]*project.CordisRow, error) {
-		rows, err := project.ReadPatches(r.Commit, lists.Map(p.Patches, func(name string) string { return path.Join(p.Dir, name) })...)
-		return func() ([]*project.CordisRow, error) { return rows, err }
-	})()
+	return harness.CachedPair(r.Surface, "patches "+p.Dir, func() ([]*project.CordisRow, error) {
+		return project.ReadPatches(r.Commit, lists.Map(p.Patches, func(name string) string { return path.Join(p.Dir, name) })...)
+	})
 }
 
 // RowsIn returns the rows and patches of those of some files in a folder that can be read.

@@ -94,7 +94,7 @@ func (c *converter) event(e wire.Event) shape.Message {
 	if request := signature.Param(0).Members(); request == nil {
 		m.Input = opaque("the request is no plain object")
 	} else {
-		m.Input.Fields = c.fields(slices.DeleteFunc(slices.Clone(request.List), func(key *types.Member) bool { return key.Name == "agent" || key.Name == "signal" }))
+		m.Input.Fields = c.fields(slices.DeleteFunc(slices.Clone(request.List()), func(key *types.Member) bool { return key.Name == "agent" || key.Name == "signal" }))
 	}
 	return m
 }
@@ -231,7 +231,7 @@ func (c *converter) convert(t *types.Type) *shape.Shape {
 	case m.Incomplete != "":
 		return opaque("%s", m.Incomplete)
 	default:
-		object := &shape.Shape{Kind: shape.Object, Open: m.Open, Fields: c.fields(m.List)}
+		object := &shape.Shape{Kind: shape.Object, Open: m.Open, Fields: c.fields(m.List())}
 		if m.Index != nil {
 			object.Rest = c.field("", false, m.Index.Type)
 		}

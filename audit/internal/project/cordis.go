@@ -34,12 +34,12 @@ func (c *cordis) observe(at site, out *cell) {
 		c.eachOf(refKind, at.cell(at.node.Of), func(*value) {
 			c.eachOf(contextKind, at.argument(0), func(*value) { c.provide(at, at.argument(1)) })
 		})
-	case at.node.Kind == summary.Call && len(at.node.Args) > 0 && at.Nodes[at.node.Of].Kind != summary.Global:
-		c.eachOf(refKind, at.cell(at.node.Of), func(callee *value) {
-			if callee.ref.IsImport() && callee.ref.Name == "Inject" {
+	case at.node.Kind == summary.Call && len(at.node.Args) > 0:
+		if callee, _ := at.site(at.node.Of).definition(); callee.node.Name == "Inject" {
+			c.eachOf(refKind, at.cell(at.node.Of), func(*value) {
 				c.names(at, 0, func(name string, at site) *Ref { return c.start(at, Inject, name) })
-			}
-		})
+			})
+		}
 	}
 }
 
@@ -214,6 +214,9 @@ type guess struct {
 const maxWrittenNodes = 300_000
 
 func namedLikeContext(name string) bool {
+	if !strings.Contains(name, "x") { // this is asked of every name
+		return false
+	}
 	// A bundler numbers the names that clash.
 	name = strings.TrimRight(strings.TrimLeft(name, "_#"), "$0123456789")
 	return name == "ctx" || name == "context" || strings.HasSuffix(name, "Ctx") || strings.HasSuffix(name, "Context")

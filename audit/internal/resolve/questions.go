@@ -66,7 +66,7 @@ func OmitsOnlyUndefined(d harness.Decl, n int) bool {
 // IsFunction reports whether ref leads to a function or a class.
 func (r *Release) IsFunction(ref *project.Ref) bool {
 	t := r.Resolve(ref)
-	return r.MembersOf(r.ValueOf(t)).Get("").Present() || ref.Op == project.Member && slices.ContainsFunc(t.Declarations(), func(d harness.Decl) bool { return d.Kind == ts.Class })
+	return r.MemberOf(r.ValueOf(t), "").Present() || ref.Op == project.Member && slices.ContainsFunc(t.Declarations(), func(d harness.Decl) bool { return d.Kind == ts.Class })
 }
 
 // IsPrivate reports whether a member is private.
@@ -98,7 +98,7 @@ func (r *Release) MayLack(member *Target) bool {
 func (r *Release) MayOmit(member *Target, anyForm bool) bool {
 	return slices.ContainsFunc(member.Decls, func(d harness.Decl) bool { return d.Has(ts.Optional) }) ||
 		anyForm && member.owner != nil && slices.ContainsFunc(member.owner.Parts(), func(part *types.Type) bool {
-			return formOf(part) == project.ObjectForm && r.MembersOf(part).Get(member.Name).Absent()
+			return formOf(part) == project.ObjectForm && r.MemberOf(part, member.Name).Absent()
 		})
 }
 
@@ -141,7 +141,7 @@ func formOf(t *types.Type) project.Form {
 		return project.Form("a " + t.Name)
 	case t.IsFunction():
 		return project.FunctionForm
-	case t.Kind == types.Object && len(t.Members().List) > 0: // an empty type takes a string as well as an object
+	case t.Kind == types.Object && t.Members().Len() > 0: // an empty type takes a string as well as an object
 		return project.ObjectForm
 	}
 	return forms[t.Kind]
@@ -227,7 +227,7 @@ func CallSuits(call *project.Ref, old, now harness.Decl) bool {
 // SlotSuits is [Suits] for all that a slot declares but its kind.
 func SlotSuits(from, to *Release, old, now harness.Decl) bool {
 	return ts.SameText(old.Decl, now.Decl) || !slices.ContainsFunc(from.MembersOf(old.Held()).Symbols, func(was harness.Symbol) bool {
-		is := to.MembersOf(now.Held()).Get(was.Name)
+		is := to.MemberOf(now.Held(), was.Name)
 		return was.Name != "kind" && (is.Absent() || is.Present() && !Suits(was.Decls[0], is.Decls[0], Taken))
 	})
 }

@@ -144,7 +144,7 @@ func (r *Release) sideOf(service *project.Ref) string {
 	return r.sides.Get(fileService{service.File, service.Name}, func() string {
 		lacking := func(t *Target) (count int) {
 			for name := range service.File.Asks[service.Name] {
-				if r.MembersOf(r.ValueOf(t)).Get(name).Absent() {
+				if r.MemberOf(r.ValueOf(t), name).Absent() {
 					count++
 				}
 			}

@@ -18,12 +18,20 @@ import (
 // could not be followed so far.
 type Target struct {
 	harness.Symbol
-	// Among is the table in which the symbol was looked up.
-	Among harness.Table
+	// among gives the table in which the symbol was looked up, and may be nil.
+	among func() harness.Table
 	// value is the target's type. For a symbol, [Release.ValueOf] works it out when it is needed.
 	value *types.Type
 	// owner is the type of which the symbol is a member.
 	owner *types.Type
+}
+
+// Among returns the table in which the symbol was looked up.
+func (t *Target) Among() harness.Table {
+	if t.among == nil {
+		return harness.Table{}
+	}
+	return t.among()
 }
 
 // Declarations returns those of the symbol, or nil.
@@ -42,7 +50,7 @@ func (t *Target) Missing() bool { return t != nil && t.Absent() }
 
 // LookUp returns the target that a table has under a name.
 func LookUp(table harness.Table, name string) *Target {
-	return &Target{Symbol: table.Get(name), Among: table}
+	return &Target{Symbol: table.Get(name), among: func() harness.Table { return table }}
 }
 
 // nameless returns the target that has a type. A nil type is one that is not known.
@@ -105,9 +113,7 @@ func (r *Release) member(of *Target, name string) *Target {
 		}
 		return nil
 	}
-	t := LookUp(r.MembersOf(owner), name)
-	t.owner = owner
-	return t
+	return &Target{Symbol: r.MemberOf(owner, name), owner: owner, among: func() harness.Table { return r.MembersOf(owner) }}
 }
 
 // property returns the type of a property, over all the parts of a type that may have it.
@@ -116,7 +122,7 @@ func (r *Release) property(owner *types.Type, name string) *types.Type {
 	for _, part := range owner.Parts() {
 		if m := part.Members().Get(name); m != nil {
 			held = append(held, m.Type())
-		} else if owner.Flags&types.Subtype != 0 || !r.MembersOf(part).Get(name).Absent() {
+		} else if owner.Flags&types.Subtype != 0 || !r.MemberOf(part, name).Absent() {
 			held = append(held, types.Inferred)
 		}
 	}
@@ -252,7 +258,7 @@ func (r *Release) parameter(ref *project.Ref, of *Target) *Target {
 
 // onlySignature returns the signature of a function that has no other.
 func (r *Release) onlySignature(function *types.Type) (harness.Decl, bool) {
-	signatures := r.MembersOf(function).Get("").Decls
+	signatures := r.MemberOf(function, "").Decls
 	if len(signatures) != 1 || slices.ContainsFunc(function.Parts(), hasAnyForm) {
 		return harness.Decl{}, false
 	}

@@ -160,7 +160,7 @@ func (r *relation) toUnion(from, to *Type) Answer {
 		return max(a, min(Unknown, answer(from.Kind == Opaque || from.Kind == Top && to.Has(Object))))
 	}
 	// The compiler also tries an object once for each value of its tags.
-	return min(Unknown, some(read(r, from.members).List, func(tag *Member) Answer {
+	return min(Unknown, some(read(r, from.members).List(), func(tag *Member) Answer {
 		having := slices.DeleteFunc(slices.Clone(to.parts), func(part *Type) bool { return read(r, part.members).Get(tag.Name) == nil })
 		return answer(len(having) > 1 && (tag.Optional || len(read(r, tag.typ).Parts()) > 1))
 	}))
@@ -178,7 +178,7 @@ func (r *relation) toObject(from *Type, to *Members) Answer {
 	case have != nil || from.Kind == NonPrimitive:
 		inherent = nil
 	}
-	a := all(to.List, func(want *Member) Answer {
+	a := all(to.List(), func(want *Member) Answer {
 		got := have.Get(want.Name)
 		switch {
 		case got != nil:
@@ -189,13 +189,13 @@ func (r *relation) toObject(from *Type, to *Members) Answer {
 		return answer(want.Optional)
 	})
 	if a > No && to.Index != nil && have != nil {
-		a = min(a, max(Unknown, all(have.List, func(got *Member) Answer { return r.related(read(r, got.typ), read(r, to.Index.typ)) })))
+		a = min(a, max(Unknown, all(have.List(), func(got *Member) Answer { return r.related(read(r, got.typ), read(r, to.Index.typ)) })))
 		if have.Index != nil {
 			a = min(a, r.related(read(r, have.Index.typ), read(r, to.Index.typ)))
 		}
 	}
 	// The compiler has rules of its own for a class, and for a type that requires nothing.
-	if to.Incomplete != "" || to.Class || !slices.ContainsFunc(to.List, func(want *Member) bool { return have.Get(want.Name) != nil }) && (to.List != nil || to.Index != nil) {
+	if to.Incomplete != "" || to.Class || !slices.ContainsFunc(to.List(), func(want *Member) bool { return have.Get(want.Name) != nil }) && (to.Len() > 0 || to.Index != nil) {
 		return min(a, Unknown)
 	}
 	return a

@@ -122,7 +122,7 @@ func TestAgainstTheCompilerOnThePublishedHarness(t *testing.T) {
 			groups[p.Name] = append(groups[p.Name], text)
 			// The Host and the Client disagree about Context, which no one program holds.
 			if members := s.TypeOf(symbol).Members(); members != nil && symbol.Name != "Context" {
-				for _, m := range members.List {
+				for _, m := range members.List() {
 					if m.Name != "" && !m.Has(ts.Computed|ts.Private|ts.Protected) {
 						groups[m.Name] = append(groups[m.Name], fmt.Sprintf("%s[%q]", text, m.Name))
 					}

@@ -3,8 +3,10 @@ package types
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/internal/lists"
@@ -13,9 +15,6 @@ import (
 
 // Members are the members of an object type.
 type Members struct {
-	// List is in the order of the source, with what is inherited first. Call signatures are the
-	// member with the empty name, and construct signatures the member "constructor".
-	List []*Member
 	// Index is the index signature, or nil.
 	Index *Member
 	// Incomplete says why there may be more.
@@ -25,6 +24,7 @@ type Members struct {
 	// Open is set for an interface, to which plugins can add, and Class for an instance of a class.
 	Open, Class bool
 
+	slots  []*slot
 	byName map[string]int
 	// erased says that the compiler may see only the index signature, which is all that Omit leaves beside one.
 	erased bool
@@ -40,27 +40,64 @@ type Member struct {
 	typ *lazy[*Type]
 }
 
+// A slot holds a member. One that is declared is made when it is first asked for, as a project uses few of a service's.
+type slot struct {
+	name string
+	made atomic.Pointer[Member]
+	// syntax is the declaration, which is written in a scope and merges with those of the earlier slot, if there is one.
+	syntax  *ts.Decl
+	in      *scope
+	earlier *slot
+}
+
+// member returns the member. The nil slot has none.
+func (s *slot) member() *Member {
+	if s == nil {
+		return nil
+	}
+	if s.made.Load() == nil {
+		s.made.CompareAndSwap(nil, s.in.member(s.earlier.member(), s.in.in.Member(s.syntax)))
+	}
+	return s.made.Load()
+}
+
 // Type returns what the member holds where it is present.
 func (m *Member) Type() *Type { return m.typ.force() }
 
 // Has reports whether the member's first declaration has any of the flags.
 func (m *Member) Has(flags ts.Flags) bool { return len(m.Decls) > 0 && m.Decls[0].Syntax().Has(flags) }
 
+// List returns the members in the order of the source, with what is inherited first. Call signatures
+// are the member with the empty name, and construct signatures the member "constructor".
+func (m *Members) List() []*Member { return lists.Map(m.slots, (*slot).member) }
+
+// Len returns the number of members.
+func (m *Members) Len() int { return len(m.slots) }
+
 // Get returns the member with a name, or nil. The nil *Members has none.
-func (m *Members) Get(name string) *Member {
+func (m *Members) Get(name string) *Member { return m.slot(name).member() }
+
+func (m *Members) slot(name string) *slot {
 	if m == nil || m.byName[name] == 0 {
 		return nil
 	}
-	return m.List[m.byName[name]-1]
+	return m.slots[m.byName[name]-1]
 }
 
 // set adds a member, in place of the one with its name.
 func (m *Members) set(member *Member) {
-	if m.byName[member.Name] == 0 {
-		m.List = append(m.List, nil)
-		m.byName[member.Name] = len(m.List)
+	s := &slot{name: member.Name}
+	s.made.Store(member)
+	m.put(s)
+}
+
+func (m *Members) put(s *slot) {
+	if at := m.byName[s.name]; at > 0 {
+		m.slots[at-1] = s
+	} else {
+		m.slots = append(m.slots, s)
+		m.byName[s.name] = len(m.slots)
 	}
-	m.List[m.byName[member.Name]-1] = member
 }
 
 func (m *Members) doubt(reason string) { m.Incomplete = cmp.Or(m.Incomplete, reason) }
@@ -72,9 +109,13 @@ func (m *Members) include(t *Type, override bool) {
 		m.doubt(cmp.Or(t.Reason, "it is made from a type that is no plain object"))
 		return
 	}
-	for _, member := range other.List {
-		if override || m.Get(member.Name) == nil {
-			m.set(member)
+	if m.slots == nil && other.slots != nil {
+		m.slots, m.byName = slices.Clone(other.slots), maps.Clone(other.byName)
+	} else {
+		for _, s := range other.slots {
+			if override || m.slot(s.name) == nil {
+				m.put(s)
+			}
 		}
 	}
 	m.Index, m.erased = cmp.Or(other.Index, m.Index), m.erased || other.erased
@@ -111,7 +152,7 @@ func (sc scope) declare(m *Members, members []ts.Decl, keep func(*ts.Decl) bool)
 		case d.Kind == ts.IndexSignature:
 			m.Index = sc.member(nil, sc.in.Member(d))
 		default:
-			m.set(sc.member(m.Get(d.Name), sc.in.Member(d)))
+			m.put(&slot{name: d.Name, syntax: d, in: &sc, earlier: m.slot(d.Name)})
 		}
 	}
 }
@@ -166,7 +207,7 @@ func (sc scope) inherit(m *Members, text string) {
 		if isClass && isErrorClass(base) {
 			base = sc.eval(ts.Type{Kind: ts.ObjectType, Members: errorMembers})
 		}
-		if m.include(base, false); !isClass && base.Kind == Object && len(base.members.get().List) == 0 && m.Index == nil {
+		if m.include(base, false); !isClass && base.Kind == Object && base.members.get().Len() == 0 && m.Index == nil {
 			m.doubt("what a build generates adds to " + text)
 		}
 	}

@@ -59,7 +59,7 @@ func (u *Universe) keysOf(t *Type) *Type {
 		if m.Open {
 			flags |= Open
 		}
-		for _, member := range m.List {
+		for _, member := range m.List() {
 			if member.Name != "" && !member.Has(ts.Computed|ts.Private|ts.Protected) {
 				keys = append(keys, u.literal(String, member.Name))
 			}
@@ -144,7 +144,7 @@ func (u *Universe) intersect(a, b *Type) *Type {
 func (u *Universe) intersectObjects(a, b *Type) *Type {
 	left, right := cmp.Or(a.members.get(), &Members{}), cmp.Or(b.members.get(), &Members{})
 	var shared []*Member
-	for _, x := range left.List {
+	for _, x := range left.List() {
 		y := right.Get(x.Name)
 		if y == nil || x == y {
 			continue
@@ -169,7 +169,7 @@ func (u *Universe) intersectObjects(a, b *Type) *Type {
 // brand is a primitive & an object, whose keys exist only for the compiler. A literal under a symbol names the brand.
 func (u *Universe) brand(value, mark *Type) *Type {
 	branded := *value
-	for _, member := range mark.members.get().List {
+	for _, member := range mark.members.get().List() {
 		if branded.branded = true; member.Has(ts.Computed) && member.typ.get().Kind == String && member.typ.get().Literal {
 			branded.Name, branded.Args, branded.universe = member.typ.get().Value, nil, u
 		}
@@ -261,7 +261,7 @@ func (u *Universe) rearranged(t *Type, complete bool, change func(Member) *Membe
 		if m.Open, m.Types = old.Open, old.Types; !complete {
 			m.Incomplete, m.Index, m.erased = old.Incomplete, old.Index, old.Index != nil
 		}
-		for _, member := range old.List {
+		for _, member := range old.List() {
 			if changed := change(*member); changed != nil {
 				m.set(changed)
 			}

@@ -208,7 +208,7 @@ func nested(pass *analysis.Pass, u analysis.Use, way resolve.Direction, owners .
 		if holder.Name == "" || resolve.IsPrivate(holder.Decls) {
 			continue
 		}
-		members, before := pass.To.MembersInside(holder), pass.From.MembersInside(u.Before.Among.Get(holder.Name))
+		members, before := pass.To.MembersInside(holder), pass.From.MembersInside(u.Before.Among().Get(holder.Name))
 		for _, member := range members.Symbols {
 			if len(member.Decls) == 0 || resolve.IsPrivate(member.Decls) || before.Get(member.Name).Present() {
 				continue

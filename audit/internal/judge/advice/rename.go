@@ -72,8 +72,8 @@ func words(name string) []string {
 // names are like the old one and their declarations are the old one's.
 func successors(u analysis.Use) (names []string, same bool) {
 	var fresh, alike []string
-	for _, symbol := range u.After.Among.Symbols {
-		if (!u.Before.Found() || !u.Before.Among.Get(symbol.Name).Present()) && !resolve.IsPrivate(symbol.Decls) {
+	for _, symbol := range u.After.Among().Symbols {
+		if (!u.Before.Found() || !u.Before.Among().Get(symbol.Name).Present()) && !resolve.IsPrivate(symbol.Decls) {
 			if fresh = append(fresh, symbol.Name); sameButForName(u.Before.Declarations(), symbol.Decls) {
 				alike = append(alike, symbol.Name)
 			}
@@ -100,7 +100,7 @@ func Replace(pass *analysis.Pass, u analysis.Use, d analysis.Diagnostic, otherwi
 		}
 	}
 	for _, name := range names {
-		d.Finding = d.Quoting(pass.To.Quote("new", u.After.Among.Get(name).Decls)...)
+		d.Finding = d.Quoting(pass.To.Quote("new", u.After.Among().Get(name).Decls)...)
 		d.Alternative = cmp.Or(d.Alternative, useOfSuccessor(pass, u, name))
 	}
 	if d.Alternative == nil && same && len(names) == 1 && isOnlySuccessor(u, names[0]) {
@@ -133,16 +133,16 @@ func useOfSuccessor(pass *analysis.Pass, u analysis.Use, name string) *project.R
 // isOnlySuccessor reports whether a new name stands in for u's name alone, and
 // not for several that were merged into it.
 func isOnlySuccessor(u analysis.Use, name string) bool {
-	return !slices.ContainsFunc(u.Before.Among.Symbols, func(other harness.Symbol) bool {
-		return other.Name != u.Name && !u.After.Among.Get(other.Name).Present() &&
-			sameButForName(other.Decls, u.After.Among.Get(name).Decls) && Likely(other.Name, []string{name}) != nil
+	return !slices.ContainsFunc(u.Before.Among().Symbols, func(other harness.Symbol) bool {
+		return other.Name != u.Name && !u.After.Among().Get(other.Name).Present() &&
+			sameButForName(other.Decls, u.After.Among().Get(name).Decls) && Likely(other.Name, []string{name}) != nil
 	})
 }
 
 // elsewhere gives f its next step if a member is now inside another, or on a service.
 func elsewhere(pass *analysis.Pass, u analysis.Use, f diag.Finding) (diag.Finding, bool) {
 	if !u.IsImport() {
-		if n, ok := nested(pass, u, resolve.Taken, u.After.Among); ok {
+		if n, ok := nested(pass, u, resolve.Taken, u.After.Among()); ok {
 			return f.Quoting(pass.To.Quote("new", n.Member.Decls)...).Fixf("it moved into %s: use %s", n.Holder.Name, n), true
 		}
 	}

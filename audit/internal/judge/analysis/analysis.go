@@ -262,6 +262,6 @@ func (p *Pass) answer(probe project.Probe) (truth project.Truth, sure bool) {
 // MayBeAdded reports whether a member that its declared type lacks may be there all the same: every
 // object has it, it is a service of some plugin, or the value may be of a narrower type that has it.
 func (p *Pass) MayBeAdded(u Use) bool {
-	return project.IsObjectMember(u.Name) || slices.Contains(u.After.Among.Types, "Context") || resolve.NamespaceOf(u.Ref) != "" ||
-		project.IsFunctionMember(u.Name) && p.To.IsFunction(u.Of) || p.To.InSubtype(u.After.Among, u.Name)
+	return project.IsObjectMember(u.Name) || slices.Contains(u.After.Among().Types, "Context") || resolve.NamespaceOf(u.Ref) != "" ||
+		project.IsFunctionMember(u.Name) && p.To.IsFunction(u.Of) || p.To.InSubtype(u.After.Among(), u.Name)
 }

@@ -197,7 +197,7 @@ func (p *Pass) declaresAll(ref *project.Ref) bool {
 // addsMember reports whether the project gives the Harness's object a member that its type lacks, or has a subclass that does.
 func (p *Pass) addsMember(u Use) bool {
 	return u.Op == project.Member && (p.Project.Own.Declares(u.Ref) ||
-		u.After != nil && slices.ContainsFunc(u.After.Among.Types, func(class string) bool { return p.Project.Own.SubclassAdds(class, u.Name) }))
+		u.After != nil && slices.ContainsFunc(u.After.Among().Types, func(class string) bool { return p.Project.Own.SubclassAdds(class, u.Name) }))
 }
 
 // hasAlternative reports whether another line may take this one's place. One that is

@@ -17,23 +17,13 @@ var codeConfigKeyRemoved = diag.Uses.Declare("config-key-removed",
 	"The `config` of a cordis row sets a key that its package took at the earlier commit, and no longer does.",
 	"The row loads, as a schema lets unknown keys through, and the setting has no effect.")
 
-// schemaOf returns the schema of what a specifier loads at one of the pass's commits. That of no commit is unread.
-func schemaOf(pass *analysis.Pass, r *resolve.Release, specifier string) (*harness.Schema, harness.Status) {
-	type key struct {
-		release   *resolve.Release
-		specifier string
+// schemaOf returns the schema of what a specifier loads at a commit. That of no commit is unread.
+func schemaOf(r *resolve.Release, specifier string) (*harness.Schema, harness.Status) {
+	if r == nil {
+		return &harness.Schema{}, harness.Status{}
 	}
-	type result struct {
-		schema harness.Schema
-		status harness.Status
-	}
-	found := analysis.Cached(pass, key{r, specifier}, func() (found result) {
-		if r != nil {
-			found.schema, found.status = r.ConfigOf(specifier)
-		}
-		return found
-	})
-	return &found.schema, found.status
+	schema, status := r.ConfigOf(specifier)
+	return &schema, status
 }
 
 // configRejected checks a row's config, or that which a patch gives a row. Where
@@ -70,7 +60,7 @@ func misfits(pass *analysis.Pass, u analysis.Use, specifier string) []loader.Mis
 	if pass.Project.Own.Covers(&project.Ref{Op: project.Row, Name: specifier}) || pass.To.Entry(specifier).File == "" {
 		return nil
 	}
-	now, status := schemaOf(pass, pass.To, specifier)
+	now, status := schemaOf(pass.To, specifier)
 	given := project.SettingEntry{At: u.At, Setting: &project.Setting{Kind: project.NullSetting}}
 	if u.Row.Config != nil {
 		if given = *u.Row.Config; !status.Present() && !status.Absent() {
@@ -80,7 +70,7 @@ func misfits(pass *analysis.Pass, u analysis.Use, specifier string) []loader.Mis
 	if old := loadedBy(pass, u, pass.From); len(old) > 0 {
 		specifier = old[0].Name
 	}
-	before, _ := schemaOf(pass, pass.From, specifier)
+	before, _ := schemaOf(pass.From, specifier)
 	return loader.Misfits(given, now, before)
 }
 
@@ -136,8 +126,8 @@ func ConfigInCode(pass *analysis.Pass, u analysis.Use) {
 		given.Setting = u.Args[0].Setting()
 	}
 	specifier := u.Root().Name
-	now, _ := schemaOf(pass, pass.To, specifier)
-	before, _ := schemaOf(pass, pass.From, specifier)
+	now, _ := schemaOf(pass.To, specifier)
+	before, _ := schemaOf(pass.From, specifier)
 	for _, m := range loader.Misfits(given, now, before) {
 		pass.Report(explainMisfit(pass, m, false, specifier))
 	}

@@ -101,7 +101,7 @@ func missingRecord(pass *analysis.Pass, u analysis.Use) {
 func takesRecordTypes(pass *analysis.Pass, ref *project.Ref) bool {
 	t := pass.To.Resolve(ref)
 	return t.Found() && ref.Doubt().Settles() &&
-		(ref.Name == "type" && t.Among.Get("seq").Present() && t.Among.Get("data").Present() || slices.Contains(t.Among.Types, "Session"))
+		(ref.Name == "type" && t.Among().Get("seq").Present() && t.Among().Get("data").Present() || slices.Contains(t.Among().Types, "Session"))
 }
 
 // isAmongRecords reports whether u's string is compared with a value that is also compared with a declared record type.
@@ -136,7 +136,7 @@ func missingSlot(pass *analysis.Pass, u analysis.Use) {
 func isUndeclared(pass *analysis.Pass, u analysis.Use) bool {
 	end := strings.IndexAny(u.Name, "/.")
 	return u.Lost() || misspelt(pass, u) != "" || u.After.Missing() && end > 0 &&
-		slices.ContainsFunc(u.After.Among.Symbols, func(s harness.Symbol) bool { return strings.HasPrefix(s.Name, u.Name[:end+1]) })
+		slices.ContainsFunc(u.After.Among().Symbols, func(s harness.Symbol) bool { return strings.HasPrefix(s.Name, u.Name[:end+1]) })
 }
 
 // missing returns the diagnostic for a name that the commit lacks.
@@ -223,7 +223,7 @@ func misspelt(pass *analysis.Pass, u analysis.Use) string {
 	if !u.After.Missing() || u.Lost() || isListed(pass.To, u.Name) || pass.Project.Own.Declares(u.Ref) {
 		return ""
 	}
-	return lists.Find(u.After.Among.Symbols, func(symbol harness.Symbol) bool {
+	return lists.Find(u.After.Among().Symbols, func(symbol harness.Symbol) bool {
 		return len(symbol.Name) >= minTelling && isSlip(u.Name, symbol.Name) && !resolve.IsPrivate(symbol.Decls) &&
 			(!resolve.NamesService(u.Ref) || pass.To.Services("").Get(symbol.Name).Present())
 	}).Name
@@ -265,7 +265,7 @@ func missingMember(pass *analysis.Pass, u analysis.Use) {
 	default:
 		return
 	}
-	otherwise := report.Textf("do without it; the members that are left are %s", publicNames(u.After.Among))
+	otherwise := report.Textf("do without it; the members that are left are %s", publicNames(u.After.Among()))
 	if meant := misspelt(pass, u); meant != "" {
 		otherwise = report.Textf("check the name; the nearest that %s has is %s", pass.To.Name, meant)
 	}
