@@ -31,7 +31,7 @@ func (l language) property(_ site, self *value, name string) *value {
 	switch full := self.text + "." + name; {
 	case name == "bind" && self.receiver != nil:
 		return self.method(l, name)
-	case addsProperties(full) || slices.Contains([]string{"Object.freeze", "Object.assign", "Promise.resolve", "Array.from"}, full):
+	case addsProperties(full) || slices.Contains([]string{"Object.freeze", "Object.getPrototypeOf", "Object.assign", "Promise.resolve", "Array.from"}, full):
 		return &value{kind: builtinKind, builtin: l, text: full}
 	}
 	return nil
@@ -92,7 +92,7 @@ func (l language) invoke(at site, callee *value, out *cell) {
 		l.connect(first, out)
 	case callee.text == "Proxy":
 		l.proxy(at, out)
-	case callee.text == "Object.freeze":
+	case callee.text == "Object.freeze", callee.text == "Object.getPrototypeOf": // what is set on a prototype, its instances have
 		l.connect(first, out)
 	case callee.text == "Promise.resolve":
 		l.add(out, &value{kind: promiseKind, inner: first})

@@ -11,17 +11,15 @@ import (
 // objectChains holds the chains that lead to an object of the Harness. What else escapes, such as a string, has no uses to miss.
 type objectChains map[int32]bool
 
-// objectsAmong returns the chains of the services, and of all from which the project reads a property that is no method.
+// objectsAmong returns the chains from which the project reads a member, unless one shows them to be text or a list.
+// Far down a chain there is little but plain data.
 func objectsAmong(refs []*Ref) objectChains {
-	objects, called := objectChains{}, map[int32]bool{}
-	for _, ref := range slices.Backward(refs) { // a ref is made after the one that it goes on from
-		switch {
-		case ref.Op == Call:
-			called[ref.Of.chain] = true
-		case ref.Op == Service || ref.Op == Lookup:
-			objects[ref.chain] = true
-		case ref.Op == Member && !ref.IsImport() && !called[ref.chain] && ref.Name != "length":
-			objects[ref.Of.chain] = true
+	const deepest = 3
+	objects := objectChains{}
+	for _, ref := range refs {
+		if ref.Op == Member && !ref.IsImport() && ref.Of.depth <= deepest {
+			isObject, seen := objects[ref.Of.chain]
+			objects[ref.Of.chain] = (isObject || !seen) && !slices.Contains([]string{"length", "slice", "split", "trim", "replace", "includes", "startsWith", "toLowerCase"}, ref.Name)
 		}
 	}
 	return objects
@@ -70,19 +68,19 @@ func takesName(v *value) bool {
 	return v.receiver.is(contextKind) && (v.text == "get" || v.text == "on" || v.text == "once")
 }
 
-// callsGlobal reports whether a call is of the language's or the platform's own, such as console.log.
+// callsGlobal reports whether a call is of the language's or the platform's own, such as console.log or a set's has.
 func (s site) callsGlobal() bool {
 	callee := &s.Nodes[s.node.Of]
-	return callee.Kind == summary.Global || callee.Kind == summary.Member && s.Nodes[callee.Of].Kind == summary.Global
+	return callee.Kind == summary.Global || callee.Kind == summary.Member && (s.Nodes[callee.Of].Kind == summary.Global || callee.Name == "has" || callee.Name == "delete")
 }
 
-// in names the context or the object of the Harness that a cell is known to hold, or returns "".
+// in names the context, the service or the object of the Harness that a cell is known to hold, or returns "".
 func (objects objectChains) in(c *cell) string {
 	for _, v := range c.values {
 		switch {
 		case v.kind == contextKind && (v.guess == nil || v.guess.confirmed):
 			return "a context"
-		case v.kind == refKind && objects[v.ref.chain] && v.ref.Root().guess == nil:
+		case v.kind == refKind && (objects[v.ref.chain] || v.ref.Op == Service || v.ref.Op == Lookup) && v.ref.Root().guess == nil:
 			return v.ref.String()
 		}
 	}

@@ -77,7 +77,7 @@ func (p *Pass) weigh(d Diagnostic) (f Finding, keep bool) {
 		f.Excuse = "no row of the bundle loads this entry point"
 	case (u.File.Unshipped || u.File.Test) && !d.Held:
 		f.Excuse = unshipped
-	case u.Caught && !d.Held && unchecked && u.After.Missing() && (u.Op == project.Member && !IsImport(u.Ref) || u.Op == project.Listen):
+	case u.Caught && !d.Held && u.After.Missing() && (u.Op == project.Member && !IsImport(u.Ref) || u.Op == project.Listen):
 		f.Excuse = "the name is tried under a catch, so it may be a guess"
 	case d.Effect == Harmless && (unchecked || !d.Held):
 		f.Excuse = harmless
@@ -136,16 +136,10 @@ func (p *Pass) isRetyped(u Use) bool {
 	if u.Op == project.Member {
 		return u.Untyped() && u.After.Missing() && !u.After.OfClass()
 	}
-	type signature struct {
-		function  string
-		arguments int
-	}
-	return u.Op == project.Call && len(p.To.Fitting(u.Ref)) == 0 && p.To.OnBothSides(u.Root()) && Grouped(p, func(ref *project.Ref) (key signature) {
-		if ref.Op == project.Call && ref.Mirror != "" {
-			key = signature{ref.String(), len(ref.Args)}
-		}
-		return key
-	})[signature{u.String(), len(u.Args)}] != nil
+	type mirrored bool
+	mirrors := Grouped(p, func(ref *project.Ref) mirrored { return ref.Op == project.Call && ref.Mirror != "" })[true]
+	return u.Op == project.Call && len(p.To.Fitting(u.Ref)) == 0 && p.To.OnBothSides(u.Root()) &&
+		slices.ContainsFunc(mirrors, func(own *project.Ref) bool { return len(own.Args) == len(u.Args) && own.String() == u.String() })
 }
 
 // doubt says how far the value that a diagnostic is about is known to be the Harness's.

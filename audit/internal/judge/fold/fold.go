@@ -17,6 +17,7 @@ import (
 	"github.com/dshlock/dshlock/audit/internal/resolve"
 	"github.com/dshlock/dshlock/audit/internal/ts"
 	"github.com/dshlock/dshlock/audit/internal/typecheck"
+	"github.com/dshlock/dshlock/audit/internal/types"
 	"github.com/dshlock/dshlock/audit/report"
 	"github.com/dshlock/dshlock/internal/diag"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -119,9 +120,10 @@ func (m *merger) weigh(d typecheck.Diagnostic, text string) analysis.Finding {
 	if d.Lacking != "" {
 		found.Unknown = "the compiler did not see the real types of " + d.Lacking + "; if that is not installed, install it and check again"
 	}
-	// Where the type that is wanted takes any string when the code runs, the string lacks only a brand.
+	// A string that is no value of a type of strings lacks only a brand, which is gone when the code runs.
 	if match := stringFor().FindStringSubmatch(wholeText(d)); match != nil && slices.ContainsFunc(advice.ExportersOf(m.pass, match[1]), func(specifier string) bool {
-		return resolve.Allows(m.pass.To.TypeOf(m.pass.To.Export(specifier, match[1])), "")
+		wanted := m.pass.To.TypeOf(m.pass.To.Export(specifier, match[1]))
+		return wanted.Kind == types.String && !wanted.Literal
 	}) {
 		found.Effect = analysis.Harmless
 	}
@@ -198,7 +200,7 @@ var (
 	// The compiler puts the types of a message in single quotes.
 	quotedText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'[^']*'`) })
 	stringFor  = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`ype '(?:string|"[^']*")' is not assignable to (?:parameter of )?type '(\w+)( \| undefined)?'`)
+		return regexp.MustCompile(`'(?:string|"[^']*")' is not assignable to [a-z ]+'(\w+)[' ]`)
 	})
 	notAKeyOf = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'("[^"]+")' .* 'keyof (\w+)'`) })
 )
