@@ -37,7 +37,7 @@ type blob struct {
 	// injects has the line and the value of each "static inject" of its classes.
 	injects []ts.Decl
 
-	names memo.Map[*ts.Module, *names] `packed:"-"`
+	names memo.Map[*ts.Module, *ts.Names] `packed:"-"`
 }
 
 // A fileIndex is what is asked of every file, and so is kept apart from its declarations.

@@ -150,7 +150,7 @@ func (v view) Lookup(in types.Decl, name ts.Type) types.Symbol {
 	d := in.(Decl)
 	symbol, top := v.ResolveType(d, name), &d.scope.file.scope
 	// A file's own function leaves an imported type of that name in sight.
-	if b, ok := top.names().imports[name.Name]; ok && name.Kind == ts.NamedType && len(symbol.Decls) > 0 && !slices.ContainsFunc(symbol.Decls, Decl.DeclaresType) {
+	if b, ok := top.names().Imports[name.Name]; ok && name.Kind == ts.NamedType && len(symbol.Decls) > 0 && !slices.ContainsFunc(symbol.Decls, Decl.DeclaresType) {
 		symbol = v.newSearch().bound(top, b)
 	}
 	return symbol.forTypes()

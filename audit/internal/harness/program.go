@@ -226,6 +226,15 @@ func (s *Surface) reach(roots []string, across bool) map[string]bool {
 	return seen
 }
 
+// Reached returns the packages that some specifiers lead to, directly or not. A file of no package counts for the nil one.
+func (s *Surface) Reached(specifiers []string) map[*Package]bool {
+	packages := map[*Package]bool{}
+	for name := range s.reach(lists.Map(specifiers, func(specifier string) string { return s.Entry(specifier).File }), true) {
+		packages[s.PackageOf(name)] = true
+	}
+	return packages
+}
+
 // SourcesWith is [Surface.Sources], less files whose imports and declarations have none of the words.
 func (s *Surface) SourcesWith(words ...string) (files []string, incomplete string) {
 	files, incomplete = s.Sources()

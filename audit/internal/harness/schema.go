@@ -198,7 +198,7 @@ func (r *schemaReader) schema(e expression) Schema {
 
 // isSchemastery reports whether e starts with the name under which its file imports that library.
 func (e expression) isSchemastery() bool {
-	return path.Base(e.in.scope.file.names().imports[e.Text(e.Start)].from) == "schemastery"
+	return path.Base(e.in.scope.file.names().Imports[e.Text(e.Start)].From) == "schemastery"
 }
 
 // call reads ".name(args)" at token i. The name is empty if something else stands there.

@@ -30,55 +30,7 @@ func (sc *scope) isAmbient() bool {
 	return sc.block.Has(ts.Ambient) || sc.block.Kind != ts.Namespace || sc.parent.isAmbient()
 }
 
-// A binding leads to a name of another module or, if from is empty, to a local one.
-type binding struct {
-	from, name string
-	typeOnly   bool
-}
-
-// names indexes a module.
-type names struct {
-	locals  map[string][]*ts.Decl
-	imports map[string]binding
-	exports map[string]binding
-	stars   []binding
-}
-
-func (sc *scope) names() *names {
-	return sc.file.blob.names.Get(sc.module, func() *names { return indexNames(sc.module) })
-}
-
-func indexNames(m *ts.Module) *names {
-	n := &names{locals: make(map[string][]*ts.Decl, len(m.Decls)), imports: map[string]binding{}, exports: map[string]binding{}}
-	for i := range m.Decls {
-		d := &m.Decls[i]
-		if d.Kind == ts.AmbientModule || d.Kind == ts.Global {
-			continue
-		}
-		n.locals[d.Name] = append(n.locals[d.Name], d)
-		if d.Has(ts.Default) {
-			n.exports["default"] = binding{name: d.Name}
-		} else if d.Has(ts.Exported) {
-			n.exports[d.Name] = binding{name: d.Name}
-		}
-	}
-	for _, b := range m.Exports {
-		n.exports[b.As] = binding{name: b.Name, typeOnly: b.TypeOnly}
-	}
-	for _, imp := range m.Imports {
-		for _, b := range imp.Names {
-			switch {
-			case b.As == "*":
-				n.stars = append(n.stars, binding{imp.From, b.Name, b.TypeOnly})
-			case imp.Reexport:
-				n.exports[b.As] = binding{imp.From, b.Name, b.TypeOnly}
-			default:
-				n.imports[b.As] = binding{imp.From, b.Name, b.TypeOnly}
-			}
-		}
-	}
-	return n
-}
+func (sc *scope) names() *ts.Names { return sc.file.blob.names.Get(sc.module, sc.module.Names) }
 
 // exportsLocals reports whether declarations are exported without saying so.
 func (sc *scope) exportsLocals() bool {
@@ -107,9 +59,9 @@ func (q *search) export(sc *scope, name string) Symbol {
 		return missing
 	}
 	n := sc.names()
-	b, ok := n.exports[name]
-	if !ok && n.locals[name] != nil && !n.locals[name][0].Has(ts.Default) && sc.exportsLocals() {
-		b, ok = binding{name: name}, true
+	b, ok := n.Exports[name]
+	if !ok && n.Locals[name] != nil && !n.Locals[name][0].Has(ts.Default) && sc.exportsLocals() {
+		b, ok = ts.Origin{Name: name}, true
 	}
 	if ok {
 		// The name is exported even if what it stands for cannot be found.
@@ -123,11 +75,11 @@ func (q *search) export(sc *scope, name string) Symbol {
 	if symbol := q.added[sc].Get(name); symbol.Present() {
 		return symbol
 	}
-	for _, star := range n.stars {
+	for _, star := range n.Stars {
 		if name == "default" {
 			break
 		}
-		if symbol := q.bound(sc, binding{star.from, name, star.typeOnly}); symbol.Present() {
+		if symbol := q.bound(sc, ts.Origin{From: star.From, Name: name, TypeOnly: star.TypeOnly}); symbol.Present() {
 			return symbol
 		} else if missing.Absent() {
 			missing.Status = symbol.Status
@@ -137,20 +89,20 @@ func (q *search) export(sc *scope, name string) Symbol {
 }
 
 // bound finds what a binding in sc leads to.
-func (q *search) bound(sc *scope, b binding) (symbol Symbol) {
-	defer func() { symbol.TypeOnly = symbol.TypeOnly || b.typeOnly }()
-	if b.from == "" {
-		return q.local(sc, b.name)
+func (q *search) bound(sc *scope, b ts.Origin) (symbol Symbol) {
+	defer func() { symbol.TypeOnly = symbol.TypeOnly || b.TypeOnly }()
+	if b.From == "" {
+		return q.local(sc, b.Name)
 	}
-	l := q.follow(sc.file, b.from)
+	l := q.follow(sc.file, b.From)
 	switch {
 	case l.path == "":
-		return Symbol{Status: Status{Reason: l.doubt}, Name: b.name}
-	case b.name == "*":
+		return Symbol{Status: Status{Reason: l.doubt}, Name: b.Name}
+	case b.Name == "*":
 		return Symbol{Status: present, Module: l.path}
 	}
 	target := &q.file(l.path).scope
-	return q.hop(target, b.name, func() Symbol { return q.export(target, b.name) })
+	return q.hop(target, b.Name, func() Symbol { return q.export(target, b.Name) })
 }
 
 // hop takes one step, unless it was taken before or is one too many.
@@ -180,22 +132,22 @@ func (q *search) local(sc *scope, name string) Symbol {
 	for at := sc; at != nil; at = at.parent {
 		if at.block != nil && at.block.Kind == ts.AmbientModule {
 			// The block's own interfaces are parts of those in the module that it augments.
-			if augmented = at; at.names().locals[name] != nil {
-				if symbol := q.bound(at, binding{from: at.block.Name, name: name}); len(symbol.Decls) > 0 {
+			if augmented = at; at.names().Locals[name] != nil {
+				if symbol := q.bound(at, ts.Origin{From: at.block.Name, Name: name}); len(symbol.Decls) > 0 {
 					return symbol
 				}
 			}
 		}
 		n := at.names()
-		if decls := n.locals[name]; decls != nil {
+		if decls := n.Locals[name]; decls != nil {
 			return q.declared(at, name, decls)
 		}
-		if b, ok := n.imports[name]; ok {
+		if b, ok := n.Imports[name]; ok {
 			return q.bound(at, b)
 		}
 	}
 	if augmented != nil {
-		if symbol := q.bound(augmented, binding{from: augmented.block.Name, name: name}); symbol.Present() {
+		if symbol := q.bound(augmented, ts.Origin{From: augmented.block.Name, Name: name}); symbol.Present() {
 			return symbol
 		}
 	}
@@ -215,7 +167,7 @@ func (q *search) resolve(d Decl, from, name string) Symbol {
 	var symbol Symbol
 	switch {
 	case from != "":
-		symbol = q.bound(d.scope, binding{from: from, name: cmp.Or(first, "*")})
+		symbol = q.bound(d.scope, ts.Origin{From: from, Name: cmp.Or(first, "*")})
 	case d.hasTypeParam(first):
 		symbol = Symbol{Status: unknownf("%s is a type parameter", first), Name: first}
 	case first == "this" && d.owner != nil:

@@ -180,25 +180,25 @@ func (s *Surface) exportsOf(root *scope, added map[*scope]Table) Table {
 			return
 		}
 		n := sc.names()
-		for name := range n.exports {
+		for name := range n.Exports {
 			add(name)
 		}
 		for _, symbol := range added[sc].Symbols {
 			add(symbol.Name)
 		}
 		if sc.exportsLocals() {
-			for name, decls := range n.locals {
+			for name, decls := range n.Locals {
 				if !decls[0].Has(ts.Default) {
 					add(name)
 				}
 			}
 		}
-		for _, star := range n.stars {
-			if l := s.follow(sc.file, star.from); l.path == "" {
+		for _, star := range n.Stars {
+			if l := s.follow(sc.file, star.From); l.path == "" {
 				b.doubt(l.doubt)
 			} else if next := &s.file(l.path).scope; !seen[next] {
 				seen[next] = true
-				visit(next, typeOnly || star.typeOnly)
+				visit(next, typeOnly || star.TypeOnly)
 			}
 		}
 	}

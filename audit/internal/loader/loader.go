@@ -59,12 +59,12 @@ type Package struct {
 	Linked, Brought bool
 	// Files are by name. There are none if it could not be read.
 	Files    map[string]*project.File
-	Supplies project.Supplies
+	Supplies project.Own
 }
 
 // SetCode records what was read of the package's code.
 func (p *Package) SetCode(s *project.Survey) {
-	p.Supplies, p.Files = s.Own.Supplies(), map[string]*project.File{}
+	p.Supplies, p.Files = s.Own, map[string]*project.File{}
 	for _, f := range s.Files {
 		p.Files[f.Name] = f
 	}

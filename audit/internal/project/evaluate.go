@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
+	"github.com/dshlock/dshlock/audit/internal/ts"
 )
 
 // call puts into out the result of calling callee, which is a value of the cell from.
@@ -109,7 +110,7 @@ func (l *linker) harnessCall(at site, from *cell, callee *Ref, out *cell) {
 	if result == nil {
 		return
 	}
-	if op == New && callee.IsImport() && isContextType(origin{callee.Of.Name, callee.Name}) {
+	if op == New && callee.IsImport() && isContextType(ts.Origin{From: callee.Of.Name, Name: callee.Name}) {
 		l.add(out, l.context)
 	} else {
 		l.add(out, result)

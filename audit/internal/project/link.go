@@ -2,6 +2,7 @@ package project
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dshlock/dshlock/audit/internal/project/summary"
 	"github.com/dshlock/dshlock/internal/files/textfile"
@@ -203,7 +204,7 @@ func (l *linker) finish(units []*unit) []*Ref {
 
 // supplies notes something that a file gives the project. What a test gives is a mock.
 func (l *linker) supplies(u *unit, own owned) {
-	if !u.file.Test {
+	if own.name = strings.Clone(own.name); !u.file.Test {
 		l.own[own] = true
 	}
 }

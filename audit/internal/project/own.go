@@ -2,7 +2,6 @@ package project
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -106,31 +105,16 @@ func (o Own) Scopes() map[string]bool {
 	return scopes
 }
 
-// Supplies is what a project offers to the plugins that run beside it.
-type Supplies map[owned]bool
-
-// Supplies returns the services that the project provides, the events that it
-// emits and the slots that it declares. It keeps nothing else of the project in memory.
-func (o Own) Supplies() Supplies {
-	supplies := Supplies{}
-	for own := range o {
-		if own.kind == ownService || own.kind == ownEmitted || own.kind == ownSlot {
-			supplies[owned{kind: own.kind, name: strings.Clone(own.name)}] = true
-		}
-	}
-	return supplies
-}
-
-// Meets reports whether s has what a ref with that op and name asks for.
-func (s Supplies) Meets(op Op, name string) bool {
+// Meets reports whether the project offers what another plugin's ref with that op and name asks for.
+func (o Own) Meets(op Op, name string) bool {
 	switch op {
 	case Inject, Service, Lookup:
-		return s[owned{kind: ownService, name: name}]
+		return o[owned{kind: ownService, name: name}]
 	case Listen:
-		return s[owned{kind: ownEmitted, name: name}]
+		return o[owned{kind: ownEmitted, name: name}]
 	}
-	return op == Slot && s[owned{kind: ownSlot, name: name}]
+	return op == Slot && o[owned{kind: ownSlot, name: name}]
 }
 
 // Services returns the services that are provided. The name "" stands for those that are computed.
-func (s Supplies) Services() []string { return namesOf(s, ownService) }
+func (o Own) Services() []string { return namesOf(o, ownService) }

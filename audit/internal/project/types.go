@@ -27,8 +27,8 @@ type typeReader struct {
 	typeSteps int
 }
 
-func isContextType(o origin) bool {
-	return (isHarness(o.from) || o.from == "cordis") && (o.name == "Context" || o.name == "ClientContext")
+func isContextType(o ts.Origin) bool {
+	return (isHarness(o.From) || o.From == "cordis") && (o.Name == "Context" || o.Name == "ClientContext")
 }
 
 // typeValue returns a value of the type t, which is written in u and needed at a site; or nil.
@@ -85,22 +85,22 @@ func (r *typeReader) namedValue(at site, u *unit, t ts.Type, depth int) *value {
 	name, rest, dotted := strings.Cut(t.Name, ".")
 	var found symbol
 	if s := (search{linker: r.linker}); t.From != "" {
-		found = s.follow(u, origin{t.From, name})
+		found = s.follow(u, ts.Origin{From: t.From, Name: name})
 	} else {
 		found = s.local(u, name)
 	}
-	if dotted && found.name == "*" {
-		found.name = rest
+	if dotted && found.Name == "*" {
+		found.Name = rest
 	} else if dotted {
 		return nil
 	}
 	switch {
-	case isContextType(found.origin):
+	case isContextType(found.Origin):
 		return r.context
-	case isHarness(found.from):
-		module := r.start(at, Module, found.from)
+	case isHarness(found.From):
+		module := r.start(at, Module, found.From)
 		module.implied = true
-		return r.step(at, nil, r.step(at, nil, module, Ref{Op: Member, Name: found.name, implied: true}).ref, Ref{Op: Instance})
+		return r.step(at, nil, r.step(at, nil, module, Ref{Op: Member, Name: found.Name, implied: true}).ref, Ref{Op: Instance})
 	case found.unit != nil:
 		return r.ownValue(at, found, depth+1)
 	case len(t.Args) == 2 && (name == "Map" || name == "ReadonlyMap" || name == "WeakMap"):

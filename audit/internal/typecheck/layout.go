@@ -32,8 +32,9 @@ type layout struct {
 	problems []string
 }
 
-// layOut writes the sources of those packages of a commit, or finds them in the cache.
-func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface, wanted folderSet, rest string) (*layout, error) {
+// layOut writes the sources of the wanted packages of a commit, or with nil of all, or finds them in the cache.
+func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface, wanted map[*harness.Package]bool, rest string) (*layout, error) {
+	isWanted := func(file string) bool { return wanted == nil || wanted[s.PackageOf(file)] }
 	l := &layout{paths: map[string]string{}, scopes: map[string]bool{}}
 	reached, incomplete := s.Sources()
 	if incomplete != "" {
@@ -45,14 +46,14 @@ func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface, wanted 
 		l.scopes[npm.ScopeOf(p.Name)] = true
 		for _, specifier := range p.Specifiers() {
 			if file := s.Entry(specifier).File; file != "" {
-				if l.paths[specifier] = file; !wanted.has(file) {
+				if l.paths[specifier] = file; !isWanted(file) {
 					l.paths[specifier] = rest
 				}
 			}
 		}
 	}
 	for specifier, pattern := range s.Wildcards() {
-		if l.paths[specifier] = rest; !wanted.has(pattern) {
+		if l.paths[specifier] = rest; !isWanted(pattern) {
 			continue
 		}
 		prefix, _, _ := strings.Cut(pattern, "*")
@@ -62,7 +63,7 @@ func layOut(ctx context.Context, store *cache.Cache, s *harness.Surface, wanted 
 		}
 		l.paths[specifier], files = pattern, append(files, more...)
 	}
-	files = slices.DeleteFunc(lists.SortedSet(append(files, reached...)), func(name string) bool { return !wanted.has(name) })
+	files = slices.DeleteFunc(lists.SortedSet(append(files, reached...)), func(name string) bool { return !isWanted(name) })
 	// The key is the files' content, so releases that differ only in their manifests share a folder.
 	content := lists.Map(files, func(name string) string { return name + s.FileID(name).String() })
 	var err error
@@ -117,60 +118,6 @@ const (
 	unreachedFile = "unreached.ts"
 	unreachedText = witnessText
 )
-
-// reachedPackages returns the folders of the packages that some specifiers lead to, directly or not.
-func reachedPackages(s *harness.Surface, specifiers []string) folderSet {
-	all, reached, seen := folderSet{}, folderSet{}, map[string]bool{"": true}
-	packages, _ := s.Packages()
-	for _, p := range packages {
-		all[p.Dir] = true
-	}
-	var next []string
-	follow := func(file string) {
-		if !seen[file] {
-			seen[file], reached[all.holding(file)], next = true, true, append(next, file)
-		}
-	}
-	for _, specifier := range specifiers {
-		follow(s.Entry(specifier).File)
-	}
-	for len(next) > 0 {
-		files := next
-		next = nil
-		for i, module := range s.Modules(files) {
-			if module == nil {
-				return nil
-			}
-			for _, imported := range module.Imports {
-				if !strings.HasPrefix(imported.From, ".") {
-					follow(s.Entry(imported.From).File)
-					continue
-				}
-				candidates := ts.Candidates(path.Join(path.Dir(files[i]), imported.From))
-				follow(lists.Find(candidates, func(name string) bool { return ts.IsCode(name) && !s.FileID(name).IsZero() }))
-			}
-		}
-	}
-	if reached[""] { // a file that belongs to no package
-		return nil
-	}
-	return reached
-}
-
-// A folderSet holds folders of the Harness. The nil set stands for all of them.
-type folderSet map[string]bool
-
-func (set folderSet) has(file string) bool { return set == nil || set.holding(file) != "" }
-
-// holding returns the innermost of the folders that holds a file, or "".
-func (set folderSet) holding(file string) string {
-	for dir := path.Dir(file); dir != "." && dir != "/"; dir = path.Dir(dir) {
-		if set[dir] {
-			return dir
-		}
-	}
-	return ""
-}
 
 // withoutBodies empties the functions whose result type is written, since no
 // type that a caller sees can depend on their bodies. A body that imports

@@ -98,7 +98,7 @@ func New(ctx context.Context, loaded *project.Project, store *cache.Cache, tsc s
 // Check returns every error in the project's files against one commit. It fails if the compiler
 // crashed, or stopped before it checked types.
 func (c *Checker) Check(ctx context.Context, s *harness.Surface) (*Result, error) {
-	result, err := c.check(ctx, s, reachedPackages(s, c.plan.specifiers), unreachedFile)
+	result, err := c.check(ctx, s, s.Reached(c.plan.specifiers), unreachedFile)
 	if errors.Is(err, errUnreached) {
 		return c.check(ctx, s, nil, unreachedFile)
 	}
@@ -108,7 +108,7 @@ func (c *Checker) Check(ctx context.Context, s *harness.Surface) (*Result, error
 var errUnreached = errors.New("the project reaches a package of the Harness that was not laid out")
 
 // check lays out the wanted packages, and has the specifiers of all others lead to the file rest.
-func (c *Checker) check(ctx context.Context, s *harness.Surface, wanted folderSet, rest string) (*Result, error) {
+func (c *Checker) check(ctx context.Context, s *harness.Surface, wanted map[*harness.Package]bool, rest string) (*Result, error) {
 	harness, err := layOut(ctx, c.cache, s, wanted, rest)
 	if err != nil {
 		return nil, err
@@ -214,7 +214,7 @@ func (c *Checker) narrow() *Checker {
 
 // untyped returns the function that finds, once, the errors of those sources when nothing of the Harness has a type.
 func (c *Checker) untyped(ctx context.Context, s *harness.Surface) func() (*Result, error) {
-	return sync.OnceValues(func() (*Result, error) { return c.narrow().check(ctx, s, folderSet{}, untypedFile) })
+	return sync.OnceValues(func() (*Result, error) { return c.narrow().check(ctx, s, map[*harness.Package]bool{}, untypedFile) })
 }
 
 func (c *Checker) involving(ctx context.Context, s *harness.Surface, ownErrors func() (*Result, error)) (*Result, error) {
