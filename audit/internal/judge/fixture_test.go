@@ -26,7 +26,7 @@ func TestFixtures(t *testing.T) {
 			}
 			o := f.Run(t)
 			switch code {
-			case "type-error", "own-build", "own-services":
+			case "type-error", "own-build", "own-services", "both-sides":
 				if _, err := exec.LookPath("tsc"); err != nil {
 					t.Skip("no tsc on PATH")
 				}

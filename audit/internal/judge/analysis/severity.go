@@ -136,10 +136,10 @@ func (p *Pass) isRetyped(u Use) bool {
 	if u.Op == project.Member {
 		return u.Untyped() && u.After.Missing() && !u.After.OfClass()
 	}
-	type mirrored bool
-	mirrors := Grouped(p, func(ref *project.Ref) mirrored { return ref.Op == project.Call && ref.Mirror != "" })[true]
-	return u.Op == project.Call && len(p.To.Fitting(u.Ref)) == 0 && p.To.OnBothSides(u.Root()) &&
-		slices.ContainsFunc(mirrors, func(own *project.Ref) bool { return len(own.Args) == len(u.Args) && own.String() == u.String() })
+	isOwn := func(own *project.Ref) bool {
+		return own.Mirror != "" && len(own.Args) == len(u.Args) && own.String() == u.String()
+	}
+	return u.Op == project.Call && len(p.To.Fitting(u.Ref)) == 0 && p.To.OnBothSides(u.Root()) && slices.ContainsFunc(p.Named(project.Call, ""), isOwn)
 }
 
 // doubt says how far the value that a diagnostic is about is known to be the Harness's.

@@ -137,13 +137,14 @@ func wholeText(d typecheck.Diagnostic) string {
 
 // isArtefact reports whether an error may come only of compiling against sources in place of published
 // packages. Those lack the generated Remote namespaces, and may give a name the other side's type. So
-// a cast proves nothing, and a name that the rules have looked up in the whole commit is left to them.
+// a cast proves nothing, and a service of both sides, or a name that the rules have looked up, is left to them.
 func (m *merger) isArtefact(d typecheck.Diagnostic) bool {
 	const doubtfulCast = 2352
+	hasClient := slices.ContainsFunc(m.pass.Project.Files, func(f *project.File) bool { return f.Side == project.Client })
 	text := strings.ReplaceAll(wholeText(d), `"`, "")
 	return d.Code == doubtfulCast || strings.Contains(text, "does not exist on type 'TypertClientRemote'") ||
 		slices.ContainsFunc(m.refs[d.Place], func(ref *project.Ref) bool {
-			return strings.Contains(text, "Property '"+ref.Name+"' does not exist") && m.pass.To.Resolve(ref).Found() ||
+			return hasClient && m.pass.To.OnBothSides(ref.Root()) || strings.Contains(text, "Property '"+ref.Name+"' does not exist") && m.pass.To.Resolve(ref).Found() ||
 				ref.Op != project.Member && strings.Contains(text, "ype '"+ref.Name+"' is not assignable")
 		})
 }
