@@ -39,6 +39,11 @@ func Fix(ctx context.Context, s *standing.Standing, options Options) (*report.Re
 	if from == "" && r.From != "" && s.Pins.File != nil && s.Pins.File.Kind == lock.Packages {
 		options.From, from = r.From, nameOf(ctx, s, r.From)
 	}
+	needsInstall := slices.ContainsFunc(r.Findings, func(f report.Finding) bool {
+		return slices.ContainsFunc(f.Edits, func(e report.Edit) bool {
+			return (f.Check == "dependencies" || path.Base(e.File) == npm.ManifestFile) && slices.Contains(fixed.Edits, e)
+		})
+	})
 	if _, err := edit.Apply(ctx, s.Dir, fixed.Edits); err != nil {
 		return nil, s, err
 	}
@@ -49,7 +54,7 @@ func Fix(ctx context.Context, s *standing.Standing, options Options) (*report.Re
 	if err != nil {
 		return nil, s, diag.NewError("%s made, but the project could not be judged again: %s", diag.Counted(len(fixed.Edits), "edit"), err)
 	}
-	if slices.ContainsFunc(fixed.Edits, isOfManifest) {
+	if needsInstall {
 		tree, err := now.Pins.Tree(ctx)
 		if err != nil {
 			return nil, now, err
@@ -71,10 +76,6 @@ func allowedEdits(dir *confined.Dir, r report.Report) (edits []report.Edit, left
 		return i >= 0
 	})
 	return r.Edits(), left
-}
-
-func isOfManifest(e report.Edit) bool {
-	return path.Base(e.File) == npm.ManifestFile || e.File == "pnpm-workspace.yaml"
 }
 
 // nameOf returns the shortest name for a commit: its release, or else its id.
