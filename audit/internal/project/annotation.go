@@ -135,11 +135,12 @@ func (r *typeReader) declarations(u *unit) {
 				r.mirrorContext(&shape{unit: u, name: decl.Name, members: decl.Members})
 			}
 			for _, member := range decl.Members {
-				if decl.Name == "Events" {
+				switch {
+				case decl.Name == "Events":
 					r.supplies(u, owned{kind: ownEvent, name: member.Name})
-				} else if decl.Name == "Context" {
+				case decl.Name == "Context":
 					r.supplies(u, owned{kind: ownTyped, name: member.Name})
-				} else if u.Module.IsModule {
+				case u.Module.IsModule:
 					r.supplies(u, owned{kind: ownMember, name: member.Name})
 				}
 			}

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -108,19 +109,20 @@ func WeighFault(fault *loader.Fault) diag.Finding {
 	return f.Final()
 }
 
-// WeighRejection gives its severity to a line that the compiler rejects. Unless the line is
-// held to have compiled, that is an error only where the project's own build would meet it.
+// WeighRejection gives its severity to a line that the compiler rejects. That is an error where the
+// project's own build would meet it, or where a line that is held to have compiled may now fail when it runs.
 func (p *Pass) WeighRejection(d Diagnostic) Finding {
 	f := Finding{d.As(report.Warning), d.Unknown}
-	file := lists.Find(p.Project.Files, func(file *project.File) bool { return file.Name == d.File })
+	file := cmp.Or(lists.Find(p.Project.Files, func(file *project.File) bool { return file.Name == d.File }), &project.File{})
 	switch {
-	case d.Held || f.Excuse != "":
+	case f.Excuse != "":
+	case (file.Transpiled || file.Uncompiled) && (!d.Held || file.Test || d.Effect == Harmless):
+		f.Excuse = transpiled
+	case d.Held:
 	case d.Effect == Harmless:
 		f.Excuse = harmless
-	case file != nil && file.Unshipped:
+	case file.Unshipped:
 		f.Excuse = unshipped
-	case file != nil && file.Transpiled:
-		f.Excuse = transpiled
 	case slices.ContainsFunc(p.Project.Own.TypedServices(), func(name string) bool { return p.To.Services("").Get(name).Present() }):
 		f.Excuse = "the project declares services of the Harness itself, so its own compiler may not see these types"
 	}

@@ -36,9 +36,10 @@ func argumentsChanged(pass *analysis.Pass, u analysis.Use) {
 		if len(all) == 1 && most >= 0 && n > most && u.Args[most].Given.File == u.At.File {
 			d.Site = u.Args[most].Given // where the compiler puts it too
 		}
-		// What an event lacks, only some listener may miss.
-		if (n > least || !d.Held && u.Of.Op == project.Emit || resolve.OmitsOnlyUndefined(all[0], n)) && (len(old) == 0 || shifted(old[0], all[0], n) == "") {
+		if (n > least || resolve.OmitsOnlyUndefined(all[0], n)) && (len(old) == 0 || shifted(old[0], all[0], n) == "") {
 			d.Effect = analysis.Harmless
+		} else if !d.Held && u.Of.Op == project.Emit { // only some listener may miss what an event lacks
+			d.Effect = analysis.Mistyped
 		}
 	case len(old) == 1 && len(fitting) == 1 && shifted(old[0], fitting[0], n) != "":
 		evidence := evidenceOfOldOrder(pass, u.Ref, old[0], fitting[0])

@@ -17,14 +17,15 @@ import (
 
 var codePropertyRemoved = diag.Uses.Declare("property-removed",
 	"An object literal that goes to the Harness sets a property that its type does not have.",
-	"The Harness ignores the value. It is an error in TypeScript, which rejects the literal, and a warning in",
-	"JavaScript or where the literal sets the new properties too. A method that overrode one of a Harness",
+	"The Harness ignores the value. It is an error where the project's compiler rejects the literal, and a warning",
+	"elsewhere or where the literal sets the new properties too. A method that overrode one of a Harness",
 	"class, and no longer does, is a warning too.")
 
 var codePropertyRequired = diag.Uses.Declare("property-required",
 	"An object that goes to the Harness lacks a property that its type requires.",
 	"Arguments, what callbacks return, a service that the project provides in the Harness's place, and classes",
-	"that extend the Harness's are checked. An object with a cast, or with parts that are not known, is not.")
+	"that extend the Harness's are checked. An object with a cast, or with parts that are not known, is not.",
+	"If it never fitted, it is an error only where the Harness is seen to need the property, or the compiler objects.")
 
 func checkValues(pass *analysis.Pass, u analysis.Use) {
 	now := pass.To.FitArguments(u.Ref)
@@ -201,7 +202,7 @@ var codeValueRemoved = diag.Uses.Declare("value-removed",
 
 var codeTypeChanged = diag.Uses.Declare("type-changed",
 	"A value has another form than the project gives or expects: a string, a number, a list, an object or a function.",
-	"It is an error where the project's own value is seen to have the wrong form. It is a warning where only",
+	"It is an error where the project's own value fitted the earlier commit and has the wrong form now. It is a warning where only",
 	"the declaration is seen to change, or where something that the project reads into may now be missing.")
 
 func valueRemoved(pass *analysis.Pass, u analysis.Use) {
