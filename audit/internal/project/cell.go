@@ -60,8 +60,8 @@ func (s *slab[T]) one(v T) []T {
 	if len(*s) == 0 {
 		*s = make([]T, 128)
 	}
-	list := append((*s)[:0:1], v)
-	*s = (*s)[1:]
+	list := (*s)[:1:1]
+	list[0], *s = v, (*s)[1:]
 	return list
 }
 
