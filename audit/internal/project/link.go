@@ -110,9 +110,8 @@ func link(layout *layout, units []*unit) linked {
 		l.settle()
 	}
 	found := linked{refs: l.finish(units), own: l.own, made: l.made}
-	objects := objectsAmong(l.made)
 	for _, u := range units {
-		found.unfollowed = append(found.unfollowed, u.unfollowed(objects)...)
+		found.unfollowed = append(found.unfollowed, u.unfollowed()...)
 	}
 	return found
 }

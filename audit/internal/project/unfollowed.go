@@ -8,33 +8,16 @@ import (
 	"github.com/dshlock/dshlock/audit/report"
 )
 
-// objectChains holds the chains that lead to an object of the Harness. What else escapes, such as a string, has no uses to miss.
-type objectChains map[int32]bool
-
-// objectsAmong returns the chains from which the project reads a member, unless one shows them to be text or a list.
-// Far down a chain there is little but plain data.
-func objectsAmong(refs []*Ref) objectChains {
-	const deepest = 3
-	objects := objectChains{}
-	for _, ref := range refs {
-		if ref.Op == Member && !ref.IsImport() && ref.Of.depth <= deepest {
-			isObject, seen := objects[ref.Of.chain]
-			objects[ref.Of.chain] = (isObject || !seen) && !slices.Contains([]string{"length", "slice", "split", "trim", "replace", "includes", "startsWith", "toLowerCase"}, ref.Name)
-		}
-	}
-	return objects
-}
-
 // unfollowed lists where a file hands a context or an object of the Harness to code that was not read,
 // or asks one for a name that is made when the code runs. It needs all values to have settled.
-func (u *unit) unfollowed(objects objectChains) (places []report.Unfollowed) {
+func (u *unit) unfollowed() (places []report.Unfollowed) {
 	if u.file.Test || u.file.Built {
 		return nil
 	}
 	for id := range u.Nodes {
 		at := u.site(summary.ID(id))
 		note := func(c *cell, fate string) {
-			if what := objects.in(c); what != "" {
+			if what := c.harnessObject(); what != "" {
 				places = append(places, report.Unfollowed{Place: at.locate().Place, What: what + " " + fate})
 			}
 		}
@@ -74,13 +57,14 @@ func (s site) callsGlobal() bool {
 	return callee.Kind == summary.Global || callee.Kind == summary.Member && (s.Nodes[callee.Of].Kind == summary.Global || callee.Name == "has" || callee.Name == "delete")
 }
 
-// in names the context, the service or the object of the Harness that a cell is known to hold, or returns "".
-func (objects objectChains) in(c *cell) string {
+// harnessObject names what a cell is known to hold of the Harness: a context, a service, or an argument of a callback
+// that the project reads into. It returns "" for the rest, most of which is plain data with no uses to miss.
+func (c *cell) harnessObject() string {
 	for _, v := range c.values {
 		switch {
 		case v.kind == contextKind && (v.guess == nil || v.guess.confirmed):
 			return "a context"
-		case v.kind == refKind && (objects[v.ref.chain] || v.ref.Op == Service || v.ref.Op == Lookup) && v.ref.Root().guess == nil:
+		case v.kind == refKind && (v.ref.Op == Service || v.ref.Op == Lookup || v.ref.Op == Parameter && v.ref.Fate >= Opened) && v.ref.Root().guess == nil:
 			return v.ref.String()
 		}
 	}
