@@ -291,8 +291,8 @@ func (r *Release) Methods(namespace string) harness.Table {
 		if e.Cancellable {
 			method.Params = append(method.Params, ts.Param{Name: "signal", Type: "AbortSignal", Optional: true})
 		}
-		if !e.Stream && e.Result.Text != "" {
-			method.Returns = "Promise<RemoteResult & {value: " + e.Result.Text + "}>"
+		if !e.Stream && e.Returns.Text != "" {
+			method.Returns = "Promise<RemoteResult & {value: Awaited<" + e.Returns.Text + ">}>"
 		}
 		table.Symbols = append(table.Symbols, remoteSymbol(e.Method, r.declare(&e, method)))
 	}

@@ -252,6 +252,13 @@ func (sc scope) library(t ts.Type, reason string) *Type {
 	switch name, n := t.Name, len(t.Args); {
 	case n == 1 && (name == "Readonly" || name == "NoInfer"):
 		return arg(0)
+	case n == 1 && name == "Awaited":
+		return sc.distribute(arg(0), func(part *Type) *Type {
+			if part.Kind == Promise {
+				return part.elem.get()
+			}
+			return part
+		})
 	case n == 1 && name == "NonNullable":
 		return sc.filter(arg(0), func(part *Type) Answer { return answer(!part.isNullish()) })
 	case n == 2 && (name == "Extract" || name == "Exclude"):

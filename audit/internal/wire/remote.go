@@ -24,10 +24,9 @@ type Endpoint struct {
 	// Cancellable is set if that function takes an AbortSignal after them, which is not sent.
 	Cancellable bool
 	// Stream is set if the answer is a stream of results.
-	Stream bool
-	// Returns is what the method returns. Result is the same without the Promise or the stream that is written around it.
-	Returns, Result Type
-	At              textfile.Place
+	Stream  bool
+	Returns Type
+	At      textfile.Place
 }
 
 // An Arg is one argument of an endpoint.
@@ -41,10 +40,14 @@ type Arg struct {
 	Type     Type
 }
 
-// Signature prints the endpoint on one line.
+// Signature prints the endpoint on one line, without the Promise or the stream that is written around its result.
 func (e *Endpoint) Signature() string {
 	args := lists.Map(e.Args, func(a Arg) string { return ts.Param{Name: a.Name, Type: a.Type.Text, Optional: a.Optional}.String() })
-	return fmt.Sprintf("%s(%s): %s", e.Name, strings.Join(args, ", "), cmp.Or(e.Result.Text, "unknown"))
+	result, written := e.Returns.Text, ts.ParseType(e.Returns.Text)
+	if kind, _ := types.Peel(written); (kind == types.Promise || e.Stream) && written.Kind == ts.NamedType && len(written.Args) > 0 {
+		result = written.Args[0].Text
+	}
+	return fmt.Sprintf("%s(%s): %s", e.Name, strings.Join(args, ", "), cmp.Or(result, "unknown"))
 }
 
 const (
@@ -102,7 +105,7 @@ func (r *reader) readEndpoint(f *ts.File, body, at int, mark string) error {
 		}
 		e.Stream = e.Stream || value.Kind == ts.ObjectValue && option(value, "mode", "") == "stream"
 	}
-	e.Name = e.Namespace + "/" + e.Method
+	e.Name, e.Returns = e.Namespace+"/"+e.Method, Type{method.Returns, e.At}
 	signature := r.Types().Signature(class.Member(method))
 	for i, param := range method.Params {
 		if slices.ContainsFunc(signature.Param(i).Parts(), (*types.Type).IsAbortSignal) {
@@ -110,13 +113,6 @@ func (r *reader) readEndpoint(f *ts.File, body, at int, mark string) error {
 		} else {
 			e.Args = append(e.Args, r.arg(class, param, signature.Param(i), e.At))
 		}
-	}
-	e.Returns, e.Result = Type{method.Returns, e.At}, Type{method.Returns, e.At}
-	written := ts.ParseType(method.Returns)
-	if kind, inner := types.Peel(written); kind == types.Promise {
-		e.Result.Text = inner.Text
-	} else if e.Stream && written.Kind == ts.NamedType && len(written.Args) > 0 {
-		e.Result.Text = written.Args[0].Text
 	}
 	r.api.Endpoints = append(r.api.Endpoints, e)
 	return nil
