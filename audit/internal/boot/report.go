@@ -104,7 +104,7 @@ func (t *trial) report() *report.Report {
 	}
 	for _, s := range t.subjects {
 		isLayer := slices.ContainsFunc(t.layers, func(l layer) bool { return l.owner == s })
-		if !isLayer && !started[s] && len(s.findings) == 0 && s.skipped == nil {
+		if !isLayer && !started[s] && len(s.findings) == 0 && s.about.Verdict == "" {
 			continue // a library, or a plugin that no row loads
 		}
 		if (len(s.rows) > 0 || s.mustRun) && !started[s] && s.isPlugin() && t.last.stop == nil {
@@ -140,8 +140,7 @@ func (s *subject) verdict(answered bool) report.Project {
 	diag.Sort(s.findings)
 	diag.Check(own, "boot", s.findings...)
 	switch {
-	case s.skipped != nil:
-		p.Verdict, p.State, p.Cause = report.CouldNotTell, "", report.Reason(s.skipped)
+	case p.Verdict != "": // it could not be added to the profile
 	case own.Stops():
 		p.Verdict = report.Breaks
 	case !answered:

@@ -40,8 +40,6 @@ type subject struct {
 	rows []*project.CordisRow
 	// mustRun marks a plugin with code that was given by itself: if no row runs it, nothing was checked.
 	mustRun bool
-	// skipped says why it could not be added to the profile, or is nil.
-	skipped error
 	// findings name files from dir.
 	findings []diag.Finding
 }
@@ -102,8 +100,9 @@ func (b *booter) stage(ctx context.Context, items []*gather.Item) (*profile, err
 		case item.Kind == gather.Home:
 			s.dir, err = b.home.Dir, copyFile(filepath.Join(item.Dir, loader.PatchFile), filepath.Join(b.home.Dir, loader.PatchFile))
 		case item.Profile == nil:
-			if s.skipped = p.add(ctx, s, item); s.skipped != nil {
-				p.subjects, skipped = append(p.subjects, s), append(skipped, fmt.Errorf("%s: %w", item.Path, s.skipped))
+			if err := p.add(ctx, s, item); err != nil {
+				s.about.Verdict, s.about.Cause, s.mustRun = report.CouldNotTell, report.Reason(err), false
+				p.subjects, skipped = append(p.subjects, s), append(skipped, fmt.Errorf("%s: %w", item.Path, err))
 				continue
 			}
 		default:
@@ -141,7 +140,7 @@ func (p *profile) app() string {
 }
 
 func (p *profile) named(name string) *subject {
-	return lists.Find(p.subjects, func(s *subject) bool { return s.isPlugin() && s.skipped == nil && s.about.Name == name })
+	return lists.Find(p.subjects, func(s *subject) bool { return s.isPlugin() && s.about.Verdict == "" && s.about.Name == name })
 }
 
 func (s *subject) isPlugin() bool {

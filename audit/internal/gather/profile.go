@@ -39,7 +39,7 @@ func IsProfile(folder string) bool {
 	manifest, err := ManifestIn(folder)
 	return err == nil && manifest.Doc.Get("dsh", "profile") != nil ||
 		// One that was written by hand need not list any bundle.
-		err == nil && loader.HomeOf(folder) != "" && exists(filepath.Join(folder, loader.PatchFile)) && manifest.Doc.Get("dsh") == nil
+		err == nil && loader.HomeOf(folder) != "" && loader.HasPatches(folder) && manifest.Doc.Get("dsh") == nil
 }
 
 // readProfile returns a profile's plugins, then the profile itself, then its home.
@@ -84,7 +84,7 @@ func readProfile(own *Item) (items []*Item) {
 		}
 	}
 	items = append(items, own)
-	if home := loader.HomeOf(own.Dir); home != "" && exists(filepath.Join(home, loader.PatchFile)) {
+	if home := loader.HomeOf(own.Dir); home != "" && loader.HasPatches(home) {
 		item := &Item{Kind: Home, Package: loader.Package{Name: "DSH's home", Dir: home}, Path: path.Join(own.Path, "../.."), Profile: profile}
 		items, profile.Home = append(items, item), &item.Package
 	}
@@ -177,11 +177,6 @@ func ManifestIn(folder string) (*npm.Manifest, error) {
 
 func keys(manifest *npm.Manifest, section string) []string {
 	return lists.Map(manifest.Doc.Get(section).Members(), func(row *jsondoc.Value) string { return row.Key })
-}
-
-func exists(name string) bool {
-	_, err := os.Stat(name)
-	return err == nil
 }
 
 func splitPath(name string) []string { return strings.Split(filepath.ToSlash(name), "/") }

@@ -51,9 +51,9 @@ type Schema struct {
 	Open bool
 }
 
-// Property returns the schema of an object's key, or nil.
+// Property returns the schema of an object's key, or nil. The nil schema has none.
 func (s *Schema) Property(key string) *Schema {
-	for i := range slices.Backward(s.Parts) {
+	for i := range slices.Backward(cmp.Or(s, &Schema{}).Parts) {
 		switch part := &s.Parts[i]; {
 		case s.Kind == ObjectSchema && part.Key == key:
 			return part

@@ -5,7 +5,6 @@ package loader
 
 import (
 	"cmp"
-	"encoding/json"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -43,9 +42,7 @@ func Alone(to *resolve.Release, p *Package) *Profile {
 	if web == nil {
 		return nil
 	}
-	names, _ := json.Marshal(append(web, p.Name)) // strings always encode
-	bundles, _ := jsondoc.Parse("", names)
-	return &Profile{Bundles: bundles.Elements(), Own: &Package{Source: confined.InMemory("", nil)}, Plugins: []*Package{p}}
+	return &Profile{Bundles: jsondoc.From(append(web, p.Name)).Elements(), Own: &Package{Source: confined.InMemory("", nil)}, Plugins: []*Package{p}}
 }
 
 // A Package is an installed plugin, or a folder with the user's patches.

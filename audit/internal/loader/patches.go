@@ -84,6 +84,9 @@ func patchesOf(r *resolve.Release, p *harness.Package) ([]*project.CordisRow, er
 	})
 }
 
+// HasPatches reports whether a folder has the file of a user's patches.
+func HasPatches(folder string) bool { return (&Package{Dir: folder}).has(PatchFile) }
+
 // RowsIn returns the rows and patches of those of some files in a folder that can be read.
 func RowsIn(folder string, names ...string) (rows []*project.CordisRow) {
 	withFiles(&Package{Dir: folder}, func(files *confined.Dir) { rows, _ = project.ReadPatches(files, names...) })

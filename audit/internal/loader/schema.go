@@ -73,7 +73,7 @@ func (c schemaCheck) misfits(v project.SettingEntry, now, before *harness.Schema
 	case harness.ObjectSchema:
 		for i := range now.Parts {
 			property := &now.Parts[i]
-			found = append(found, c.misfits(valueOf(v, property.Key), property, propertyOf(before, property.Key), path+"."+property.Key)...)
+			found = append(found, c.misfits(valueOf(v, property.Key), property, before.Property(property.Key), path+"."+property.Key)...)
 		}
 	case harness.IntersectSchema:
 		for i := range now.Parts {
@@ -139,20 +139,13 @@ func valueOf(object project.SettingEntry, key string) project.SettingEntry {
 	return project.SettingEntry{At: object.At, Setting: &project.Setting{Kind: project.NullSetting}}
 }
 
-func propertyOf(s *harness.Schema, key string) *harness.Schema {
-	if s == nil {
-		return nil
-	}
-	return s.Property(key)
-}
-
 // removedKeys finds the keys of an object that only the schema before has.
 func removedKeys(v project.SettingEntry, now, before *harness.Schema, path string) (found []Misfit) {
 	if !listsAllKeys(now) {
 		return nil
 	}
 	for _, entry := range v.Entries {
-		old := propertyOf(before, entry.Key)
+		old := before.Property(entry.Key)
 		if old == nil || now.Property(entry.Key) != nil {
 			continue
 		}
