@@ -137,6 +137,7 @@ func Load(to *resolve.Release, p *Profile, throws map[Location]diag.Finding) *Re
 	b.start(hostSide, own)
 	b.checkRegistrations()
 	b.checkVersions()
+	b.checkManifests()
 	if slices.ContainsFunc(b.rows, func(r *row) bool { return r.Name == browserModules && r.enabled() == project.Yes }) {
 		b.start(browserSide, own)
 	}
@@ -228,6 +229,7 @@ var (
 	CodeRowWaits       = diag.Uses.Declare("row-waits", "A row waits for a service that no row of the profile provides, so it never starts.")
 	CodeNameTaken      = diag.Uses.Declare("name-taken", "Two plugins register a command, or a tool, of one name. The second to start throws.")
 	CodeChannelThrows  = diag.Uses.Declare("channel-throws", "A plugin calls `connection.rpc.handle`, which throws on a commit whose connection does not inject `webServer`.")
+	CodeCodecRejected  = diag.Uses.Declare("codec-rejected", "The manifest that a plugin exports as `./typert` has codecs in a form that the commit does not load.")
 	CodeVersionMissing = diag.Uses.Declare("version-missing", "A plugin's package.json has no `version`, which the commit needs for each request to DeepSeek's models.")
 	codeHostCopy       = diag.Uses.Declare("host-copy", "A profile holds a copy of a package that one of the Harness's own rows loads, which finds the copy first.")
 	codeHomeUnreadable = diag.Uses.Declare("home-unreadable", "The commit refuses or ignores credentials, presets or settings that lie in DSH's home.")

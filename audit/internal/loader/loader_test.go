@@ -103,6 +103,29 @@ func TestAChannelNeedsTheConnectionToInjectTheServer(t *testing.T) {
 	}
 }
 
+func TestATypertManifestNeedsTheCodecsThatTheLoaderChecksFor(t *testing.T) {
+	for _, c := range []struct {
+		checked, codec string
+		want           report.Outcome
+	}{
+		{"value.create", "schema", report.Degraded},
+		{"codec.schema", "create: () => schema", report.Degraded},
+		{"codec.schema", "schema", report.Boots},
+		{"value.create", "schema, create: () => schema", report.Boots},
+		{"value.create", "...made(schema)", report.Boots},
+		{"other.thing", "schema", report.Boots},
+	} {
+		f := home()
+		f["to/packages/bundle/base/patch.yml"] += "\n- insert: [{id: typert, name: '@deepseek-ai/dsh-typert-loader'}]"
+		f["to/packages/x/typert-loader/src/index.ts"] = "export function apply() { if (typeof " + c.checked + " !== 'function') throw 1 }"
+		f[installed+"package.json"] = strings.Replace(f[installed+"package.json"], "{", `{"exports": {".": "./index.js", "./typert": "./typert.js"},`, 1)
+		f[installed+"typert.js"] = "const strict = schema => ({mode: 'strict', " + c.codec + "})\nexport const TYPERT = {invocations: [{method: 'apply', result: strict(1)}]}"
+		r := load(t, f.Run(t))
+		assert.Equal(t, c.want, r.Outcome, "%v: %v", c, r.Findings)
+		assert.Equal(t, c.want != report.Boots, has(r, "codec-rejected"), c)
+	}
+}
+
 func TestAVersionIsNeededOnlyWhileTheInventoryRefusesToDoWithout(t *testing.T) {
 	const refuses = "throw new Error('it must declare non-empty name and version')"
 	for _, c := range []struct {

@@ -217,6 +217,19 @@ func (b *boot) checkVersions() {
 	}
 }
 
+// TypertLoader is the package that loads the Typert manifest of each package that a row names.
+const TypertLoader = npm.CLI + "-typert-loader"
+
+// checkManifests fails the row of that package, if it rejects a manifest.
+func (b *boot) checkManifests() {
+	typert := lists.Find(b.rows, func(r *row) bool { return r.started && r.Name == TypertLoader })
+	for at, f := range b.throws {
+		if typert != nil && f.Code == CodeCodecRejected && slices.ContainsFunc(b.rows, func(r *row) bool { return r.Name == at.In.Name && r.fault == nil && r.enabled() == project.Yes }) {
+			b.lose(typert, b.add(at.In, f, report.LeftOut))
+		}
+	}
+}
+
 // Outcome returns what the faults come to.
 func (r *Result) Outcome() report.Outcome {
 	outcome := report.Boots

@@ -187,6 +187,7 @@ func (s startup) part(owner *value, name string) *value {
 // load reads the plugin that a module is. As in Cordis, a default export hides the others.
 func (s startup) load(file *File, modules *cell) {
 	for _, plugin := range modules.values {
+		s.codec(s.part(s.part(plugin, "TYPERT"), "invocations"))
 		if byDefault := s.part(plugin, "default"); byDefault != nil {
 			plugin = byDefault
 		}
@@ -201,6 +202,18 @@ func (s startup) load(file *File, modules *cell) {
 			s.run(file, apply, inject.is(listKind) || plugin.kind == objectKind && !slices.ContainsFunc(plugin.object.at.Nodes, mentionsInject) &&
 				!slices.ContainsFunc(plugin.object.parts, func(p summary.Operand) bool { return p.Name == "inject" || p.Name == "" }), map[*value]bool{})
 		}
+	}
+}
+
+// codec lists the codec of the first of a Typert manifest's invocations. One generator or helper makes them all.
+func (s startup) codec(invocations *value) {
+	if !invocations.is(listKind) || len(invocations.inner.values) == 0 {
+		return
+	}
+	if codec := s.part(invocations.inner.values[0], "result"); codec.is(objectKind) && codec.object.at.node != nil {
+		s.describe(func(d *describer) {
+			s.start(codec.object.at, Codec, "").Args = []Arg{d.object(codec.object, maxArgDepth)}
+		})
 	}
 }
 

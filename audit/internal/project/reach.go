@@ -123,7 +123,7 @@ func (l *layout) isSpare(f *File, named map[string]bool) (spare bool) {
 	}
 	for _, export := range manifest.Doc.Get("exports").Members() {
 		if slices.ContainsFunc(CodeTargets(export), func(target string) bool { return slices.Contains(l.sourcesOf(f.Package, target), f.Name) }) {
-			if spare = strings.HasPrefix(export.Key, "./") && export.Key != "./client" && !named[manifest.Name()+export.Key[1:]]; !spare {
+			if spare = strings.HasPrefix(export.Key, "./") && export.Key != "./client" && export.Key != "./typert" && !named[manifest.Name()+export.Key[1:]]; !spare {
 				break
 			}
 		}
@@ -256,7 +256,7 @@ const (
 // isLibrary reports whether a file is large build output that names nothing of the
 // Harness and exports no plugin. Only an import can bring it a Harness value.
 func isLibrary(file *File, text []byte) bool {
-	signs := []string{npm.Scope, browserLoader, "cordis", " as apply", "function apply(", "exports.apply", "as inject", "inject:", "inject ="}
+	signs := []string{npm.Scope, browserLoader, "cordis", "TYPERT", " as apply", "function apply(", "exports.apply", "as inject", "inject:", "inject ="}
 	return len(text) > largeFile && (file.Built || isMinified(text)) &&
 		!slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
 }

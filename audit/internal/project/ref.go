@@ -39,6 +39,8 @@ const (
 	Provide
 	// Bundle is the id under which a browser bundle registers itself. Field is its package's name.
 	Bundle
+	// Codec is the codec Args[0] of a result in the Typert manifest that a package exports.
+	Codec
 )
 
 // These ops go on from the ref in Of.

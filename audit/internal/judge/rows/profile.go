@@ -28,7 +28,7 @@ func throwsIn(parts ...Part) map[loader.Location]diag.Finding {
 	throws := map[loader.Location]diag.Finding{}
 	for _, part := range parts {
 		for _, f := range diag.FindingsOf(part.Report) {
-			if f.Severity == report.Error && (f.Check == "imports" || slices.Contains([]report.Code{codeNotInjected, codeBundleID, loader.CodeChannelThrows, "member-removed"}, f.Code)) {
+			if f.Severity == report.Error && (f.Check == "imports" || slices.Contains([]report.Code{codeNotInjected, codeBundleID, loader.CodeChannelThrows, loader.CodeCodecRejected, "member-removed"}, f.Code)) {
 				throws[loader.Location{In: part.Package, Site: f.Site}] = f
 			}
 		}

@@ -26,6 +26,7 @@ func Rules() []analysis.Rule {
 		{Name: "rowid", Ops: whole, Run: rowTaken},
 		{Name: "inject", Ops: []project.Op{project.Service}, Run: notInjected},
 		{Name: "channel", Ops: []project.Op{project.Call}, Run: channelThrows},
+		{Name: "codec", Ops: []project.Op{project.Codec}, Run: codecRejected},
 		{Name: "bundleid", Ops: []project.Op{project.Bundle}, Run: bundleID},
 	}
 }
@@ -217,6 +218,15 @@ func channelThrows(pass *analysis.Pass, u analysis.Use) {
 		d.Unknown = "the file catches that, or reads ctx.root, through which the call works"
 	}
 	pass.Report(d)
+}
+
+func codecRejected(pass *analysis.Pass, u analysis.Use) {
+	needed := pass.To.Mark(loader.TypertLoader, `typeof (?:codec|value)\.(create|schema) !== `)
+	if codec := u.Args[0]; needed != nil && codec.Closed && resolve.KeyOf(codec, needed[1]) == nil {
+		f := diag.Findingf(loader.CodeCodecRejected, u.At, "%s needs %s in each codec of a ./typert manifest, so it loads none of this one's endpoints", pass.To.Name, needed[1]).
+			Fixf("generate the manifest again with that release, or give each codec both `schema` and `create: () => schema`")
+		pass.Report(analysis.Diagnostic{Finding: f, Effect: analysis.Fails, Held: true, Value: codec.Doubt})
+	}
 }
 
 func bundleID(pass *analysis.Pass, u analysis.Use) {
