@@ -66,12 +66,12 @@ func Report(w io.Writer, format string, r *report.Report, o Options) error {
 }
 
 // foldNotes leaves the first of the notes that have the same code and next step, and lists the others in it.
-// A waived finding stays by itself, with its reason.
+// A waived finding stays by itself, with its reason, and so does one that has no place to list.
 func foldNotes(findings []report.Finding, o Options) (folded []report.Finding) {
 	first := map[string]int{}
 	for _, f := range findings {
 		key := string(f.Code) + o.Say(f.Fix)
-		if f.Severity != report.Note || f.Waived != "" {
+		if f.Severity != report.Note || f.Waived != "" || f.File == "" {
 			folded = append(folded, f)
 		} else if i, seen := first[key]; seen {
 			folded[i].Details = append(folded[i].Details, "likewise at "+under(o.FromHere, f.Place).String())

@@ -43,6 +43,14 @@ failed: 1 error, 1 skipped check
 	assert.Contains(t, rendered(t, "text", r, o), "\x1b[1;31merror\x1b[0m")
 }
 
+func TestNotesWithNoPlaceAreEachShown(t *testing.T) {
+	r := &report.Report{}
+	for _, text := range []string{"the first row", "the second row"} {
+		diag.Check(r, "boot", diag.Notef(report.Code("release-fault"), textfile.Place{}, "%s failed", text))
+	}
+	assert.Contains(t, rendered(t, "text", r, render.Options{}), "the second row failed")
+}
+
 func TestTextFromOutsideStaysText(t *testing.T) {
 	const hostile = "::stop-commands::x\n::error::x\r\x1b[2J\u202e ##[error] ``` <img> @all 100% https://ada:hunter2@example.com/a?token=hunter2"
 	r := &report.Report{Version: "1.0.0"}
