@@ -121,7 +121,10 @@ func (s *scanner) binary(left ID, operator string, i int) (ID, int) {
 	case "in":
 		v = s.has(right, left, i-1)
 	case "instanceof":
-		v = s.implies(left)
+		// The code allows for such an instance, so it may use members that the variable's other values lack.
+		if v = s.implies(left); left > Nothing && s.node(left).Kind == Variable {
+			s.flow(s.derive(Instance, right, i), left, i)
+		}
 	}
 	return v, next
 }
