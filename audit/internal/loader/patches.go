@@ -1,7 +1,6 @@
 package loader
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -143,7 +142,7 @@ func readPatches(files textfile.Files, name string) ([]*project.CordisRow, []dia
 // checkForm returns the reason that a text is not one YAML list of mappings, or nil.
 func checkForm(text []byte) error {
 	var document yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := project.NewCordisDecoder(text)
 	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}

@@ -35,6 +35,8 @@ type cordisFile struct {
 	seen     map[*yaml.Node]bool
 	settings map[*yaml.Node]*Setting
 	lists    int
+	// unquoted gathers the [CordisRow.Unquoted] of the row that is being read.
+	unquoted []textfile.Site
 }
 
 // A CordisRow is a row that a cordis file adds, or a patch of a row.
@@ -51,6 +53,8 @@ type CordisRow struct {
 	Disabled, Switched bool
 	// Off says that it sets "disabled" itself, and MayBeOff that it does so by an expression.
 	Off, MayBeOff bool
+	// Unquoted are its expressions that the Harness reads as mappings, for want of quotes.
+	Unquoted []textfile.Site
 	// Parent is the group or the patch in which it is written, or nil. Group says that its config is a list of rows.
 	Parent *CordisRow
 	Group  bool
@@ -78,6 +82,16 @@ func ReadPatches(files textfile.Files, names ...string) (rows []*CordisRow, firs
 	return rows, first
 }
 
+// unquotedChoice matches `key: !!js a ? b : c`. That is no YAML, but js-yaml reads it as a mapping of unquotedKey to c.
+var unquotedChoice = regexp.MustCompile(`(?m)^([ -]*[\w.-]+: +)!!js +[^\s'"|>](?:[^\n:#]|:\S)*\?[^\n:#]*: (?:[^\n:]|:\S)*$`)
+
+const unquotedKey = "[object Object]"
+
+// NewCordisDecoder reads the text of a cordis file as the Harness does.
+func NewCordisDecoder(text []byte) *yaml.Decoder {
+	return yaml.NewDecoder(bytes.NewReader(unquotedChoice.ReplaceAll(text, []byte("${1}{'"+unquotedKey+"': !!js c}"))))
+}
+
 // readCordis takes a file for a list of rows, unless patches is set, or its name or its items show otherwise.
 func readCordis(file string, text []byte, patches bool) (*cordisFile, error) {
 	at := textfile.Place{File: file}
@@ -86,7 +100,7 @@ func readCordis(file string, text []byte, patches bool) (*cordisFile, error) {
 	}
 	c := &cordisFile{file: file, text: text, lines: textfile.StartsOf(text), seen: map[*yaml.Node]bool{}, settings: map[*yaml.Node]*Setting{}}
 	patches = patches || strings.Contains(path.Base(file), "patch")
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	for decoder := NewCordisDecoder(text); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return c, nil
@@ -138,6 +152,8 @@ func (c *cordisFile) row(node *yaml.Node, row CordisRow) {
 	if key, value := entry(node, "config"); key.Kind != 0 {
 		row.Config = &SettingEntry{key.Value, c.site(key), c.setting(value)}
 	}
+	c.setting(off)
+	row.Unquoted, c.unquoted = c.unquoted, nil
 	switch {
 	case row.Patch && row.ID != "":
 		c.Rows = append(c.Rows, &row)
@@ -257,7 +273,9 @@ func (c *cordisFile) setting(node *yaml.Node) *Setting {
 			s.Entries = append(s.Entries, SettingEntry{At: c.site(item), Setting: c.setting(item)})
 		}
 	case tag == "!!map" && field(node, "__jsExpr").Kind == 0: // that key is how JSON spells "!!js"
-		s.Kind = ObjectSetting
+		if s.Kind = ObjectSetting; field(node, unquotedKey).Kind != 0 {
+			c.unquoted = append(c.unquoted, c.site(node))
+		}
 		for i := 0; i+1 < len(node.Content); i += 2 {
 			key := node.Content[i]
 			s.Entries = append(s.Entries, SettingEntry{key.Value, c.site(key), c.setting(node.Content[i+1])})

@@ -17,6 +17,8 @@ var codeConfigKeyRemoved = diag.Uses.Declare("config-key-removed",
 	"The `config` of a cordis row sets a key that its package took at the earlier commit, and no longer does.",
 	"The row loads, as a schema lets unknown keys through, and the setting has no effect.")
 
+var codeExpressionUnquoted = diag.Uses.Declare("expression-unquoted", "A row has `!!js a ? b : c` without quotes, which the loader reads as a mapping and does not run.")
+
 // schemaOf returns the schema of what a specifier loads at a commit. That of no commit is unread.
 func schemaOf(r *resolve.Release, specifier string) (*harness.Schema, harness.Status) {
 	if r == nil {
@@ -31,8 +33,14 @@ func schemaOf(r *resolve.Release, specifier string) (*harness.Schema, harness.St
 func configRejected(pass *analysis.Pass, u analysis.Use) {
 	row, same := u.Row, withID(pass, u.Row.ID)
 	later := same[slices.Index(same, projectRow{row, u.File})+1:]
-	if row.Disabled || row.Patch && row.Config == nil ||
-		!row.Apart && slices.ContainsFunc(later, func(other projectRow) bool { return other.file == u.File && other.overrides() }) {
+	if row.Disabled || !row.Apart && slices.ContainsFunc(later, func(other projectRow) bool { return other.file == u.File && other.overrides() }) {
+		return
+	}
+	for _, at := range row.Unquoted {
+		f := diag.Findingf(codeExpressionUnquoted, at, "the loader reads this expression as a mapping, because of its ': ', and does not run it")
+		pass.Report(analysis.Diagnostic{Finding: f.Fixf("put what follows !!js in quotes"), Effect: analysis.Fails})
+	}
+	if row.Patch && row.Config == nil {
 		return
 	}
 	var least []loader.Misfit
