@@ -184,18 +184,6 @@ func (s *scanner) prefix(word string, v ID, i int) ID {
 	return Unknown
 }
 
-// A narrowing says that, in the code being read, a property of a variable is known to be some string.
-type narrowing struct {
-	// name is the variable's; the same name has another node in an inner scope.
-	name string
-	node ID
-	// depth is that of the scope in which the test stands.
-	depth int
-}
-
-// maxNarrowings bounds the narrowings that are in force at once, and how deep in a condition they are looked for.
-const maxNarrowings = 16
-
 // assumptions are what is known to hold at some point of the code.
 type assumptions struct {
 	guard      ID
@@ -224,7 +212,7 @@ func (s *scanner) assume(condition ID, outcome bool) {
 	if condition <= Nothing {
 		return
 	}
-	s.narrow(condition, outcome, 0)
+	s.narrow(condition, outcome)
 	if !outcome {
 		condition = s.derive(Not, condition, -1)
 	}
@@ -283,54 +271,18 @@ func (s *scanner) has(owner, key ID, i int) ID {
 	return s.derive(Defined, s.add(property, i), i)
 }
 
-// builtinTest returns the condition that a call is, if it is of one of the language's own tests, and else the call.
+// builtinTest returns what a call comes to, if it is of one of the language's own tests, and else the call.
 func (s *scanner) builtinTest(call ID, open int) ID {
 	callee, args := *s.node(s.node(call).Of), s.node(call).Args
 	switch name := s.node(callee.Of).Name + "." + callee.Name; {
 	case len(args) == 1 && name == "Array.isArray":
 		return s.implies(args[0].Node)
+	case len(args) == 1 && (callee.Name == "find" || callee.Name == "findLast"):
+		return s.found(call, *s.node(args[0].Node))
 	case len(args) == 1 && callee.Name == "hasOwnProperty":
 		return s.join(And, s.has(callee.Of, args[0].Node, open), Unknown, open)
 	case len(args) == 2 && (name == "Object.hasOwn" || name == "Reflect.has" || name == "hasOwnProperty.call"):
 		return s.join(And, s.has(args[0].Node, args[1].Node, open), Unknown, open)
 	}
 	return call
-}
-
-// narrow finds the comparisons such as a.kind === 'b' that a condition proves if it comes out as outcome.
-func (s *scanner) narrow(condition ID, outcome bool, depth int) {
-	switch n := *s.node(condition); {
-	case depth == maxNarrowings || len(s.narrowings) == maxNarrowings:
-	case n.Kind == Not:
-		s.narrow(n.Of, !outcome, depth+1)
-	case n.Kind == And && outcome, n.Kind == Or && !outcome:
-		s.narrow(n.Of, outcome, depth+1)
-		s.narrow(n.With, outcome, depth+1)
-	case n.Kind == Compare && outcome && s.node(n.Of).Kind == Member:
-		read := *s.node(n.Of)
-		owner := s.node(read.Of)
-		for owner.Kind == Narrow {
-			owner = s.node(owner.Of)
-		}
-		if name := owner.Name; owner.Kind == Variable && name != "" {
-			node := s.add(Node{Kind: Narrow, Of: s.narrowed(name, s.bind(name, -1).node), Name: read.Name, With: n.With}, -1)
-			s.node(node).At = n.At
-			s.narrowings = append(s.narrowings, narrowing{name, node, len(s.opened) - 1})
-		}
-	}
-}
-
-// narrowed returns what is known of a variable here.
-func (s *scanner) narrowed(name string, variable ID) ID {
-	for i := len(s.narrowings) - 1; i >= 0; i-- {
-		if n := s.narrowings[i]; n.name == name {
-			for b := s.lookUp(name); n.depth+1 < len(s.opened) && b >= s.opened[n.depth+1]; b = s.bindings[b].hidden {
-				if s.bindings[b].declared {
-					return variable // another of the same name
-				}
-			}
-			return n.node
-		}
-	}
-	return variable
 }

@@ -115,7 +115,7 @@ func (s *scanner) label(i int) int {
 	}
 	// What several labels share is for any of them.
 	if test := s.equality(s.frame.subject, v); !s.Is(i-1, ":") {
-		s.narrow(test, true, 0)
+		s.narrow(test, true)
 	}
 	return next
 }
