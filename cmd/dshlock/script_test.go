@@ -82,6 +82,11 @@ func scriptParams(t *testing.T, harness string) testscript.Params {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
+			// [exec:NAME] would look on the PATH of the first script to ask, which may hold a stand-in.
+			if program, ok := strings.CutPrefix(name, "installed:"); ok {
+				_, err := exec.LookPath(program)
+				return err == nil, nil
+			}
 			if name != "sarif-schema" {
 				return false, fmt.Errorf("unknown condition %q", name)
 			}
