@@ -61,15 +61,16 @@ func TestBadFiles(t *testing.T) {
 		bomb += fmt.Sprintf("%c: &%[1]c [%s]\n", c, strings.Repeat("*"+string(c-1)+",", 9))
 	}
 	for want, files := range map[string]gittest.Files{
-		"pnpm-lock.yaml:2: merge-conflict marker":        {"pnpm-lock.yaml": "lockfileVersion: 9\n<<<<<<< HEAD\n"},
-		"yarn.lock: its lines end in a bare carriage":    {"yarn.lock": "# yarn lockfile v1\r\r"},
-		"pnpm-lock.yaml:1: no lockfileVersion":           {"pnpm-lock.yaml": "packages:\n"},
-		`yarn.lock:1: @deepseek-ai/dsh is locked at ""`:  {"yarn.lock": `"@deepseek-ai/dsh@1":`},
-		"package-lock.json:2: not valid JSON":            {"package-lock.json": "{\"packages\": {\n\"a\": "},
-		"package-lock.json:1: nested deeper":             {"package-lock.json": strings.Repeat(`{"dependencies": {"a":`, 200) + `"` + CLI + `"` + strings.Repeat("}}", 200)},
-		"package-lock.json:2: expected an object":        {"package-lock.json": "{\n\"packages\": []}"},
-		"package.json:1: the version of @deepseek-ai/ds": {"package.json": `{"dependencies": {"@deepseek-ai/dsh": 1}}`},
-		"pnpm-workspace.yaml: yaml:":                     {"pnpm-workspace.yaml": bomb + "packages: *j\n"},
+		"pnpm-lock.yaml:2: merge-conflict marker":          {"pnpm-lock.yaml": "lockfileVersion: 9\n<<<<<<< HEAD\n"},
+		"pnpm-workspace.yaml:3: a mapping has the key 'a'": {"pnpm-workspace.yaml": "catalog:\n  a: 1\n  'a': 2\n"},
+		"yarn.lock: its lines end in a bare carriage":      {"yarn.lock": "# yarn lockfile v1\r\r"},
+		"pnpm-lock.yaml:1: no lockfileVersion":             {"pnpm-lock.yaml": "packages:\n"},
+		`yarn.lock:1: @deepseek-ai/dsh is locked at ""`:    {"yarn.lock": `"@deepseek-ai/dsh@1":`},
+		"package-lock.json:2: not valid JSON":              {"package-lock.json": "{\"packages\": {\n\"a\": "},
+		"package-lock.json:1: nested deeper":               {"package-lock.json": strings.Repeat(`{"dependencies": {"a":`, 200) + `"` + CLI + `"` + strings.Repeat("}}", 200)},
+		"package-lock.json:2: expected an object":          {"package-lock.json": "{\n\"packages\": []}"},
+		"package.json:1: the version of @deepseek-ai/ds":   {"package.json": `{"dependencies": {"@deepseek-ai/dsh": 1}}`},
+		"pnpm-workspace.yaml:2: document contains excess":  {"pnpm-workspace.yaml": bomb + "packages: *j\n"},
 	} {
 		_, err := read(t, files)
 		assert.ErrorContains(t, err, want)

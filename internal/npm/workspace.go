@@ -13,11 +13,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/yamldoc"
 	"github.com/dshlock/dshlock/internal/lists"
 )
 
@@ -105,8 +106,8 @@ func readYAML(files textfile.Files, name string) (*jsondoc.Value, error) {
 		Packages []string
 		Rest     map[string]any `yaml:",inline"`
 	}
-	if err := cmp.Or(yaml.Unmarshal(text, &root), root.Decode(&all)); err != nil {
-		return nil, textfile.Place{File: name}.Errorf("%w", err)
+	if err := cmp.Or(yaml.Unmarshal(text, &root), yamldoc.RepeatedKey(&root), root.Load(&all, yaml.WithUniqueKeys(false))); err != nil {
+		return nil, yamldoc.Error(name, err)
 	}
 	return yamlFile{name, text, textfile.StartsOf(text)}.value(&root), nil
 }

@@ -6,12 +6,9 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/dshlock/dshlock/audit/internal/harness"
 	"github.com/dshlock/dshlock/audit/internal/project"
@@ -20,6 +17,7 @@ import (
 	"github.com/dshlock/dshlock/internal/files/confined"
 	"github.com/dshlock/dshlock/internal/files/jsondoc"
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/yamldoc"
 	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -131,12 +129,8 @@ func readPatches(files textfile.Files, name string) ([]*project.CordisRow, []dia
 		rows, _ := project.ReadPatches(files, name)
 		return rows, nil
 	}
-	at, reason := textfile.Place{File: name, Line: 1}, err.Error()
-	if match := regexp.MustCompile(`line (\d+): (.*)`).FindStringSubmatch(reason); match != nil {
-		at.Line, _ = strconv.Atoi(match[1])
-		reason = match[2]
-	}
-	return nil, []diag.Finding{diag.Findingf(codePatchRejected, at, "the loader rejects this file: %s", reason).Fixf("make it one YAML list of patches, or [] for none")}
+	fault := yamldoc.Error(name, err)
+	return nil, []diag.Finding{diag.Findingf(codePatchRejected, fault.Place, "the loader rejects this file: %s", fault.Err).Fixf("make it one YAML list of patches, or [] for none")}
 }
 
 // checkForm returns the reason that a text is not one YAML list of mappings, or nil.
@@ -153,8 +147,5 @@ func checkForm(text []byte) error {
 	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
 		return cmp.Or(err, errors.New("it holds more than one document"))
 	}
-	if err := document.Decode(new(any)); err != nil && strings.Contains(err.Error(), "already defined") {
-		return err
-	}
-	return nil
+	return yamldoc.RepeatedKey(&document)
 }

@@ -10,9 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/dshlock/dshlock/internal/files/textfile"
+	"github.com/dshlock/dshlock/internal/files/yamldoc"
 	"github.com/dshlock/dshlock/internal/lists"
 	"github.com/dshlock/dshlock/internal/npm"
 )
@@ -83,7 +84,7 @@ func ReadPatches(files textfile.Files, names ...string) (rows []*CordisRow, firs
 }
 
 // unquotedChoice matches `key: !!js a ? b : c`. That is no YAML, but js-yaml reads it as a mapping of unquotedKey to c.
-var unquotedChoice = regexp.MustCompile(`(?m)^([ -]*[\w.-]+: +)!!js +[^\s'"|>](?:[^\n:#]|:\S)*\?[^\n:#]*: (?:[^\n:]|:\S)*$`)
+var unquotedChoice = regexp.MustCompile(`(?m)^([ -]*[\w.-]+: +)!!js +[^\s'"|>](?:[^\n:#]|:\S)*\?(?:[^\n:#,]*|[^\n:#]* ): (?:[^\n:]|:\S)*$`)
 
 const unquotedKey = "[object Object]"
 
@@ -94,9 +95,8 @@ func NewCordisDecoder(text []byte) *yaml.Decoder {
 
 // readCordis takes a file for a list of rows, unless patches is set, or its name or its items show otherwise.
 func readCordis(file string, text []byte, patches bool) (*cordisFile, error) {
-	at := textfile.Place{File: file}
 	if len(text) > MaxCordisSize {
-		return nil, at.Errorf("the file is larger than the limit of %d MiB for a cordis file", MaxCordisSize>>20)
+		return nil, textfile.Place{File: file}.Errorf("the file is larger than the limit of %d MiB for a cordis file", MaxCordisSize>>20)
 	}
 	c := &cordisFile{file: file, text: text, lines: textfile.StartsOf(text), seen: map[*yaml.Node]bool{}, settings: map[*yaml.Node]*Setting{}}
 	patches = patches || strings.Contains(path.Base(file), "patch")
@@ -105,7 +105,7 @@ func readCordis(file string, text []byte, patches bool) (*cordisFile, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return c, nil
 		} else if err != nil {
-			return nil, at.Errorf("%w", err)
+			return nil, yamldoc.Error(file, err)
 		}
 		for _, list := range document.Content {
 			if patches || slices.ContainsFunc(list.Content, isPatch) {
