@@ -61,9 +61,8 @@ func SeveralMatrix(ctx context.Context, here *standing.Standing, paths []string,
 			checkMatrix(own, unguarded(c.packages, own.Matrix.Rows)...)
 			c.waivers.Apply(own)
 		}
-		for _, f := range diag.FindingsOf(own) {
-			f.Place, f.Edits, f.Related = c.within(f.Place), nil, nil
-			findings = append(findings, f)
+		for _, f := range own.Findings {
+			findings = append(findings, diag.Finding(c.within(f)))
 		}
 	}
 	r := &report.Report{Result: report.Result{Matrix: matrixOf(sums), Several: last.Several, Read: last.Read}}
@@ -171,9 +170,9 @@ func (b *batch) summed(all []*checked, target int) *report.Report {
 			if f.Check == storedData && told[f.Message] {
 				continue
 			}
-			told[f.Message], r.Several.Lines[c.within(f.Place)] = true, c.lines[f.Place]
-			f.Place, f.Edits, f.Related = c.within(f.Place), nil, nil // the project's own list has those, from its root
-			r.Findings = append(r.Findings, f)
+			shown := c.within(f)
+			told[f.Message], r.Several.Lines[shown.Place] = true, c.lines[f.Place]
+			r.Findings = append(r.Findings, shown)
 		}
 		own.Findings = slices.DeleteFunc(own.Findings, func(f report.Finding) bool { return f.Check == storedData })
 		p := withVerdict(c.about, own)
@@ -189,9 +188,10 @@ func (b *batch) summed(all []*checked, target int) *report.Report {
 	return r
 }
 
-// within returns a place of the project under the project's path.
-func (c *checked) within(at textfile.Place) textfile.Place {
-	return textfile.Place{File: path.Join(c.about.Path, at.File), Line: at.Line}
+// within returns a finding under its project's path. Its edits and related places are left to the project's own list.
+func (c *checked) within(f report.Finding) report.Finding {
+	f.File, f.Edits, f.Related = path.Join(c.about.Path, f.File), nil, nil
+	return f
 }
 
 // withVerdict returns p with the outcome of its report.
